@@ -1,0 +1,74 @@
+import { existsSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { z } from "zod";
+import type { PlannedSet } from "../design/plan.ts";
+import { type Database, IN_MEMORY } from "../store/database.ts";
+import { Ledger } from "../store/ledger.ts";
+import { Results } from "../store/results.ts";
+import type { Design } from "../sweep/design-schema.ts";
+import { DesignSource } from "../sweep/design-source.ts";
+import { type Experiment, loadExperiment } from "../sweep/experiment.ts";
+import { forecast, type Plan } from "../sweep/forecast.ts";
+import { type Selection, type Staged, select, stage } from "../sweep/stage.ts";
+import { SweepView } from "../sweep/view.ts";
+import { checkOptions, flag, type SweepOptions, sweepOptions, text } from "./options.ts";
+import { storePath, withStore } from "./stored.ts";
+
+export interface PlanOptions extends SweepOptions, Selection {
+  /** Overrides the design's `budget.maxCost`. */
+  readonly maxCost?: number;
+  /** Accept the edits since the last run as changing no output. */
+  readonly keepOutputs?: boolean;
+  /** Try failed runs, and judgments and scores that got no answer, again. */
+  readonly retryErrors?: boolean;
+  /** Of the examples and other text files, when they are not UTF-8. */
+  readonly encoding?: string;
+}
+
+export const planOptions = {
+  ...sweepOptions,
+  limit: z.int().min(1).optional(),
+  maxCost: z.number().min(0).optional(),
+  keepOutputs: flag,
+  retryErrors: flag,
+  encoding: text,
+};
+
+export const DEFAULT_LABEL = "default";
+
+/**
+ * Says what `run` would do and roughly what it would cost. It calls nothing and stores nothing.
+ * @throws InputError
+ */
+export async function plan(design: string | Design, options: PlanOptions = {}): Promise<Plan> {
+  checkOptions(planOptions, options);
+  const source = await DesignSource.open(design);
+  const experiment = await loadExperiment(source, options.encoding);
+  const file = storePath(source, options);
+  return withStore(existsSync(file) ? file : IN_MEMORY, (db) =>
+    db.consistently(() => preview(db, file, experiment, options).plan),
+  );
+}
+
+export function workRootOf(store: string): string {
+  return join(dirname(resolve(store)), "work");
+}
+
+export function preview(
+  db: Database,
+  file: string,
+  experiment: Experiment,
+  options: PlanOptions,
+): { staged: Staged; sets: PlannedSet[]; plan: Plan } {
+  const { label = DEFAULT_LABEL, maxCost = experiment.settings.budget?.maxCost } = options;
+  const staged = stage(db, experiment, label, options);
+  const view = new SweepView(staged, label, new Results(db, staged.id));
+  const sets = view.inScope(staged.plan, select(staged.examples, options));
+  const sources = {
+    experiment,
+    view,
+    ledger: new Ledger(db, staged.id),
+    workRoot: workRootOf(file),
+  };
+  return { staged, sets, plan: forecast(sources, staged, sets, { ...options, maxCost }) };
+}

@@ -1,0 +1,171 @@
+import { z } from "zod";
+import { InputError, type Warning } from "../core/errors.ts";
+import { LIMITS } from "../core/limits.ts";
+import { listOf, money, plural, quote } from "../core/words.ts";
+import type { Result } from "../decide/result.ts";
+import { MIN_EXAMPLES } from "../decide/settings.ts";
+import { loadEnvFiles, redactor } from "../providers/secrets.ts";
+import type { Database } from "../store/database.ts";
+import { Ledger } from "../store/ledger.ts";
+import { lockSweep } from "../store/lock.ts";
+import { Results } from "../store/results.ts";
+import { Sweeps } from "../store/sweeps.ts";
+import { analyseSweep } from "../sweep/analyse-sweep.ts";
+import type { Design } from "../sweep/design-schema.ts";
+import { DesignSource } from "../sweep/design-source.ts";
+import { type Controls, type Ending, execute } from "../sweep/execute.ts";
+import { type Experiment, loadExperiment, pluginsOf } from "../sweep/experiment.ts";
+import type { Plan } from "../sweep/forecast.ts";
+import { commit } from "../sweep/stage.ts";
+import { SweepView } from "../sweep/view.ts";
+import { type AnalysisOptions, analysisOf, analysisOptions, checkOptions } from "./options.ts";
+import { DEFAULT_LABEL, type PlanOptions, planOptions, preview, workRootOf } from "./plan.ts";
+import { storePath, withStore } from "./stored.ts";
+
+export interface RunOptions extends PlanOptions, AnalysisOptions, Controls {
+  /** Called once, before the first call is made. */
+  readonly onPlan?: (plan: Plan) => void;
+}
+
+const callback = z.function().optional();
+const signal = z.instanceof(AbortSignal).optional();
+const runOptions = {
+  ...planOptions,
+  ...analysisOptions,
+  concurrency: z.int().min(1).max(1024).optional(),
+  onPlan: callback,
+  onProgress: callback,
+  signal,
+  abandonSignal: signal,
+};
+
+/**
+ * Runs or resumes a sweep, and analyses it. Only what the store lacks is paid for. A sweep that
+ * stops early still gives a result, and `result.sweep.stopped` says why.
+ * @throws InputError
+ */
+export async function run(design: string | Design, options: RunOptions = {}): Promise<Result> {
+  checkOptions(runOptions, options);
+  const source = await DesignSource.open(design);
+  loadEnvFiles(source.dir);
+  const experiment = await loadExperiment(source, options.encoding);
+  checkRunnable(experiment, options);
+  const file = storePath(source, options);
+  return withStore(file, async (db) => {
+    const unlock = lockSweep(file, experiment.name, options.label ?? DEFAULT_LABEL);
+    try {
+      return await sweep(db, file, experiment, options);
+    } finally {
+      unlock();
+    }
+  });
+}
+
+/** Refuses now what would otherwise go wrong after money was spent. */
+function checkRunnable(experiment: Experiment, options: RunOptions): void {
+  const { settings, sampling, grid, judges } = experiment;
+  const unpriced = [...new Set(pluginsOf(experiment).flatMap((plugin) => plugin.unpriced ?? []))];
+  if ((options.maxCost ?? settings.budget?.maxCost) !== undefined && unpriced.length > 0) {
+    throw new InputError(
+      "unknown-price",
+      `A cost cap cannot be kept without a price for ${listOf(unpriced.map(quote))}. Add it to the ` +
+        `design, in dollars for a million tokens:\n  prices: { ${JSON.stringify(unpriced[0])}: { input: 3, output: 15 } }`,
+    );
+  }
+  const { model, adjust = [] } = { ...settings.analysis, ...analysisOf(options) };
+  if (judges.length === 0 && adjust.length > 0) {
+    throw new InputError(
+      "cannot-adjust",
+      "A metric sees no slots and is not adjusted for length. Remove adjust.",
+    );
+  }
+  if (
+    judges.length > 0 &&
+    model === "plackett-luce" &&
+    Math.min(sampling.setSize, grid.length) > LIMITS.plackettLuceSetSize
+  ) {
+    throw new InputError(
+      "set-too-large",
+      `The plackett-luce model takes sets of up to ${LIMITS.plackettLuceSetSize}. Lower setSize, or use another model.`,
+    );
+  }
+}
+
+async function sweep(
+  db: Database,
+  file: string,
+  experiment: Experiment,
+  options: RunOptions,
+): Promise<Result> {
+  const { staged, sets, plan } = preview(db, file, experiment, options);
+  const needsCalls = plan.runs + plan.judgeCalls + plan.metricCalls > 0;
+  if (needsCalls) for (const plugin of pluginsOf(experiment)) await plugin.open?.();
+  options.onPlan?.(plan);
+
+  const redact = redactor();
+  const id = commit(db, experiment, staged, redact);
+  const results = new Results(db, id);
+  const ledger = new Ledger(db, id);
+  if (options.retryErrors) results.forgetFailures();
+  const view = new SweepView(staged, staged.label, results);
+  const controls = { ...options, maxCost: plan.maxCost ?? undefined };
+  const ending = await execute(
+    { experiment, view, ledger, redact, workRoot: workRootOf(file) },
+    sets,
+    controls,
+  );
+  const sweeps = new Sweeps(db);
+  sweeps.end(id, ending.stopped);
+
+  const { result } = analyseSweep(
+    db,
+    { ...staged, id },
+    ending.stopped,
+    options,
+    analysisOf(options),
+  );
+  // Someone may add to a sweep because of what it reported. A crash or an outage is no such choice.
+  if (["finished", "budget"].includes(ending.stopped) && result.fit.examples >= MIN_EXAMPLES) {
+    sweeps.recordLook(id, options.split, result.sweep?.finishedSets ?? 0);
+  }
+  const notes = [...aboutRun(ending, plan, result, needsCalls ? null : ledger.lastCallAt())];
+  return { ...result, warnings: [...notes, ...result.warnings] };
+}
+
+function* aboutRun(
+  { stopped, note }: Ending,
+  { maxCost }: Plan,
+  { sweep, spend }: Result,
+  lastCallAt: number | null,
+): Generator<Warning> {
+  const progress = `Stopped with ${sweep?.finishedSets} of ${plural(sweep?.plannedSets ?? 0, "set")} finished`;
+  const resume = "Run the same command to carry on; what is stored is not paid for again.";
+  const why = {
+    budget: `${progress}: the next call could take the cost past the budget of ${money(maxCost ?? 0)}. To carry on, run again with a higher --max-cost.`,
+    provider: `${progress}, because a provider is not answering. ${note}\n${resume}`,
+    failing: `${progress}. ${note}`,
+    interrupted: `${progress}. ${resume}`,
+  };
+  if (stopped !== "finished" && stopped !== "unfinished")
+    yield { code: `stopped-${stopped}`, message: why[stopped] };
+  if (maxCost !== null && spend && spend.unpriced > 0) {
+    yield {
+      code: "unpriced-calls",
+      message: `The budget cannot count ${plural(spend.unpriced, "call")} that reported no cost.`,
+    };
+  }
+  if (lastCallAt !== null) {
+    const message = `No call was made: these results were stored ${ago(Date.now() - lastCallAt)}. For fresh outputs, pass a new --label.`;
+    yield { code: "stored-results", message };
+  }
+}
+
+function ago(ms: number): string {
+  const units = [
+    ["day", 86_400_000],
+    ["hour", 3_600_000],
+    ["minute", 60_000],
+  ] as const;
+  const [unit, size] = units.find(([, length]) => ms >= length) ?? ["second", 1000];
+  return `${plural(Math.floor(ms / size), unit)} ago`;
+}

@@ -1,0 +1,56 @@
+import type { Command } from "commander";
+
+/** Text that is not a number is passed on as it is, to be accepted (as "auto" is) or refused by name. */
+export function number(text: string): number | string {
+  return text.trim() !== "" && Number.isFinite(Number(text)) ? Number(text) : text;
+}
+
+/** Names between commas, added to any given before. A backslash keeps a comma in a name. */
+export function list(text: string, before: readonly string[] = []): string[] {
+  const items = text.match(/(?:\\[\\,]|[^,])+/g) ?? [];
+  return [...before, ...items.map((item) => item.replace(/\\([\\,])/g, "$1").trim())];
+}
+
+export function withJson(command: Command): Command {
+  return command.option("--json", "print one JSON document instead");
+}
+
+export function withSweep(command: Command, defaultLabel: string): Command {
+  return command
+    .optionsGroup("Sweep:")
+    .option("--label <label>", `which of the design's sweeps (default: ${defaultLabel})`)
+    .option("--store <file>", "the store (default: .bestworst/store.db beside the design)")
+    .option("--split <name>", "only the examples with this split");
+}
+
+export function withPlanning(command: Command): Command {
+  return withSweep(command, '"default"')
+    .option("--limit <n>", "only the first n examples", number)
+    .option("--max-cost <dollars>", "cap the label's total cost, across restarts", number)
+    .option("--keep-outputs", "accept the edits since the last run as changing no output")
+    .option("--retry-errors", "try failed runs and missing votes again")
+    .option("--encoding <name>", "of the examples, if not UTF-8");
+}
+
+export function withAnalysis(command: Command): Command {
+  return command
+    .optionsGroup("Fit:")
+    .option(
+      "--model <name>",
+      "for picks: sequential (default), maxdiff, plackett-luce or best-only",
+    )
+    .option("--interactions <n>", "highest order of factor terms (default: 2)", number)
+    .option("--prior <sd|none>", "SD of the prior on each utility (default: 2)", number)
+    .option("--errors <kind>", "cluster (by example; default) or model")
+    .option("--adjust <biases>", "take out the judge's bias: position, length or both", list)
+    .option("--on-error <rule>", "a failed run is worst (default), or is left out: exclude")
+    .optionsGroup("Decision:")
+    .option("--margin <share|auto>", "the gap too small to matter; 0.1 is 55 wins to 45", number)
+    .option("--confidence <p>", "default: 0.95", number)
+    .option("--prefer <what>", "among good configs: cost (default), latency or quality")
+    .option("--max-cost-per-run <dollars>", "prune a config whose mean cost is higher", number)
+    .option("--max-latency-ms <ms>", "prune a config whose median latency is higher", number)
+    .option("--max-error-rate <share>", "prune a config that fails more often", number)
+    .option("--boundary <kind>", "fixed, or sequential if data was added after a look")
+    .option("--retired <ids>", "configs that stay in the fit but get no verdict", list);
+}

@@ -1,0 +1,47 @@
+#!/usr/bin/env node
+import { createRequire } from "node:module";
+import { Command, CommanderError } from "commander";
+import { InputError } from "../core/errors.ts";
+import { printable } from "../report/plain-text.ts";
+import { addExport } from "./export.ts";
+import { addFit } from "./fit.ts";
+import { addInit } from "./init.ts";
+import { EXIT, exitWhenFlushed } from "./output.ts";
+import { addPlan } from "./plan.ts";
+import { addRun } from "./run.ts";
+
+// Each command loads its own code when it runs, which keeps --help and --version quick.
+const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
+const program = new Command("bestworst")
+  .description("Says which agent configuration to deploy, prune or test next.")
+  .version(version)
+  .showHelpAfterError("Add --help for the options.")
+  .exitOverride()
+  .addHelpText(
+    "after",
+    "\nTo start:\n  bestworst init my-sweep\n  bestworst run my-sweep/design.yaml",
+  );
+for (const add of [addInit, addPlan, addRun, addFit, addExport]) add(program);
+
+function statusOf(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.badInput;
+  if (error instanceof InputError) {
+    process.stderr.write(`Error: ${printable(error.message, true)}\n`);
+    return EXIT.badInput;
+  }
+  const detail = error instanceof Error ? error.stack : String(error);
+  process.stderr.write(
+    `bestworst stopped on an unexpected error. What was stored is safe.\n${printable(detail ?? "", true)}\n`,
+  );
+  return EXIT.bug;
+}
+
+process.on("uncaughtException", (error) => exitWhenFlushed(statusOf(error)));
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") throw error; // A reader such as `head` has seen enough.
+});
+// A user's module may leave a timer or a socket open, so the process is ended, not left to end.
+program.parseAsync().then(
+  () => exitWhenFlushed(Number(process.exitCode ?? EXIT.done)),
+  (error: unknown) => exitWhenFlushed(statusOf(error)),
+);

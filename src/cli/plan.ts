@@ -1,0 +1,14 @@
+import type { Command } from "commander";
+import type { PlanOptions } from "../app/plan.ts";
+import { withJson, withPlanning } from "./flags.ts";
+import { type Flags, print, printJson } from "./output.ts";
+
+export function addPlan(program: Command): void {
+  withPlanning(withJson(program.command("plan").argument("<design>", "a design file")))
+    .description("show the calls that run would make and their cost, and call nothing")
+    .action(async (design: string, { json, ...options }: Flags<PlanOptions>) => {
+      const planned = await (await import("../app/plan.ts")).plan(design, options);
+      if (json) printJson(planned);
+      else print((await import("../report/plan.ts")).formatPlan(planned));
+    });
+}

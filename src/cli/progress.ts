@@ -1,0 +1,48 @@
+import { formatCount, money } from "../core/words.ts";
+import { printable } from "../report/plain-text.ts";
+import type { Progress } from "../sweep/execute.ts";
+
+const BAR_WIDTH = 30;
+const REDRAW_MS = { terminal: 100, log: 5000 };
+const CLEAR_LINE = "\r\x1b[K";
+
+/** A bar that redraws itself on a terminal, and a plain line now and then anywhere else. */
+export class ProgressDisplay {
+  private readonly stream: NodeJS.WriteStream;
+  private readonly live: boolean;
+  private drawnAt: number;
+  private latest: Progress | undefined;
+
+  constructor(stream: NodeJS.WriteStream) {
+    this.stream = stream;
+    this.live = stream.isTTY && process.env.TERM !== "dumb";
+    this.drawnAt = this.live ? Number.NEGATIVE_INFINITY : performance.now();
+  }
+
+  update(progress: Progress): void {
+    this.latest = progress;
+    if (progress.message) this.say(progress.message);
+    if (performance.now() - this.drawnAt < REDRAW_MS[this.live ? "terminal" : "log"]) return;
+    this.drawnAt = performance.now();
+    if (!this.live) {
+      this.say(describe(progress));
+      return;
+    }
+    const filled = Math.floor((BAR_WIDTH * progress.done) / Math.max(1, progress.total));
+    const line = `${"█".repeat(filled)}${"░".repeat(BAR_WIDTH - filled)} ${describe(progress)}`;
+    this.stream.write(CLEAR_LINE + line.slice(0, (this.stream.columns || 80) - 1));
+  }
+
+  say(message: string): void {
+    this.stream.write(`${this.live ? CLEAR_LINE : ""}${printable(message)}\n`);
+  }
+
+  end(): void {
+    if (this.latest)
+      this.stream.write(`${this.live ? CLEAR_LINE : ""}${describe(this.latest)}\n\n`);
+  }
+}
+
+function describe({ done, total, cost }: Progress): string {
+  return `${formatCount(done)} of ${formatCount(total)} sets finished${cost > 0 ? `, ${money(cost)}` : ""}`;
+}

@@ -1,0 +1,99 @@
+export interface Config {
+  /** The level names joined by "/", in factor order. */
+  readonly id: string;
+  /** Factor name to level name. Empty when the data has no factors. */
+  readonly levels: Readonly<Record<string, string>>;
+}
+
+/** What `Dataset.value` holds. */
+export type Outcome = "pick" | "rank" | "score";
+
+export const BEST = 1;
+export const WORST = -1;
+/** The value of a candidate that was shown and left out of a top-k ranking. */
+export const UNRANKED = Number.NEGATIVE_INFINITY;
+/** The value of a run that failed, and so was not shown. */
+export const FAILED = Number.NaN;
+
+/** What may be known about a row beside its value. */
+export const DETAILS = ["group", "slot", "length", "score", "cost", "latencyMs"] as const;
+export type Detail = (typeof DETAILS)[number];
+
+/**
+ * Judgments in flat arrays, whether they came from a file or from a sweep.
+ *
+ * An example is a run of sets and a set is a run of rows. Within a set, rows are sorted from the
+ * highest value down, with failed runs last, and no config appears twice.
+ */
+export interface Dataset {
+  readonly outcome: Outcome;
+  readonly factors: readonly string[];
+  /** Sorted by id. May hold configs that are in no set. */
+  readonly configs: readonly Config[];
+  /** Null when the source did not name its examples. */
+  readonly exampleIds: readonly string[] | null;
+  /** Example e holds sets `exampleStart[e]` up to `exampleStart[e + 1]`. */
+  readonly exampleStart: Int32Array;
+  /** Set s holds rows `setStart[s]` up to `setStart[s + 1]`. */
+  readonly setStart: Int32Array;
+  /** For each row, an index into `configs`. */
+  readonly config: Int32Array;
+  /**
+   * For each row; higher is better. A pick is BEST, WORST or 0, and a set whose picks are all 0 is
+   * a tie. A rank is negated, or UNRANKED. A score is itself. Any of them may be FAILED.
+   */
+  readonly value: Float64Array;
+  /**
+   * For each row, NaN where unknown; a detail that no row has is absent. Rows of a set with the
+   * same `group` were shown as one candidate. Slots count from 1.
+   */
+  readonly details: Readonly<Partial<Record<Detail, Float64Array>>>;
+}
+
+export function setCount(data: Dataset): number {
+  return data.setStart.length - 1;
+}
+
+export function exampleCount(data: Dataset): number {
+  return data.exampleStart.length - 1;
+}
+
+/** The row at which the failed runs of the set in rows [from, to) begin. */
+export function endOfJudged(value: Float64Array, from: number, to: number): number {
+  let end = to;
+  while (end > from && Number.isNaN(value[end - 1])) end--;
+  return end;
+}
+
+/** How many rows at the start of [from, to) have this value. */
+export function countLeading(
+  value: Float64Array,
+  from: number,
+  to: number,
+  wanted: number,
+): number {
+  let row = from;
+  while (row < to && value[row] === wanted) row++;
+  return row - from;
+}
+
+/** How many rows at the end of [from, to) have this value. */
+export function countTrailing(
+  value: Float64Array,
+  from: number,
+  to: number,
+  wanted: number,
+): number {
+  let row = to;
+  while (row > from && value[row - 1] === wanted) row--;
+  return to - row;
+}
+
+/** Whether the judge put two rows of one set level, as opposed to leaving their order open. */
+export function isKnownTie(data: Dataset, a: number, b: number, wholeSetTies: boolean): boolean {
+  const { value } = data;
+  if (value[a] !== value[b]) return false;
+  const group = data.details.group;
+  if (group !== undefined && group[a] === group[b]) return true;
+  return data.outcome === "pick" ? wholeSetTies || value[a] !== 0 : value[a] !== UNRANKED;
+}

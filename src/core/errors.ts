@@ -1,0 +1,37 @@
+/** Where in a user's file a fault lies. */
+export interface Place {
+  readonly file?: string;
+  readonly line?: number;
+}
+
+/** A fault in what the user supplied. The message gives the place, the cause and the remedy. */
+export class InputError extends Error {
+  override readonly name = "InputError";
+  /** A stable name for the kind of fault, for programs to test. */
+  readonly code: string;
+  readonly file: string | undefined;
+  readonly line: number | undefined;
+
+  constructor(code: string, message: string, place: Place = {}) {
+    super(`${describePlace(place)}${message}`);
+    this.code = code;
+    this.file = place.file;
+    this.line = place.line;
+  }
+}
+
+function describePlace({ file, line }: Place): string {
+  if (file === undefined) return "";
+  return line === undefined ? `${file}: ` : `${file}, line ${line}: `;
+}
+
+/** Something that a reader of the result should know. It travels with the result. */
+export interface Warning {
+  readonly code: string;
+  readonly message: string;
+}
+
+export function messageOf(error: unknown): string {
+  if (error instanceof Error) return error.message || error.name;
+  return typeof error === "object" ? JSON.stringify(error) : String(error);
+}

@@ -1,0 +1,22 @@
+/** Sizes past which input is refused. docs/limits.md explains each. */
+export const LIMITS = {
+  /** Rows of a judgments file, counting each candidate of a wide row. */
+  rows: 20_000_000,
+  fileBytes: 2 * 1024 ** 3,
+  designBytes: 1024 ** 2,
+  /** Characters in one row or record. */
+  recordChars: 32 * 1024 ** 2,
+  /** Characters in one output, and in one trace. */
+  outputChars: 16 * 1024 ** 2,
+  configs: 100_000,
+  /** Candidates in a set with ranks or scores. */
+  setSize: 1000,
+  /** Candidates in a set with best and worst picks; one for each label from A to Z. */
+  pickSetSize: 26,
+  /** Candidates in a set under `plackett-luce`, whose cost doubles with each one. */
+  plackettLuceSetSize: 8,
+  /** Configs for which the full covariance matrix is built. */
+  denseConfigs: 512,
+  gridConfigs: 4096,
+  plannedSets: 1_000_000,
+} as const;

@@ -1,0 +1,147 @@
+import { range } from "../core/column.ts";
+import type { Dataset } from "../core/dataset.ts";
+import type { Warning } from "../core/errors.ts";
+import { twoSidedZ } from "../stats/distributions.ts";
+import { chanceOfBest, rankIntervals } from "../stats/ranks.ts";
+import type { Caution } from "./cautions.ts";
+import { describeDecision } from "./decision.ts";
+import { type Evidence, gatherEvidence } from "./evidence.ts";
+import { explainFactors } from "./explanation.ts";
+import { frontier } from "./frontier.ts";
+import { moreExamples, reasonFor } from "./reasons.ts";
+import type { ConfigResult, Result } from "./result.ts";
+import { type Ruling, rule } from "./ruling.ts";
+import type { AnalysisSettings } from "./settings.ts";
+
+/** The head-to-head matrix covers this many of the best configs. */
+const HEAD_TO_HEAD = 64;
+
+/** What the source of a dataset knows beside its rows. */
+export interface Provenance {
+  /** Whether the dataset lists every config worth predicting, as a sweep's does. */
+  readonly wholeGrid?: boolean;
+  readonly cautions?: readonly Caution[];
+}
+
+/** Everything that can be said of a dataset. */
+export function analyse(
+  data: Dataset,
+  settings: AnalysisSettings,
+  { wholeGrid = false, cautions = [] }: Provenance = {},
+): Result {
+  const evidence = gatherEvidence(data, settings);
+  const ruling = rule(evidence, cautions);
+  const { counts, perConfig } = evidence;
+  const { warnings: termWarnings, ...explanation } = explainFactors(evidence, wholeGrid);
+  const costFrontier = frontier(evidence, "meanCost");
+  const configs = describeConfigs(evidence, ruling, costFrontier);
+  const ids = (indices: readonly number[]): string[] => indices.map((i) => data.configs[i].id);
+  return {
+    schemaVersion: 1,
+    fit: {
+      model: modelName(evidence),
+      converged: perConfig.converged,
+      iterations: perConfig.iterations,
+      logLikelihood: perConfig.logLikelihood,
+      judgments: counts.judgments,
+      examples: counts.examples,
+      decisiveShare: counts.decisiveShare,
+    },
+    configs,
+    ...explanation,
+    decision: describeDecision(evidence, ruling),
+    frontier: { cost: ids(costFrontier), latency: ids(frontier(evidence, "medianLatencyMs")) },
+    headToHead: headToHead(evidence),
+    bias: evidence.bias,
+    agreement: [],
+    warnings: [
+      ...ruling.cautions.map(({ code, message }) => ({ code, message })),
+      ...aboutRuling(evidence, ruling, configs),
+      ...termWarnings,
+    ],
+  };
+}
+
+function modelName({ data, counts, settings }: Evidence): Result["fit"]["model"] {
+  if (data.outcome === "score") return "scores";
+  if (counts.largestSet === 2) return "bradley-terry";
+  return data.outcome === "rank" ? "plackett-luce" : settings.model;
+}
+
+function describeConfigs(
+  evidence: Evidence,
+  ruling: Ruling,
+  costFrontier: readonly number[],
+): ConfigResult[] {
+  const { data, counts, compared, settings } = evidence;
+  const { utility, uncertainty } = evidence.perConfig;
+  const z = twoSidedZ(settings.confidence);
+  // Across groups that were never compared, there are no ranks and no best.
+  const whole = uncertainty && compared.length === 1 ? uncertainty.guarded : null;
+  const ranks = whole && rankIntervals(compared[0], utility, whole, settings.confidence);
+  const pBest = whole && chanceOfBest(compared[0], utility, whole);
+  const estimated = new Set(compared.flat());
+  const order = [...estimated, ...range(data.configs.length).filter((i) => !estimated.has(i))];
+  return order.map((i) => {
+    const { scored: _, ...plain } = counts.configs[i];
+    const u = estimated.has(i) ? utility[i] : null;
+    const se = u !== null && uncertainty ? Math.sqrt(uncertainty.reported.variance[i]) : null;
+    return {
+      ...data.configs[i],
+      utility: u,
+      se,
+      lower: u === null || se === null ? null : u - z * se,
+      upper: u === null || se === null ? null : u + z * se,
+      rankLower: ranks?.get(i)?.lower ?? null,
+      rankUpper: ranks?.get(i)?.upper ?? null,
+      pBest: pBest?.get(i) ?? null,
+      ...plain,
+      verdict: ruling.findings.get(i)?.verdict ?? null,
+      reason: reasonFor(i, evidence, ruling, costFrontier),
+      moreExamples: moreExamples(i, evidence, ruling),
+    };
+  });
+}
+
+function headToHead({ data, compared, perConfig: { utility } }: Evidence): Result["headToHead"] {
+  const top = compared
+    .flatMap((members, group) => members.map((config) => ({ config, group })))
+    .slice(0, HEAD_TO_HEAD);
+  return {
+    configs: top.map(({ config }) => data.configs[config].id),
+    probability: top.map((a) =>
+      top.map((b) =>
+        a.group === b.group ? 1 / (1 + Math.exp(utility[b.config] - utility[a.config])) : null,
+      ),
+    ),
+  };
+}
+
+function* aboutRuling(
+  { settings, counts, compared }: Evidence,
+  ruling: Ruling,
+  configs: readonly ConfigResult[],
+): Generator<Warning> {
+  const figure = settings.prefer === "latency" ? "medianLatencyMs" : "meanCost";
+  const someKnown = configs.some((config) => config[figure] !== null);
+  const wanted = settings.prefer ?? (someKnown ? "cost" : "quality");
+  if (wanted !== ruling.prefer && ruling.leaders.length > 0) {
+    yield {
+      code: "preference-unknown",
+      message: `The ${wanted} of ${someKnown ? "some configs" : "the configs"} is unknown, so the choice is by quality.`,
+    };
+  }
+  const differs =
+    configs.some((config) => (config.rankLower ?? 1) > 1) ||
+    [...ruling.findings.values()].some(
+      (finding) => "by" in finding || ("trails" in finding && finding.trails),
+    );
+  if (!differs && !ruling.withheld && compared.length === 1 && counts.decisiveShare >= 0.5) {
+    yield {
+      code: "no-signal",
+      message:
+        "No config is shown to differ from another. Either they are about equal, or the judge " +
+        "cannot tell them apart, or the examples are too few. Read some of its picks to see which.",
+    };
+  }
+}

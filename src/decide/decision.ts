@@ -1,0 +1,105 @@
+import { listOf, percent } from "../core/words.ts";
+import type { ConfigTally } from "../stats/tally.ts";
+import type { Evidence } from "./evidence.ts";
+import { netPreference, points } from "./margin.ts";
+import type { Decision, Verdict } from "./result.ts";
+import type { Ruling } from "./ruling.ts";
+import { isAtMost, most } from "./verdicts.ts";
+
+/** The summary names the likeliest undecided config that saves this much, if any does. */
+const NOTABLE_SAVING = 0.1;
+
+export function winRate({ best, shown }: Pick<ConfigTally, "best" | "shown">): number | null {
+  return shown > 0 ? best / shown : null;
+}
+
+export function describeDecision(evidence: Evidence, ruling: Ruling): Decision {
+  const { data, counts, settings } = evidence;
+  const id = (config: number): string => data.configs[config].id;
+  const withVerdict = (verdict: Verdict): number[] =>
+    evidence.compared.flat().filter((config) => ruling.findings.get(config)?.verdict === verdict);
+  const leader = ruling.leaders.length === 1 ? ruling.leaders[0] : null;
+  const choice = ruling.deploy ?? leader;
+
+  // The config that is fewest errors behind its strongest rival is likeliest to change the choice.
+  const lag = (config: number): number => {
+    const finding = ruling.findings.get(config);
+    if (finding?.because !== "open" || config === leader) return Number.NEGATIVE_INFINITY;
+    return Math.round(
+      (1e6 * finding.threat.behind) / (finding.threat.atMost - finding.threat.behind),
+    );
+  };
+  const testNext = withVerdict("test-next").sort((a, b) =>
+    lag(a) === lag(b) ? 0 : lag(a) - lag(b),
+  );
+  const chosenCost = choice === null || ruling.withheld ? null : counts.configs[choice].meanCost;
+  const cheaper = testNext.flatMap((config) => {
+    const cost = counts.configs[config].meanCost;
+    if (chosenCost === null || cost === null || isAtMost(chosenCost, cost)) return [];
+    return [{ id: id(config), saving: 1 - cost / chosenCost }];
+  });
+
+  const facts = {
+    margin: evidence.margin,
+    confidence: settings.confidence,
+    prefer: ruling.prefer,
+    boundary: settings.boundary,
+    deploy: ruling.deploy === null ? null : id(ruling.deploy),
+    leader: leader === null ? null : id(leader),
+    leaderRisk: ruling.leaderThreat ? netPreference(Math.max(0, ruling.leaderThreat.atMost)) : null,
+    reserve: withVerdict("reserve").map(id),
+    prune: withVerdict("prune").map(id),
+    testNext: testNext.map(id),
+    cheaper,
+    naive: choice === null ? [] : naiveChoices(choice, evidence, ruling),
+  };
+  return { summary: summarise(facts, evidence, ruling), ...facts };
+}
+
+function naiveChoices(
+  choice: number,
+  { data, counts }: Evidence,
+  ruling: Ruling,
+): Decision["naive"] {
+  const measures = { meanScore: (tally: ConfigTally) => tally.meanScore, winRate };
+  return (["meanScore", "winRate"] as const).flatMap((by) => {
+    const measure = (config: number): number => measures[by](counts.configs[config]) ?? -Infinity;
+    const top = most([choice, ...ruling.findings.keys()], measure) ?? choice;
+    return top === choice ? [] : [{ by, id: data.configs[top].id }];
+  });
+}
+
+function summarise(facts: Omit<Decision, "summary">, evidence: Evidence, ruling: Ruling): string {
+  const { deploy, leader, leaderRisk, cheaper } = facts;
+  const id = (config: number): string => evidence.data.configs[config].id;
+  if (ruling.findings.size === 0) return "No decision: no two configs have been compared.";
+  if (ruling.withheld) {
+    return `No decision: ${ruling.withheld}${leader === null ? "" : ` (${leader} leads so far)`}.`;
+  }
+  if (ruling.leaders.length === 0) return "Deploy nothing: every config is outside the limits.";
+  if (leader === null) {
+    const leaders = listOf(ruling.leaders.map(id));
+    return `Deploy nothing yet: ${leaders} lead groups that were never compared with each other.`;
+  }
+  const bargain = cheaper.find((config) => config.saving >= NOTABLE_SAVING) ?? cheaper.at(0);
+  const saving = bargain
+    ? `; ${bargain.id} is ${percent(bargain.saving)} cheaper and still undecided`
+    : "";
+  if (deploy !== null) {
+    if (!ruling.leaderThreat) return `Deploy ${deploy}: it is the only config left in the running.`;
+    const finding = ruling.deploy === null ? undefined : ruling.findings.get(ruling.deploy);
+    const trails = finding?.because === "close" ? finding.trails : undefined;
+    return (
+      `Deploy ${deploy}: with ${percent(facts.confidence)} confidence no config tested is better ` +
+      `by more than about ${points(facts.margin)}` +
+      `${trails ? `, though ${id(trails.rival)} is slightly better` : ""}${saving}.`
+    );
+  }
+  if (leaderRisk === null || !ruling.leaderThreat || leaderRisk < facts.margin) {
+    return `Deploy nothing yet: ${leader} leads, but is not known to be within the limits.`;
+  }
+  return (
+    `Deploy nothing yet: ${leader} leads, but shipping it today risks losing up to about ` +
+    `${points(leaderRisk)} to ${id(ruling.leaderThreat.rival)}${saving}.`
+  );
+}

@@ -1,0 +1,124 @@
+import type { Warning } from "../core/errors.ts";
+import { LIMITS } from "../core/limits.ts";
+import { listOf } from "../core/words.ts";
+import { holm } from "../stats/distributions.ts";
+import { cellsOf, type Levels } from "../stats/factor-coding.ts";
+import { type FactorialFit, type FactorTerm, fitFactorial } from "../stats/factorial.ts";
+import { formatP } from "./cautions.ts";
+import { winRate } from "./decision.ts";
+import type { Evidence } from "./evidence.ts";
+import type { EffectResult, Prediction, Result, TermResult } from "./result.ts";
+import { MIN_EXAMPLES } from "./settings.ts";
+import { summariseTerm } from "./term-words.ts";
+
+export type Explanation = Pick<Result, "terms" | "factorial" | "predictions" | "warnings">;
+
+const NOTHING: Explanation = { terms: [], factorial: null, predictions: [], warnings: [] };
+
+/**
+ * Which factors and interactions matter, from the factorial fit. It never bears on a verdict.
+ * @param wholeGrid Whether the dataset lists every config worth predicting, run or not.
+ */
+export function explainFactors(evidence: Evidence, wholeGrid: boolean): Explanation {
+  const { data, settings, counts, perConfig } = evidence;
+  if (!perConfig.uncertainty?.guarded.matrix) return NOTHING;
+  const fit = fitFactorial({
+    ...evidence,
+    interactions: settings.interactions,
+    clusters: settings.errors === "cluster" ? counts.examples : null,
+  });
+  if (fit === null) return NOTHING;
+  if (fit === "too-large") {
+    const message = `${data.factors.length} factors make too many terms to fit. Lower --interactions.`;
+    return { ...NOTHING, warnings: [{ code: "too-many-terms", message }] };
+  }
+
+  const alpha = 1 - settings.confidence;
+  const adjusted = holm(fit.terms.map((term) => term.pValue));
+  const described = fit.terms.map((term, index): Omit<TermResult, "summary"> => {
+    const factors = term.factors.map((factor) => factor.name);
+    return {
+      term: factors.join(":"),
+      factors,
+      df: term.df,
+      pValue: term.pValue,
+      adjustedPValue: adjusted[index],
+      significant: counts.examples >= MIN_EXAMPLES && (adjusted[index] ?? 1) < alpha,
+      effects: effectsOf(term, evidence),
+    };
+  });
+  return {
+    terms: described.map((term) => ({ ...term, summary: summariseTerm(term, described) })),
+    factorial: { logLikelihood: fit.logLikelihood, lackOfFit: fit.lackOfFit },
+    predictions: predictionsOf(fit, evidence, wholeGrid),
+    warnings: [...warningsAbout(fit, alpha)],
+  };
+}
+
+function effectsOf(term: FactorTerm, { data, counts }: Evidence): EffectResult[] {
+  return cellsOf(term.factors).map((levels, cell) => {
+    const sum = { shown: 0, best: 0, scored: 0, score: 0 };
+    for (const [index, config] of data.configs.entries()) {
+      if (!term.factors.every(({ name }) => config.levels[name] === levels[name])) continue;
+      const { shown, best, scored, meanScore } = counts.configs[index];
+      sum.shown += shown;
+      sum.best += best;
+      sum.scored += scored;
+      sum.score += scored * (meanScore ?? 0);
+    }
+    return {
+      levels,
+      estimate: term.effects?.[cell].estimate ?? null,
+      se: term.effects?.[cell].se ?? null,
+      meanScore: sum.scored > 0 ? sum.score / sum.scored : null,
+      winRate: winRate(sum),
+    };
+  });
+}
+
+function predictionsOf(fit: FactorialFit, evidence: Evidence, wholeGrid: boolean): Prediction[] {
+  const { data, compared, retired } = evidence;
+  const { predict, factors } = fit;
+  const gridSize = factors.reduce((size, factor) => size * factor.levels.length, 1);
+  if (!predict || (!wholeGrid && gridSize > LIMITS.gridConfigs)) return [];
+  const idOf = (levels: Levels): string => data.factors.map((name) => levels[name]).join("/");
+  const known = new Set([...compared[0], ...retired].map((config) => data.configs[config].id));
+  const sample = data.configs[compared[0][0]].levels;
+  const grid = wholeGrid
+    ? data.configs.map((config) => config.levels)
+    : cellsOf(factors).map((cell) => ({ ...sample, ...cell }));
+  const wasRun = (name: string, level: string): boolean =>
+    (factors.find((factor) => factor.name === name)?.levels ?? [sample[name]]).includes(level);
+  return grid
+    .filter(
+      (levels) =>
+        !known.has(idOf(levels)) && data.factors.every((name) => wasRun(name, levels[name])),
+    )
+    .map((levels) => {
+      const { estimate, se } = predict(levels);
+      return { id: idOf(levels), levels, utility: estimate, se };
+    })
+    .sort((a, b) => b.utility - a.utility);
+}
+
+function* warningsAbout({ terms, lackOfFit }: FactorialFit, alpha: number): Generator<Warning> {
+  const inseparable = terms
+    .filter((term) => term.effects === null)
+    .map((term) => term.factors.map((factor) => factor.name).join(":"));
+  if (inseparable.length > 0) {
+    yield {
+      code: "inseparable-terms",
+      message:
+        `The configs that were run cannot separate ${listOf(inseparable)} from the other terms. ` +
+        "Run the missing combinations of levels to measure them.",
+    };
+  }
+  if (lackOfFit.pValue !== null && lackOfFit.pValue < alpha) {
+    yield {
+      code: "factorial-misfit",
+      message:
+        `The configs differ in ways that these terms do not explain (${formatP(lackOfFit.pValue)}), ` +
+        "so read effects and predictions as rough, or raise --interactions. Verdicts are unaffected.",
+    };
+  }
+}

@@ -1,0 +1,93 @@
+import { duration, formatCount, money, percent } from "../core/words.ts";
+import type { Evidence } from "./evidence.ts";
+import { netPreference, points } from "./margin.ts";
+import type { Ruling } from "./ruling.ts";
+import { MIN_EXAMPLES } from "./settings.ts";
+import { LIMITED, type Limit } from "./verdicts.ts";
+
+/** Past this, "more examples" is no advice: the gap is about the size of the margin. */
+const MOST_EXAMPLES_WORTH_NAMING = 1_000_000;
+
+const LIMIT_WORDS: Record<Limit, { name: string; format: (figure: number) => string }> = {
+  maxCostPerRun: { name: "mean cost", format: money },
+  maxLatencyMs: { name: "median latency", format: duration },
+  maxErrorRate: { name: "error rate", format: percent },
+};
+
+/** About how many more examples would settle a config's verdict, to two significant digits. */
+export function moreExamples(config: number, evidence: Evidence, ruling: Ruling): number | null {
+  const finding = ruling.findings.get(config);
+  const { examples } = evidence.counts;
+  if (finding?.because === "withheld" && examples < MIN_EXAMPLES) return MIN_EXAMPLES - examples;
+  if (finding?.because !== "open") return null;
+  const more = Math.max(1, Math.ceil(examples * (finding.evidenceNeeded - 1)));
+  return more <= MOST_EXAMPLES_WORTH_NAMING ? Number(more.toPrecision(2)) : null;
+}
+
+/** The sentence that explains a config's verdict. */
+export function reasonFor(
+  config: number,
+  evidence: Evidence,
+  ruling: Ruling,
+  costFrontier: readonly number[],
+): string {
+  const { data, counts, settings } = evidence;
+  const finding = ruling.findings.get(config);
+  const id = (index: number): string => data.configs[index].id;
+  if (!finding) {
+    if (evidence.retired.has(config))
+      return "No longer in the design; its judgments stay in the fit.";
+    return counts.configs[config].shown === 0
+      ? "Not run yet."
+      : "Never compared with another config.";
+  }
+  switch (finding.because) {
+    case "withheld":
+      return `No verdict yet: ${ruling.withheld}.`;
+    case "apart":
+      return "Within the margin of its own group, but never compared with the other configs.";
+    case "unmeasured":
+      return `Within the margin of every rival, but its ${LIMIT_WORDS[finding.limit].name} has a limit and is unknown.`;
+    case "limit": {
+      const { name, format } = LIMIT_WORDS[finding.limit];
+      const figure = counts.configs[config][LIMITED[finding.limit]] ?? 0;
+      return `Its ${name}, ${format(figure)}, is over the limit of ${format(settings[finding.limit] ?? 0)}.`;
+    }
+    case "far-behind":
+    case "behind": {
+      const price = { cost: ", which costs no more", latency: ", which is no slower", quality: "" };
+      const how = finding.because === "behind" ? price[ruling.prefer] : " by more than the margin";
+      const { rival, behind } = finding.by;
+      return `Worse than ${id(rival)}${how}.${costFrontier.includes(config) ? tradeOff(config, rival, behind, evidence) : ""}`;
+    }
+    case "close": {
+      const edge = { cost: "the cheapest", latency: "the fastest", quality: "the best" }[
+        ruling.prefer
+      ];
+      const chosen =
+        finding.verdict === "deploy" || ruling.deploy === null
+          ? `Within the margin of every rival, and ${edge} config that is.`
+          : `Within the margin of every rival, but ${id(ruling.deploy)} is ${edge} config that is.`;
+      const { trails } = finding;
+      if (!trails) return chosen;
+      return `${chosen} It is slightly worse than ${id(trails.rival)}, by about ${points(netPreference(trails.behind))}.`;
+    }
+    case "open": {
+      const more = moreExamples(config, evidence, ruling);
+      const settle =
+        more === null
+          ? "The gap is so near the margin that more examples are unlikely to settle it."
+          : `About ${formatCount(more)} more ${more === 1 ? "example" : "examples"} would settle it.`;
+      const rival = id(finding.threat.rival);
+      return ruling.leaders.includes(config)
+        ? `Leads, but ${rival} could still be better by more than the margin. ${settle}`
+        : `Not yet shown to be within the margin of ${rival}, or to be out. ${settle}`;
+    }
+  }
+}
+
+function tradeOff(config: number, rival: number, behind: number, { counts }: Evidence): string {
+  const [own, theirs] = [config, rival].map((i) => counts.configs[i].meanCost);
+  if (own === null || theirs === null || own >= theirs) return "";
+  return ` A trade-off: ${percent(1 - own / theirs)} cheaper, for about ${points(netPreference(behind))}.`;
+}

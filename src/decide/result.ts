@@ -1,0 +1,153 @@
+import type { Warning } from "../core/errors.ts";
+import type { Agreement } from "../stats/agreement.ts";
+import type { JudgeBias } from "../stats/bias.ts";
+import type { PickModel } from "../stats/settings.ts";
+import type { Preference } from "./settings.ts";
+
+export type Verdict = "deploy" | "reserve" | "prune" | "test-next";
+
+/** One config. Whatever cannot be estimated, or was not recorded, is null. */
+export interface ConfigResult {
+  readonly id: string;
+  readonly levels: Readonly<Record<string, string>>;
+  /** Log-odds scale, with mean zero among configs that were compared with each other. */
+  readonly utility: number | null;
+  readonly se: number | null;
+  readonly lower: number | null;
+  readonly upper: number | null;
+  /** These hold for all configs at once. */
+  readonly rankLower: number | null;
+  readonly rankUpper: number | null;
+  readonly pBest: number | null;
+  readonly shown: number;
+  readonly best: number;
+  readonly worst: number;
+  readonly meanScore: number | null;
+  readonly meanCost: number | null;
+  readonly medianLatencyMs: number | null;
+  readonly errorRate: number | null;
+  /** Null for a retired config, and for one with nothing to be compared with. */
+  readonly verdict: Verdict | null;
+  readonly reason: string;
+  /** For `test-next`: about how many more examples would settle it, if the estimates hold. */
+  readonly moreExamples: number | null;
+  /** Sweeps only: the mean of each of the design's metrics. */
+  readonly metrics?: Readonly<Record<string, number | null>>;
+}
+
+export interface EffectResult {
+  readonly levels: Readonly<Record<string, string>>;
+  readonly estimate: number | null;
+  readonly se: number | null;
+  /** Plain averages over the runs at these levels: the score, and how often they came first. */
+  readonly meanScore: number | null;
+  readonly winRate: number | null;
+}
+
+export interface TermResult {
+  /** Factor names joined by ":". */
+  readonly term: string;
+  readonly factors: readonly string[];
+  readonly df: number;
+  readonly pValue: number | null;
+  /** After Holm's correction over all terms. */
+  readonly adjustedPValue: number | null;
+  /** Whether the adjusted p-value is below one minus the confidence. */
+  readonly significant: boolean;
+  readonly summary: string;
+  /** Sum-to-zero effects, one for each level or cell. */
+  readonly effects: readonly EffectResult[];
+}
+
+/** What the factorial fit expects of a config that was not run. No verdict covers it. */
+export interface Prediction {
+  readonly id: string;
+  readonly levels: Readonly<Record<string, string>>;
+  readonly utility: number;
+  readonly se: number;
+}
+
+export interface Decision {
+  /** The decision in one sentence. */
+  readonly summary: string;
+  readonly margin: number;
+  readonly confidence: number;
+  readonly prefer: Preference;
+  readonly boundary: "fixed" | "sequential";
+  readonly deploy: string | null;
+  readonly leader: string | null;
+  /** The most by which the leader could trail the best config, in net preference. */
+  readonly leaderRisk: number | null;
+  readonly reserve: readonly string[];
+  readonly prune: readonly string[];
+  /** Most useful first. */
+  readonly testNext: readonly string[];
+  /** Undecided configs that cost less than the choice, with the share of its cost they save. */
+  readonly cheaper: readonly { readonly id: string; readonly saving: number }[];
+  /** Where a simple ranking would have chosen another config. */
+  readonly naive: readonly { readonly by: "meanScore" | "winRate"; readonly id: string }[];
+}
+
+/** What `run` and `fit` return, and print with `--json`. */
+export interface Result {
+  readonly schemaVersion: 1;
+  readonly fit: {
+    readonly model: PickModel | "bradley-terry" | "scores";
+    readonly converged: boolean;
+    readonly iterations: number;
+    readonly logLikelihood: number;
+    readonly judgments: number;
+    readonly examples: number;
+    /** The share of compared pairs that are not known ties. */
+    readonly decisiveShare: number;
+  };
+  /** Best first. */
+  readonly configs: readonly ConfigResult[];
+  readonly terms: readonly TermResult[];
+  readonly factorial: {
+    readonly logLikelihood: number;
+    /** The test of the factorial fit against the per-config fit. */
+    readonly lackOfFit: { readonly df: number; readonly pValue: number | null };
+  } | null;
+  readonly predictions: readonly Prediction[];
+  readonly decision: Decision;
+  /** Configs that no other beats on both utility and cost, or latency; cheapest first. */
+  readonly frontier: { readonly cost: readonly string[]; readonly latency: readonly string[] };
+  /** `probability[a][b]` is the fitted chance that `configs[a]` beats `configs[b]`. */
+  readonly headToHead: {
+    readonly configs: readonly string[];
+    readonly probability: readonly (readonly (number | null)[])[];
+  };
+  readonly bias: JudgeBias;
+  /** One for each two judges, or passes, of the same sets. */
+  readonly agreement: readonly (Agreement & { readonly judges: readonly [string, string] })[];
+  /** Sweeps only. */
+  readonly sweep?: SweepSummary;
+  /** Sweeps only: the label's totals, retries included. */
+  readonly spend?: Spend;
+  readonly warnings: readonly Warning[];
+}
+
+/** Why a sweep is not running. Under all but `finished`, running it again carries on. */
+export type Stopped = "finished" | "budget" | "provider" | "failing" | "interrupted" | "unfinished";
+
+export interface SweepSummary {
+  readonly name: string;
+  readonly label: string;
+  readonly stopped: Stopped;
+  readonly plannedSets: number;
+  readonly finishedSets: number;
+}
+
+export interface Spend {
+  /** Calls made. */
+  readonly runs: number;
+  readonly judgeCalls: number;
+  /** In dollars, over the calls whose cost is known. Null when none is. */
+  readonly cost: number | null;
+  /** Calls that answered without a cost. */
+  readonly unpriced: number;
+  /** Calls that never answered, and the dollars that were reserved for them. */
+  readonly unanswered: number;
+  readonly possiblyBilled: number;
+}

@@ -1,0 +1,44 @@
+import type { Bias, FitSettings } from "../stats/settings.ts";
+
+export const PREFERENCES = ["cost", "latency", "quality"] as const;
+export type Preference = (typeof PREFERENCES)[number];
+
+export interface DecisionSettings {
+  /** One minus the chance of a wrong deploy, and of pruning the best. */
+  readonly confidence: number;
+  /** The difference not worth caring about, as P(win) - P(lose) head to head. */
+  readonly margin: number | "auto";
+  /** How to choose among configs that are good enough. Default: cost if known, else quality. */
+  readonly prefer?: Preference;
+  /** `sequential` when the data has been analysed before and then added to. */
+  readonly boundary: "fixed" | "sequential";
+  /** A config is out if its mean cost, median latency or error rate is above these. */
+  readonly maxCostPerRun?: number;
+  readonly maxLatencyMs?: number;
+  readonly maxErrorRate?: number;
+}
+
+export interface AnalysisSettings extends FitSettings, DecisionSettings {
+  /** The highest order of factor term: 1 for main effects only, 0 for no factorial fit. */
+  readonly interactions: number;
+  /** Biases of the judge to take out of the utilities. */
+  readonly adjust: readonly Bias[];
+  /** Ids of configs whose judgments stay in the fit, but which get no verdict. */
+  readonly retired: readonly string[];
+}
+
+export const DEFAULT_SETTINGS: AnalysisSettings = {
+  model: "sequential",
+  onError: "worst",
+  prior: 2,
+  errors: "cluster",
+  interactions: 2,
+  adjust: [],
+  retired: [],
+  confidence: 0.95,
+  margin: "auto",
+  boundary: "fixed",
+};
+
+/** With fewer examples than this, clustered errors are too rough to deploy or prune on. */
+export const MIN_EXAMPLES = 20;

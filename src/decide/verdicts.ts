@@ -1,0 +1,175 @@
+import type { Uncertainty } from "../stats/covariance.ts";
+import type { ConfigTally } from "../stats/tally.ts";
+import { type Comparison, compareWithBest } from "./comparisons.ts";
+import { utilityGap } from "./margin.ts";
+import type { DecisionSettings, Preference } from "./settings.ts";
+
+/** A limit, and the figure of a config that it applies to. */
+export const LIMITED = {
+  maxCostPerRun: "meanCost",
+  maxLatencyMs: "medianLatencyMs",
+  maxErrorRate: "errorRate",
+} as const;
+export type Limit = keyof typeof LIMITED;
+
+/** A config's verdict, with the facts behind it. */
+export type Finding =
+  | { readonly verdict: "prune"; readonly because: "limit"; readonly limit: Limit }
+  | {
+      readonly verdict: "prune";
+      readonly because: "far-behind" | "behind";
+      readonly by: Comparison;
+    }
+  | {
+      readonly verdict: "deploy" | "reserve";
+      readonly because: "close";
+      /** A rival that is shown to be better, though by less than the margin. */
+      readonly trails: Comparison | undefined;
+    }
+  | {
+      readonly verdict: "test-next";
+      readonly because: "open";
+      /** The rival that it has cleared least. */
+      readonly threat: Comparison;
+      /** How many times the evidence so far would settle it, if the estimates held. */
+      readonly evidenceNeeded: number;
+    }
+  | { readonly verdict: "test-next"; readonly because: "unmeasured"; readonly limit: Limit }
+  | { readonly verdict: "test-next"; readonly because: "withheld" | "apart" };
+
+export interface Contest {
+  /** The configs that may get a verdict, best first within each connected group. */
+  readonly groups: readonly (readonly number[])[];
+  readonly utility: Float64Array;
+  /** Null when the evidence is not fit to deploy or prune on. */
+  readonly errors: Uncertainty | null;
+  readonly tallies: readonly ConfigTally[];
+  /** In net preference. */
+  readonly margin: number;
+  readonly settings: DecisionSettings;
+}
+
+export interface Verdicts {
+  readonly findings: ReadonlyMap<number, Finding>;
+  readonly prefer: Preference;
+  readonly deploy: number | null;
+  /** The best config within the limits, in each group that has one. */
+  readonly leaders: readonly number[];
+  /** The leader's least cleared rival, when there is one group. */
+  readonly leaderThreat: Comparison | undefined;
+}
+
+/** Sums taken in another order differ in the last place, and that is no difference in price. */
+export function isAtMost(a: number, b: number): boolean {
+  return a <= b + 1e-9 * Math.abs(b);
+}
+
+export function decideVerdicts(contest: Contest): Verdicts {
+  const { utility, errors, tallies, settings } = contest;
+  const findings = new Map<number, Finding>();
+  const limits = (Object.keys(LIMITED) as Limit[]).filter((limit) => settings[limit] !== undefined);
+  const broken = (config: number): Limit | undefined =>
+    limits.find((limit) => !isAtMost(tallies[config][LIMITED[limit]] ?? 0, settings[limit] ?? 0));
+  const groups = contest.groups
+    .map((group) => group.filter((config) => !broken(config)))
+    .filter((group) => group.length > 0);
+  const { prefer, price } = pricing(groups.flat(), tallies, settings.prefer);
+  const leaders = groups.map((group) => group[0]);
+
+  for (const config of contest.groups.flat()) {
+    const limit = broken(config);
+    if (!errors) findings.set(config, { verdict: "test-next", because: "withheld" });
+    else if (limit) findings.set(config, { verdict: "prune", because: "limit", limit });
+  }
+  if (!errors) return { findings, prefer, deploy: null, leaders, leaderThreat: undefined };
+
+  const margin = utilityGap(contest.margin);
+  const close: number[] = [];
+  let leaderThreat: Comparison | undefined;
+  for (const group of groups) {
+    const compare = compareWithBest(group, utility, errors, settings);
+    for (const config of group) {
+      const comparisons = compare(config);
+      // A rival that is no dearer need only be better; a dearer one, better by the margin.
+      const bar = ({ rival }: Comparison): number =>
+        isAtMost(price(rival), price(config)) ? 0 : margin;
+      const unmeasured = limits.find((limit) => tallies[config][LIMITED[limit]] === null);
+      let finding = weigh(comparisons, margin, bar);
+      if (finding.verdict === "reserve" && groups.length > 1) {
+        finding = { verdict: "test-next", because: "apart" };
+      } else if (finding.verdict === "reserve" && unmeasured) {
+        finding = { verdict: "test-next", because: "unmeasured", limit: unmeasured };
+      }
+      if (finding.verdict === "reserve") close.push(config);
+      if (groups.length === 1 && config === leaders[0])
+        leaderThreat = most(comparisons, (c) => c.atMost);
+      findings.set(config, finding);
+    }
+  }
+
+  const cheapest = Math.min(...close.map(price));
+  const deploy = close.find((config) => isAtMost(price(config), cheapest)) ?? null;
+  const chosen = deploy === null ? undefined : findings.get(deploy);
+  if (deploy !== null && chosen?.because === "close")
+    findings.set(deploy, { ...chosen, verdict: "deploy" });
+  return { findings, prefer, deploy, leaders, leaderThreat };
+}
+
+/** What a config's comparisons show, taking it alone. */
+function weigh(
+  comparisons: readonly Comparison[],
+  margin: number,
+  bar: (comparison: Comparison) => number,
+): Finding {
+  const threat = most(comparisons, (c) => c.atMost);
+  const surest = most(comparisons, (c) => c.atLeast);
+  if (!threat || !surest || threat.atMost < margin) {
+    return {
+      verdict: "reserve",
+      because: "close",
+      trails: surest && surest.atLeast > 0 ? surest : undefined,
+    };
+  }
+  if (surest.atLeast > margin) return { verdict: "prune", because: "far-behind", by: surest };
+  const by = most(
+    comparisons.filter((c) => c.atLeast > bar(c)),
+    (c) => c.atLeast,
+  );
+  if (by) return { verdict: "prune", because: "behind", by };
+
+  // A bound's reach shrinks with the square root of the evidence.
+  const growth = (reach: number, room: number): number =>
+    room > 0 ? (reach / room) ** 2 : Infinity;
+  const toClear = Math.max(
+    ...comparisons.map((c) => growth(c.atMost - c.behind, margin - c.behind)),
+  );
+  const toPrune = Math.min(
+    ...comparisons.map((c) => growth(c.behind - c.atLeast, c.behind - bar(c))),
+  );
+  return {
+    verdict: "test-next",
+    because: "open",
+    threat,
+    evidenceNeeded: Math.min(toClear, toPrune),
+  };
+}
+
+/** What "dearer" means. Under quality, or when a rival's figure is unknown, nothing is dearer. */
+function pricing(
+  rivals: readonly number[],
+  tallies: readonly ConfigTally[],
+  asked: Preference = "cost",
+): { prefer: Preference; price: (config: number) => number } {
+  const figure = asked === "latency" ? "medianLatencyMs" : "meanCost";
+  const known = rivals.length > 0 && rivals.every((config) => tallies[config][figure] !== null);
+  if (asked === "quality" || !known) return { prefer: "quality", price: () => 0 };
+  return { prefer: asked, price: (config) => tallies[config][figure] ?? 0 };
+}
+
+/** The first item with the highest measure. */
+export function most<T>(items: readonly T[], measure: (item: T) => number): T | undefined {
+  let top: T | undefined;
+  for (const item of items)
+    if (top === undefined || measure(item) > measure(top) + 1e-9) top = item;
+  return top;
+}

@@ -1,0 +1,110 @@
+import { sample, shuffle } from "simple-statistics";
+import { InputError } from "../core/errors.ts";
+import { LIMITS } from "../core/limits.ts";
+import { seeded } from "../core/random.ts";
+import { formatCount } from "../core/words.ts";
+import { Balance } from "./balance.ts";
+
+export interface Sampling {
+  readonly strategy: "balanced" | "random";
+  readonly setSize: number;
+  readonly seed: number;
+  /** Independent runs of each example. */
+  readonly repeats: number;
+  /** Sets judged for each run of an example; they share outputs. */
+  readonly setsPerExample: number;
+}
+
+export interface PlannedSet {
+  readonly example: string;
+  /** From 0. */
+  readonly repeat: number;
+  /** Config numbers, in the order shown. */
+  readonly configs: readonly number[];
+  /** Whether it was added to bring in a new config. */
+  readonly catchUp: boolean;
+}
+
+export interface PlanRequest {
+  readonly sampling: Sampling;
+  readonly examples: readonly string[];
+  /** The configs to sample from, and those of them that `planned` was made without. */
+  readonly configs: readonly number[];
+  readonly newcomers: readonly number[];
+  readonly planned: readonly PlannedSet[];
+}
+
+/**
+ * The sets to append to a plan. Each example's draws depend on the seed and on the sets before
+ * it, so planning in stages gives the plan that planning at once would.
+ */
+export function extendPlan(request: PlanRequest): PlannedSet[] {
+  const { sampling, examples, configs, planned } = request;
+  const wanted = examples.length * sampling.repeats * sampling.setsPerExample;
+  if (wanted > LIMITS.plannedSets) {
+    throw new InputError(
+      "too-large",
+      `This plans ${formatCount(wanted)} sets, over the limit of ${formatCount(LIMITS.plannedSets)}. ` +
+        "Use fewer repeats or sets per example, or pass --limit.",
+    );
+  }
+  const live = new Set(configs);
+  const balance = new Balance(Math.max(...configs) + 1);
+  const units = new Map<string, PlannedSet[]>();
+  for (const set of planned) {
+    const members = set.configs.filter((config) => live.has(config));
+    if (members.length === 0) continue;
+    balance.record(members);
+    const key = `${set.repeat} ${set.example}`;
+    units.set(key, [...(units.get(key) ?? []), { ...set, configs: members }]);
+  }
+
+  const added = catchUp(request, [...units.values()], balance);
+  for (let repeat = 0; repeat < sampling.repeats; repeat++) {
+    for (const example of examples) {
+      const have = units.get(`${repeat} ${example}`)?.filter((set) => !set.catchUp).length ?? 0;
+      for (let number = have; number < sampling.setsPerExample; number++) {
+        const random = seeded(sampling.seed, "set", example, repeat, number);
+        const members =
+          sampling.strategy === "random"
+            ? sample([...configs], sampling.setSize, random)
+            : balance.arrange(balance.choose(configs, sampling.setSize, random), random);
+        balance.record(members);
+        added.push({ example, repeat, configs: members, catchUp: false });
+      }
+    }
+  }
+  return added;
+}
+
+/**
+ * Sets that show each newcomer about as often as the others were shown. At least half of each,
+ * rounded down, is configs already planned for that example, whose outputs are reused.
+ */
+function catchUp(
+  { sampling, configs, newcomers }: PlanRequest,
+  units: readonly (readonly PlannedSet[])[],
+  balance: Balance,
+): PlannedSet[] {
+  const added: PlannedSet[] = [];
+  let owed = 0;
+  for (const unit of newcomers.length > 0 ? units : []) {
+    const { example, repeat } = unit[0];
+    const anchors = [...new Set(unit.flatMap((set) => set.configs))];
+    const random = seeded(sampling.seed, "catch up", example, repeat, configs.length);
+    owed += (newcomers.length * anchors.length) / (configs.length - newcomers.length);
+    const due = Math.min(newcomers.length, Math.round(owed));
+    owed -= due;
+    const arrivals = shuffle(balance.choose(newcomers, due, random), random);
+    for (let left = Math.ceil(due / Math.ceil(sampling.setSize / 2)); left > 0; left--) {
+      const some = arrivals.splice(0, Math.ceil(arrivals.length / left));
+      const members = shuffle(
+        balance.choose(anchors, sampling.setSize - some.length, random, some),
+        random,
+      );
+      balance.record(members);
+      added.push({ example, repeat, configs: members, catchUp: true });
+    }
+  }
+  return added;
+}

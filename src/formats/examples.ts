@@ -1,0 +1,125 @@
+import { dirname, extname, resolve } from "node:path";
+import { InputError } from "../core/errors.ts";
+import type { Attachment, Example } from "../core/example.ts";
+import { type Fields, omit } from "../core/json.ts";
+import { LIMITS } from "../core/limits.ts";
+import { formatCount, listOf, quote } from "../core/words.ts";
+import { digestOfPath, fingerprint } from "../providers/fingerprint.ts";
+import { cellName, cellText, columnKey, type Row, yesOrNo } from "./rows.ts";
+import {
+  BadRow,
+  findColumn,
+  forEachRow,
+  openTable,
+  type Table,
+  type TableSource,
+} from "./table.ts";
+
+export interface LoadedExample {
+  readonly example: Example;
+  readonly attachments: readonly Attachment[];
+  /** Covers all that a runner sees, the attachments' bytes included. */
+  readonly fingerprint: string;
+  readonly line: number;
+}
+
+/** Fields with a meaning, which are recognised however they are spelt. */
+const KNOWN = ["id", "input", "expected", "split", "mustPass", "attachments"] as const;
+
+const MEDIA_TYPES: Readonly<Record<string, string>> = {
+  ".png": "image/png",
+  ".jpg": "image/jpeg",
+  ".jpeg": "image/jpeg",
+  ".gif": "image/gif",
+  ".webp": "image/webp",
+  ".pdf": "application/pdf",
+};
+
+/** @param dir What attachments are relative to when the examples are not in a file. */
+export async function readExamples(
+  source: TableSource,
+  dir: string,
+  encoding?: string,
+): Promise<LoadedExample[]> {
+  const isHeader = (cells: readonly string[]): boolean =>
+    cells.some((cell) => /^(id|input)$/.test(columnKey(cell)));
+  const table = await openTable(source, encoding, isHeader);
+  if (!isHeader(table.columns)) {
+    const message = `Examples need an "id" or an "input" column, and these are ${listOf(table.columns.map(quote), 12)}. Rename one.`;
+    throw new InputError("unknown-shape", message, { file: table.file });
+  }
+  for (const name of [...KNOWN, ...table.columns])
+    if (name !== "" && table.delimiter) findColumn(table, name);
+  const base = typeof source === "string" ? dirname(source) : dir;
+  const examples = new Map<string, LoadedExample>();
+  await forEachRow(table, (row, line) => {
+    const loaded = exampleFrom(fieldsOf(table, row), base, line);
+    const { id } = loaded.example;
+    const earlier = examples.get(id)?.line;
+    if (earlier !== undefined) {
+      throw new BadRow(
+        `The id ${quote(id)} is already used on line ${earlier}. Give each example its own id.`,
+      );
+    }
+    if (examples.size === LIMITS.plannedSets) {
+      throw new BadRow(
+        `This is over the limit of ${formatCount(LIMITS.plannedSets)} examples. Use a sample.`,
+      );
+    }
+    examples.set(id, loaded);
+  });
+  return [...examples.values()];
+}
+
+/** A blank cell is no field, so that adding a column changes only the examples that fill it. */
+function fieldsOf({ columns, delimiter }: Table, row: Row): Fields {
+  const entries = columns.flatMap((column, index) => {
+    const known = KNOWN.find((name) => columnKey(name) === columnKey(column));
+    const cell = row[index];
+    const blank = cell === undefined || cell === null || (delimiter !== null && cell === "");
+    return blank && known !== "id" ? [] : [[known ?? column, cell] as const];
+  });
+  return Object.fromEntries(entries.filter(([name]) => name !== ""));
+}
+
+export function exampleFrom(fields: Fields, dir: string, line: number): LoadedExample {
+  const visible = omit(fields, ["id", "expected", "split", "mustPass"]);
+  // Without ids, the content names an example, so that adding a row renames no other.
+  const id = "id" in fields ? cellName(fields.id) : fingerprint(visible).slice(0, 12);
+  if (id === "") throw new BadRow("The id is blank. Give each example its own id.");
+  const mustPass = fields.mustPass === undefined ? undefined : yesOrNo(cellText(fields.mustPass));
+  if (fields.mustPass !== undefined && mustPass === undefined) {
+    throw new BadRow(`mustPass is ${quote(cellText(fields.mustPass))}. Write true or false.`);
+  }
+  const listed = Array.isArray(fields.attachments)
+    ? fields.attachments
+    : cellText(fields.attachments).split(";");
+  const paths = listed.map(cellText).filter((path) => path !== "");
+  const attachments = paths.map((path) => {
+    const mediaType = MEDIA_TYPES[extname(path).toLowerCase()];
+    if (mediaType) return { path: resolve(dir, path), mediaType };
+    throw new BadRow(
+      `The attachment ${quote(path)} must be ${listOf(Object.keys(MEDIA_TYPES), 8, "or")}.`,
+    );
+  });
+  const contents = paths.map((path) => {
+    try {
+      return digestOfPath(dir, path);
+    } catch {
+      throw new BadRow(
+        `Cannot read the attachment ${quote(path)}. Paths are relative to the examples file.`,
+      );
+    }
+  });
+  return {
+    example: {
+      ...fields,
+      id,
+      ...(fields.split !== undefined && { split: cellName(fields.split) }),
+      ...(mustPass !== undefined && { mustPass }),
+    },
+    attachments,
+    fingerprint: fingerprint(id, omit(visible, ["attachments"]), contents),
+    line,
+  };
+}

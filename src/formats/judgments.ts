@@ -1,0 +1,46 @@
+import { type Dataset, setCount } from "../core/dataset.ts";
+import { InputError, type Warning } from "../core/errors.ts";
+import { listOf, quote } from "../core/words.ts";
+import {
+  columnFor,
+  isJudgmentsHeader,
+  likelyColumns,
+  type ReadOptions,
+  shapeOf,
+  unknownShape,
+} from "./judgment-columns.ts";
+import { readLong } from "./long-rows.ts";
+import { Reading } from "./reading.ts";
+import { openTable, type TableSource } from "./table.ts";
+import { readWide } from "./wide-rows.ts";
+
+/** Reads judgments in any of the four shapes. */
+export async function readJudgments(
+  source: TableSource,
+  options: ReadOptions,
+): Promise<{ data: Dataset; warnings: Warning[] }> {
+  const table = await openTable(source, options.encoding, (cells) =>
+    isJudgmentsHeader(cells, options),
+  );
+  const shape = shapeOf(table, options);
+  if (!shape) throw unknownShape(table, options);
+  const reading = new Reading(table, options);
+  const data = await (shape.kind === "long" ? readLong(reading, shape) : readWide(reading, shape));
+  reading.settle();
+  if (setCount(data) === 0) {
+    const message =
+      "No judgment is left to fit. Check the columns, and what --drop and --skip-invalid leave out.";
+    throw new InputError("no-judgments", message, { file: table.file });
+  }
+  if (columnFor(table, options, "example") < 0) {
+    const likely = likelyColumns(table, "example");
+    reading.warnings.push({
+      code: "no-example-column",
+      message:
+        "Each comparison counts as an example of its own. If several share a prompt, a task or a " +
+        "respondent, the intervals are too narrow: name that column with --example" +
+        `${likely.length > 0 ? ` (perhaps ${listOf(likely.map(quote), 6, "or")})` : ""}.`,
+    });
+  }
+  return { data, warnings: reading.warnings };
+}

@@ -1,0 +1,130 @@
+import { Column } from "../core/column.ts";
+import { BEST, type Dataset, FAILED, type Outcome, UNRANKED, WORST } from "../core/dataset.ts";
+import { plural, quote } from "../core/words.ts";
+import { columnFor, ROLES, type Role, type Shape } from "./judgment-columns.ts";
+import { checkLongSet, TIE, UNSCORED } from "./long-sets.ts";
+import { NumberReader } from "./numbers.ts";
+import type { Reading } from "./reading.ts";
+import { cellName, cellText, isError, isMissing, type Row } from "./rows.ts";
+import { BadRow, forEachRow } from "./table.ts";
+
+const PICKS = new Map([
+  ["best", BEST],
+  ["worst", WORST],
+  ["tie", TIE],
+]);
+
+/** Reads a table with one row for each output. */
+export async function readLong(
+  reading: Reading,
+  shape: Shape & { kind: "long" },
+): Promise<Dataset> {
+  const { table, options, builder } = reading;
+  const { outcome } = shape;
+  const locate = (): Record<Role, number> =>
+    Object.fromEntries(
+      (Object.keys(ROLES) as Role[]).map((role) => [role, columnFor(table, options, role)]),
+    ) as Record<Role, number>;
+  let at = locate();
+  let width = table.columns.length;
+  const numbers = new NumberReader(
+    table,
+    [at.rank, at.score, at.cost, at.latency, at.length],
+    options.decimal,
+  );
+  const sets = new Map<string, number>();
+  const groups = new Map<string, number>();
+  /** Sets with a bad row. Without that row, the others' picks would mean something else. */
+  const spoiled = new Set<number>();
+  const lines = new Column(Int32Array);
+  let unscored = 0;
+
+  const required = (row: Row, column: number): string => {
+    const name = cellName(row[column]);
+    if (name !== "") return name;
+    throw new BadRow(`Column ${quote(table.columns[column])} is blank. Fill it in on every row.`);
+  };
+  const setOf = (row: Row): number => {
+    const example = at.example < 0 ? undefined : required(row, at.example);
+    const key = `${example}\0${at.example < 0 ? required(row, at.set) : cellName(row[at.set])}`;
+    const set = sets.get(key) ?? builder.addSet(example);
+    if (set === sets.size) sets.set(key, set);
+    return set;
+  };
+  const configOf = (row: Row): number => {
+    if (shape.factors.length === 0) return reading.configNamed(required(row, at.config));
+    const levels = shape.factors.map((column) => required(row, column));
+    return reading.configWith(levels.join("/"), levels);
+  };
+  const groupOf = (row: Row): number => {
+    const name = at.group < 0 ? "" : cellName(row[at.group]);
+    if (isMissing(name)) return Number.NaN;
+    if (!groups.has(name)) groups.set(name, groups.size);
+    return groups.get(name) ?? Number.NaN;
+  };
+
+  await forEachRow(
+    table,
+    (row, line) => {
+      if (width !== table.columns.length) [at, width] = [locate(), table.columns.length];
+      const set = setOf(row);
+      try {
+        const config = configOf(row);
+        const failed = at.error >= 0 && isError(cellText(row[at.error]));
+        const value = failed ? FAILED : outcomeOf(outcome, row, at[outcome], numbers);
+        builder.addRow(set, config, value, {
+          group: groupOf(row),
+          slot: numbers.readAmount(row, at.position),
+          length: numbers.readAmount(row, at.length),
+          score: failed || outcome === "score" ? null : numbers.readScore(row, at.score),
+          cost: numbers.readAmount(row, at.cost),
+          latencyMs: numbers.readAmount(row, at.latency) * (options.latencyUnit === "s" ? 1000 : 1),
+        });
+        if (outcome === "score" && value === UNSCORED) unscored++;
+      } catch (error) {
+        if (outcome !== "score") spoiled.add(set);
+        throw error;
+      }
+      lines.push(line);
+      reading.checkRowCount();
+    },
+    (problem, line) => reading.reject(problem, line),
+  );
+
+  if (unscored > 0) {
+    const message = `Left out ${plural(unscored, "row")} with neither a score nor an error.`;
+    reading.warnings.push({ code: "blank-scores", message });
+  }
+  const lineOf = lines.values();
+  return builder.build(outcome, options.factors ?? [], (set) => {
+    reading.checkSetSize(set.rows.length, outcome === "pick", lineOf[set.rows[0]]);
+    if (spoiled.has(set.index)) return null;
+    return checkLongSet(set, outcome, reading, lineOf);
+  });
+}
+
+function outcomeOf(outcome: Outcome, row: Row, column: number, numbers: NumberReader): number {
+  if (outcome === "pick") return pickOf(cellText(row[column]));
+  if (outcome === "rank") {
+    const rank = numbers.readAmount(row, column);
+    return Number.isNaN(rank) ? UNRANKED : -rank;
+  }
+  const score = numbers.readScore(row, column);
+  return Number.isNaN(score) ? UNSCORED : score;
+}
+
+function pickOf(text: string): number {
+  const word = PICKS.get(text.toLowerCase());
+  if (word !== undefined) return word;
+  if (isMissing(text)) return 0;
+  const number = Number(
+    text
+      .replace("\u2212", "-")
+      .replace(/,0{1,2}$/, "")
+      .replace(/^'/, ""),
+  );
+  if (number === BEST || number === WORST || number === 0) return number;
+  throw new BadRow(
+    `${quote(text)} is not a pick. Use best, worst, tie or a blank; or 1, -1 and 0.`,
+  );
+}

@@ -1,0 +1,148 @@
+import { DatasetBuilder } from "../core/dataset-builder.ts";
+import { InputError, type Warning } from "../core/errors.ts";
+import { LIMITS } from "../core/limits.ts";
+import { formatCount, listOf, plural, quote, suggest } from "../core/words.ts";
+import type { ReadOptions } from "./judgment-columns.ts";
+import { cellName } from "./rows.ts";
+import { BadRow, type Table } from "./table.ts";
+
+const PROBLEMS_SHOWN = 5;
+
+/** What the readers of every shape share: the rows so far, the configs' names, and the bad rows. */
+export class Reading {
+  readonly builder = new DatasetBuilder();
+  readonly warnings: Warning[] = [];
+  readonly table: Table;
+  readonly options: ReadOptions;
+  /** The indices of the configs that `drop` names. */
+  readonly dropped = new Set<number>();
+  private readonly byCell = new Map<unknown, number>();
+  private readonly byId = new Map<string, number>();
+  private problems: { problem: string; line: number }[] = [];
+  private badRows = 0;
+
+  constructor(table: Table, options: ReadOptions) {
+    this.table = table;
+    this.options = options;
+  }
+
+  /** The config that a cell names, or -1 if the cell is blank. */
+  configNamed(cell: unknown): number {
+    let config = this.byCell.get(cell);
+    if (config === undefined) {
+      const id = cellName(cell);
+      const { factors = [] } = this.options;
+      const levels = factors.length > 1 ? id.split("/") : factors.map(() => id);
+      if (id !== "" && levels.length !== factors.length) {
+        throw new BadRow(
+          `--factors names no columns here, so ${quote(id)} should be ${factors.length} levels ` +
+            'joined by "/". Correct the name, or the option.',
+        );
+      }
+      config = id === "" ? -1 : this.configWith(id, levels);
+      this.byCell.set(cell, config);
+    }
+    return config;
+  }
+
+  configWith(id: string, levels: readonly string[]): number {
+    const { factors = [], drop = [] } = this.options;
+    const known = this.byId.get(id);
+    if (known !== undefined) {
+      if (factors.every((name, i) => this.builder.configs[known].levels[name] === levels[i]))
+        return known;
+      throw new BadRow(
+        `Two different configs would both be called ${quote(id)}. Rename a level that holds "/".`,
+      );
+    }
+    if (this.byId.size === LIMITS.configs) {
+      throw this.tooLarge(
+        `${plural(LIMITS.configs, "config")}. Check that the right column names the config.`,
+      );
+    }
+    const config = this.builder.addConfig({
+      id,
+      levels: Object.fromEntries(factors.map((name, i) => [name, levels[i]])),
+    });
+    this.byId.set(id, config);
+    if (drop.includes(id)) this.dropped.add(config);
+    return config;
+  }
+
+  idOf(config: number): string {
+    return this.builder.configs[config].id;
+  }
+
+  checkRowCount(): void {
+    if (this.builder.rowCount <= LIMITS.rows) return;
+    throw this.tooLarge(
+      `${formatCount(LIMITS.rows)} judged outputs. Fit a sample of the examples.`,
+    );
+  }
+
+  checkSetSize(size: number, picks: boolean, line?: number): void {
+    const limit = picks ? LIMITS.pickSetSize : LIMITS.setSize;
+    if (size <= limit) return;
+    const kind = picks ? "best and worst picks" : "ranks or scores";
+    throw this.tooLarge(
+      `${formatCount(limit)} outputs in a set with ${kind}. Check the --example and --set columns.`,
+      line,
+    );
+  }
+
+  private tooLarge(limit: string, line?: number): InputError {
+    return new InputError("too-large", `This is over the limit of ${limit}`, {
+      file: this.table.file,
+      line,
+    });
+  }
+
+  /** Notes that `rows` rows cannot be used. */
+  reject(problem: string, line: number, rows = 1): void {
+    this.badRows += rows;
+    if (this.problems.length === PROBLEMS_SHOWN && line > this.problems[PROBLEMS_SHOWN - 1].line)
+      return;
+    this.problems = [...this.problems, { problem, line }]
+      .sort((a, b) => a.line - b.line)
+      .slice(0, PROBLEMS_SHOWN);
+  }
+
+  /** Refuses the file if any row was bad, unless told to skip them. Call it when all are read. */
+  settle(): void {
+    const { file } = this.table;
+    const ids = [...this.byId.keys()];
+    const [first, ...others] = this.problems;
+    const count = plural(this.badRows, "row");
+    if (first && !this.options.skipInvalid) {
+      const lines = others.map(({ problem, line }) => `  line ${line}: ${problem}\n`).join("");
+      const remedy = `${count} cannot be used. Correct the file, or pass --skip-invalid to leave them out.`;
+      throw new InputError("bad-rows", `${first.problem}\n${lines}${remedy}`, {
+        file,
+        line: first.line,
+      });
+    }
+    if (first) {
+      const message = `Left out ${count} that cannot be used. The first is on line ${first.line}: ${first.problem}`;
+      this.warnings.push({ code: "skipped-rows", message });
+    }
+    for (const id of this.options.drop ?? []) {
+      if (this.byId.has(id)) continue;
+      throw new InputError(
+        "unknown-config",
+        `--drop names ${quote(id)}, which is no config here. ${suggest(id, ids)}`,
+        { file },
+      );
+    }
+    const spellings = new Map<string, string>();
+    const alike = ids.flatMap((id) => {
+      const key = id.toLowerCase().replace(/\s+/g, " ");
+      const earlier = spellings.get(key);
+      spellings.set(key, id);
+      return earlier === undefined ? [] : [`${quote(earlier)} / ${quote(id)}`];
+    });
+    if (alike.length > 0) {
+      const message = `These differ only in case or spacing, and are treated as different configs: ${listOf(alike)}.`;
+      this.warnings.push({ code: "similar-names", message });
+    }
+  }
+}

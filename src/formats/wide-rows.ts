@@ -1,0 +1,163 @@
+import { BEST, type Dataset, WORST } from "../core/dataset.ts";
+import { InputError } from "../core/errors.ts";
+import { quote } from "../core/words.ts";
+import { columnFor, ROLES, type Role, type Shape } from "./judgment-columns.ts";
+import { withoutDropped } from "./long-sets.ts";
+import type { Reading } from "./reading.ts";
+import { cellName, cellText, columnKey, isMissing, type Row } from "./rows.ts";
+import { BadRow, forEachRow } from "./table.ts";
+
+type WideShape = Exclude<Shape, { kind: "long" }>;
+
+const NOBODY = -1;
+const TIES = /^(tie|draw|tie ?\(both ?bad\)|both_?bad)$/i;
+const SIDES = new Map([
+  ["modela", 0],
+  ["left", 0],
+  ["modelb", 1],
+  ["right", 1],
+]);
+
+/** Reads a table with one row for each comparison: best-worst picks, orderings or pairs. */
+export async function readWide(reading: Reading, shape: WideShape): Promise<Dataset> {
+  const { table, options, builder } = reading;
+  for (const role of Object.keys(ROLES) as Role[]) {
+    if (role === "example" || role === "set" || (options[role] ?? "none") === "none") continue;
+    const message = `--${role} is for files with one row for each output, and this has one for each comparison. Remove it.`;
+    throw new InputError("bad-option", message, { file: table.file });
+  }
+  const outcome = shape.kind === "orderings" ? "rank" : "pick";
+  reading.checkSetSize(shape.items.length, outcome === "pick");
+  const exampleColumn = columnFor(table, options, "example");
+  const hasSlots = outcome === "pick" && options.position !== "none";
+  const picksOf = shape.kind === "orderings" ? null : pickReader(reading, shape);
+  const configs = shape.items.map(() => NOBODY);
+
+  await forEachRow(
+    table,
+    (row) => {
+      let size = 0;
+      for (let slot = 0; slot < configs.length; slot++) {
+        const cell = row[shape.items[slot]];
+        const config = cell === "NA" ? NOBODY : reading.configNamed(cell); // R pads short rows with NA.
+        configs[slot] = config;
+        if (config === NOBODY) continue;
+        size++;
+        if (configs.indexOf(config) === slot) continue;
+        throw new BadRow(
+          `${quote(reading.idOf(config))} appears twice in one comparison. Keep one.`,
+        );
+      }
+      if (size < 2) throw new BadRow("A comparison needs at least two names. Fill them in.");
+      const picks = picksOf?.(row, configs);
+      const example = exampleColumn < 0 ? undefined : cellName(row[exampleColumn]);
+      if (example === "") throw new BadRow("The example is blank. Fill it in on every row.");
+      const set = builder.addSet(example);
+      for (let slot = 0; slot < configs.length; slot++) {
+        if (configs[slot] === NOBODY) continue;
+        const pick = slot === picks?.best ? BEST : slot === picks?.worst ? WORST : 0;
+        builder.addRow(set, configs[slot], picks ? pick : -(slot + 1));
+        if (hasSlots) builder.setDetail("slot", slot + 1);
+      }
+      reading.checkRowCount();
+    },
+    (problem, line) => reading.reject(problem, line),
+  );
+  return builder.build(outcome, options.factors ?? [], (set) =>
+    withoutDropped(set, outcome, reading.dropped),
+  );
+}
+
+/** Slots from 0. Both are NOBODY in a tie. */
+interface Picks {
+  readonly best: number;
+  readonly worst: number;
+}
+
+function pickReader(
+  reading: Reading,
+  shape: Exclude<WideShape, { kind: "orderings" }>,
+): (row: Row, configs: readonly number[]) => Picks {
+  const { items } = shape;
+  const columns = shape.kind === "pairs" ? [shape.winner, NOBODY] : [shape.best, shape.worst];
+  const mode = reading.options.picks ?? decideMode(reading, items, columns);
+  const slotOf = (row: Row, column: number, configs: readonly number[]): number => {
+    if (column < 0) return NOBODY;
+    let slot = mode === "name" ? byName(row, items, column) : bySlot(row, items, column);
+    // The words for a pair's sides are never a slip for a name, nor a name for a side.
+    if (slot < 0 && shape.kind === "pairs") {
+      slot =
+        mode === "name"
+          ? (SIDES.get(columnKey(cellText(row[column]))) ?? NOBODY)
+          : byName(row, items, column);
+    }
+    if (slot >= 0 && configs[slot] !== NOBODY) return slot;
+    const text = cellText(row[column]);
+    if (isMissing(text) || TIES.test(text)) return NOBODY;
+    throw new BadRow(
+      `${quote(text)} in column ${quote(reading.table.columns[column])} is not one of this row's ` +
+        `${mode}s. Correct it or, if picks are ${mode === "name" ? "slots, pass --picks slot" : "names, pass --picks name"}.`,
+    );
+  };
+  return (row, configs) => {
+    const best = slotOf(row, columns[0], configs);
+    const worst = slotOf(row, columns[1], configs);
+    const tied = (column: number, slot: number): boolean =>
+      column >= 0 && slot === NOBODY && TIES.test(cellText(row[column]));
+    const tie = tied(columns[0], best) || tied(columns[1], worst);
+    if (best !== worst && tie)
+      throw new BadRow(
+        "A tie is of a whole set. Write tie in both picks, or leave this one blank.",
+      );
+    if (best !== worst) return { best, worst };
+    if (best !== NOBODY)
+      throw new BadRow("The best and the worst are the same. Correct one, or write tie in both.");
+    if (tie) return { best, worst };
+    throw new BadRow("Nothing is picked. Fill in the pick, or write tie.");
+  };
+}
+
+function byName(row: Row, items: readonly number[], column: number): number {
+  for (let slot = 0; slot < items.length; slot++)
+    if (row[items[slot]] === row[column]) return row[column] === "" ? NOBODY : slot;
+  const name = cellName(row[column]).toLowerCase();
+  return name === ""
+    ? NOBODY
+    : items.findIndex((item) => cellName(row[item]).toLowerCase() === name);
+}
+
+/** A slot is written as 2, B or item2 and, for a pair, as model_b or right. */
+function bySlot(row: Row, items: readonly number[], column: number): number {
+  const text = cellText(row[column]);
+  const key = text.startsWith("-") ? "" : columnKey(text).replace(/^item|[.,]0{1,2}$/g, "");
+  const side = items.length === 2 ? SIDES.get(key) : undefined;
+  const slot =
+    side ??
+    (/^[a-z]$/.test(key) ? key.charCodeAt(0) - 97 : /^\d+$/.test(key) ? Number(key) - 1 : NOBODY);
+  return slot < items.length ? slot : NOBODY;
+}
+
+/** Names, unless more of the first rows' picks make sense as slots. */
+function decideMode(
+  reading: Reading,
+  items: readonly number[],
+  columns: readonly number[],
+): "name" | "slot" {
+  let [names, slots, conflicts] = [0, 0, 0];
+  for (const row of reading.table.sample) {
+    for (const column of columns.filter((index) => index >= 0)) {
+      const [named, slot] = [byName(row, items, column), bySlot(row, items, column)];
+      if (named >= 0) names++;
+      if (slot >= 0) slots++;
+      if (named >= 0 && slot >= 0 && named !== slot) conflicts++;
+    }
+  }
+  if (names === slots && conflicts > 0) {
+    reading.warnings.push({
+      code: "ambiguous-picks",
+      message:
+        "The picks make sense both as names and as slots, and were read as names. Pass --picks name or --picks slot.",
+    });
+  }
+  return slots > names ? "slot" : "name";
+}

@@ -1,0 +1,17 @@
+// The public library. Whatever is exported here keeps working in every later release.
+
+export { type Exported, type ExportOptions, exportJudgments } from "./app/export.ts";
+export { type FitOptions, fit } from "./app/fit.ts";
+export { type Initialised, init } from "./app/init.ts";
+export { type PlanOptions, plan } from "./app/plan.ts";
+export { type RunOptions, run } from "./app/run.ts";
+export { InputError, type Warning } from "./core/errors.ts";
+export type { Example } from "./core/example.ts";
+export type { ConfigResult, Decision, Result, TermResult, Verdict } from "./decide/result.ts";
+export type { JudgeFunction } from "./judges/judge.ts";
+export type { MetricFunction } from "./metrics/metric.ts";
+export { formatReport } from "./report/terminal.ts";
+export type { RunnerFunction } from "./runners/runner.ts";
+export type { Design } from "./sweep/design-schema.ts";
+export type { Progress } from "./sweep/execute.ts";
+export type { Plan } from "./sweep/forecast.ts";

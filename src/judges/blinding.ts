@@ -1,0 +1,44 @@
+import { isObject } from "../core/json.ts";
+import { type Graded, stepsOf } from "../providers/grading.ts";
+
+/** What a judge may see of a run. */
+export interface Blinding {
+  readonly trace: boolean;
+  /** Words that would give a config away. */
+  readonly mask: readonly string[];
+}
+
+export function blind(run: { output: unknown; trace: unknown }, { trace, mask }: Blinding): Graded {
+  const shown = trace ? { output: run.output, trace: stepsOf(run.trace) } : { output: run.output };
+  if (mask.length === 0) return shown;
+  const words = mask
+    .toSorted((a, b) => b.length - a.length)
+    .map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+  const pattern = new RegExp(`(?<![a-z\\d])(?:${words.join("|")})(?![a-z\\d])`, "gi");
+  const masked = (value: unknown): unknown => {
+    if (typeof value === "string") return value.replace(pattern, "[masked]");
+    if (Array.isArray(value)) return value.map(masked);
+    return isObject(value)
+      ? Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, masked(inner)]))
+      : value;
+  };
+  return masked(shown) as Graded;
+}
+
+/**
+ * Merges runs that look the same into candidates, in the order to show them.
+ *
+ * A candidate takes the planned place of its lowest-numbered config. Taking its earliest place
+ * instead would put common outputs first, where a judge that favours early slots would reward them.
+ *
+ * @param runs In planned order.
+ */
+export function mergeIdentical<T extends { readonly config: number; readonly looks: string }>(
+  runs: readonly T[],
+): T[][] {
+  const groups = new Map<string, T[]>();
+  for (const run of runs.toSorted((a, b) => a.config - b.config)) {
+    groups.set(run.looks, [...(groups.get(run.looks) ?? []), run]);
+  }
+  return [...groups.values()].sort((a, b) => runs.indexOf(a[0]) - runs.indexOf(b[0]));
+}

@@ -1,0 +1,45 @@
+import { InputError } from "../core/errors.ts";
+import type { Surroundings } from "../providers/call.ts";
+import { digestOfPath, fingerprint } from "../providers/fingerprint.ts";
+import type { Judge } from "./judge.ts";
+import { modelJudge } from "./model.ts";
+import { moduleJudge } from "./module.ts";
+import type { JudgeSettings, PickerSettings } from "./settings.ts";
+
+/** The judges that pick a best and a worst, each with its own name. A metric judge has none. */
+export function createJudges(settings: JudgeSettings, surroundings: Surroundings): Judge[] {
+  if (settings.metric !== undefined) return [];
+  const judges = (settings.panel ?? [settings]).map((picker) => {
+    const judge = baseJudge(picker, surroundings);
+    const watched = [...new Set([...(picker.watch ?? []), ...(settings.watch ?? [])])];
+    const extras = [
+      picker.version ?? settings.version,
+      watched.map((path) => digestOfPath(surroundings.dir, path)),
+    ];
+    return {
+      ...judge,
+      name: picker.name ?? judge.name,
+      fingerprint: fingerprint(judge.fingerprint, extras),
+    };
+  });
+  if (new Set(judges.map((judge) => judge.fingerprint)).size < judges.length) {
+    throw new InputError(
+      "duplicate-judge",
+      "Two judges on the panel are the same. Remove one, or use passes: 2.",
+    );
+  }
+  const isShared = (name: string): boolean =>
+    judges.filter((judge) => judge.name === name).length > 1;
+  return judges.map((judge, index) =>
+    isShared(judge.name) ? { ...judge, name: `${judge.name} (${index + 1})` } : judge,
+  );
+}
+
+function baseJudge(
+  { module, anthropic, openai }: PickerSettings,
+  { dir, prices }: Surroundings,
+): Judge {
+  if (anthropic) return modelJudge("anthropic", anthropic, prices);
+  if (openai) return modelJudge("openai", openai, prices);
+  return moduleJudge(module ?? "", dir);
+}

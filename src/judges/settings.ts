@@ -1,0 +1,45 @@
+import { z } from "zod";
+import { oneOf, section } from "../core/schema.ts";
+import { graderShape } from "../providers/grading.ts";
+import { moduleSchema } from "../providers/module.ts";
+import type { JudgeFunction } from "./judge.ts";
+
+const modelJudgeShape = {
+  ...graderShape,
+  rubric: z.string().min(1).optional(),
+  ties: z.boolean().optional(),
+};
+const anthropicJudgeSchema = section({
+  ...modelJudgeShape,
+  /** Send the calls as Message Batches, at half price. */
+  batch: z.boolean().optional(),
+  pollMs: z.number().gt(0).max(3_600_000).optional(),
+});
+export type ModelJudgeSettings = z.infer<typeof anthropicJudgeSchema>;
+
+const pickerShape = {
+  module: moduleSchema<JudgeFunction>().optional(),
+  anthropic: anthropicJudgeSchema.optional(),
+  openai: section(modelJudgeShape).optional(),
+  name: z.string().min(1).optional(),
+  watch: z.array(z.string()).optional(),
+  version: z.union([z.string(), z.number()]).optional(),
+};
+const pickerSchema = section(pickerShape).check(oneOf(["module", "anthropic", "openai"]));
+/** The settings of one judge that picks a best and a worst. */
+export type PickerSettings = z.infer<typeof pickerSchema>;
+
+export const judgeSchema = section({
+  ...pickerShape,
+  metric: z.string().min(1).optional(),
+  panel: z.array(pickerSchema).min(1).optional(),
+  /** 2 asks each judge again, with the candidates in reverse order. */
+  passes: z.int().min(1).max(2).optional(),
+  /** Show the steps that led to each output. */
+  trace: z.boolean().optional(),
+  /** Factors whose level names are blanked out of what the judge sees. */
+  mask: z.array(z.string()).optional(),
+  timeoutMs: z.number().gt(0).max(86_400_000).optional(),
+  maxCallCost: z.number().min(0).optional(),
+}).check(oneOf(["module", "metric", "anthropic", "openai", "panel"]));
+export type JudgeSettings = z.infer<typeof judgeSchema>;

@@ -1,0 +1,66 @@
+import { asText, isObject, tryParseJson } from "../core/json.ts";
+import { command } from "../providers/command.ts";
+import { digestOfPath, fingerprint } from "../providers/fingerprint.ts";
+import type { Unusable } from "../providers/grading.ts";
+import { chargeReported, userModule } from "../providers/module.ts";
+import type { Metric, MetricInput, MetricTask, Score } from "./metric.ts";
+import type { SettingsOf } from "./settings.ts";
+
+function inputOf({ example, attachments, output, trace }: MetricTask): Omit<MetricInput, "signal"> {
+  return structuredClone({ example, attachments, output, trace });
+}
+
+function readScore(reply: unknown, charge: (dollars: number) => void): Score | Unusable {
+  chargeReported(reply, charge);
+  const score = isObject(reply) ? reply.score : reply;
+  if (typeof score !== "boolean" && !Number.isFinite(score)) {
+    return { failure: "invalid", detail: `Not a number, true or false: ${asText(reply)}` };
+  }
+  return {
+    value: Number(score),
+    reason: isObject(reply) && typeof reply.reason === "string" ? reply.reason : undefined,
+  };
+}
+
+function covering(
+  own: string,
+  { watch = [], version }: SettingsOf<"module" | "command">,
+  dir: string,
+): string {
+  return fingerprint(
+    own,
+    version,
+    watch.map((path) => digestOfPath(dir, path)),
+  );
+}
+
+export function moduleMetric(settings: SettingsOf<"module">, dir: string): Metric {
+  const module = userModule(settings.module, dir);
+  return {
+    fingerprint: covering(module.fingerprint, settings, dir),
+    perRun: true,
+    open: module.load,
+    prepare: (task) => ({
+      invoke: async ({ signal, charge }) =>
+        readScore(await (await module.load())({ ...inputOf(task), signal }), charge),
+    }),
+  };
+}
+
+/** Runs in the run's own folder, if it had one. It scores by printing JSON, or by exit status 0 or 1. */
+export function commandMetric(settings: SettingsOf<"command">, dir: string): Metric {
+  const program = command(settings.command, dir);
+  return {
+    fingerprint: covering(program.fingerprint, settings, dir),
+    perRun: true,
+    prepare: (task) => ({
+      invoke: async ({ signal, charge }) => {
+        const { status, stdout, summary } = await program.run(inputOf(task), signal, task.workDir);
+        if (status !== 0 && status !== 1) return { failure: "error", detail: summary };
+        const printed = tryParseJson(stdout);
+        if (isObject(printed) && "score" in printed) return readScore(printed, charge);
+        return status === 0 ? { value: 1 } : { value: 0, reason: summary };
+      },
+    }),
+  };
+}

@@ -1,0 +1,60 @@
+import { asText, omit } from "../core/json.ts";
+import { Endpoint } from "../providers/endpoint.ts";
+import { fingerprint } from "../providers/fingerprint.ts";
+import { gradingRequest, readStructured, stepsOf } from "../providers/grading.ts";
+import type { Prices } from "../providers/prices.ts";
+import type { Metric } from "./metric.ts";
+import type { SettingsOf } from "./settings.ts";
+
+const PRESETS = {
+  "tool-use":
+    "Pass if the steps call the tools that the task needs, with sound arguments, make no needless " +
+    "or harmful call, and the output is faithful to what the tools returned.",
+  "instruction-following":
+    "Pass if the output obeys every explicit instruction of the task, including those on format, " +
+    "length, language and what to leave out. Whether its facts are right is not in question here.",
+  "response-quality":
+    "Pass if the output is correct, answers all that was asked, is clear, and holds nothing made " +
+    "up or beside the point.",
+} as const;
+
+const REPLY = { reason: { type: "string" }, pass: { type: "boolean" } };
+
+/** A model grades each output as pass (1) or fail (0). */
+export function rubricMetric(settings: SettingsOf<"rubric">, prices: Prices): Metric {
+  const provider = settings.anthropic ? "anthropic" : "openai";
+  const grader = settings[provider] ?? { model: "" };
+  const endpoint = new Endpoint(provider, grader, prices);
+  const rubric = settings.preset ? PRESETS[settings.preset] : settings.rubric;
+  const showsTrace = settings.trace ?? settings.preset === "tool-use";
+  const instructions =
+    "You are grading one output for one task, as pass or fail by the rubric below. If an expected " +
+    "answer is given, treat it as correct. Answer in JSON, with a reason of one or two sentences." +
+    `\n\nRubric:\n${rubric}`;
+  return {
+    fingerprint: fingerprint(
+      provider,
+      omit(grader, ["apiKeyEnv", "maxTokens"]),
+      rubric,
+      showsTrace,
+    ),
+    perRun: showsTrace,
+    unpriced: endpoint.unpriced([grader.model]),
+    open: () => endpoint.open(),
+    prepare: (task) => {
+      const shown = { output: task.output, trace: showsTrace ? stepsOf(task.trace) : undefined };
+      const request = gradingRequest(grader, instructions, REPLY, { ...task, outputs: [shown] });
+      return {
+        estimate: endpoint.estimate(request),
+        invoke: async (context) => {
+          const reply = readStructured(await endpoint.send(request, context));
+          if (!("fields" in reply)) return reply;
+          const { pass, reason } = reply.fields;
+          return typeof pass === "boolean"
+            ? { value: Number(pass), reason: asText(reason) }
+            : { failure: "invalid", detail: `No pass or fail: ${asText(reply.fields)}` };
+        },
+      };
+    },
+  };
+}

@@ -1,0 +1,59 @@
+import { z } from "zod";
+import { oneOf, section } from "../core/schema.ts";
+import { listOf } from "../core/words.ts";
+import { commandSchema } from "../providers/command.ts";
+import { graderShape } from "../providers/grading.ts";
+import { moduleSchema } from "../providers/module.ts";
+import type { MetricFunction } from "./metric.ts";
+
+const ignoreCase = z.boolean().optional();
+const names = z.array(z.string()).optional();
+const external = { watch: names, version: z.union([z.string(), z.number()]).optional() };
+
+const forms = [
+  section({ type: z.literal("exact"), ignoreCase }),
+  section({ type: z.literal("contains"), value: z.string().min(1).optional(), ignoreCase }),
+  section({ type: z.literal("regex"), pattern: z.string().min(1), ignoreCase }),
+  section({ type: z.literal("length") }),
+  section({ type: z.literal("valid-json") }),
+  section({
+    type: z.literal("json-schema"),
+    schema: z.union(
+      [z.string(), z.record(z.string(), z.unknown())],
+      "must be a JSON Schema, or { file: path }.",
+    ),
+  }),
+  section({ type: z.literal("json-fields"), ignoreCase, tolerance: z.number().min(0).optional() }),
+  section({
+    type: z.enum(["set-precision", "set-recall", "set-iou"]),
+    field: z.string().optional(),
+    ignoreCase,
+  }),
+  section({ type: z.literal("tool-calls"), expected: names, forbidden: names }),
+  section({ type: z.literal("recorded") }),
+  section({ type: z.literal("module"), module: moduleSchema<MetricFunction>(), ...external }),
+  section({ type: z.literal("command"), command: commandSchema, ...external }),
+  section({ type: z.literal("weighted"), weights: z.record(z.string(), z.number()) }),
+  section({
+    type: z.literal("rubric"),
+    anthropic: section(graderShape).optional(),
+    openai: section(graderShape).optional(),
+    rubric: z.string().min(1).optional(),
+    preset: z.enum(["tool-use", "instruction-following", "response-quality"]).optional(),
+    trace: z.boolean().optional(),
+  })
+    .check(oneOf(["anthropic", "openai"]))
+    .check(oneOf(["rubric", "preset"])),
+] as const;
+
+const TYPES = forms.flatMap(({ shape: { type } }) =>
+  "options" in type ? type.options : [type.value],
+);
+
+export const metricSchema = z.discriminatedUnion(
+  "type",
+  forms,
+  `must be one of ${listOf(TYPES, 20, "or")}.`,
+);
+export type MetricSettings = z.infer<typeof metricSchema>;
+export type SettingsOf<Type extends MetricSettings["type"]> = MetricSettings & { type: Type };

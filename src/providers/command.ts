@@ -1,0 +1,98 @@
+import { spawn } from "node:child_process";
+import { resolve } from "node:path";
+import { z } from "zod";
+import { InputError } from "../core/errors.ts";
+import { LIMITS } from "../core/limits.ts";
+import { quote } from "../core/words.ts";
+import { PassingFault } from "./faults.ts";
+import { digestOfPath, fingerprint } from "./fingerprint.ts";
+import { isFile } from "./module.ts";
+
+export const commandSchema = z
+  .array(
+    z.union([z.string(), z.number()]).transform(String),
+    "must be a list, such as [python3, agent.py]. No shell is used.",
+  )
+  .min(1);
+
+/** The exit status by which a program asks to be tried again: EX_TEMPFAIL of sysexits.h. */
+const TRY_AGAIN = 75;
+const STDERR_KEPT = 2000;
+
+export interface Exit {
+  readonly status: number | null;
+  readonly stdout: string;
+  /** How it ended, with the end of its standard error. */
+  readonly summary: string;
+}
+
+export interface Command {
+  /** Covers the words, and the files that they name. */
+  readonly fingerprint: string;
+  /** Runs it with JSON on standard input. */
+  readonly run: (input: unknown, signal: AbortSignal, cwd?: string) => Promise<Exit>;
+}
+
+export function command(words: readonly string[], dir: string): Command {
+  const namesFile = words.map((word) => isFile(resolve(dir, word)));
+  // Absolute paths let a command find its files from any working directory.
+  const absolute = words.map((word, i) => (namesFile[i] ? resolve(dir, word) : word));
+  return {
+    fingerprint: fingerprint(
+      words.map((word, i) => (namesFile[i] ? digestOfPath(dir, word) : word)),
+    ),
+    run: (input, signal, cwd = dir) => execute(absolute, JSON.stringify(input), signal, cwd),
+  };
+}
+
+function execute(
+  words: readonly string[],
+  input: string,
+  signal: AbortSignal,
+  cwd: string,
+): Promise<Exit> {
+  return new Promise((done, fail) => {
+    // A process group of its own lets its whole tree be ended, and keeps Ctrl-C from failing it.
+    const child = spawn(words[0], words.slice(1), { cwd, detached: true, windowsHide: true });
+    const endTree = (): void => {
+      try {
+        if (child.pid !== undefined)
+          process.kill(process.platform === "win32" ? child.pid : -child.pid, "SIGKILL");
+      } catch {
+        // It has already gone.
+      }
+    };
+    let stdout = "";
+    let stderr = "";
+    signal.addEventListener("abort", endTree);
+    child.stdout.setEncoding("utf8").on("data", (text: string) => {
+      if (stdout.length <= LIMITS.outputChars) stdout += text;
+      else endTree();
+    });
+    child.stderr.setEncoding("utf8").on("data", (text: string) => {
+      stderr = (stderr + text).slice(-STDERR_KEPT);
+    });
+    child.stdin.on("error", () => {}).end(input); // A program need not read its input.
+    child.on("error", (error: NodeJS.ErrnoException) => {
+      const message = `Cannot start ${quote(words[0])} (${error.code}). Check that it is installed and executable.`;
+      fail(
+        error.code === "ENOENT" || error.code === "EACCES"
+          ? new InputError("bad-command", message)
+          : new PassingFault(message, false),
+      );
+    });
+    child.on("exit", endTree); // Whatever it left running would hold its output open.
+    child.on("close", (status, killedBy) => {
+      signal.removeEventListener("abort", endTree);
+      const ending =
+        stdout.length > LIMITS.outputChars
+          ? "Too much output"
+          : killedBy
+            ? `Ended by ${killedBy}`
+            : `Exit status ${status}`;
+      const summary = `${ending}${stderr.trim() ? `: ${stderr.trim()}` : ""}`;
+      if (status === TRY_AGAIN) fail(new PassingFault(summary, false));
+      else done({ status, stdout, summary });
+    });
+  });
+}

@@ -1,0 +1,92 @@
+import { InputError, messageOf } from "../core/errors.ts";
+import { isObject } from "../core/json.ts";
+
+/** A rate limit, an overload or a network fault. It is retried, and counts against no config. */
+export class PassingFault extends Error {
+  /** Whether the other side may have done the work. */
+  readonly maybeBilled: boolean;
+  readonly retryAfterMs: number | undefined;
+
+  constructor(message: string, maybeBilled: boolean, retryAfterMs?: number) {
+    super(message);
+    this.maybeBilled = maybeBilled;
+    this.retryAfterMs = retryAfterMs;
+  }
+}
+
+/** The provider will serve nothing more until someone pays. The sweep stops at once. */
+export class SpendLimitFault extends Error {}
+
+const NEVER_SENT =
+  /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH|UND_ERR_CONNECT_TIMEOUT)$/;
+const CUT =
+  /^(ECONNRESET|ETIMEDOUT|UND_ERR_(SOCKET|HEADERS_TIMEOUT|BODY_TIMEOUT|RES_CONTENT_LENGTH_MISMATCH))$/;
+const SPEND_LIMIT = /spend.?limit|insufficient_quota|credit balance|usage limits/i;
+
+/**
+ * What an error from an SDK, from `fetch` or from a user's own code means for the sweep: a
+ * `PassingFault`, a `SpendLimitFault`, an `InputError`, or null if it is the call's own failure.
+ */
+export function faultOf(error: unknown): PassingFault | SpendLimitFault | InputError | null {
+  if (
+    error instanceof PassingFault ||
+    error instanceof SpendLimitFault ||
+    error instanceof InputError
+  )
+    return error;
+  const message = messageOf(error);
+  let unreached = false;
+  for (let cause = error, depth = 0; isObject(cause) && depth < 6; cause = cause.cause, depth++) {
+    const status = cause.status ?? cause.statusCode;
+    if (typeof status === "number") {
+      return faultOfStatus(
+        status,
+        `${cause.name} ${cause.code} ${cause.errorCode}`,
+        message,
+        cause.headers,
+      );
+    }
+    if (cause.retryable === true) return new PassingFault(message, false);
+    const code = String(cause.code);
+    if (NEVER_SENT.test(code) || CUT.test(code))
+      return new PassingFault(`${message} (${code})`, CUT.test(code));
+    unreached ||=
+      /^APIConnection/.test(cause.constructor?.name ?? "") || cause.message === "fetch failed";
+  }
+  return unreached ? new PassingFault(message, true) : null;
+}
+
+export function faultOfStatus(
+  status: number,
+  codes: string,
+  message: string,
+  headers: unknown,
+): PassingFault | SpendLimitFault | InputError | null {
+  if (
+    status === 402 ||
+    ((status === 429 || status === 400) && SPEND_LIMIT.test(`${codes} ${message}`))
+  ) {
+    return new SpendLimitFault(message);
+  }
+  if (status === 401) {
+    return new InputError(
+      "bad-key",
+      `The key was refused: ${message}\nSet a valid one in the environment or in .env.`,
+    );
+  }
+  if (![408, 409, 429].includes(status) && status < 500) return null;
+  return new PassingFault(
+    message,
+    status === 504,
+    headers instanceof Headers ? retryAfterMs(headers) : undefined,
+  );
+}
+
+function retryAfterMs(headers: Headers): number | undefined {
+  const after = headers.get("retry-after") ?? "";
+  return [
+    Number.parseFloat(headers.get("retry-after-ms") ?? ""),
+    after === "" ? Number.NaN : Number(after) * 1000,
+    Date.parse(after) - Date.now(),
+  ].find((ms) => ms >= 0);
+}

@@ -1,0 +1,115 @@
+import { readFileSync } from "node:fs";
+import { basename } from "node:path";
+import OpenAI from "openai";
+import { tryParseJson } from "../core/json.ts";
+import {
+  type ChatClient,
+  type ChatMessage,
+  type ChatReply,
+  type ChatRequest,
+  type Connection,
+  type Part,
+  SDK_TIMEOUT_MS,
+} from "./chat.ts";
+
+/** A client for Chat Completions, from OpenAI or from any server that speaks it. */
+export function openaiClient({ apiKey, baseUrl }: Connection): ChatClient {
+  const sdk = new OpenAI({ apiKey, baseURL: baseUrl, maxRetries: 0, timeout: SDK_TIMEOUT_MS });
+  // OpenAI's reasoning models refuse the older name, and some other servers know no other.
+  const isOpenAi = /(^|\.)(openai\.com|azure\.com)$/.test(new URL(sdk.baseURL).hostname);
+  const limitName = isOpenAi ? "max_completion_tokens" : "max_tokens";
+  return {
+    send: async (request, signal) =>
+      replyOf(
+        await sdk.chat.completions.create(
+          { ...paramsOf(request), [limitName]: request.maxTokens },
+          { signal },
+        ),
+      ),
+  };
+}
+
+function paramsOf(request: ChatRequest): OpenAI.ChatCompletionCreateParamsNonStreaming {
+  const { system, schema, tools = [] } = request;
+  return {
+    ...request.params,
+    model: request.model,
+    messages: [
+      ...(system ? [{ role: "system", content: system } as const] : []),
+      ...request.messages.flatMap(messagesOf),
+    ],
+    ...(schema && {
+      response_format: {
+        type: "json_schema",
+        json_schema: { name: "reply", strict: true, schema },
+      },
+    }),
+    ...(tools.length > 0 && {
+      tools: tools.map(({ name, description, parameters }) => ({
+        type: "function",
+        function: { name, description, parameters },
+      })),
+    }),
+  };
+}
+
+function messagesOf(message: ChatMessage): OpenAI.ChatCompletionMessageParam[] {
+  if ("verbatim" in message) return [message.verbatim as OpenAI.ChatCompletionMessageParam];
+  if ("toolResults" in message) {
+    return message.toolResults.map(({ id, text }) => ({
+      role: "tool",
+      tool_call_id: id,
+      content: text,
+    }));
+  }
+  const texts = message.user.flatMap((part) => ("text" in part ? [part.text] : []));
+  return [
+    {
+      role: "user",
+      content: texts.length === message.user.length ? texts.join("\n\n") : message.user.map(partOf),
+    },
+  ];
+}
+
+function partOf(part: Part): OpenAI.ChatCompletionContentPart {
+  if ("text" in part) return { type: "text", text: part.text };
+  const { path, mediaType } = part.file;
+  const url = `data:${mediaType};base64,${readFileSync(path, "base64")}`;
+  return mediaType === "application/pdf"
+    ? { type: "file", file: { filename: basename(path), file_data: url } }
+    : { type: "image_url", image_url: { url } };
+}
+
+function replyOf({ choices, usage }: OpenAI.ChatCompletion): ChatReply {
+  const [{ message, finish_reason: finish }] = choices;
+  const cached = usage?.prompt_tokens_details?.cached_tokens ?? 0;
+  return {
+    text: message.content ?? message.refusal ?? "",
+    toolCalls: (message.tool_calls ?? []).flatMap((call) =>
+      call.type === "function"
+        ? [
+            {
+              id: call.id,
+              name: call.function.name,
+              input: tryParseJson(call.function.arguments) ?? call.function.arguments,
+            },
+          ]
+        : [],
+    ),
+    stop:
+      message.refusal || finish === "content_filter"
+        ? "refused"
+        : finish === "length"
+          ? "truncated"
+          : "end",
+    // Unlike Anthropic's, this count of the prompt includes its cached tokens.
+    usage: usage
+      ? {
+          inputTokens: usage.prompt_tokens - cached,
+          outputTokens: usage.completion_tokens,
+          cacheReadTokens: cached,
+        }
+      : null,
+    message: { role: "assistant", content: message.content, tool_calls: message.tool_calls },
+  };
+}

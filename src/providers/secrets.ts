@@ -1,0 +1,39 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { InputError } from "../core/errors.ts";
+
+/** Adds the variables of `.env` in `dir`, then in the working directory. Those already set stay. */
+export function loadEnvFiles(dir: string): void {
+  for (const path of [resolve(dir, ".env"), resolve(".env")])
+    if (existsSync(path)) process.loadEnvFile(path);
+}
+
+const SECRET_NAME = /(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD)(_ID)?$/i;
+const SHORTEST_SECRET = 8;
+const namedSecrets = new Set<string>();
+
+/** The value of a variable that the design names as a key. From then on it is redacted. */
+export function readSecret(name: string): string | undefined {
+  namedSecrets.add(name);
+  return process.env[name]?.trim() || undefined;
+}
+
+export function requireSecret(name: string): string {
+  const value = readSecret(name);
+  if (value !== undefined) return value;
+  throw new InputError(
+    "missing-key",
+    `${name} is not set. Set it in the environment, or in .env beside the design.`,
+  );
+}
+
+/** A function that blanks out the keys now in the environment, in plain text or in JSON. */
+export function redactor(): (text: string) => string {
+  const secrets = Object.entries(process.env)
+    .filter(([name]) => SECRET_NAME.test(name) || namedSecrets.has(name))
+    .map(([, value = ""]) => value.trim())
+    .filter((value) => value.length >= SHORTEST_SECRET && !/^[\d.]+$/.test(value))
+    .flatMap((value) => [JSON.stringify(value).slice(1, -1), value])
+    .sort((a, b) => b.length - a.length);
+  return (text) => secrets.reduce((clean, secret) => clean.replaceAll(secret, "[redacted]"), text);
+}

@@ -1,0 +1,87 @@
+import { abbreviate, duration, money, percent, plural, signed } from "../core/words.ts";
+import type { ConfigResult, Result } from "../decide/result.ts";
+import { columnWidth, type TextColumn, table, WIDTH } from "./layout.ts";
+
+const MOST_ROWS = 100;
+const METRICS_ACROSS = 4;
+const BAR = { narrowest: 11, widest: 31 };
+
+export function formatScore(score: number): string {
+  const size = Math.abs(score);
+  return size >= 1e6 ? score.toExponential(1) : score.toFixed(size >= 100 ? 0 : size >= 10 ? 1 : 3);
+}
+
+/** One row for each config. A figure that no config has gets no column. */
+export function configTable({ configs: all, decision }: Result): string[] {
+  const configs = all.slice(0, MOST_ROWS);
+  const figure = (
+    title: string,
+    key: "utility" | "meanScore" | "meanCost" | "medianLatencyMs" | "errorRate",
+    format: (value: number) => string,
+  ): TextColumn[] => {
+    const values = configs.map((config) => config[key]);
+    if (values.every((value) => value === null)) return [];
+    return [{ title, cells: values.map((value) => (value === null ? "-" : format(value))) }];
+  };
+  const before: TextColumn[] = [
+    { title: "config", cells: configs.map((config) => config.id), left: true },
+    { title: "verdict", cells: configs.map((config) => config.verdict ?? "-"), left: true },
+    ...figure("utility", "utility", signed),
+  ];
+  const after: TextColumn[] = [
+    { title: "best", cells: configs.map((config) => String(config.best)) },
+    { title: "worst", cells: configs.map((config) => String(config.worst)) },
+    ...figure("score", "meanScore", formatScore),
+    ...figure("cost", "meanCost", money),
+    ...figure("latency", "medianLatencyMs", duration),
+    ...figure("errors", "errorRate", percent),
+  ];
+  const room = (columns: readonly TextColumn[], gap: number): number =>
+    WIDTH - columns.reduce((sum, column) => sum + columnWidth(column) + gap, 0);
+  const gap = room([...before, ...after], 2) >= BAR.narrowest + 4 ? 2 : 1;
+  const beside = room([...before, ...after], gap);
+  const barWidth = Math.min(BAR.widest, beside >= BAR.narrowest ? beside : BAR.narrowest + 4);
+  const title = `${percent(decision.confidence)} ${barWidth > 13 ? "interval" : "range"}`;
+  const bars = intervalBars(configs, barWidth);
+  const hidden = all.length - configs.length;
+  return [
+    ...table([...before, ...(bars ? [{ title, cells: bars, left: true }] : []), ...after], gap),
+    ...(hidden > 0 ? [`... and ${plural(hidden, "more config")}; --json lists them all.`] : []),
+  ];
+}
+
+/** The mean of each metric, when there are more than the one in the `score` column. */
+export function metricTable({ configs: all }: Result): string[] {
+  const configs = all.slice(0, MOST_ROWS);
+  const names = Object.keys(configs[0]?.metrics ?? {});
+  const lines: string[] = [];
+  for (let first = 0; names.length > 1 && first < names.length; first += METRICS_ACROSS) {
+    const columns = names.slice(first, first + METRICS_ACROSS).map((name) => ({
+      title: abbreviate(name, 14),
+      cells: configs.map(({ metrics }) =>
+        typeof metrics?.[name] === "number" ? formatScore(metrics[name]) : "-",
+      ),
+    }));
+    lines.push(
+      ...table([{ title: "metrics", cells: configs.map(({ id }) => id), left: true }, ...columns]),
+    );
+  }
+  return lines;
+}
+
+/** Each interval on a shared axis, with a dot at the estimate and a tick at zero. */
+function intervalBars(configs: readonly ConfigResult[], width: number): string[] | null {
+  const low = Math.min(0, ...configs.map((config) => config.lower ?? 0));
+  const high = Math.max(0, ...configs.map((config) => config.upper ?? 0));
+  if (high === low) return null;
+  const cell = (value: number): number => Math.round(((value - low) / (high - low)) * (width - 1));
+  return configs.map(({ utility, lower, upper }) => {
+    if (utility === null || lower === null || upper === null) return "";
+    const bar = Array<string>(width)
+      .fill(" ")
+      .fill("─", cell(lower), cell(upper) + 1);
+    bar[cell(0)] = lower <= 0 && upper >= 0 ? "┼" : "┊";
+    bar[cell(utility)] = "●";
+    return bar.join("");
+  });
+}

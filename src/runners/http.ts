@@ -1,0 +1,62 @@
+import { InputError } from "../core/errors.ts";
+import { tryParseJson } from "../core/json.ts";
+import { abbreviate } from "../core/words.ts";
+import { faultOfStatus } from "../providers/faults.ts";
+import { fingerprint } from "../providers/fingerprint.ts";
+import { requireSecret } from "../providers/secrets.ts";
+import { inputOf, type Runner, readReply } from "./runner.ts";
+
+export interface HttpSettings {
+  readonly url: string;
+  /** `${NAME}` in a value stands for that environment variable. */
+  readonly headers?: Readonly<Record<string, string>>;
+}
+
+/** Statuses that say the request went to the wrong place, whatever the config. */
+const MISDIRECTED = [301, 302, 303, 307, 308, 403, 404, 405];
+
+/** Posts JSON to a server for each output. */
+export function httpRunner({ url, headers = {} }: HttpSettings): Runner {
+  const resolveHeaders = (): Headers => {
+    const resolved = new Headers({ "content-type": "application/json" });
+    for (const [name, template] of Object.entries(headers)) {
+      const value = template.replace(/\$\{(\w+)\}/g, (_, variable: string) =>
+        requireSecret(variable),
+      );
+      try {
+        resolved.set(name, value);
+      } catch {
+        throw new InputError(
+          "bad-header",
+          `The header ${name} is not valid HTTP. Remove line breaks and non-ASCII text from it.`,
+        );
+      }
+    }
+    return resolved;
+  };
+  return {
+    fingerprint: fingerprint(url, headers),
+    open: async () => resolveHeaders(),
+    prepare: (task) => ({
+      invoke: async (context) => {
+        const response = await fetch(url, {
+          method: "POST",
+          headers: resolveHeaders(),
+          body: JSON.stringify(inputOf(task)),
+          redirect: "manual", // Following one could send the headers to another host.
+          signal: context.signal,
+        });
+        const { status } = response;
+        const text = await response.text();
+        if (response.ok) return readReply(tryParseJson(text) ?? text, context);
+        const message = `HTTP ${status} from the runner: ${abbreviate(text, 500)}`;
+        if (MISDIRECTED.includes(status))
+          throw new InputError("request-refused", `${message}\nCheck runner.http.`);
+        // This server is the agent, so a 500 is the agent crashing and not a provider's fault.
+        const fault = status === 500 ? null : faultOfStatus(status, "", message, response.headers);
+        if (fault) throw fault;
+        return { error: message };
+      },
+    }),
+  };
+}

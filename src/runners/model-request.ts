@@ -1,0 +1,91 @@
+import { z } from "zod";
+import { InputError, messageOf } from "../core/errors.ts";
+import { asText, type Fields, isObject } from "../core/json.ts";
+import { check, section } from "../core/schema.ts";
+import { quote } from "../core/words.ts";
+import type { ChatMessage, ChatRequest } from "../providers/chat.ts";
+import { DEFAULT_MAX_TOKENS } from "../providers/endpoint.ts";
+import type { RunTask } from "./runner.ts";
+import type { ModelRunnerSettings } from "./settings.ts";
+import { fillIn } from "./template.ts";
+
+const toolSchema = section({
+  name: z.string().regex(/^[\w-]{1,64}$/, "must be letters, digits, _ and - only."),
+  description: z.string().optional(),
+  parameters: z.record(z.string(), z.unknown()).default({ type: "object", properties: {} }),
+  /** Runs the tool. Without one, a call to it ends the run and is recorded. */
+  module: z.string().optional(),
+});
+export type Tool = z.infer<typeof toolSchema>;
+
+const filledSchema = z.object({
+  model: z.string().min(1),
+  system: z.string().optional(),
+  prompt: z.unknown().optional(),
+  maxTokens: z.int().min(1).default(DEFAULT_MAX_TOKENS),
+  params: z.record(z.string(), z.unknown()).optional(),
+  tools: z.preprocess((tools) => [tools ?? []].flat(2), z.array(toolSchema)),
+});
+
+/** The first request of a run, with the settings' templates filled in for its config and example. */
+export function firstRequest(
+  settings: ModelRunnerSettings,
+  {
+    config,
+    values,
+    example,
+    attachments,
+  }: Pick<RunTask, "config" | "values" | "example" | "attachments">,
+): Omit<ChatRequest, "tools"> & { readonly tools: readonly Tool[] } {
+  const fault = (message: string): InputError =>
+    new InputError(
+      "bad-template",
+      `For config ${quote(Object.values(config).join("/"))} and example ${quote(example.id)}, ${message}`,
+    );
+  const {
+    model = "{{ model }}",
+    prompt = "{{ input }}",
+    system,
+    maxTokens,
+    params,
+    tools,
+  } = settings;
+  const input = example.input ?? (attachments.length > 0 ? "" : undefined);
+  const scope: Fields = { input, example, config, values, ...values };
+  let filled: unknown;
+  try {
+    filled = fillIn({ model, prompt, system, maxTokens, params, tools }, scope);
+  } catch (error) {
+    throw fault(
+      `a template of the runner failed: ${messageOf(error)}. Templates can use the factors, input, example and config.`,
+    );
+  }
+  const checked = check(filledSchema, filled, (path) => `the runner's ${path.join(".")}`);
+  if ("fault" in checked) throw fault(checked.fault.message);
+  const { prompt: asked, ...request } = checked.value;
+
+  const history = isHistory(asked) ? asked : [{ role: "user", content: asText(asked, 2) }];
+  const lastQuestion = history.findLastIndex(
+    ({ role, content }) => role === "user" && typeof content === "string",
+  );
+  const messages = history.flatMap((message, index): ChatMessage[] => {
+    if (message.role === "system") return [];
+    if (index !== lastQuestion) return [{ verbatim: message }];
+    const text =
+      message.content === "" && attachments.length > 0 ? [] : [{ text: asText(message.content) }];
+    return [{ user: [...attachments.map((file) => ({ file })), ...text] }];
+  });
+  const instructions = [
+    request.system,
+    ...history.filter(({ role }) => role === "system").map(({ content }) => asText(content)),
+  ];
+  return { ...request, system: instructions.filter(Boolean).join("\n\n") || undefined, messages };
+}
+
+function isHistory(input: unknown): input is readonly Fields[] {
+  return (
+    Array.isArray(input) &&
+    input.length > 0 &&
+    input.every((item) => isObject(item) && typeof item.role === "string")
+  );
+}

@@ -1,0 +1,82 @@
+import { InputError } from "../core/errors.ts";
+import type { Attachment } from "../core/example.ts";
+import { asText, type Fields, isObject } from "../core/json.ts";
+import { abbreviate } from "../core/words.ts";
+import type { GridConfig } from "../design/grid.ts";
+import type { Call, CallContext, Plugin } from "../providers/call.ts";
+import { PassingFault } from "../providers/faults.ts";
+import { chargeReported } from "../providers/module.ts";
+
+/** What a runner is given. It is a copy, so nothing passes from one run to the next. */
+export interface RunnerInput {
+  /** Factor name to level name. */
+  readonly config: Readonly<Record<string, string>>;
+  /** Factor name to that level's value. */
+  readonly values: Fields;
+  /** The example's row, without `expected`, `split` and `mustPass`. */
+  readonly example: Fields & { readonly id: string };
+  readonly attachments: readonly Attachment[];
+  /** Which run of this example it is, from 1. */
+  readonly repeat: number;
+  readonly signal: AbortSignal;
+}
+
+export interface RunnerReply {
+  /** Text, or anything that JSON can hold. */
+  readonly output?: unknown;
+  /** In place of `output`, fails the run. Throwing does too, but cannot report a cost. */
+  readonly error?: string;
+  /** In dollars. */
+  readonly cost?: number;
+  /** Token counts, such as `{ inputTokens, outputTokens }`. */
+  readonly usage?: object;
+  /** The steps taken, such as `{ type: "tool", name, input, output }`. */
+  readonly trace?: unknown;
+  /** For the `recorded` metric. */
+  readonly score?: number;
+}
+
+export type RunnerFunction = (input: RunnerInput) => RunnerReply | Promise<RunnerReply>;
+
+export interface Run extends Omit<RunnerReply, "cost"> {
+  /** Stands in for the wall time. Null if the time is not known. */
+  readonly latencyMs?: number | null;
+  /** There is nothing to replay. That is no evidence about the config. */
+  readonly missing?: boolean;
+}
+
+export interface RunTask extends Omit<RunnerInput, "signal"> {
+  /** A folder that this run alone may create and use. */
+  readonly workDir: string;
+}
+
+export interface Runner extends Plugin {
+  /** The fingerprint of files that only this config uses. */
+  readonly filesOf?: (config: GridConfig) => string | undefined;
+  readonly prepare: (task: RunTask) => Call<Run>;
+}
+
+export function inputOf({ workDir: _, ...input }: RunTask): Omit<RunnerInput, "signal"> {
+  return structuredClone(input);
+}
+
+/** Checks and charges for the reply of a user's module, program or server. */
+export function readReply(reply: unknown, { charge }: CallContext): Run {
+  chargeReported(reply, charge);
+  if (!isObject(reply) || !("output" in reply || "error" in reply)) {
+    throw new InputError(
+      "bad-reply",
+      `The runner must answer with an object that has "output", and it gave: ` +
+        `${abbreviate(asText(reply), 200) || "nothing"}\nWrap the answer, as in {"output": "..."}.`,
+    );
+  }
+  const error = reply.error ? asText(reply.error) : undefined;
+  if (error && reply.retryable === true) throw new PassingFault(error, false);
+  return {
+    output: reply.output,
+    error,
+    usage: isObject(reply.usage) ? reply.usage : undefined,
+    trace: reply.trace,
+    score: Number.isFinite(reply.score) ? Number(reply.score) : undefined,
+  };
+}

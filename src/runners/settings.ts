@@ -1,0 +1,75 @@
+import { z } from "zod";
+import { oneOf, section } from "../core/schema.ts";
+import { commandSchema } from "../providers/command.ts";
+import { endpointShape } from "../providers/endpoint.ts";
+import { moduleSchema } from "../providers/module.ts";
+import type { RunnerFunction } from "./runner.ts";
+
+const template = z.string();
+
+const modelRunnerSchema = section({
+  ...endpointShape,
+  model: template.optional(),
+  system: template.optional(),
+  prompt: template.optional(),
+  maxTokens: z.union([z.int().min(1), template]).optional(),
+  tools: z
+    .union(
+      [z.array(z.unknown()), template],
+      "must be a list of tools, or a template that gives one.",
+    )
+    .optional(),
+  maxTurns: z.int().min(1).optional(),
+  params: z
+    .union(
+      [z.record(z.string(), z.unknown()), template],
+      "must be a map, or a template that gives one.",
+    )
+    .optional(),
+});
+export type ModelRunnerSettings = z.infer<typeof modelRunnerSchema>;
+
+const column = z.string().min(1).optional();
+const replaySchema = section({
+  table: z.string().min(1),
+  example: column,
+  repeat: column,
+  output: column,
+  score: column,
+  cost: column,
+  latency: column,
+  latencyUnit: z.enum(["ms", "s"]).optional(),
+  error: column,
+  decimal: z.enum(["point", "comma"]).optional(),
+});
+
+const url = z.url({
+  protocol: /^https?$/,
+  error: "must be a URL, such as http://127.0.0.1:8000/run.",
+});
+
+export const runnerSchema = section({
+  module: moduleSchema<RunnerFunction>().optional(),
+  command: commandSchema.optional(),
+  http: z
+    .union(
+      [url, section({ url, headers: z.record(z.string(), z.string()).optional() })],
+      "must be a URL, or a map with url and headers.",
+    )
+    .optional(),
+  anthropic: modelRunnerSchema.optional(),
+  openai: modelRunnerSchema.optional(),
+  replay: z
+    .union([z.string().min(1), replaySchema], "must be the path of a table, or a map with table.")
+    .optional(),
+  /** For `command`: run each time in a new, empty folder. */
+  freshDir: z.boolean().optional(),
+  /** Other files and folders whose changes call for new outputs. */
+  watch: z.array(z.string()).optional(),
+  /** Change this to call for new outputs, when what changed is not in any file. */
+  version: z.union([z.string(), z.number()]).optional(),
+  timeoutMs: z.number().gt(0).max(86_400_000).optional(),
+  /** The most that one run can cost, in dollars, for the budget to reserve. */
+  maxCallCost: z.number().min(0).optional(),
+}).check(oneOf(["module", "command", "http", "anthropic", "openai", "replay"]));
+export type RunnerSettings = z.infer<typeof runnerSchema>;

@@ -1,0 +1,171 @@
+import { type Dataset, endOfJudged, exampleCount, setCount } from "../core/dataset.ts";
+import { LIMITS } from "../core/limits.ts";
+import { type Curvature, CurvatureSum } from "./curvature-sum.ts";
+import { SetCalculus } from "./set-calculus.ts";
+import type { LikelihoodSettings } from "./settings.ts";
+import { forfeitTerms, judgedTerms } from "./terms.ts";
+
+/** A row's slot and length, ready to be added to its utility. */
+export interface Covariates {
+  /** The slot numbers in use, in order. Each row's `index` points into them, or is -1. */
+  readonly slots?: { readonly names: readonly number[]; readonly index: Int32Array };
+  /** Log length, centred in its set and divided by `scale`, its typical size. */
+  readonly length?: { readonly scale: number; readonly value: Float64Array };
+}
+
+/** The covariates that vary. A set counts only if they are known for all that the judge saw. */
+export function covariatesOf(data: Dataset): Covariates {
+  const { slot, length } = data.details;
+  return { slots: slot && slotsOf(data, slot), length: length && lengthsOf(data, length) };
+}
+
+function forEachKnownSet(
+  data: Dataset,
+  detail: Float64Array,
+  visit: (from: number, to: number) => void,
+): void {
+  for (let set = 0; set < setCount(data); set++) {
+    const from = data.setStart[set];
+    const to = endOfJudged(data.value, from, data.setStart[set + 1]);
+    let known = to - from > 1;
+    for (let row = from; row < to; row++) known &&= !Number.isNaN(detail[row]);
+    if (known) visit(from, to);
+  }
+}
+
+function slotsOf(data: Dataset, slot: Float64Array): Covariates["slots"] {
+  const index = new Int32Array(slot.length).fill(-1);
+  const seen = new Set<number>();
+  forEachKnownSet(data, slot, (from, to) => {
+    for (let row = from; row < to; row++) {
+      seen.add(slot[row]);
+      index[row] = 0;
+    }
+  });
+  if (seen.size < 2 || seen.size > LIMITS.pickSetSize) return undefined;
+  const names = [...seen].sort((a, b) => a - b);
+  for (let row = 0; row < slot.length; row++)
+    if (index[row] === 0) index[row] = names.indexOf(slot[row]);
+  return { names, index };
+}
+
+function lengthsOf(data: Dataset, length: Float64Array): Covariates["length"] {
+  const value = new Float64Array(length.length);
+  let squares = 0;
+  let rows = 0;
+  forEachKnownSet(data, length, (from, to) => {
+    let mean = 0;
+    for (let row = from; row < to; row++) {
+      value[row] = Math.log(Math.max(1, length[row]));
+      mean += value[row] / (to - from);
+    }
+    for (let row = from; row < to; row++) {
+      value[row] -= mean;
+      squares += value[row] ** 2;
+    }
+    rows += to - from;
+  });
+  const scale = Math.sqrt(squares / rows);
+  return scale > 1e-9 ? { scale, value: value.map((centred) => centred / scale) } : undefined;
+}
+
+/** Where each kind of parameter starts: configs first, then slots, then length. */
+export interface Layout {
+  readonly slots: number;
+  readonly length: number;
+  readonly size: number;
+}
+
+export function layoutOf(configs: number, covariates: Covariates): Layout {
+  const length = configs + (covariates.slots?.names.length ?? 0);
+  return { slots: configs, length, size: length + (covariates.length ? 1 : 0) };
+}
+
+/**
+ * The log-likelihood and its derivatives when a judged row's utility is its config's, plus its
+ * slot's, plus a slope times its log length. The judge never saw a failed run, so the pairs that
+ * one loses take no covariates.
+ *
+ * @param fixedUtility Holds the configs' utilities at these, so that `parameters` has only the
+ *   covariates' and no matrix grows with the number of configs.
+ */
+export function biasCurvatureAt(
+  data: Dataset,
+  settings: LikelihoodSettings,
+  covariates: Covariates,
+  parameters: Float64Array,
+  fixedUtility?: Float64Array,
+): Curvature & { logLikelihood: number } {
+  const { exampleStart, setStart, config } = data;
+  const layout = layoutOf(fixedUtility ? 0 : data.configs.length, covariates);
+  const configUtility = fixedUtility ?? parameters;
+  const sum = new CurvatureSum(layout.size, true);
+  const calculus = new SetCalculus();
+  const utility = new Float64Array(LIMITS.setSize);
+  // The non-zero entries of the difference between two rows of the design matrix.
+  const at = new Int32Array(5);
+  const by = new Float64Array(5);
+  let logLikelihood = 0;
+
+  const addPart = (from: number, judged: number, to: number): void => {
+    const forfeits = judged < to;
+    const slot =
+      !forfeits && covariates.slots?.index[from] !== -1 ? covariates.slots?.index : undefined;
+    const length = forfeits ? undefined : covariates.length?.value;
+    const size = to - from;
+    calculus.begin(from, to);
+    for (let a = 0; a < size; a++) {
+      utility[a] = configUtility[config[from + a]];
+      if (slot) utility[a] += parameters[layout.slots + slot[from + a]];
+      if (length) utility[a] += parameters[layout.length] * length[from + a];
+      calculus.worth[a] = Math.exp(utility[a]);
+    }
+    if (forfeits) forfeitTerms(from, judged, to, calculus);
+    else judgedTerms(data, settings.model, from, to, calculus);
+    logLikelihood += calculus.logDenominators;
+
+    for (let a = 0; a < size; a++) {
+      const row = from + a;
+      const slope = calculus.gradient[a];
+      logLikelihood += calculus.credits[a] * utility[a];
+      if (!fixedUtility) sum.addScore(config[row], slope);
+      if (slot) sum.addScore(layout.slots + slot[row], slope);
+      if (length) sum.addScore(layout.length, slope * length[row]);
+      for (let other = row + 1; other < to; other++) {
+        let count = 0;
+        if (!fixedUtility) {
+          at[count] = config[row];
+          by[count++] = 1;
+          at[count] = config[other];
+          by[count++] = -1;
+        }
+        if (slot && slot[row] !== slot[other]) {
+          at[count] = layout.slots + slot[row];
+          by[count++] = 1;
+          at[count] = layout.slots + slot[other];
+          by[count++] = -1;
+        }
+        if (length) {
+          at[count] = layout.length;
+          by[count++] = length[row] - length[other];
+        }
+        const link = calculus.link[a * size + other - from];
+        for (let i = 0; i < count; i++) {
+          for (let j = i; j < count; j++) sum.addInformation(at[i], at[j], link * by[i] * by[j]);
+        }
+      }
+    }
+  };
+
+  for (let example = 0; example < exampleCount(data); example++) {
+    for (let set = exampleStart[example]; set < exampleStart[example + 1]; set++) {
+      const from = setStart[set];
+      const to = setStart[set + 1];
+      const judged = endOfJudged(data.value, from, to);
+      addPart(from, judged, judged);
+      if (judged < to && settings.onError === "worst") addPart(from, judged, to);
+    }
+    sum.endExample();
+  }
+  return { ...sum.finish(), logLikelihood };
+}

@@ -1,0 +1,91 @@
+/**
+ * The sums over sets that errors are made from. Matrices are flat and row by row; when `dense` is
+ * false they hold only the diagonal.
+ */
+export interface Curvature {
+  readonly size: number;
+  readonly dense: boolean;
+  readonly gradient: Float64Array;
+  /** Minus the Hessian of the log-likelihood. */
+  readonly information: Float64Array;
+  /** The sum over examples of the outer product of each example's gradient. */
+  readonly meat: Float64Array;
+}
+
+/** Builds a `Curvature`. An off-diagonal amount is added on either side, and mirrored at the end. */
+export class CurvatureSum {
+  private readonly size: number;
+  private readonly dense: boolean;
+  private readonly gradient: Float64Array;
+  private readonly information: Float64Array;
+  private readonly meat: Float64Array;
+  /** The current example's gradient, and the parameters that it has touched. */
+  private readonly score: Float64Array;
+  private readonly touched: Int32Array;
+  private readonly isTouched: Uint8Array;
+  private touchedCount = 0;
+  /** The step from one diagonal entry to the next. */
+  private readonly diagonal: number;
+
+  constructor(size: number, dense: boolean) {
+    this.size = size;
+    this.dense = dense;
+    this.diagonal = dense ? size + 1 : 1;
+    this.gradient = new Float64Array(size);
+    this.information = new Float64Array(dense ? size * size : size);
+    this.meat = new Float64Array(dense ? size * size : size);
+    this.score = new Float64Array(size);
+    this.touched = new Int32Array(size);
+    this.isTouched = new Uint8Array(size);
+  }
+
+  addScore(i: number, amount: number): void {
+    if (this.isTouched[i] === 0) {
+      this.isTouched[i] = 1;
+      this.touched[this.touchedCount++] = i;
+    }
+    this.score[i] += amount;
+  }
+
+  /** Adds amount · (e_i - e_j)(e_i - e_j)' to the information, for i ≠ j. */
+  addLink(i: number, j: number, amount: number): void {
+    this.information[i * this.diagonal] += amount;
+    this.information[j * this.diagonal] += amount;
+    if (this.dense) this.information[i * this.size + j] -= amount;
+  }
+
+  /** Adds to entries (i, j) and (j, i) of a dense information, or once to (i, i). */
+  addInformation(i: number, j: number, amount: number): void {
+    this.information[i * this.size + j] += amount;
+  }
+
+  endExample(): void {
+    const { score, touched, touchedCount, meat, size } = this;
+    for (let a = 0; a < touchedCount; a++) {
+      const i = touched[a];
+      const own = score[i];
+      this.gradient[i] += own;
+      meat[i * this.diagonal] += own * own;
+      if (this.dense) {
+        for (let b = a + 1; b < touchedCount; b++)
+          meat[i * size + touched[b]] += own * score[touched[b]];
+      }
+      score[i] = 0;
+      this.isTouched[i] = 0;
+    }
+    this.touchedCount = 0;
+  }
+
+  finish(): Curvature {
+    const { size, dense, gradient, information, meat } = this;
+    for (const matrix of dense ? [information, meat] : []) {
+      for (let i = 0; i < size; i++) {
+        for (let j = 0; j < i; j++) {
+          matrix[i * size + j] += matrix[j * size + i];
+          matrix[j * size + i] = matrix[i * size + j];
+        }
+      }
+    }
+    return { size, dense, gradient, information, meat };
+  }
+}

@@ -1,0 +1,86 @@
+import jStat from "jstat";
+
+export function normalCdf(z: number): number {
+  return jStat.erfc(-z / Math.SQRT2) / 2;
+}
+
+/** The z for which a standard normal lies within ±z with this probability. */
+export function twoSidedZ(confidence: number): number {
+  return jStat.normal.inv((1 + confidence) / 2, 0, 1);
+}
+
+export function twoSidedT(confidence: number, df: number): number {
+  return jStat.studentt.inv((1 + confidence) / 2, df);
+}
+
+/**
+ * The p-value of a Wald statistic. A covariance estimated from `clusters` examples is itself
+ * noisy, so the statistic is then read as Hotelling's T². Null with too few clusters.
+ */
+export function waldPValue(statistic: number, df: number, clusters: number | null): number | null {
+  if (!(statistic >= 0)) return null;
+  if (clusters === null) return Math.max(0, 1 - jStat.chisquare.cdf(statistic, df));
+  if (clusters <= df) return null;
+  return jStat.ibeta(1 / (1 + statistic / (clusters - 1)), (clusters - df) / 2, df / 2);
+}
+
+/** Holm's (1979) step-down adjustment. Nulls are not tests, and stay null. */
+export function holm(pValues: readonly (number | null)[]): (number | null)[] {
+  const tests = pValues.flatMap((p, index) => (p === null ? [] : [{ p, index }]));
+  const adjusted = [...pValues];
+  let floor = 0;
+  for (const [rank, { p, index }] of tests.sort((a, b) => a.p - b.p).entries()) {
+    floor = Math.max(floor, Math.min(1, p * (tests.length - rank)));
+    adjusted[index] = floor;
+  }
+  return adjusted;
+}
+
+/**
+ * Dunnett's (1955) one-sided critical value: the d that none of `comparisons` standard normals,
+ * each two with this correlation, exceeds with probability `confidence`.
+ * @example dunnett(7, 0.95) // 2.34
+ */
+export function dunnett(comparisons: number, confidence: number, correlation = 0.5): number {
+  const shared = Math.sqrt(correlation);
+  const own = Math.sqrt(1 - correlation);
+  return criticalValue(
+    `dunnett ${comparisons} ${correlation}`,
+    confidence,
+    (d, z) => normalCdf((d + shared * z) / own) ** comparisons,
+  );
+}
+
+/** Tukey's critical value for all pairs of `count` estimates, in standard errors of a difference. */
+export function tukey(count: number, confidence: number): number {
+  return criticalValue(
+    `tukey ${count}`,
+    confidence,
+    (d, z) => count * (normalCdf(z + d * Math.SQRT2) - normalCdf(z)) ** (count - 1),
+  );
+}
+
+const solved = new Map<string, number>();
+
+/** Solves E[given(d, Z)] = confidence for d by bisection, Z being standard normal. */
+function criticalValue(
+  name: string,
+  confidence: number,
+  given: (d: number, z: number) => number,
+): number {
+  const key = `${name} ${confidence}`;
+  const known = solved.get(key);
+  if (known !== undefined) return known;
+  const step = 0.125; // The trapezoid rule converges geometrically on integrands this smooth.
+  let low = 0;
+  let high = 8;
+  while (high - low > 1e-6) {
+    const d = (low + high) / 2;
+    let sum = 0;
+    for (let z = -7; z <= 7; z += step) sum += Math.exp((-z * z) / 2) * given(d, z);
+    if ((sum * step) / Math.sqrt(2 * Math.PI) < confidence) low = d;
+    else high = d;
+  }
+  solved.set(key, high);
+  return high;
+}

@@ -1,0 +1,44 @@
+import type { Matrix } from "ml-matrix";
+import type { Dataset } from "../core/dataset.ts";
+import { InputError } from "../core/errors.ts";
+import { listOf, quote } from "../core/words.ts";
+import { type Uncertainty, uncertainty } from "./covariance.ts";
+import { curvatureAt } from "./curvature.ts";
+import { type Connectivity, connectivity } from "./graph.ts";
+import { type Solution, solveByMm } from "./mm.ts";
+import { packLikelihood } from "./pack.ts";
+import { type FitSettings, priorPrecision } from "./settings.ts";
+
+export interface UtilityFit extends Solution {
+  /** One for each config, with mean zero in each connected group. */
+  readonly utility: Float64Array;
+  /** Of `utility`. Null when the fit did not converge. */
+  readonly uncertainty: Uncertainty | null;
+}
+
+/** Fits one utility to each config or, given an orthonormal `basis`, utilities within its span. */
+export type Fitter = (basis?: Matrix) => UtilityFit;
+
+/** Lays the data out once, for any number of fits. */
+export function prepareFit(data: Dataset, settings: FitSettings): Connectivity & { fit: Fitter } {
+  const { groups, unbounded } = connectivity(data, settings);
+  if (settings.prior === "none" && unbounded.length > 0) {
+    const names = listOf(unbounded.map((i) => quote(data.configs[i].id)));
+    throw new InputError(
+      "no-finite-estimate",
+      `Without a prior, the utility of ${names} is infinite: each never lost to, or never beat, ` +
+        "the other configs. Remove --prior none, or leave them out with --drop.",
+    );
+  }
+  const likelihood = packLikelihood(data, settings);
+  const fit: Fitter = (basis) => {
+    const space = { groups, basis };
+    const solution = solveByMm(likelihood, space, priorPrecision(settings));
+    const utility = solution.parameters;
+    const errors = solution.converged
+      ? uncertainty(curvatureAt(data, settings, utility), space, settings)
+      : null;
+    return { ...solution, utility, uncertainty: errors, converged: errors !== null };
+  };
+  return { groups, unbounded, fit };
+}

@@ -1,0 +1,178 @@
+import type { Spend } from "../decide/result.ts";
+import type { Database } from "./database.ts";
+
+/** Who a call is made for. */
+export interface Payer {
+  readonly kind: "run" | "judge" | "metric";
+  /** A config's id, or a judge's or metric's name. */
+  readonly name: string;
+  /** Its fingerprint, since an edit can change what it costs. */
+  readonly version: string;
+}
+
+/**
+ * `unanswered`: in flight, or cut off, so possibly billed. `rejected`: turned away, so not billed.
+ * `failed`: answered with an error or an unusable reply.
+ */
+export type AttemptState = "unanswered" | "answered" | "failed" | "rejected";
+
+export interface BatchRow {
+  readonly id: number;
+  readonly createdAt: number;
+  readonly judge: string;
+  readonly size: number;
+  /** Null until the provider has confirmed it. */
+  readonly remoteId: string | null;
+}
+
+export interface BatchedAttempt {
+  readonly id: number;
+  readonly key: string;
+  readonly reserved: number;
+  readonly candidates: number;
+}
+
+/** Every call of one sweep, written down before it is made. All totals come from these rows. */
+export class Ledger {
+  private readonly db: Database;
+  private readonly sweep: number;
+
+  constructor(db: Database, sweep: number) {
+    this.db = db;
+    this.sweep = sweep;
+  }
+
+  open(
+    { kind, name, version }: Payer,
+    key: string,
+    reserved: number,
+    batch?: { id: number; candidates: number },
+  ): number {
+    return this.db.run(
+      `INSERT INTO attempts (sweep, started_at, kind, payer, version, key, reserved, batch, candidates)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      ...[
+        this.sweep,
+        Date.now(),
+        kind,
+        name,
+        version,
+        key,
+        reserved,
+        batch?.id ?? null,
+        batch?.candidates ?? null,
+      ],
+    );
+  }
+
+  /** Settles an attempt. What `save` writes is committed with it. */
+  settle(
+    attempt: number,
+    state: AttemptState,
+    cost: number | null,
+    note: string | null,
+    save?: () => void,
+  ): void {
+    this.db.atomically(() => {
+      this.db.run(
+        "UPDATE attempts SET state = ?, cost = ?, note = ? WHERE id = ?",
+        state,
+        cost,
+        note,
+        attempt,
+      );
+      save?.();
+    });
+  }
+
+  spend(): Spend {
+    const [totals] = this.db.all<Spend>(
+      `SELECT count(*) FILTER (WHERE kind = 'run') AS runs,
+              count(*) FILTER (WHERE kind = 'judge') AS judgeCalls,
+              sum(cost) AS cost,
+              count(*) FILTER (WHERE state = 'answered' AND cost IS NULL AND kind <> 'metric') AS unpriced,
+              count(*) FILTER (WHERE state = 'unanswered') AS unanswered,
+              total(max(0, reserved - coalesce(cost, 0))) FILTER (WHERE state = 'unanswered') AS possiblyBilled
+       FROM attempts WHERE sweep = ?`,
+      this.sweep,
+    );
+    return totals;
+  }
+
+  /** The dearest call so far for each payer that has had an answer; 0 if it reports no cost. */
+  dearestCalls(): (Payer & { readonly cost: number })[] {
+    return this.db.all(
+      `SELECT kind, payer AS name, version, coalesce(max(cost), 0) AS cost FROM attempts
+       WHERE sweep = ? AND (state = 'answered' OR cost IS NOT NULL) GROUP BY 1, 2, 3`,
+      this.sweep,
+    );
+  }
+
+  /** What a call has cost on average, under any label of the sweeps with this name. */
+  meanCosts(sweepName: string): (Omit<Payer, "version"> & { readonly cost: number })[] {
+    return this.db.all(
+      `SELECT kind, payer AS name, avg(cost) AS cost FROM attempts JOIN sweeps ON sweeps.id = sweep
+       WHERE sweeps.name = ? AND cost IS NOT NULL GROUP BY 1, 2`,
+      sweepName,
+    );
+  }
+
+  /** Judge calls whose replies cast no vote, whether or not a later try did. */
+  unusableReplies(): number {
+    const sql =
+      "SELECT count(*) AS count FROM attempts WHERE sweep = ? AND kind = 'judge' AND state = 'failed'";
+    return this.db.get<{ count: number }>(sql, this.sweep)?.count ?? 0;
+  }
+
+  lastCallAt(): number | null {
+    return (
+      this.db.get<{ at: number | null }>(
+        "SELECT max(started_at) AS at FROM attempts WHERE sweep = ?",
+        this.sweep,
+      )?.at ?? null
+    );
+  }
+
+  /** Writes down a batch and its attempts, before it is sent. */
+  openBatch(
+    payer: Payer,
+    entries: readonly Omit<BatchedAttempt, "id">[],
+  ): { batch: number; attempts: number[] } {
+    return this.db.atomically(() => {
+      const sql = "INSERT INTO batches (sweep, created_at, judge, size) VALUES (?, ?, ?, ?)";
+      const batch = this.db.run(sql, this.sweep, Date.now(), payer.name, entries.length);
+      return {
+        batch,
+        attempts: entries.map(({ key, reserved, candidates }) =>
+          this.open(payer, key, reserved, { id: batch, candidates }),
+        ),
+      };
+    });
+  }
+
+  confirmBatch(batch: number, remoteId: string): void {
+    this.db.run("UPDATE batches SET remote_id = ? WHERE id = ?", remoteId, batch);
+  }
+
+  closeBatch(batch: number): void {
+    this.db.run("UPDATE batches SET collected = 1 WHERE id = ?", batch);
+  }
+
+  openBatches(): BatchRow[] {
+    return this.db.all(
+      "SELECT id, created_at AS createdAt, judge, size, remote_id AS remoteId FROM batches WHERE sweep = ? AND NOT collected",
+      this.sweep,
+    );
+  }
+
+  isKnownBatch(remoteId: string): boolean {
+    return this.db.get("SELECT 1 FROM batches WHERE remote_id = ?", remoteId) !== undefined;
+  }
+
+  unansweredIn(batch: number): BatchedAttempt[] {
+    return this.db.all(
+      "SELECT id, key, reserved, candidates FROM attempts WHERE batch = ? AND state = 'unanswered'",
+      batch,
+    );
+  }
+}

@@ -1,0 +1,23 @@
+import { realpathSync } from "node:fs";
+import { join } from "node:path";
+import { InputError } from "../core/errors.ts";
+import { quote } from "../core/words.ts";
+import { fingerprint } from "../providers/fingerprint.ts";
+import { openSqlite } from "./database.ts";
+
+/**
+ * Claims a sweep for this process, and returns the function that lets it go. The claim is an open
+ * transaction on an empty file, which the system ends when the process dies, however it dies.
+ */
+export function lockSweep(store: string, name: string, label: string): () => void {
+  const lock = openSqlite(join(`${realpathSync(store)}-locks`, fingerprint(name, label)), 0);
+  try {
+    lock.exec("BEGIN IMMEDIATE");
+  } catch (error) {
+    lock.close();
+    if ((error as NodeJS.ErrnoException).code !== "SQLITE_BUSY") throw error;
+    const message = `Label ${quote(label)} of ${quote(name)} is already being run. Wait for that run, or pass another --label.`;
+    throw new InputError("sweep-locked", message);
+  }
+  return () => lock.close();
+}

@@ -1,0 +1,129 @@
+import type { Unusable } from "../providers/grading.ts";
+import type { Database } from "./database.ts";
+
+/** What is known of an output without reading it. */
+export interface OutputHead {
+  /** `missing` is a replay with nothing recorded, and is no evidence. */
+  readonly status: "ok" | "failed" | "missing";
+  readonly digest: string | null;
+  readonly length: number | null;
+  readonly cost: number | null;
+  readonly latencyMs: number | null;
+  /** The score that the runner reported. */
+  readonly score: number | null;
+  readonly error: string | null;
+  /** JSON. */
+  readonly usage: string | null;
+}
+
+export interface NewOutput extends OutputHead {
+  readonly key: string;
+  readonly example: string;
+  readonly config: number;
+  readonly repeat: number;
+  /** JSON. */
+  readonly output: string | null;
+  readonly trace: string | null;
+}
+
+/** How asking for a judgment or a score has gone so far. */
+export interface Asked {
+  readonly tries: number;
+  readonly truncations: number;
+  /** Of the last try; null if it gave an answer. */
+  readonly failure: Unusable["failure"] | null;
+  /** The reason given, or what was wrong. */
+  readonly reason: string | null;
+}
+
+/** Slots from 0. Without a failure, two nulls are a tie. */
+export interface JudgmentRow extends Asked {
+  readonly best: number | null;
+  readonly worst: number | null;
+}
+
+export interface ScoreRow extends Asked {
+  readonly value: number | null;
+}
+
+/** One sweep's outputs, judgments and scores. */
+export class Results {
+  private readonly db: Database;
+  private readonly sweep: number;
+
+  constructor(db: Database, sweep: number) {
+    this.db = db;
+    this.sweep = sweep;
+  }
+
+  head(key: string): OutputHead | undefined {
+    return this.db.get(
+      "SELECT status, digest, length, cost, latency_ms AS latencyMs, score, error, usage FROM outputs WHERE key = ?",
+      key,
+    );
+  }
+
+  body(key: string): { output: unknown; trace: unknown } {
+    const row = this.db.get<Pick<NewOutput, "output" | "trace">>(
+      "SELECT output, trace FROM outputs WHERE key = ?",
+      key,
+    );
+    return {
+      output: JSON.parse(row?.output ?? "null"),
+      trace: row?.trace ? JSON.parse(row.trace) : undefined,
+    };
+  }
+
+  saveOutput(output: NewOutput): void {
+    this.db.run(
+      `INSERT INTO outputs VALUES (:key, ?, :example, :config, :repeat, ?, :status, :digest, :length,
+         :cost, :latencyMs, :score, :error, :usage, :trace, :output)`,
+      this.sweep,
+      Date.now(),
+      output,
+    );
+  }
+
+  judgment(key: string): JudgmentRow | undefined {
+    return this.db.get(
+      "SELECT tries, truncations, failure, best, worst, reason FROM judgments WHERE key = ?",
+      key,
+    );
+  }
+
+  saveJudgment(key: string, row: JudgmentRow): void {
+    this.db.run(
+      "REPLACE INTO judgments VALUES (?, ?, ?, :tries, :truncations, :failure, :best, :worst, :reason)",
+      key,
+      this.sweep,
+      Date.now(),
+      row,
+    );
+  }
+
+  score(key: string): ScoreRow | undefined {
+    return this.db.get(
+      "SELECT tries, truncations, failure, value, reason FROM scores WHERE key = ?",
+      key,
+    );
+  }
+
+  saveScore(key: string, row: ScoreRow): void {
+    this.db.run(
+      "REPLACE INTO scores VALUES (?, ?, ?, :tries, :truncations, :failure, :value, :reason)",
+      key,
+      this.sweep,
+      Date.now(),
+      row,
+    );
+  }
+
+  /** Forgets failed runs, and judgments and scores that gave no answer, so that they are tried again. */
+  forgetFailures(): void {
+    this.db.atomically(() => {
+      this.db.run("DELETE FROM outputs WHERE sweep = ? AND status = 'failed'", this.sweep);
+      this.db.run("DELETE FROM judgments WHERE sweep = ? AND failure IS NOT NULL", this.sweep);
+      this.db.run("DELETE FROM scores WHERE sweep = ? AND failure IS NOT NULL", this.sweep);
+    });
+  }
+}

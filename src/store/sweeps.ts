@@ -1,0 +1,130 @@
+import type { Stopped } from "../decide/result.ts";
+import type { PlannedSet } from "../design/plan.ts";
+import type { Database } from "./database.ts";
+
+export interface SweepRow {
+  readonly id: number;
+  readonly name: string;
+  readonly label: string;
+  readonly stopped: Stopped;
+  /** The resolved design of its last run, as JSON. */
+  readonly design: string;
+}
+
+export interface ExampleRow {
+  readonly id: string;
+  readonly split: string | null;
+  /** Fingerprints of what a runner sees, and of the expected answer. */
+  readonly inputPrint: string;
+  readonly expectedPrint: string;
+}
+
+/** Sweeps, with their examples and plans. */
+export class Sweeps {
+  private readonly db: Database;
+
+  constructor(db: Database) {
+    this.db = db;
+  }
+
+  /** Without a label, the sweep of this name that ran last. */
+  find(name: string, label?: string): SweepRow | undefined {
+    return this.db.get(
+      `SELECT id, name, label, stopped, design FROM sweeps WHERE name = ? AND label = coalesce(?, label)
+       ORDER BY last_run_at DESC, id DESC`,
+      name,
+      label ?? null,
+    );
+  }
+
+  labels(name: string): string[] {
+    return this.db
+      .all<SweepRow>("SELECT label FROM sweeps WHERE name = ? ORDER BY id DESC", name)
+      .map((row) => row.label);
+  }
+
+  /** Records the start of a run: its design, its examples with their JSON, and the sets it adds. */
+  begin(
+    { name, label, design }: Pick<SweepRow, "name" | "label" | "design">,
+    examples: Iterable<ExampleRow & { readonly fields: string }>,
+    added: readonly PlannedSet[],
+  ): number {
+    return this.db.atomically(() => {
+      this.db.run(
+        `INSERT INTO sweeps (name, label, created_at, last_run_at, stopped, design)
+         VALUES (:name, :label, :now, :now, 'unfinished', :design)
+         ON CONFLICT DO UPDATE SET last_run_at = :now, stopped = 'unfinished', design = :design`,
+        { name, label, design, now: Date.now() },
+      );
+      const sweep = this.find(name, label)?.id ?? 0;
+      this.db.run("DELETE FROM examples WHERE sweep = ?", sweep);
+      for (const { id, split, inputPrint, expectedPrint, fields } of examples) {
+        this.db.run(
+          "INSERT INTO examples VALUES (?, ?, ?, ?, ?, ?)",
+          sweep,
+          id,
+          split,
+          inputPrint,
+          expectedPrint,
+          fields,
+        );
+      }
+      for (const { example, repeat, catchUp, configs } of added) {
+        this.db.run(
+          "INSERT INTO sets VALUES (NULL, ?, ?, ?, ?, ?)",
+          sweep,
+          example,
+          repeat,
+          Number(catchUp),
+          JSON.stringify(configs),
+        );
+      }
+      return sweep;
+    });
+  }
+
+  end(sweep: number, stopped: Stopped): void {
+    this.db.run("UPDATE sweeps SET stopped = ? WHERE id = ?", stopped, sweep);
+  }
+
+  examples(sweep: number): ExampleRow[] {
+    return this.db.all(
+      "SELECT id, split, input_print AS inputPrint, expected_print AS expectedPrint FROM examples WHERE sweep = ? ORDER BY rowid",
+      sweep,
+    );
+  }
+
+  exampleFields(sweep: number, id: string): Record<string, unknown> {
+    const row = this.db.get<{ fields: string }>(
+      "SELECT fields FROM examples WHERE sweep = ? AND id = ?",
+      sweep,
+      id,
+    );
+    return JSON.parse(row?.fields ?? "{}");
+  }
+
+  sets(sweep: number): PlannedSet[] {
+    return this.db
+      .all<{ example: string; repeat: number; catch_up: number; configs: string }>(
+        "SELECT * FROM sets WHERE sweep = ? ORDER BY id",
+        sweep,
+      )
+      .map(({ example, repeat, catch_up, configs }) => ({
+        example,
+        repeat,
+        catchUp: catch_up === 1,
+        configs: JSON.parse(configs),
+      }));
+  }
+
+  /** Notes that verdicts were reported on this many sets of a split, or of all the examples. */
+  recordLook(sweep: number, split: string | undefined, sets: number): void {
+    this.db.run("INSERT INTO looks VALUES (?, ?, ?)", sweep, split ?? null, sets);
+  }
+
+  /** Whether verdicts were reported on fewer of these examples' sets than there are now. */
+  hasGrownSinceLook(sweep: number, split: string | undefined, sets: number): boolean {
+    const sql = "SELECT 1 FROM looks WHERE sweep = ? AND sets < ? AND coalesce(split = ?, 1)";
+    return this.db.get(sql, sweep, sets, split ?? null) !== undefined;
+  }
+}

@@ -1,0 +1,145 @@
+import { abbreviate, listOf, percent, plural } from "../core/words.ts";
+import { analyse } from "../decide/analyse.ts";
+import type { Caution } from "../decide/cautions.ts";
+import type { Result, Stopped } from "../decide/result.ts";
+import { type AnalysisSettings, DEFAULT_SETTINGS } from "../decide/settings.ts";
+import { agreement } from "../stats/agreement.ts";
+import type { Database } from "../store/database.ts";
+import { Ledger } from "../store/ledger.ts";
+import { Results } from "../store/results.ts";
+import { Sweeps } from "../store/sweeps.ts";
+import { type Gaps, judgedSets, noGaps } from "./judged-sets.ts";
+import { type Selection, type SweepState, select } from "./stage.ts";
+import { SweepData } from "./sweep-data.ts";
+import { SweepView } from "./view.ts";
+
+/**
+ * Past this share of missing votes or scores there is no verdict. Sets of identical outputs need
+ * no judge, so a judge that is failing leaves mostly ties, which would pass for equality.
+ */
+const MOST_UNANSWERED = 0.25;
+
+/**
+ * Analyses what the store holds of a sweep.
+ * @param stopped How its last run ended.
+ */
+export function analyseSweep(
+  db: Database,
+  sweep: SweepState,
+  stopped: Stopped,
+  selection: Selection,
+  overrides: Partial<AnalysisSettings>,
+): { result: Result; settings: AnalysisSettings } {
+  const { design, id, label } = sweep;
+  const view = new SweepView(sweep, label, new Results(db, id));
+  const sets = view.inScope(sweep.plan, select(sweep.examples, selection));
+  const gaps = noGaps();
+  const all = new SweepData(design);
+  const byJudge = new Map<string, SweepData>();
+  const errors = new Map<string, number>();
+  for (const set of judgedSets(view, sets, gaps)) {
+    all.add(set);
+    for (const { output } of set.rows)
+      if (output.error) errors.set(output.error, (errors.get(output.error) ?? 0) + 1);
+    if (design.judges.length * design.passes < 2) continue;
+    const own = byJudge.get(set.judge) ?? new SweepData(design);
+    byJudge.set(set.judge, own);
+    own.add(set);
+  }
+
+  const finished = gaps.finishedSets === sets.length;
+  const isRepeatedLook =
+    !finished || new Sweeps(db).hasGrownSinceLook(id, selection.split, gaps.finishedSets);
+  const settings: AnalysisSettings = {
+    ...DEFAULT_SETTINGS,
+    ...design.analysis,
+    boundary: isRepeatedLook ? "sequential" : "fixed",
+    ...overrides,
+    retired: [...all.retired(), ...(overrides.retired ?? [])],
+  };
+  const ledger = new Ledger(db, id);
+  const cautions = [...aboutGaps(gaps, ledger.unusableReplies()), ...aboutErrors(errors, settings)];
+  const result = analyse(all.dataset(), settings, { wholeGrid: true, cautions });
+  const judges = [...byJudge].map(([name, data]) => ({ name, data: data.dataset() }));
+  return {
+    settings,
+    result: {
+      ...result,
+      configs: result.configs.map((config) => ({ ...config, metrics: all.metricMeans(config.id) })),
+      agreement: judges.flatMap((first, index) =>
+        judges.slice(index + 1).flatMap((second) => {
+          const found = agreement(first.data, second.data, settings.confidence);
+          return found ? [{ judges: [first.name, second.name] as const, ...found }] : [];
+        }),
+      ),
+      sweep: {
+        name: design.name,
+        label,
+        stopped: finished ? "finished" : stopped === "finished" ? "unfinished" : stopped,
+        plannedSets: sets.length,
+        finishedSets: gaps.finishedSets,
+      },
+      spend: ledger.spend(),
+    },
+  };
+}
+
+function* aboutGaps(gaps: Gaps, unusableReplies: number): Generator<Caution> {
+  const { answered, unanswered, noVotes, noScores, notRecorded, noReference } = gaps;
+  const retry = "--retry-errors asks again.";
+  if (noVotes.length > 0) {
+    const kinds = noVotes.map((problem) => problem.split(":")[0]);
+    const counts = [...new Set(kinds)].map(
+      (kind) => `${kinds.filter((other) => other === kind).length} ${kind}`,
+    );
+    yield {
+      code: "no-vote",
+      message: `The judge gave no vote on ${plural(noVotes.length, "set")} (${listOf(counts)}), which count against no config. The first was ${abbreviate(noVotes[0], 200)}\n${retry}`,
+    };
+  }
+  if (unusableReplies > noVotes.length) {
+    const message = `${plural(unusableReplies, "reply", "replies")} of the judge could not be used and cast no vote. Any cost is counted.`;
+    yield { code: "unusable-replies", message };
+  }
+  if (noScores.size > 0) {
+    const [first] = noScores.values();
+    yield {
+      code: "no-score",
+      message: `${plural(noScores.size, "score")} could not be taken, the first for ${abbreviate(first, 200)}. ${retry}`,
+    };
+  }
+  if (unanswered > MOST_UNANSWERED * (answered + unanswered)) {
+    const share = percent(unanswered / (answered + unanswered));
+    yield {
+      code: "too-few-votes",
+      message: `The judge has not answered for ${share} of what it is to judge, so the rest may not be typical.`,
+      withhold: `the judge has not answered for ${share} of what it is to judge`,
+    };
+  }
+  if (notRecorded > 0) {
+    yield {
+      code: "not-recorded",
+      message: `Left out ${plural(notRecorded, "run")} that the replayed table does not have.`,
+    };
+  }
+  if (noReference.size > 0) {
+    yield {
+      code: "no-reference",
+      message: `Left out ${plural(noReference.size, "example")} on which the expectedFrom config failed. ${retry}`,
+    };
+  }
+}
+
+function* aboutErrors(
+  errors: ReadonlyMap<string, number>,
+  { onError }: AnalysisSettings,
+): Generator<Caution> {
+  const [commonest] = [...errors].sort((a, b) => b[1] - a[1]);
+  if (!commonest) return;
+  const total = [...errors.values()].reduce((a, b) => a + b);
+  const effect = onError === "worst" ? "lost to the runs that succeeded" : "were left out";
+  yield {
+    code: "failed-runs",
+    message: `${plural(total, "run")} failed, and ${effect}. The commonest error: ${abbreviate(commonest[0], 300)}`,
+  };
+}

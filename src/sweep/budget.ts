@@ -1,0 +1,84 @@
+import type { Ledger, Payer } from "../store/ledger.ts";
+
+/** Dollars set aside for a call in flight. */
+export interface Reservation {
+  readonly amount: number;
+  /** Nothing was known of what this payer's calls cost. */
+  readonly blind: boolean;
+}
+
+const ROUNDING = 1e-9;
+
+/**
+ * Keeps a label's spending under its cap. A call reserves the most that it is known to be able to
+ * cost, or else the most that its payer's calls have cost. Only one call at a time goes out blind.
+ */
+export class Budget {
+  private readonly cap: number;
+  private readonly ledger: Ledger;
+  private readonly dearest = new Map<string, number>();
+  private readonly inFlight = new Set<Reservation>();
+  private readonly waiting: (() => void)[] = [];
+  private counted = 0;
+
+  constructor(cap: number | undefined, ledger: Ledger) {
+    this.cap = cap ?? Number.POSITIVE_INFINITY;
+    this.ledger = ledger;
+    this.recount();
+  }
+
+  /** Dollars spent, possibly billed, or held for a batch. */
+  get spent(): number {
+    return this.counted;
+  }
+
+  /** Starts again from the store. No call may be in flight. */
+  recount(): void {
+    const { cost, possiblyBilled } = this.ledger.spend();
+    this.counted = (cost ?? 0) + possiblyBilled;
+    for (const payer of this.ledger.dearestCalls()) this.learn(payer, payer.cost);
+  }
+
+  /** Waits for room, and gives null if there will be none. */
+  async reserve(payer: Payer, most: number | undefined): Promise<Reservation | null> {
+    for (;;) {
+      const own = this.dearest.get(keyOf(payer));
+      const blind = most === undefined && own === undefined;
+      const amount = blind ? (this.dearest.get(payer.kind) ?? 0) : Math.max(most ?? 0, own ?? 0);
+      if (this.admits({ amount, blind })) {
+        const reservation = { amount, blind };
+        this.inFlight.add(reservation);
+        return reservation;
+      }
+      if (this.inFlight.size === 0) return null;
+      await new Promise<void>((wake) => this.waiting.push(wake));
+    }
+  }
+
+  private admits({ amount, blind }: Reservation): boolean {
+    if (this.cap === Number.POSITIVE_INFINITY || (amount === 0 && !blind)) return true;
+    let committed = this.counted;
+    for (const other of this.inFlight) {
+      if (blind && other.blind) return false;
+      committed += other.amount;
+    }
+    return committed + amount <= this.cap + ROUNDING && committed < this.cap - ROUNDING;
+  }
+
+  /** Ends a reservation, and counts `dollars` in its place. */
+  settle(reservation: Reservation, dollars: number): void {
+    this.inFlight.delete(reservation);
+    this.counted += dollars;
+    for (const wake of this.waiting.splice(0)) wake();
+  }
+
+  /** Notes what one of a payer's calls cost. */
+  learn(payer: Payer, dollars: number): void {
+    for (const key of [keyOf(payer), payer.kind])
+      this.dearest.set(key, Math.max(this.dearest.get(key) ?? 0, dollars));
+  }
+}
+
+function keyOf({ kind, name, version }: Payer): string {
+  return `${kind} ${version} ${name}`;
+}

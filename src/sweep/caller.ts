@@ -1,0 +1,203 @@
+import PQueue from "p-queue";
+import { InputError, messageOf } from "../core/errors.ts";
+import { abbreviate, duration } from "../core/words.ts";
+import type { Call } from "../providers/call.ts";
+import { faultOf, PassingFault, type SpendLimitFault } from "../providers/faults.ts";
+import type { Ledger, Payer } from "../store/ledger.ts";
+import type { Brake } from "./brake.ts";
+import type { Budget } from "./budget.ts";
+import type { DesignSettings } from "./design-schema.ts";
+
+/** How a call ended, when it ended by its own doing. */
+export type Answer<T> = ({ readonly value: T } | { readonly error: string }) & {
+  readonly cost: number | null;
+  readonly elapsedMs: number;
+};
+
+export interface Work<T> {
+  readonly payer: Payer;
+  /** The key of what it produces. */
+  readonly key: string;
+  readonly limits: { readonly timeoutMs?: number; readonly maxCallCost?: number };
+  readonly prepare: () => Call<T>;
+  /** Says what was wrong with an answer, if anything, and how to store it. */
+  readonly receive: (answer: Answer<T>) => {
+    readonly problem: string | null;
+    readonly save: () => void;
+  };
+}
+
+export interface CallerSettings extends Pick<DesignSettings, "concurrency" | "retry"> {
+  readonly redact: (text: string) => string;
+  /** Gives up on the calls in flight. */
+  readonly abandon?: AbortSignal;
+}
+
+const DEFAULT_TIMEOUT_MS = 600_000;
+const LONGEST_BACKOFF_MS = 60_000;
+/** A provider that asks for a longer wait than this is down, as far as this run goes. */
+const LONGEST_WAIT_MS = 900_000;
+const NOTE_CHARS = 2000;
+
+class Timeout extends Error {}
+
+/** Makes every call that may cost money: on record, within the budget, and again after a passing fault. */
+export class Caller {
+  private readonly queue: PQueue;
+  private readonly settings: CallerSettings;
+  private readonly ledger: Ledger;
+  private readonly budget: Budget;
+  private readonly brake: Brake;
+  private readonly answers = new Map<string, number>();
+  private readonly inFlight = new Set<AbortController>();
+  /** The last fault that outlasted its retries. */
+  gaveUp: string | undefined;
+
+  constructor(settings: CallerSettings, ledger: Ledger, budget: Budget, brake: Brake) {
+    this.queue = new PQueue({ concurrency: settings.concurrency });
+    this.settings = settings;
+    this.ledger = ledger;
+    this.budget = budget;
+    this.brake = brake;
+    settings.abandon?.addEventListener("abort", () => {
+      for (const controller of this.inFlight)
+        controller.abort(new PassingFault("Abandoned.", true));
+    });
+  }
+
+  /** Resolves to whether the work was answered and stored. Judging goes first, so that sets get finished. */
+  call<T>(work: Work<T>): Promise<boolean> {
+    return this.queue.add(() => this.persist(work), {
+      priority: work.payer.kind === "run" ? 0 : 1,
+    });
+  }
+
+  private async persist<T>(work: Work<T>): Promise<boolean> {
+    const { brake } = this;
+    const { kind } = work.payer;
+    const mayStart = (): boolean => !brake.halted && !(brake.stopped && kind === "run");
+    if (!mayStart()) return false;
+    const call = work.prepare();
+    const answersBefore = this.answers.get(kind);
+    const bill = { cost: null as number | null };
+    for (let attempt = 1; mayStart(); attempt++) {
+      const fault = await this.attempt(work, call, bill);
+      if (typeof fault === "boolean") return fault;
+      if (await this.backOff(fault, attempt)) continue;
+      // If other calls got through meanwhile, it is only this one that is stuck.
+      if (this.answers.get(kind) === answersBefore) brake.pull("provider", this.gaveUp);
+      return false;
+    }
+    return false;
+  }
+
+  /** Waits before another attempt, and says whether one is due. */
+  async backOff(fault: PassingFault, attempt: number): Promise<boolean> {
+    const { attempts, delayMs } = this.settings.retry;
+    const wait =
+      fault.retryAfterMs ??
+      Math.min(LONGEST_BACKOFF_MS, delayMs * 2 ** (attempt - 1)) * (1 - Math.random() / 4);
+    if (attempt >= attempts || wait > LONGEST_WAIT_MS) {
+      this.gaveUp = this.note(fault.message);
+      return false;
+    }
+    await this.brake.pause(wait);
+    return true;
+  }
+
+  /** Stops the sweep for a fault that waiting will not cure. */
+  stopFor(fault: InputError | SpendLimitFault): void {
+    const message = this.settings.redact(fault.message);
+    if (fault instanceof InputError) this.brake.fail(new InputError(fault.code, message));
+    else
+      this.brake.pull(
+        "provider",
+        `The provider's spend limit is reached; raise it or add credit. ${this.note(message)}`,
+      );
+  }
+
+  note(text: string): string {
+    return abbreviate(this.settings.redact(text), NOTE_CHARS);
+  }
+
+  /** @param bill The cost of all attempts at this work. */
+  private async attempt<T>(
+    work: Work<T>,
+    call: Call<T>,
+    bill: { cost: number | null },
+  ): Promise<boolean | PassingFault> {
+    const { ledger, budget, brake } = this;
+    const { payer, limits } = work;
+    const reservation = await budget.reserve(payer, limits.maxCallCost ?? call.estimate?.most);
+    if (!reservation) brake.pull("budget");
+    if (!reservation) return false;
+    let cost: number | null = null;
+    let unanswered = false;
+    try {
+      if (brake.halted) return false;
+      const id = ledger.open(payer, work.key, reservation.amount);
+      const started = performance.now();
+      const ended = await this.invoke(call, limits.timeoutMs ?? DEFAULT_TIMEOUT_MS, (dollars) => {
+        cost = (cost ?? 0) + dollars;
+        bill.cost = (bill.cost ?? 0) + dollars;
+      });
+      const elapsedMs = performance.now() - started;
+      const thrown = "thrown" in ended ? ended.thrown : undefined;
+      // Ctrl-C also reaches whatever a module started, and that is no failure of its config.
+      const interrupted = "thrown" in ended && brake.stopped === "interrupted";
+      const fault =
+        "value" in ended
+          ? null
+          : (faultOf(thrown) ?? (interrupted ? new PassingFault(messageOf(thrown), true) : null));
+      unanswered =
+        thrown instanceof Timeout || (fault instanceof PassingFault && fault.maybeBilled);
+      if (fault) {
+        ledger.settle(id, unanswered ? "unanswered" : "rejected", cost, this.note(fault.message));
+        if (fault instanceof PassingFault) return fault;
+        this.stopFor(fault);
+        return false;
+      }
+      const outcome = "value" in ended ? ended : { error: this.note(messageOf(thrown)) };
+      const { problem, save } = work.receive({ ...outcome, cost: bill.cost, elapsedMs });
+      ledger.settle(
+        id,
+        unanswered ? "unanswered" : problem ? "failed" : "answered",
+        cost,
+        problem && this.note(problem),
+        save,
+      );
+      if (bill.cost !== null || !problem) budget.learn(payer, bill.cost ?? 0);
+      this.answers.set(payer.kind, (this.answers.get(payer.kind) ?? 0) + 1);
+      return true;
+    } finally {
+      budget.settle(reservation, Math.max(cost ?? 0, unanswered ? reservation.amount : 0));
+    }
+  }
+
+  /** Ends at the timeout even if the call ignores its signal. */
+  private async invoke<T>(
+    call: Call<T>,
+    timeoutMs: number,
+    charge: (dollars: number) => void,
+  ): Promise<{ value: T } | { thrown: unknown }> {
+    const controller = new AbortController();
+    const { signal } = controller;
+    const timer = setTimeout(
+      () => controller.abort(new Timeout(`Timed out after ${duration(timeoutMs)}.`)),
+      timeoutMs,
+    );
+    this.inFlight.add(controller);
+    try {
+      const value = await new Promise<T>((answer, fail) => {
+        signal.onabort = () => fail(signal.reason);
+        call.invoke({ signal, charge }).then(answer, fail);
+      });
+      return { value };
+    } catch (thrown) {
+      return { thrown };
+    } finally {
+      clearTimeout(timer);
+      this.inFlight.delete(controller);
+    }
+  }
+}

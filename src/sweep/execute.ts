@@ -1,0 +1,92 @@
+import { setImmediate } from "node:timers/promises";
+import { range } from "../core/column.ts";
+import type { Stopped } from "../decide/result.ts";
+import type { PlannedSet } from "../design/plan.ts";
+import { Batches } from "./batches.ts";
+import { Brake } from "./brake.ts";
+import { Budget } from "./budget.ts";
+import { Caller } from "./caller.ts";
+import { SetWorker } from "./set-worker.ts";
+import type { Workshop } from "./workshop.ts";
+
+export interface Progress {
+  /** Sets complete, of those planned. */
+  readonly done: number;
+  readonly total: number;
+  /** The label's dollars so far, as counted towards the budget. */
+  readonly cost: number;
+  /** Something to tell the user now. */
+  readonly message?: string;
+}
+
+export interface Controls {
+  /** The cap on the label's total cost, in dollars. */
+  readonly maxCost?: number;
+  /** The most calls in flight at once. */
+  readonly concurrency?: number;
+  /** Stops the sweep once the calls in flight have been stored. */
+  readonly signal?: AbortSignal;
+  /** After `signal`, gives up on the calls in flight too. */
+  readonly abandonSignal?: AbortSignal;
+  readonly onProgress?: (progress: Progress) => void;
+}
+
+export interface Ending {
+  readonly stopped: Stopped;
+  readonly note?: string;
+}
+
+/** Does what these sets lack, until they are complete or something stops the sweep. */
+export async function execute(
+  given: Omit<Workshop, "budget" | "brake" | "caller" | "notify">,
+  sets: readonly PlannedSet[],
+  controls: Controls,
+): Promise<Ending> {
+  const { settings } = given.experiment;
+  const { concurrency = settings.concurrency, signal, onProgress } = controls;
+  const brake = new Brake();
+  const budget = new Budget(controls.maxCost, given.ledger);
+  const caller = new Caller(
+    { concurrency, retry: settings.retry, redact: given.redact, abandon: controls.abandonSignal },
+    given.ledger,
+    budget,
+    brake,
+  );
+  const complete = new Set<PlannedSet>();
+  const notify = (message?: string): void =>
+    onProgress?.({ done: complete.size, total: sets.length, cost: budget.spent, message });
+  const shop: Workshop = { ...given, budget, brake, caller, notify };
+  const batches = new Batches(shop);
+  const worker = new SetWorker(shop, batches);
+
+  const work = async (queue: Iterable<PlannedSet>): Promise<void> => {
+    for (const set of queue) {
+      if (brake.stopped) return;
+      try {
+        if (await worker.finish(set)) complete.add(set);
+        notify();
+      } catch (error) {
+        brake.fail(error);
+      }
+      await setImmediate(); // Calls that never wait would otherwise starve timers and signals.
+    }
+  };
+  const interrupt = (): void => brake.pull("interrupted");
+  if (signal?.aborted) interrupt();
+  signal?.addEventListener("abort", interrupt);
+  try {
+    await batches.collect();
+    do {
+      brake.release();
+      const queue = sets.filter((set) => !complete.has(set)).values();
+      await Promise.all(range(concurrency).map(() => work(queue)));
+    } while (await batches.flush());
+  } finally {
+    signal?.removeEventListener("abort", interrupt);
+  }
+  if (brake.error) throw brake.error.thrown;
+  if (complete.size === sets.length) return { stopped: "finished" };
+  return brake.stopped
+    ? { stopped: brake.stopped, note: brake.note }
+    : { stopped: "provider", note: caller.gaveUp };
+}

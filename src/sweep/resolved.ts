@@ -1,0 +1,124 @@
+import type { Config } from "../core/dataset.ts";
+import { canonicalJson, defined } from "../core/json.ts";
+import type { AnalysisSettings } from "../decide/settings.ts";
+import type { Sampling } from "../design/plan.ts";
+import type { Blinding } from "../judges/blinding.ts";
+import { fingerprint } from "../providers/fingerprint.ts";
+import type { ExampleRow } from "../store/sweeps.ts";
+import type { Experiment } from "./experiment.ts";
+
+export interface ResolvedConfig extends Config {
+  readonly fingerprint: string;
+  /** Whether it is in the grid now, and competes. */
+  readonly live: boolean;
+}
+
+export interface ResolvedMetric {
+  readonly name: string;
+  readonly fingerprint: string;
+  readonly perRun: boolean;
+  /** For a weighted sum, which is never stored. */
+  readonly weights?: Readonly<Record<string, number>>;
+}
+
+/** All that is needed to find a sweep's results in the store and to analyse them, without its files. */
+export interface Resolved {
+  readonly name: string;
+  readonly factors: readonly string[];
+  /** Only ever appended to: a config's index is its number in the plan. */
+  readonly configs: readonly ResolvedConfig[];
+  /** The number of the config whose outputs are the expected answers. */
+  readonly reference: number | null;
+  readonly runner: string;
+  readonly judges: readonly { readonly name: string; readonly fingerprint: string }[];
+  readonly passes: number;
+  readonly blinding: Blinding;
+  readonly judgeMetric: string | null;
+  readonly metrics: readonly ResolvedMetric[];
+  readonly sampling: Sampling;
+  readonly analysis: Partial<AnalysisSettings>;
+  /** Edits accepted as harmless: a fingerprint, and the earlier one that it is stored under. */
+  readonly aliases: Readonly<Record<string, string>>;
+  /** The settings as checked, for the record. */
+  readonly settings: unknown;
+}
+
+export interface Resolution {
+  readonly design: Resolved;
+  readonly examples: readonly ExampleRow[];
+}
+
+/** @param keepOutputs Treat whatever changed since `before` as giving the same outputs. */
+export function resolveDesign(
+  experiment: Experiment,
+  before?: Resolution,
+  keepOutputs = false,
+): Resolution {
+  const { settings, runner, grid } = experiment;
+  const aliases = { ...before?.design.aliases };
+  const storedAs = (print: string, previous: string | undefined): string => {
+    if (keepOutputs && previous !== undefined && (aliases[print] ?? print) !== previous)
+      aliases[print] = previous;
+    return aliases[print] ?? print;
+  };
+
+  const configs = (before?.design.configs ?? []).map((config) => ({ ...config, live: false }));
+  const numbers = new Map(configs.map((config, number) => [canonicalJson(config.levels), number]));
+  let reference: number | null = null;
+  for (const config of grid) {
+    const { id, levels, values } = config;
+    const number = numbers.get(canonicalJson(levels)) ?? configs.length;
+    const print = storedAs(
+      fingerprint(levels, values, runner.filesOf?.(config)),
+      configs[number]?.fingerprint,
+    );
+    configs[number] = { id, levels, fingerprint: print, live: id !== settings.expectedFrom };
+    if (id === settings.expectedFrom) reference = number;
+  }
+  const earlier = new Map(before?.examples.map((row) => [row.id, row.inputPrint]));
+  const examples = [...experiment.examples.values()].map(({ example, fingerprint: print }) => ({
+    id: example.id,
+    split: example.split ?? null,
+    inputPrint: storedAs(print, earlier.get(example.id)),
+    expectedPrint: fingerprint(example.expected),
+  }));
+
+  const design: Resolved = {
+    name: experiment.name,
+    factors: Object.keys(settings.factors),
+    configs,
+    reference,
+    runner: storedAs(runner.fingerprint, before?.design.runner),
+    judges: experiment.judges.map(({ name, fingerprint: print }) => ({ name, fingerprint: print })),
+    passes: settings.judge.passes ?? 1,
+    blinding: { trace: settings.judge.trace ?? false, mask: maskedWords(experiment) },
+    judgeMetric: settings.judge.metric ?? null,
+    metrics: Object.entries(settings.metrics).map(([name, written]) => ({
+      name,
+      fingerprint: experiment.metrics.get(name)?.fingerprint ?? fingerprint(written),
+      perRun: experiment.metrics.get(name)?.perRun ?? true,
+      weights: written.type === "weighted" ? written.weights : undefined,
+    })),
+    sampling: experiment.sampling,
+    analysis: defined({ ...settings.analysis, ...settings.decision, onError: settings.onError }),
+    aliases,
+    settings: {
+      ...settings,
+      examples: typeof settings.examples === "string" ? settings.examples : undefined,
+    },
+  };
+  return { design, examples };
+}
+
+/** The masked factors' level names, and those of their values that are a single word, such as a model's id. */
+function maskedWords({ settings: { judge, factors } }: Experiment): string[] {
+  const words = (judge.mask ?? []).flatMap((factor) => Object.entries(factors[factor]).flat());
+  return [
+    ...new Set(
+      words.filter(
+        (word, index): word is string =>
+          typeof word === "string" && (index % 2 === 0 || /^\S+$/.test(word)),
+      ),
+    ),
+  ];
+}

@@ -1,0 +1,220 @@
+import { messageOf } from "../core/errors.ts";
+import type { PlannedSet } from "../design/plan.ts";
+import type { Metric, Score } from "../metrics/metric.ts";
+import type { Unusable } from "../providers/grading.ts";
+import type { Payer } from "../store/ledger.ts";
+import type { Asked } from "../store/results.ts";
+import { type Batches, judgePayer } from "./batches.ts";
+import { judgmentRecord, outputRecord, problemOf, replyOf, scoreRecord } from "./records.ts";
+import type { ResolvedMetric } from "./resolved.ts";
+import { judgeTask, metricTask, runTask } from "./tasks.ts";
+import { type Ballot, isSettled, MAX_TRIES, type Member } from "./view.ts";
+import type { Workshop } from "./workshop.ts";
+
+/** So many failures with no success at all mean that the set-up is broken, and not the configs. */
+const FAILURES_TO_STOP = { run: 20, judge: 10, metric: 10 } as const;
+
+/** Does whatever a set still lacks: its runs, then its scores and judgments. */
+export class SetWorker {
+  private readonly shop: Workshop;
+  private readonly batches: Batches;
+  /** Work under way, by key, so that two sets that need one thing pay for it once. */
+  private readonly underWay = new Map<string, Promise<boolean>>();
+  /** Failures so far for the runner, each judge and each metric; -Infinity after any success. */
+  private readonly failures = new Map<string, number>();
+  private readonly note: (text: string) => string;
+
+  constructor(shop: Workshop, batches: Batches) {
+    this.shop = shop;
+    this.batches = batches;
+    this.note = (text) => shop.caller.note(text);
+  }
+
+  /** Resolves to whether the set is now complete. */
+  async finish(set: PlannedSet): Promise<boolean> {
+    const { view } = this.shop;
+    const { example } = set;
+    const reference = view.reference(example);
+    if (reference && !(await this.ensureOutput({ example, repeat: 0 }, reference))) return false;
+    const examplePrint = view.examplePrint(example);
+    if (examplePrint === undefined) return true; // The reference failed, so there is nothing to compare with.
+
+    const ran = await Promise.all(
+      view.members(set).map((member) => this.ensureOutput(set, member)),
+    );
+    const members = ran.filter((member) => member !== undefined);
+    if (members.length < ran.length) return false;
+    const succeeded = members.filter(({ output }) => output?.status === "ok");
+    const done = await Promise.all([
+      ...view.design.metrics.flatMap((metric) =>
+        succeeded.map((member) => this.ensureScore(example, examplePrint, metric, member)),
+      ),
+      ...view.ballots(examplePrint, members).map((ballot) => this.ensureJudgment(example, ballot)),
+    ]);
+    return done.every(Boolean);
+  }
+
+  /** An error here stops the sweep, but only after the other calls in flight have been stored. */
+  private once(key: string, work: () => Promise<boolean>): Promise<boolean> {
+    const started =
+      this.underWay.get(key) ??
+      work()
+        .catch((error: unknown) => {
+          this.shop.brake.fail(error);
+          return false;
+        })
+        .finally(() => this.underWay.delete(key));
+    this.underWay.set(key, started);
+    return started;
+  }
+
+  private async ensureOutput(
+    run: Pick<PlannedSet, "example" | "repeat">,
+    member: Member,
+  ): Promise<Member | undefined> {
+    const { experiment, view, caller, redact } = this.shop;
+    const { key, config } = member;
+    const { id, fingerprint } = view.design.configs[config];
+    const payer: Payer = { kind: "run", name: id, version: `${view.design.runner} ${fingerprint}` };
+    if (member.output?.status === "ok") this.watch(payer, null);
+    if (member.output) return member;
+    await this.once(key, () =>
+      caller.call({
+        payer,
+        key,
+        limits: experiment.settings.runner,
+        prepare: () => experiment.runner.prepare(runTask(this.shop, run, member)),
+        receive: (answer) => {
+          const record = outputRecord(answer, redact, this.note);
+          this.watch(payer, record.error);
+          return {
+            problem: record.error,
+            save: () =>
+              view.results.saveOutput({
+                ...record,
+                key,
+                config,
+                example: run.example,
+                repeat: run.repeat,
+              }),
+          };
+        },
+      }),
+    );
+    const output = view.results.head(key);
+    return output && { ...member, output };
+  }
+
+  private ensureScore(
+    example: string,
+    examplePrint: string,
+    resolved: ResolvedMetric,
+    member: Member,
+  ): boolean | Promise<boolean> {
+    const { experiment, view, caller } = this.shop;
+    const { results } = view;
+    const metric = experiment.metrics.get(resolved.name);
+    if (!metric) return true;
+    const key = view.scoreKey(resolved, examplePrint, member);
+    if (isSettled(results.score(key))) return true;
+    const task = (): ReturnType<typeof metricTask> =>
+      metricTask(this.shop, example, member, results.score(key)?.truncations ?? 0);
+    const payer: Payer = { kind: "metric", name: resolved.name, version: metric.fingerprint };
+    if ("compute" in metric) {
+      const row = {
+        ...scoreRecord(undefined, computed(metric, task()), this.note),
+        tries: MAX_TRIES,
+      };
+      results.saveScore(key, row);
+      this.watch(payer, problemOf(row));
+      return true;
+    }
+    return this.untilSettled(
+      payer,
+      key,
+      () => results.score(key),
+      () =>
+        caller.call({
+          payer,
+          key,
+          limits: { timeoutMs: experiment.settings.judge.timeoutMs },
+          prepare: () => metric.prepare(task()),
+          receive: (answer) => {
+            const row = scoreRecord(results.score(key), replyOf(answer), this.note);
+            return { problem: problemOf(row), save: () => results.saveScore(key, row) };
+          },
+        }),
+    );
+  }
+
+  private ensureJudgment(example: string, ballot: Ballot): boolean | Promise<boolean> {
+    const { experiment, view, caller } = this.shop;
+    const { results } = view;
+    const { key } = ballot;
+    if (ballot.candidates.length < 2 || isSettled(results.judgment(key))) return true;
+    const judge = experiment.judges[ballot.judge];
+    const task = (): ReturnType<typeof judgeTask> => judgeTask(this.shop, example, ballot);
+    const route = judge.batched && judge.batch;
+    if (route)
+      return this.once(key, () => this.batches.defer(judge, route, key, task).then(() => false));
+    const payer = judgePayer(judge);
+    return this.untilSettled(
+      payer,
+      key,
+      () => results.judgment(key),
+      () =>
+        caller.call({
+          payer,
+          key,
+          limits: experiment.settings.judge,
+          prepare: () => judge.prepare(task()),
+          receive: (answer) => {
+            const row = judgmentRecord(results.judgment(key), replyOf(answer), this.note);
+            return { problem: problemOf(row), save: () => results.saveJudgment(key, row) };
+          },
+        }),
+    );
+  }
+
+  private untilSettled(
+    payer: Payer,
+    key: string,
+    stored: () => Asked | undefined,
+    ask: () => Promise<boolean>,
+  ): Promise<boolean> {
+    return this.once(key, async () => {
+      while (await ask()) {
+        const asked = stored();
+        if (!asked || !isSettled(asked)) continue;
+        this.watch(payer, problemOf(asked));
+        return true;
+      }
+      return false;
+    });
+  }
+
+  /** Stops a sweep that is paying for nothing. */
+  private watch({ kind, name }: Payer, problem: string | null): void {
+    const who = kind === "run" ? "the runner" : `the ${kind} ${name}`;
+    const failures =
+      problem === null ? Number.NEGATIVE_INFINITY : (this.failures.get(who) ?? 0) + 1;
+    this.failures.set(who, failures);
+    if (failures < FAILURES_TO_STOP[kind]) return;
+    const remedy = "Fix that, and pass --retry-errors to try them again.";
+    this.shop.brake.pull(
+      "failing",
+      `All of the first ${failures} calls to ${who} failed. The last said: ${problem}\n${remedy}`,
+    );
+  }
+}
+
+function computed(
+  metric: Extract<Metric, { compute: unknown }>,
+  task: ReturnType<typeof metricTask>,
+): Score | Unusable {
+  try {
+    return { value: metric.compute(task) };
+  } catch (error) {
+    return { failure: "error", detail: messageOf(error) };
+  }
+}

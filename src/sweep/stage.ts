@@ -1,0 +1,113 @@
+import { InputError } from "../core/errors.ts";
+import { quote, suggest } from "../core/words.ts";
+import { extendPlan, type PlannedSet } from "../design/plan.ts";
+import type { Database } from "../store/database.ts";
+import { type ExampleRow, type SweepRow, Sweeps } from "../store/sweeps.ts";
+import { describeChanges } from "./changes.ts";
+import type { Experiment } from "./experiment.ts";
+import { type Resolution, resolveDesign } from "./resolved.ts";
+
+/** Which examples to work on. */
+export interface Selection {
+  /** Only those with this `split`. */
+  readonly split?: string;
+  /** Only the first so many. */
+  readonly limit?: number;
+}
+
+/** A sweep as it is, or is about to be, stored. */
+export interface SweepState extends Resolution {
+  /** 0 for one that is not stored yet. */
+  readonly id: number;
+  readonly label: string;
+  readonly plan: readonly PlannedSet[];
+}
+
+export interface Staged extends SweepState {
+  /** The end of `plan`, which is not stored yet. */
+  readonly added: readonly PlannedSet[];
+  readonly changes: readonly string[];
+}
+
+export function loadSweep(db: Database, { id, label, design }: SweepRow): SweepState {
+  const sweeps = new Sweeps(db);
+  return {
+    id,
+    label,
+    design: JSON.parse(design),
+    examples: sweeps.examples(id),
+    plan: sweeps.sets(id),
+  };
+}
+
+export function select(examples: readonly ExampleRow[], { split, limit }: Selection): Set<string> {
+  const chosen = examples.filter(
+    (example) => split === undefined || example.split?.toLowerCase() === split.toLowerCase(),
+  );
+  if (split !== undefined && chosen.length === 0) {
+    const splits = [...new Set(examples.flatMap((example) => example.split ?? []))];
+    throw new InputError(
+      "unknown-split",
+      `No example has the split ${quote(split)}. ${suggest(split, splits)}`,
+    );
+  }
+  return new Set(chosen.slice(0, limit).map((example) => example.id));
+}
+
+/** Works out what a run would make of the store, and writes nothing. */
+export function stage(
+  db: Database,
+  experiment: Experiment,
+  label: string,
+  options: Selection & { readonly keepOutputs?: boolean },
+): Staged {
+  const row = new Sweeps(db).find(experiment.name, label);
+  const before = row && loadSweep(db, row);
+  const resolution = resolveDesign(experiment, before, options.keepOutputs);
+  const configs = resolution.design.configs.flatMap((config, number) =>
+    config.live ? [number] : [],
+  );
+  const planned = before?.plan ?? [];
+  const everPlanned = new Set(planned.flatMap((set) => set.configs));
+  const added = extendPlan({
+    sampling: experiment.sampling,
+    examples: [...select(resolution.examples, options)],
+    configs,
+    newcomers: configs.filter(
+      (number) => !before?.design.configs[number]?.live && !everPlanned.has(number),
+    ),
+    planned,
+  });
+  return {
+    ...resolution,
+    id: before?.id ?? 0,
+    label,
+    plan: [...planned, ...added],
+    added,
+    changes: before ? describeChanges(before, resolution) : [],
+  };
+}
+
+/** Stores what was staged, and returns the sweep's id. */
+export function commit(
+  db: Database,
+  experiment: Experiment,
+  staged: Staged,
+  redact: (text: string) => string,
+): number {
+  function* examples(): Generator<ExampleRow & { fields: string }> {
+    for (const row of staged.examples)
+      yield { ...row, fields: redact(JSON.stringify(experiment.examples.get(row.id)?.example)) };
+  }
+  const { design, label, added } = staged;
+  const settings = JSON.parse(
+    JSON.stringify(design.settings, (key, value: unknown) =>
+      key === "headers" ? undefined : typeof value === "string" ? redact(value) : value,
+    ),
+  );
+  return new Sweeps(db).begin(
+    { name: design.name, label, design: JSON.stringify({ ...design, settings }) },
+    examples(),
+    added,
+  );
+}

@@ -1,0 +1,25 @@
+import { spawn } from "node:child_process";
+import { resolve } from "node:path";
+
+const MAIN = resolve("dist/cli/main.js");
+
+/** Starts the built program. `done` gives its status and output. */
+export function start(args, { cwd, input = "", env = {}, node = [] } = {}) {
+  const child = spawn(process.execPath, [...node, MAIN, ...args], {
+    cwd,
+    env: { ...process.env, ...env },
+  });
+  const output = { stdout: "", stderr: "" };
+  for (const stream of ["stdout", "stderr"]) {
+    child[stream].setEncoding("utf8").on("data", (text) => {
+      output[stream] += text;
+    });
+  }
+  child.stdin.on("error", () => {}).end(input);
+  const done = new Promise((finish) =>
+    child.on("close", (status, signal) => finish({ status, signal, ...output })),
+  );
+  return { child, done, output };
+}
+
+export const cli = (args, options) => start(args, options).done;

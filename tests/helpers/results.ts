@@ -1,0 +1,45 @@
+import { expect } from "vitest";
+
+export const range = (length) => Array.from({ length }, (_, index) => index);
+export const byId = (result, key) =>
+  Object.fromEntries(result.configs.map((config) => [config.id, config[key]]));
+export const codes = (result) => result.warnings.map(({ code }) => code);
+export const warning = (result, code) =>
+  result.warnings.find((found) => found.code === code)?.message;
+
+export function expectWithin(actual, expected, tolerance) {
+  expect(Math.abs(actual - expected), `${actual} against ${expected}`).toBeLessThanOrEqual(
+    tolerance,
+  );
+}
+
+/** Both maps have the same keys, and each value is within `tolerance(expected)`. */
+export function expectAllWithin(actual, expected, tolerance) {
+  expect(Object.keys(actual).sort()).toEqual(Object.keys(expected).sort());
+  for (const [key, value] of Object.entries(expected)) {
+    expectWithin(actual[key], value, typeof tolerance === "number" ? tolerance : tolerance(value));
+  }
+}
+
+/** Equal, but for rounding in the numbers. */
+export function expectAlike(actual, expected, tolerance = 1e-6) {
+  const blur = (value) => {
+    if (typeof value === "number") return expect.closeTo(value, -Math.log10(2 * tolerance));
+    if (typeof value !== "object" || value === null) return value;
+    return Array.isArray(value)
+      ? value.map(blur)
+      : Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, blur(inner)]));
+  };
+  expect(actual).toEqual(blur(expected));
+}
+
+/** Rows of pairs, each on an example of its own, with the sides alternating. */
+export function games(...matches) {
+  let number = 0;
+  return matches.flatMap(([a, b, wins, losses, ties = 0]) =>
+    [...Array(wins).fill(a), ...Array(losses).fill(b), ...Array(ties).fill("tie")].map((winner) => {
+      const [left, right] = number++ % 2 === 0 ? [a, b] : [b, a];
+      return { example: `e${number}`, model_a: left, model_b: right, winner };
+    }),
+  );
+}

@@ -1,0 +1,237 @@
+import fc from "fast-check";
+import { Matrix } from "ml-matrix";
+import { expect, test } from "vitest";
+import { analyse } from "../../src/decide/analyse.ts";
+import { DEFAULT_SETTINGS } from "../../src/decide/settings.ts";
+import { biasCurvatureAt, covariatesOf, layoutOf } from "../../src/stats/bias-curvature.ts";
+import { curvatureAt } from "../../src/stats/curvature.ts";
+import { prepareFit } from "../../src/stats/fit.ts";
+import { connectivity } from "../../src/stats/graph.ts";
+import { mmStep, solveByMm } from "../../src/stats/mm.ts";
+import { packLikelihood } from "../../src/stats/pack.ts";
+import { centre, extendBasis } from "../../src/stats/space.ts";
+import { surrogateAt } from "../../src/stats/surrogate.ts";
+import {
+  anyJudgments,
+  anyUtility,
+  CONFIGS,
+  datasetOf,
+  gradientOf,
+  logLikelihood,
+} from "../helpers/oracle.ts";
+import { expectAlike, expectWithin, range } from "../helpers/results.ts";
+
+const settingsOf = ({ model }) => ({ ...DEFAULT_SETTINGS, model });
+const pack = (judgments) => packLikelihood(datasetOf(judgments), settingsOf(judgments));
+const squares = (values) => values.reduce((sum, value) => sum + value * value, 0);
+const EVERYONE = [range(CONFIGS)];
+
+test("the packed log-likelihood equals the formulas written out", () => {
+  fc.assert(
+    fc.property(anyJudgments, anyUtility, (judgments, utility) => {
+      expectWithin(
+        surrogateAt(pack(judgments), utility).logLikelihood,
+        logLikelihood(judgments, utility),
+        1e-9,
+      );
+    }),
+    { numRuns: 300 },
+  );
+});
+
+test("the gradient matches finite differences, in the MM pass and in the pass for errors", () => {
+  fc.assert(
+    fc.property(anyJudgments, anyUtility, (judgments, utility) => {
+      const expected = gradientOf((at) => logLikelihood(judgments, at), utility);
+      const { credit, asBest, asWorst } = surrogateAt(pack(judgments), utility);
+      expectAlike(
+        range(CONFIGS).map((i) => credit[i] - asBest[i] + asWorst[i]),
+        expected,
+      );
+      expectAlike(
+        [...curvatureAt(datasetOf(judgments), settingsOf(judgments), utility).gradient],
+        expected,
+      );
+    }),
+  );
+});
+
+test("the information matches finite differences, and the meat sums each example's own gradient", () => {
+  fc.assert(
+    fc.property(anyJudgments, anyUtility, (judgments, utility) => {
+      const curvature = (at) => curvatureAt(datasetOf(judgments), settingsOf(judgments), at);
+      const { information, meat } = curvature(utility);
+      expectAlike(
+        [...information],
+        range(CONFIGS).flatMap((i) => gradientOf((at) => -curvature(at).gradient[i], utility)),
+      );
+      const scores = [...new Set(judgments.sets.map(({ example }) => example))].map((id) => {
+        const own = { ...judgments, sets: judgments.sets.filter(({ example }) => example === id) };
+        return gradientOf((at) => logLikelihood(own, at), utility);
+      });
+      expectAlike(
+        [...meat],
+        new Matrix(scores).transpose().mmul(new Matrix(scores)).to1DArray(),
+        1e-5,
+      );
+    }),
+    { numRuns: 50 },
+  );
+});
+
+test("with slot and length effects, the likelihood and its derivatives are right too", () => {
+  fc.assert(
+    fc.property(anyJudgments, anyUtility, anyUtility, (judgments, utility, effects) => {
+      const data = datasetOf(judgments);
+      const covariates = covariatesOf(data);
+      fc.pre(covariates.slots !== undefined && covariates.length !== undefined);
+      const layout = layoutOf(CONFIGS, covariates);
+      const parameters = Float64Array.from([...utility, ...effects].slice(0, layout.size));
+      const oracle = (at) =>
+        logLikelihood(
+          judgments,
+          at,
+          ({ group, length }) =>
+            (at[layout.slots + covariates.slots.names.indexOf(group + 1)] ?? 0) +
+            (at[layout.length] * Math.log(length)) / covariates.length.scale,
+        );
+      const curvature = (at) => biasCurvatureAt(data, settingsOf(judgments), covariates, at);
+      expectWithin(curvature(parameters).logLikelihood, oracle(parameters), 1e-8);
+      expectAlike([...curvature(parameters).gradient], gradientOf(oracle, parameters), 1e-5);
+      expectAlike(
+        [...curvature(parameters).information],
+        range(layout.size).flatMap((i) =>
+          gradientOf((at) => -curvature(at).gradient[i], parameters),
+        ),
+        1e-5,
+      );
+    }),
+    { numRuns: 30 },
+  );
+});
+
+test("no MM step lowers the objective, with or without a prior or factor terms", () => {
+  const columns = [(i) => i % 2, (i) => Number(i % 3 === 0), (i) => Number(i % 3 === 1)];
+  const basis = new Matrix(
+    extendBasis(
+      columns.map((column) => centre(Float64Array.from(range(CONFIGS), column), EVERYONE)),
+    ),
+  ).transpose();
+  const spaces = fc.constantFrom([0, undefined], [0.25, undefined], [4, undefined], [0.25, basis]);
+  fc.assert(
+    fc.property(anyJudgments, anyUtility, spaces, (judgments, start, [precision, within]) => {
+      const objective = (at) => logLikelihood(judgments, at) - (precision * squares(at)) / 2;
+      let utility = within
+        ? Float64Array.from(within.mmul(Matrix.columnVector(start.slice(0, 3))).to1DArray())
+        : start;
+      for (const _ of range(5)) {
+        const { next } = mmStep(
+          pack(judgments),
+          { groups: EVERYONE, basis: within },
+          precision,
+          utility,
+        );
+        expect(objective(next)).toBeGreaterThanOrEqual(objective(utility) - 1e-10);
+        utility = next;
+      }
+    }),
+    { numRuns: 200 },
+  );
+});
+
+test("the fit ends where the penalised gradient is zero", () => {
+  fc.assert(
+    fc.property(anyJudgments, (judgments) => {
+      const { utility, converged } = prepareFit(datasetOf(judgments), settingsOf(judgments)).fit();
+      expect(converged).toBe(true);
+      expectAlike(
+        gradientOf((at) => logLikelihood(judgments, at) - squares(at) / 8, utility),
+        Array(CONFIGS).fill(0),
+      );
+    }),
+  );
+});
+
+test("a config is called unbounded exactly when a vanishing prior lets utilities run away", () => {
+  fc.assert(
+    fc.property(anyJudgments, (judgments) => {
+      const { groups, unbounded } = connectivity(datasetOf(judgments), settingsOf(judgments));
+      const [weak, weaker] = [1e-4, 1e-5].map(
+        (precision) => solveByMm(pack(judgments), { groups }, precision).parameters,
+      );
+      expect(weaker.some((u, i) => Math.abs(u - weak[i]) > 0.2)).toBe(unbounded.length > 0);
+    }),
+  );
+});
+
+test("a fit that runs out of passes says that it did not converge", () => {
+  const [judgments] = fc.sample(anyJudgments, 1);
+  expect(solveByMm(pack(judgments), { groups: EVERYONE }, 0.25, 1).converged).toBe(false);
+});
+
+const ESTIMATES = [
+  "utility",
+  "se",
+  "rankLower",
+  "rankUpper",
+  "shown",
+  "best",
+  "worst",
+  "meanScore",
+  "errorRate",
+];
+
+/** Four copies of each set on examples of their own, so that there is enough for verdicts. */
+const fourfold = (judgments) => ({
+  ...judgments,
+  sets: range(4).flatMap((copy) =>
+    judgments.sets.map((set, i) => ({ ...set, example: `${copy} ${i >> 1}` })),
+  ),
+});
+
+test("reordering sets and rows changes nothing", () => {
+  fc.assert(
+    fc.property(anyJudgments.map(fourfold), (judgments) => {
+      const reversed = {
+        ...judgments,
+        sets: judgments.sets.toReversed().map((set) => ({ ...set, rows: set.rows.toReversed() })),
+      };
+      const [before, after] = [judgments, reversed].map((given) =>
+        analyse(datasetOf(given), settingsOf(given)),
+      );
+      expectAlike(
+        { ...after, fit: { ...after.fit, iterations: 0 } },
+        { ...before, fit: { ...before.fit, iterations: 0 } },
+        1e-5,
+      );
+    }),
+    { numRuns: 50 },
+  );
+});
+
+test("relabelling configs changes nothing", () => {
+  fc.assert(
+    fc.property(
+      anyJudgments.map(fourfold),
+      fc.shuffledSubarray([..."uvwxyz"], { minLength: CONFIGS }),
+      (judgments, names) => {
+        const summary = (name) => {
+          const { configs, terms } = analyse(datasetOf(judgments, name), settingsOf(judgments));
+          const own = range(CONFIGS).map((config) => configs.find(({ id }) => id === name(config)));
+          return {
+            // Between configs that are exactly equal, the name decides which is deployed and which is in reserve.
+            verdicts: own.map(({ verdict }) => (verdict === "deploy" ? "reserve" : verdict)),
+            estimates: own.map((config) => ESTIMATES.map((key) => config[key])),
+            terms: terms.map(({ term, df, pValue, effects }) => ({ term, df, pValue, effects })),
+          };
+        };
+        expectAlike(
+          summary((config) => names[config]),
+          summary((config) => `c${config}`),
+          1e-5,
+        );
+      },
+    ),
+    { numRuns: 50 },
+  );
+});
