@@ -46,7 +46,10 @@ export function percent(share: number): string {
 /** Dollars and cents, or two significant digits below ten cents. */
 export function money(dollars: number): string {
   if (dollars === 0) return "$0";
-  const decimals = Math.min(10, Math.max(2, 1 - Math.floor(Math.log10(dollars))));
+  const decimals = Math.min(
+    10,
+    Math.max(2, 1 - Math.floor(Math.log10(Number(dollars.toPrecision(2))))),
+  );
   return `$${dollars.toFixed(decimals)}`;
 }
 

@@ -1,5 +1,5 @@
 import { pipeline, Readable } from "node:stream";
-import { CsvError, type Options, parse } from "csv-parse";
+import { type CsvError, type Options, parse } from "csv-parse";
 import { parse as parseAll } from "csv-parse/sync";
 import { InputError } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
@@ -31,26 +31,27 @@ export function csvRows(
   const columns = cells.slice(0, cells.findLastIndex((cell) => cell !== "") + 1);
 
   async function* batches(): AsyncGenerator<Batch> {
-    const parser = parse({ ...DIALECT, delimiter, from_line: line });
+    // A fault is set aside, not thrown, so that the rows before it are counted and give its line.
+    const faults: CsvError[] = [];
+    const parser = parse({ ...DIALECT, delimiter, from_line: line, skip_records_with_error: true });
+    parser.on("skip", (fault: CsvError) => faults.push(fault));
     pipeline(Readable.from(text), parser, () => {}); // A failure surfaces in the loop below.
     let next = line;
-    try {
-      for await (const first of parser) {
-        const batch = { rows: [] as string[][], lines: [] as number[] };
-        for (let row: string[] | null = first; row !== null; row = parser.read()) {
-          const isRepeatedHeader =
-            row[0] === columns[0] && columns.every((name, i) => row[i] === name);
-          if (!isRepeatedHeader && row.some((cell) => cell !== "")) {
-            batch.rows.push(row);
-            batch.lines.push(next);
-          }
-          next += linesIn(row);
+    for await (const first of parser) {
+      const batch = { rows: [] as string[][], lines: [] as number[] };
+      for (let row: string[] | null = first; row !== null; row = parser.read()) {
+        const isRepeatedHeader =
+          row[0] === columns[0] && columns.every((name, i) => row[i] === name);
+        if (!isRepeatedHeader && row.some((cell) => cell !== "")) {
+          batch.rows.push(row);
+          batch.lines.push(next);
         }
-        yield batch;
+        next += linesIn(row);
       }
-    } catch (error) {
-      throw error instanceof CsvError ? syntaxError(error, file, next) : error;
+      if (faults.length > 0) break;
+      yield batch;
     }
+    if (faults.length > 0) throw syntaxError(faults[0], file, next);
   }
   return { columns, delimiter, batches: batches() };
 }

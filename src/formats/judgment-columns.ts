@@ -74,6 +74,7 @@ function namedColumns(options: ReadOptions): string[] {
 /** Null when the columns make no known shape. Throws if an option names a missing column. */
 export function shapeOf(header: Header, options: ReadOptions): Shape | null {
   const has = (role: Role): boolean => columnFor(header, options, role) >= 0;
+  for (const role of Object.keys(ROLES) as Role[]) if (options[role]) has(role);
   const outcome = OUTCOMES.find((role) => options[role] && has(role)) ?? OUTCOMES.find(has);
   const factors = options.factors ?? [];
   const inName = has("config") && factors.every((name) => findColumn(header, name) < 0);

@@ -98,8 +98,9 @@ export async function readLong(
   const lineOf = lines.values();
   return builder.build(outcome, options.factors ?? [], (set) => {
     reading.checkSetSize(set.rows.length, outcome === "pick", lineOf[set.rows[0]]);
-    if (spoiled.has(set.index)) return null;
-    return checkLongSet(set, outcome, reading, lineOf);
+    if (!spoiled.has(set.index)) return checkLongSet(set, outcome, reading, lineOf);
+    reading.rejectAlong(set.rows.length);
+    return null;
   });
 }
 

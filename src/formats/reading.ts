@@ -107,6 +107,11 @@ export class Reading {
       .slice(0, PROBLEMS_SHOWN);
   }
 
+  /** Notes sound rows that are lost with a bad one. They count only where rows are being left out. */
+  rejectAlong(rows: number): void {
+    if (this.options.skipInvalid) this.badRows += rows;
+  }
+
   /** Refuses the file if any row was bad, unless told to skip them. Call it when all are read. */
   settle(): void {
     const { file } = this.table;

@@ -32,6 +32,11 @@ export class Budget {
     return this.counted;
   }
 
+  /** Whether a call is waiting for room. */
+  get congested(): boolean {
+    return this.waiting.length > 0;
+  }
+
   /** Starts again from the store. No call may be in flight. */
   recount(): void {
     const { cost, possiblyBilled } = this.ledger.spend();

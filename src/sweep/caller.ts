@@ -72,6 +72,17 @@ export class Caller {
     });
   }
 
+  /**
+   * Waits until a new call could start at once. Starting sets no sooner keeps few of them half
+   * done, so that little is left unjudged when the budget ends.
+   */
+  async room(): Promise<void> {
+    const { queue, budget } = this;
+    while (queue.size + queue.pending >= queue.concurrency || budget.congested) {
+      await new Promise((freed) => queue.once("next", () => setImmediate(freed)));
+    }
+  }
+
   private async persist<T>(work: Work<T>): Promise<boolean> {
     const { brake } = this;
     const { kind } = work.payer;

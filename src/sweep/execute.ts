@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { range } from "../core/column.ts";
+
 import type { Stopped } from "../decide/result.ts";
 import type { PlannedSet } from "../design/plan.ts";
 import { Batches } from "./batches.ts";
@@ -59,17 +59,23 @@ export async function execute(
   const batches = new Batches(shop);
   const worker = new SetWorker(shop, batches);
 
-  const work = async (queue: Iterable<PlannedSet>): Promise<void> => {
-    for (const set of queue) {
-      if (brake.stopped) return;
-      try {
-        if (await worker.finish(set)) complete.add(set);
-        notify();
-      } catch (error) {
-        brake.fail(error);
-      }
+  const finish = async (set: PlannedSet): Promise<void> => {
+    if (await worker.finish(set)) complete.add(set);
+    notify();
+  };
+  const pass = async (): Promise<void> => {
+    const started = new Set<Promise<unknown>>();
+    for (const set of sets) {
+      if (complete.has(set)) continue;
+      await caller.room();
+      if (brake.stopped) break;
+      const finishing: Promise<unknown> = finish(set)
+        .catch((error: unknown) => brake.fail(error))
+        .finally(() => started.delete(finishing));
+      started.add(finishing);
       await setImmediate(); // Calls that never wait would otherwise starve timers and signals.
     }
+    await Promise.all(started);
   };
   const interrupt = (): void => brake.pull("interrupted");
   if (signal?.aborted) interrupt();
@@ -78,8 +84,7 @@ export async function execute(
     await batches.collect();
     do {
       brake.release();
-      const queue = sets.filter((set) => !complete.has(set)).values();
-      await Promise.all(range(concurrency).map(() => work(queue)));
+      await pass();
     } while (await batches.flush());
   } finally {
     signal?.removeEventListener("abort", interrupt);
