@@ -7,7 +7,7 @@ import type { Curvature } from "./curvature-sum.ts";
 import type { UtilityFit } from "./fit.ts";
 import { penalty } from "./mm.ts";
 import { type FitSettings, priorPrecision } from "./settings.ts";
-import { centre, extendBasis, type Space } from "./space.ts";
+import { centre, dot, extendBasis, type Space } from "./space.ts";
 
 const TOLERANCE = 1e-8;
 const MAX_PASSES = 60;
@@ -43,7 +43,7 @@ export function newtonMove(
 ): number[] | null {
   const slope = Array.from(parameters, (value, i) => curvature.gradient[i] - precision * value);
   const inverse = inverseInformation(curvature, space, precision);
-  return inverse?.mmul(Matrix.columnVector(slope)).getColumn(0) ?? null;
+  return inverse && slope.map((_, i) => dot(slope, inverse.subarray(i * slope.length)));
 }
 
 /**

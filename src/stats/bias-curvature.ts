@@ -102,9 +102,6 @@ export function biasCurvatureAt(
   const sum = new CurvatureSum(layout.size, true);
   const calculus = new SetCalculus();
   const utility = new Float64Array(LIMITS.setSize);
-  // The non-zero entries of the difference between two rows of the design matrix.
-  const at = new Int32Array(5);
-  const by = new Float64Array(5);
   let logLikelihood = 0;
 
   const addPart = (from: number, judged: number, to: number): void => {
@@ -131,28 +128,23 @@ export function biasCurvatureAt(
       if (!fixedUtility) sum.addScore(config[row], slope);
       if (slot) sum.addScore(layout.slots + slot[row], slope);
       if (length) sum.addScore(layout.length, slope * length[row]);
+      // Each link adds the outer product of the difference between two rows of the design matrix.
       for (let other = row + 1; other < to; other++) {
-        let count = 0;
-        if (!fixedUtility) {
-          at[count] = config[row];
-          by[count++] = 1;
-          at[count] = config[other];
-          by[count++] = -1;
-        }
-        if (slot && slot[row] !== slot[other]) {
-          at[count] = layout.slots + slot[row];
-          by[count++] = 1;
-          at[count] = layout.slots + slot[other];
-          by[count++] = -1;
-        }
-        if (length) {
-          at[count] = layout.length;
-          by[count++] = length[row] - length[other];
-        }
         const link = calculus.link[a * size + other - from];
-        for (let i = 0; i < count; i++) {
-          for (let j = i; j < count; j++) sum.addInformation(at[i], at[j], link * by[i] * by[j]);
-        }
+        const i = config[row];
+        const j = config[other];
+        const s = slot ? layout.slots + slot[row] : 0;
+        const t = slot ? layout.slots + slot[other] : 0;
+        const longer = length ? length[row] - length[other] : 0;
+        if (s !== t) sum.addLink(s, t, link);
+        if (longer !== 0) sum.addInformation(layout.length, layout.length, link * longer * longer);
+        if (longer !== 0 && s !== t) sum.addContrast(layout.length, s, t, link * longer);
+        if (fixedUtility) continue;
+        sum.addLink(i, j, link);
+        if (longer !== 0) sum.addContrast(layout.length, i, j, link * longer);
+        if (s === t) continue;
+        sum.addContrast(s, i, j, link);
+        sum.addContrast(t, i, j, -link);
       }
     }
   };

@@ -157,7 +157,8 @@ function confoundedAt({ layout, space, curvature }: Point): Record<Bias, boolean
   const inverse = inverseInformation(curvature, space, 1e-7);
   const lost = (i: number): boolean =>
     !inverse ||
-    inverse.get(i, i) * curvature.information[i * (layout.size + 1)] > 1 / LEAST_OWN_INFORMATION;
+    inverse[i * (layout.size + 1)] * curvature.information[i * (layout.size + 1)] >
+      1 / LEAST_OWN_INFORMATION;
   return {
     position: slotParameters(layout).some(lost),
     length: layout.length < layout.size && lost(layout.length),

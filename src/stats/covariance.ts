@@ -1,5 +1,6 @@
 import { CholeskyDecomposition, Matrix } from "ml-matrix";
 import type { Curvature } from "./curvature-sum.ts";
+import { invertSymmetric, plusDiagonal, sandwichOf } from "./dense.ts";
 import { waldPValue } from "./distributions.ts";
 import { type FitSettings, priorPrecision } from "./settings.ts";
 import { centre, type Space } from "./space.ts";
@@ -24,36 +25,33 @@ export function errorOfDifference({ variance, matrix }: Covariance, i: number, j
   return Math.sqrt(Math.max(0, variance[i] + variance[j] - shared));
 }
 
-export function squareMatrix(flat: Float64Array, size: number): Matrix {
-  return Matrix.from1DArray(size, size, flat);
-}
-
 /** The Cholesky factor of a matrix that is symmetric up to rounding; null if it is singular. */
 export function factorise(matrix: Matrix): CholeskyDecomposition | null {
   const factor = new CholeskyDecomposition(matrix.transpose().add(matrix).div(2));
   return factor.isPositiveDefinite() ? factor : null;
 }
 
-/** The inverse, within `space`, of the information plus the prior's; null if it has none. */
+/** The flat inverse, within `space`, of the information plus the prior's; null if it has none. */
 export function inverseInformation(
   { information, size }: Curvature,
   space: Space,
   precision: number,
-): Matrix | null {
-  const matrix = squareMatrix(information, size).add(Matrix.eye(size, size, precision));
+): Float64Array | null {
+  const matrix = plusDiagonal(information, size, precision);
   if (space.basis) {
     const across = space.basis.transpose();
-    const factor = factorise(across.mmul(matrix).mmul(space.basis));
-    return factor && space.basis.mmul(factor.solve(across));
+    const factor = factorise(across.mmul(Matrix.from1DArray(size, size, matrix)).mmul(space.basis));
+    return factor && Float64Array.from(space.basis.mmul(factor.solve(across)).to1DArray());
   }
   // The data say nothing of a group's mean. Pinning it makes the matrix invertible, and centring
   // the inverse takes the pin out again.
   for (const group of space.groups) {
-    for (const i of group) for (const j of group) matrix.set(i, j, matrix.get(i, j) + 1);
+    for (const i of group) for (const j of group) matrix[i * size + j] += 1;
   }
-  const inverse = factorise(matrix)?.solve(Matrix.eye(size));
-  if (!inverse) return null;
-  return new Matrix(inverse.to2DArray().map((row) => centre(Float64Array.from(row), space.groups)));
+  const inverse = invertSymmetric(matrix, size);
+  for (let i = 0; inverse && i < size; i++)
+    centre(inverse.subarray(i * size, (i + 1) * size), space.groups);
+  return inverse;
 }
 
 /**
@@ -74,9 +72,8 @@ export function uncertainty(
   if (curvature.dense) {
     const bread = inverseInformation(curvature, space, precision);
     if (!bread) return null;
-    model = dense(bread);
-    sandwich = (guard) =>
-      dense(bread.mmul(squareMatrix(meat, size).add(Matrix.eye(size, size, guard))).mmul(bread));
+    model = dense(bread, size);
+    sandwich = (guard) => dense(sandwichOf(bread, plusDiagonal(meat, size, guard), size), size);
   } else {
     const bread = curvature.information.map((own) => 1 / (own + precision));
     model = { variance: bread, matrix: null };
@@ -90,7 +87,8 @@ export function uncertainty(
   return { model, reported: settings.prior === "none" ? sandwich(0) : guarded, guarded };
 }
 
-function dense(matrix: Matrix): Covariance {
+function dense(flat: Float64Array, size: number): Covariance {
+  const matrix = Matrix.from1DArray(size, size, flat);
   return { variance: Float64Array.from(matrix.diag(), (own) => Math.max(0, own)), matrix };
 }
 

@@ -59,6 +59,24 @@ export class CurvatureSum {
     this.information[i * this.size + j] += amount;
   }
 
+  /** Adds `amount` to entry (row, i) of a dense information, and takes it from entry (row, j). */
+  addContrast(row: number, i: number, j: number, amount: number): void {
+    this.addInformation(row, i, amount);
+    this.addInformation(row, j, -amount);
+  }
+
+  /** Adds a whole example that is one pair, with score `surprise` for i and its opposite for j. */
+  addLonePair(i: number, j: number, surprise: number, link: number): void {
+    const { meat, diagonal } = this;
+    const square = surprise * surprise;
+    this.addLink(i, j, link);
+    this.gradient[i] += surprise;
+    this.gradient[j] -= surprise;
+    meat[i * diagonal] += square;
+    meat[j * diagonal] += square;
+    if (this.dense) meat[i * this.size + j] -= square;
+  }
+
   endExample(): void {
     const { score, touched, touchedCount, meat, size } = this;
     for (let a = 0; a < touchedCount; a++) {

@@ -26,6 +26,10 @@ export function curvatureAt(
         const j = config[from + 1];
         const chance = worth[i] / (worth[i] + worth[j]);
         const surprise = (value[from] === value[from + 1] ? 0.5 : 1) - chance;
+        if (exampleStart[example + 1] - exampleStart[example] === 1) {
+          sum.addLonePair(i, j, surprise, chance * (1 - chance));
+          continue;
+        }
         sum.addScore(i, surprise);
         sum.addScore(j, -surprise);
         sum.addLink(i, j, chance * (1 - chance));

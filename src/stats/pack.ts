@@ -18,6 +18,7 @@ export interface PackedLikelihood {
   /** Best-choices, pairs included. */
   readonly best: Block;
   readonly worst: Block;
+  readonly bestThenWorst: Block;
   readonly ranking: Block;
   readonly spread: Block;
   readonly last: Block;
@@ -75,6 +76,7 @@ class Packer implements Terms {
   private readonly choiceWeights = new Map<number, number>();
   private readonly bests = new BlockWriter();
   private readonly worsts = new BlockWriter();
+  private readonly bothEnds = new BlockWriter();
   private readonly rankings = new BlockWriter();
   private readonly spreads = new BlockWriter();
   private readonly lasts = new BlockWriter();
@@ -107,6 +109,15 @@ class Packer implements Terms {
     let mask = 0;
     for (let row = from; row < to; row++) if (row !== skip) mask |= 1 << this.config[row];
     this.choiceWeights.set(sign * mask, (this.choiceWeights.get(sign * mask) ?? 0) + weight);
+  }
+
+  bestThenWorst(from: number, to: number): void {
+    if (this.configs > MASK_BITS) {
+      this.bothEnds.add(this.config, from, to, NONE, NONE, 1);
+      return;
+    }
+    this.choice(from, to, NONE, 1, 1);
+    this.choice(from, to, from, -1, 1);
   }
 
   ranking(from: number, to: number, depth: number): void {
@@ -144,6 +155,7 @@ class Packer implements Terms {
       credit: this.credits,
       best: this.bests.finish(),
       worst: this.worsts.finish(),
+      bestThenWorst: this.bothEnds.finish(),
       ranking: this.rankings.finish(),
       spread: this.spreads.finish(),
       last: this.lasts.finish(),

@@ -72,6 +72,30 @@ export class SetCalculus implements Terms {
     this.logDenominators -= weight * Math.log(total);
   }
 
+  bestThenWorst(from: number, to: number): void {
+    const { chance: inverse, worth, gradient, link, size } = this;
+    const count = to - from;
+    let worths = worth[0];
+    let inverses = 0;
+    inverse[0] = 0;
+    for (let a = 1; a < count; a++) {
+      inverse[a] = 1 / worth[a];
+      worths += worth[a];
+      inverses += inverse[a];
+    }
+    const perWorth = 1 / worths;
+    const perInverse = 1 / inverses;
+    for (let a = 0; a < count; a++) {
+      const asBest = worth[a] * perWorth;
+      const asWorst = inverse[a] * perInverse;
+      gradient[a] += asWorst - asBest;
+      for (let b = a + 1; b < count; b++) {
+        link[a * size + b] += asBest * perWorth * worth[b] + asWorst * perInverse * inverse[b];
+      }
+    }
+    this.logDenominators -= Math.log(worths * inverses);
+  }
+
   ranking(from: number, to: number, depth: number): void {
     const { chance: tail, worth, link, size } = this;
     const count = to - from;

@@ -30,6 +30,7 @@ export function surrogateAt(likelihood: PackedLikelihood, utility: Float64Array)
   let logLikelihood =
     choices(likelihood.best, worth, asBest) +
     choices(likelihood.worst, inverse, asWorst) +
+    bestsThenWorsts(likelihood.bestThenWorst, worth, inverse, asBest, asWorst) +
     rankings(likelihood.ranking, worth, asBest) +
     spreads(likelihood.spread, worth, inverse, asBest, asWorst) +
     lastPlaces(likelihood.last, worth, utility, asBest);
@@ -60,6 +61,41 @@ function choices({ start, item, weight }: Block, worth: Float64Array, load: Floa
     for (let i = from; i < to; i++) load[item[i]] += share;
     if (weight[term] === 1) product *= total;
     else logSum += weight[term] * Math.log(total);
+    if (product > HUGE || product < TINY) {
+      logSum += Math.log(product);
+      product = 1;
+    }
+  }
+  return -logSum - Math.log(product);
+}
+
+function bestsThenWorsts(
+  { start, item, weight }: Block,
+  worth: Float64Array,
+  inverse: Float64Array,
+  bestLoad: Float64Array,
+  worstLoad: Float64Array,
+): number {
+  let logSum = 0;
+  let product = 1;
+  for (let term = 0; term < weight.length; term++) {
+    const from = start[term];
+    const to = start[term + 1];
+    let worths = worth[item[from]];
+    let inverses = 0;
+    for (let i = from + 1; i < to; i++) {
+      worths += worth[item[i]];
+      inverses += inverse[item[i]];
+    }
+    const bestShare = 1 / worths;
+    const worstShare = 1 / inverses;
+    bestLoad[item[from]] += bestShare;
+    for (let i = from + 1; i < to; i++) {
+      const config = item[i];
+      bestLoad[config] += bestShare;
+      worstLoad[config] += worstShare;
+    }
+    product *= worths * inverses;
     if (product > HUGE || product < TINY) {
       logSum += Math.log(product);
       product = 1;

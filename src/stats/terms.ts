@@ -24,6 +24,8 @@ export interface Terms {
   pair(a: number, b: number, share: number, weight: number): void;
   /** -weight · log Σ g^sign, over the rows but `skip` */
   choice(from: number, to: number, skip: number, sign: 1 | -1, weight: number): void;
+  /** The choice from all the rows with sign 1, and from all but the first with sign -1 */
+  bestThenWorst(from: number, to: number): void;
   /** -Σ log Σ g, over the first `depth` tails of the rows */
   ranking(from: number, to: number, depth: number): void;
   /** -log Σ g_i / g_j, over ordered pairs of different rows */
@@ -97,26 +99,25 @@ function pickTerms(data: Dataset, model: PickModel, from: number, to: number, te
     terms.spread(from, to);
   } else if (tie || hasMergedRows(data, from, to)) {
     // Best-first alone would penalise a config for merely differing from the rest.
-    inTurn(from, to, from, bests, 1, 0.5, terms);
-    inTurn(from, to, to - worsts, worsts, -1, 0.5, terms);
+    halfInTurn(from, to, from, bests, 1, terms);
+    halfInTurn(from, to, to - worsts, worsts, -1, terms);
   } else {
-    inTurn(from, to, from, bests, 1, 1, terms);
+    terms.bestThenWorst(from, to);
   }
 }
 
-/** One of the `count` rows at `first` is chosen from all, then the opposite from the rest. */
-function inTurn(
+/** At half weight: one of the `count` rows at `first` is chosen from all, then the opposite from the rest. */
+function halfInTurn(
   from: number,
   to: number,
   first: number,
   count: number,
   sign: 1 | -1,
-  weight: number,
   terms: Terms,
 ): void {
-  terms.choice(from, to, NONE, sign, weight);
+  terms.choice(from, to, NONE, sign, 0.5);
   for (let row = first; row < first + count; row++) {
-    terms.choice(from, to, row, sign === 1 ? -1 : 1, weight / count);
+    terms.choice(from, to, row, sign === 1 ? -1 : 1, 0.5 / count);
   }
 }
 

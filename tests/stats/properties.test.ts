@@ -39,6 +39,35 @@ test("the packed log-likelihood equals the formulas written out", () => {
   );
 });
 
+test.each([30, 600])(
+  "among %i configs, where nothing is merged, the fit and its errors are the same",
+  (count) => {
+    fc.assert(
+      fc.property(anyJudgments, (judgments) => {
+        const data = datasetOf(judgments);
+        const idle = range(count - CONFIGS).map((i) => ({ id: `d${i}`, levels: {} }));
+        const [few, many] = [data, { ...data, configs: [...data.configs, ...idle] }].map((given) =>
+          prepareFit(given, settingsOf(judgments)).fit(),
+        );
+        expectAlike(
+          [many.logLikelihood, ...many.utility.slice(0, CONFIGS)],
+          [few.logLikelihood, ...few.utility],
+        );
+        const { information, meat } = curvatureAt(data, settingsOf(judgments), few.utility);
+        const diagonal = range(CONFIGS).map(
+          (i) => (meat[7 * i] + 1) / (information[7 * i] + 0.25) ** 2,
+        );
+        expectAlike(
+          [...many.uncertainty.reported.variance.slice(0, CONFIGS)],
+          count > 512 ? diagonal : [...few.uncertainty.reported.variance],
+          1e-5,
+        );
+      }),
+      { numRuns: 50 },
+    );
+  },
+);
+
 test("the gradient matches finite differences, in the MM pass and in the pass for errors", () => {
   fc.assert(
     fc.property(anyJudgments, anyUtility, (judgments, utility) => {

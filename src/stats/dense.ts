@@ -1,0 +1,64 @@
+// The two cubic operations of every fit, on flat symmetric matrices. In a fresh process ml-matrix
+// takes longer over them than the whole of MM does, and an adaptive sweep refits after each batch.
+
+/** The inverse of a symmetric matrix, by Cholesky's method; null unless it is positive definite. */
+export function invertSymmetric(matrix: Float64Array, size: number): Float64Array | null {
+  const lower = new Float64Array(size * size);
+  for (let i = 0; i < size; i++) {
+    for (let j = 0; j <= i; j++) {
+      const rest = matrix[i * size + j] - dotOf(lower, i * size, lower, j * size, j);
+      if (i === j && !(rest > 0)) return null;
+      lower[i * size + j] = i === j ? Math.sqrt(rest) : rest / lower[j * size + j];
+    }
+  }
+  // Row j of `upper` is column j of the factor's inverse.
+  const upper = new Float64Array(size * size);
+  for (let j = 0; j < size; j++) {
+    for (let i = j; i < size; i++) {
+      const known = dotOf(lower, i * size + j, upper, j * size + j, i - j);
+      upper[j * size + i] = (Number(i === j) - known) / lower[i * size + i];
+    }
+  }
+  return symmetric(size, (i, j) => dotOf(upper, i * size + i, upper, j * size + i, size - i));
+}
+
+/** bread · meat · bread, for symmetric matrices. */
+export function sandwichOf(bread: Float64Array, meat: Float64Array, size: number): Float64Array {
+  const half = new Float64Array(size * size);
+  for (let i = 0; i < size; i++) {
+    for (let j = 0; j < size; j++)
+      half[i * size + j] = dotOf(bread, i * size, meat, j * size, size);
+  }
+  return symmetric(size, (i, j) => dotOf(half, i * size, bread, j * size, size));
+}
+
+/** A copy with `amount` added along the diagonal. */
+export function plusDiagonal(matrix: Float64Array, size: number, amount: number): Float64Array {
+  const sum = matrix.slice();
+  for (let i = 0; i < size; i++) sum[i * (size + 1)] += amount;
+  return sum;
+}
+
+/** @param entry Called only for j ≤ i. */
+function symmetric(size: number, entry: (i: number, j: number) => number): Float64Array {
+  const matrix = new Float64Array(size * size);
+  for (let i = 0; i < size; i++) {
+    for (let j = 0; j <= i; j++) {
+      matrix[i * size + j] = entry(i, j);
+      matrix[j * size + i] = matrix[i * size + j];
+    }
+  }
+  return matrix;
+}
+
+function dotOf(
+  a: Float64Array,
+  fromA: number,
+  b: Float64Array,
+  fromB: number,
+  length: number,
+): number {
+  let sum = 0;
+  for (let k = 0; k < length; k++) sum += a[fromA + k] * b[fromB + k];
+  return sum;
+}
