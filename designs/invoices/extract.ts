@@ -1,6 +1,7 @@
 // A rule-based invoice reader with three switches. Each helps on some invoices and hurts on others.
+import { readDate } from "./dates.ts";
 import { FINDERS, MATCHERS } from "./find.ts";
-import { cents, type Field, type Invoice, MONTHS } from "./invoice.ts";
+import { cents, type Field, type Invoice } from "./invoice.ts";
 
 /** The most specific first. */
 const LABELS: Record<Field, string[]> = {
@@ -14,22 +15,6 @@ const LABELS: Record<Field, string[]> = {
 
 function readNumber(text: string): string | null {
   return /^[\w/-]*\d[\w/-]*/.exec(text)?.[0] ?? null;
-}
-
-const DATE_FORMS = [
-  /^(?<year>\d{4})-(?<month>\d\d)-(?<day>\d\d)/,
-  /^(?<day>\d\d)\.(?<month>\d\d)\.(?<year>\d{4})/,
-  /^(?<month>\d\d)\/(?<day>\d\d)\/(?<year>\d{4})/,
-  /^(?<day>\d\d?) (?<month>[A-Z][a-z]{2}) (?<year>\d{4})/,
-  /^(?<month>[A-Z][a-z]{2}) (?<day>\d\d?), (?<year>\d{4})/,
-];
-
-function readDate(text: string): string | null {
-  const parts = DATE_FORMS.map((form) => form.exec(text)?.groups).find(Boolean);
-  const month = parts && (Number(parts.month) || MONTHS.indexOf(parts.month) + 1);
-  return parts && month
-    ? `${parts.year}-${String(month).padStart(2, "0")}-${parts.day.padStart(2, "0")}`
-    : null;
 }
 
 function readAmount(text: string): number | null {

@@ -13,7 +13,7 @@ export interface Sample {
 type Random = () => number;
 type Labelled = [label: string, value: string];
 
-export const VENDORS = [
+const VENDORS = [
   "Alder Office Supply",
   "Brightwater Labs",
   "Cobalt Freight",

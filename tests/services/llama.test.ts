@@ -1,0 +1,120 @@
+// The openai runner and judge against a real llama.cpp server, whose model picks at random.
+import { spawn } from "node:child_process";
+import { expect, onTestFinished, vi } from "vitest";
+import { file } from "../helpers/files.ts";
+import { testNeeding } from "../helpers/needs.ts";
+import { warning } from "../helpers/results.ts";
+import { sendJson, serve } from "../helpers/server.ts";
+import { bench, examplesOf } from "../helpers/sweeps.ts";
+import { tinyModel } from "./tiny-model.ts";
+
+const PROGRAM = process.env.BESTWORST_LLAMA_SERVER;
+const KEY = "dummy-key-for-llama";
+const llamaTest = testNeeding(PROGRAM, "llama-server; set BESTWORST_LLAMA_SERVER to its path");
+
+/** Starts the server behind a relay that keeps every exchange. */
+async function startLlama() {
+  const flags = "--host 127.0.0.1 --port 0 -c 8192 -np 1 -t 1 --jinja --offline --no-webui".split(
+    " ",
+  );
+  const server = spawn(PROGRAM, ["-m", file("tiny.gguf", tinyModel()), "--api-key", KEY, ...flags]);
+  onTestFinished(() => server.kill("SIGKILL"));
+  let log = "";
+  for (const stream of [server.stdout, server.stderr]) {
+    stream.on("data", (chunk) => {
+      log += chunk;
+    });
+  }
+  const address = /listening on (http:\/\/127\.0\.0\.1:\d+)/;
+  await vi.waitFor(() => expect(log).toMatch(address), 60_000);
+  const exchanges = [];
+  const relay = await serve(async ({ url, headers: { authorization } }, request, response) => {
+    const answer = await fetch(address.exec(log)[1] + url, {
+      method: "POST",
+      headers: { authorization },
+      body: JSON.stringify(request),
+    });
+    const reply = await answer.json();
+    exchanges.push({ request, reply });
+    sendJson(response, answer.status, reply);
+  });
+  vi.stubEnv("OPENAI_API_KEY", KEY);
+  return { baseUrl: `${relay}/v1`, exchanges };
+}
+
+const sweepOn = (baseUrl, examples) =>
+  bench({
+    factors: { model: ["tiny"], heat: [0.8, 1.2], style: ["Be brief.", "Be thorough."] },
+    examples,
+    runner: {
+      openai: {
+        baseUrl,
+        system: "{{ style }}",
+        maxTokens: 12,
+        params: { temperature: "{{ heat }}", ignore_eos: true },
+      },
+    },
+    judge: { openai: { baseUrl, model: "tiny", maxTokens: 400 } },
+    prices: { tiny: { input: 1, output: 2 } },
+    concurrency: 2,
+  });
+
+llamaTest(
+  "the stored judgments are its valid replies, and best-equals-worst replies are counted and cast no vote",
+  async () => {
+    const { baseUrl, exchanges } = await startLlama();
+    const sweep = sweepOn(baseUrl, examplesOf(50));
+    const result = await sweep.run();
+    expect([result.sweep.stopped, result.spend.runs]).toEqual(["finished", 200]);
+
+    const replies = exchanges
+      .filter(({ request }) => request.response_format)
+      .map(({ reply }) => reply.choices[0]);
+    const verdicts = replies
+      .filter(({ finish_reason }) => finish_reason === "stop")
+      .map(({ message }) => JSON.parse(message.content));
+    const valid = verdicts.filter(({ best, worst }) => best !== worst);
+    const stored = sweep.rows(
+      "SELECT char(65 + best) AS best, char(65 + worst) AS worst, coalesce(reason, '') AS reason FROM judgments WHERE failure IS NULL",
+    );
+    const sorted = (votes) =>
+      votes.map(({ best, worst, reason }) => `${best}${worst} ${reason}`).sort();
+    expect(sorted(stored)).toEqual(sorted(valid));
+    expect([result.fit.judgments, result.spend.judgeCalls]).toEqual([valid.length, replies.length]);
+
+    // A random picker among four does this one time in four, so 50 sets are all but sure to have some.
+    const same = verdicts.length - valid.length;
+    expect(same).toBeGreaterThan(0);
+    expect(
+      sweep.rows("SELECT 1 FROM attempts WHERE note LIKE 'invalid: Best and worst are the same%'"),
+    ).toHaveLength(same);
+    expect(warning(result, "unusable-replies")).toMatch(
+      new RegExp(`^${replies.length - valid.length} repl`),
+    );
+    const tokens = exchanges.reduce(
+      (sum, { reply: { usage } }) => sum + usage.prompt_tokens + 2 * usage.completion_tokens,
+      0,
+    );
+    expect(result.spend.cost).toBeCloseTo(tokens / 1e6, 9);
+  },
+);
+
+llamaTest(
+  "an overlong prompt fails only its own runs, and a wrong key stops the sweep",
+  async () => {
+    const { baseUrl } = await startLlama();
+    const result = await sweepOn(baseUrl, [
+      ...examplesOf(1),
+      { id: "long", input: "x".repeat(9000) },
+    ]).run();
+    expect(result.configs.map(({ errorRate }) => errorRate).every((rate) => rate >= 0.5)).toBe(
+      true,
+    );
+    expect([result.sweep.stopped, warning(result, "failed-runs")]).toEqual([
+      "finished",
+      expect.stringMatching(/^4 runs failed.*context size/),
+    ]);
+    vi.stubEnv("OPENAI_API_KEY", "dummy-wrong-key");
+    await expect(sweepOn(baseUrl, examplesOf(1)).run()).rejects.toMatchObject({ code: "bad-key" });
+  },
+);
