@@ -47,7 +47,8 @@ export function calibrate(job: Job): Cell[] {
         simulate(grid, WORLDS[world], strength, plans[experiment % plans.length], random),
         DEFAULT_SETTINGS,
       );
-      const { deploy, findings } = rule(evidence);
+      const ruling = rule(evidence);
+      const { deploy, findings } = ruling;
       const { utility: estimate, uncertainty } = evidence.perConfig;
       const top = Math.max(...utility);
       covered += utility.filter(
@@ -60,7 +61,7 @@ export function calibrate(job: Job): Cell[] {
       hasNulls = nullTerms.length > 0;
       if (
         hasNulls &&
-        explainFactors(evidence, true).terms.some(
+        explainFactors(evidence, ruling, true).terms.some(
           (term) => term.significant && nullTerms.includes(term.term),
         )
       )

@@ -78,7 +78,12 @@ async function isDesignFile(path: string): Promise<boolean> {
 
 async function fitTable(source: TableSource, options: FitOptions): Promise<Result> {
   const settings = { ...DEFAULT_SETTINGS, ...analysisOf(options) };
-  const { data, warnings } = await readJudgments(source, options);
+  const { data, warnings, recordsErrors } = await readJudgments(source, options);
+  if (settings.maxErrorRate !== undefined && !recordsErrors) {
+    const message =
+      "--max-error-rate cannot be checked, since these judgments record no errors. Name the column with --error.";
+    throw new InputError("bad-option", message);
+  }
   const { against } = options;
   const second = against === undefined ? undefined : await readJudgments(against, options);
   const result = analyse(data, settings, { cautions: warnings });

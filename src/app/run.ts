@@ -4,7 +4,7 @@ import { LIMITS } from "../core/limits.ts";
 import { listOf, money, plural, quote } from "../core/words.ts";
 import type { Result } from "../decide/result.ts";
 import { MIN_EXAMPLES } from "../decide/settings.ts";
-import { loadEnvFiles, redactor } from "../providers/secrets.ts";
+import { redactor } from "../providers/secrets.ts";
 import type { Database } from "../store/database.ts";
 import { Ledger } from "../store/ledger.ts";
 import { lockSweep } from "../store/lock.ts";
@@ -47,7 +47,7 @@ const runOptions = {
 export async function run(design: string | Design, options: RunOptions = {}): Promise<Result> {
   checkOptions(runOptions, options);
   const source = await DesignSource.open(design);
-  loadEnvFiles(source.dir);
+
   const experiment = await loadExperiment(source, options.encoding);
   checkRunnable(experiment, options);
   const file = storePath(source, options);

@@ -2,6 +2,7 @@
 import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { InputError } from "../core/errors.ts";
+import { redactor } from "../providers/secrets.ts";
 import { printable } from "../report/plain-text.ts";
 import { addExport } from "./export.ts";
 import { addFit } from "./fit.ts";
@@ -26,17 +27,20 @@ for (const add of [addInit, addPlan, addRun, addFit, addExport]) add(program);
 function statusOf(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.badInput;
   if (error instanceof InputError) {
-    process.stderr.write(`Error: ${printable(error.message, true)}\n`);
+    process.stderr.write(`Error: ${printable(redactor()(error.message), true)}\n`);
     return EXIT.badInput;
   }
   const detail = error instanceof Error ? error.stack : String(error);
   process.stderr.write(
-    `bestworst stopped on an unexpected error. What was stored is safe.\n${printable(detail ?? "", true)}\n`,
+    `bestworst stopped on an unexpected error. What was stored is safe.\n${printable(redactor()(detail ?? ""), true)}\n`,
   );
   return EXIT.bug;
 }
 
-process.on("uncaughtException", (error) => exitWhenFlushed(statusOf(error)));
+process.on("uncaughtException", (error) => {
+  // During a sweep, `run` has a handler of its own.
+  if (process.listenerCount("uncaughtException") === 1) exitWhenFlushed(statusOf(error));
+});
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") throw error; // A reader such as `head` has seen enough.
 });

@@ -1,5 +1,7 @@
 import type { Command } from "commander";
 import type { RunOptions } from "../app/run.ts";
+import { messageOf } from "../core/errors.ts";
+import { redactor } from "../providers/secrets.ts";
 import { number, withAnalysis, withJson, withPlanning } from "./flags.ts";
 import { EXIT, type Flags, printResult, reserveStdout } from "./output.ts";
 
@@ -31,6 +33,19 @@ export function addRun(program: Command): void {
           );
         stop.abort();
       };
+      // Users' modules run in this process. Their stray errors must not cost the calls in flight.
+      const stray = (error: unknown): void =>
+        display.say(
+          `Carrying on past an error that nothing handled: ${redactor()(messageOf(error))}`,
+        );
+      const cutShort = (status: number): void => {
+        if (abandon.signal.aborted) return;
+        display.say(
+          `The process was ended during the sweep (status ${status}), probably by a module calling process.exit.`,
+        );
+        process.exitCode = EXIT.unfinished;
+      };
+      process.on("uncaughtException", stray).on("exit", cutShort);
       const result = await run(design, {
         ...options,
         signal: stop.signal,
@@ -40,7 +55,10 @@ export function addRun(program: Command): void {
           process.stderr.write(formatPlan(plan));
         },
         onProgress: (progress) => display.update(progress),
-      }).finally(() => display.end());
+      }).finally(() => {
+        process.off("uncaughtException", stray).off("exit", cutShort);
+        display.end();
+      });
       await printResult(result, json);
       const stopped = result.sweep?.stopped;
       process.exitCode =

@@ -32,7 +32,7 @@ export function analyse(
   const evidence = gatherEvidence(data, settings);
   const ruling = rule(evidence, cautions);
   const { counts, perConfig } = evidence;
-  const { warnings: termWarnings, ...explanation } = explainFactors(evidence, wholeGrid);
+  const { warnings: termWarnings, ...explanation } = explainFactors(evidence, ruling, wholeGrid);
   const costFrontier = frontier(evidence, "meanCost");
   const configs = describeConfigs(evidence, ruling, costFrontier);
   const ids = (indices: readonly number[]): string[] => indices.map((i) => data.configs[i].id);

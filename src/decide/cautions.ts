@@ -2,7 +2,8 @@ import { range } from "../core/column.ts";
 import type { Warning } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
 import { listOf, percent, plural, signed } from "../core/words.ts";
-import { BIAS_LEVEL, picksExplainedBySlot } from "../stats/bias.ts";
+import { BIAS_LEVEL } from "../stats/bias.ts";
+import { picksExplainedBySlot } from "../stats/slot-share.ts";
 import type { Evidence } from "./evidence.ts";
 import { MIN_EXAMPLES } from "./settings.ts";
 import { most } from "./verdicts.ts";
@@ -28,12 +29,19 @@ export function formatP(p: number): string {
   return p < 0.001 ? "p < 0.001" : `p = ${Number(p.toPrecision(2))}`;
 }
 
-function* aboutFit({ data, counts, perConfig, settings }: Evidence): Generator<Caution> {
-  if (!perConfig.converged) {
+function* aboutFit({
+  data,
+  counts,
+  perConfig,
+  secondOpinions,
+  settings,
+}: Evidence): Generator<Caution> {
+  const failed = [perConfig, ...secondOpinions].find((fit) => !fit.converged);
+  if (failed) {
     yield {
       code: "not-converged",
       message:
-        `The fit did not converge in ${plural(perConfig.iterations, "pass", "passes")}, so its ` +
+        `The fit did not converge in ${plural(failed.iterations, "pass", "passes")}, so its ` +
         "utilities are not to be relied on. A tighter prior, such as --prior 1, usually cures it.",
       withhold: "the fit did not converge",
     };
@@ -102,14 +110,19 @@ function* aboutCoverage({ data, compared, unbounded, retired }: Evidence): Gener
 
 function* aboutSlots({ data, bias: { position }, settings }: Evidence): Generator<Caution> {
   if (!position) return;
-  const { picks, explained } = picksExplainedBySlot(data);
+  const dominated = (["best", "worst"] as const)
+    .map((end) => ({ end, ...picksExplainedBySlot(data, end) }))
+    .find(
+      ({ picks, explained }) =>
+        picks >= SLOT_DOMINANCE.picks && explained >= SLOT_DOMINANCE.share * picks,
+    );
   const top = most(position.slots, (slot) => slot.estimate);
   const bottom = most(position.slots, (slot) => -slot.estimate);
-  if (picks >= SLOT_DOMINANCE.picks && explained >= SLOT_DOMINANCE.share * picks) {
+  if (dominated) {
     yield {
       code: "position-bias",
       message:
-        `The slot alone explains ${percent(explained / picks)} of the picks, so they may say ` +
+        `The slot alone explains ${percent(dominated.explained / dominated.picks)} of the ${dominated.end} picks, so they may say ` +
         "nothing about the outputs. Check the judge, and shuffle what it is shown. If the order " +
         "in a file is not the order that the judge saw, pass --position none.",
       withhold: "the slot that an output was shown in explains nearly every pick",
@@ -129,7 +142,8 @@ function* aboutSlots({ data, bias: { position }, settings }: Evidence): Generato
       message:
         `The judge favours slot ${top.slot} over slot ${bottom.slot} by ` +
         `${(top.estimate - bottom.estimate).toFixed(2)} in utility (${formatP(position.pValue)}). ` +
-        remedy("position", position.adjusted),
+        remedy("position", position.adjusted) +
+        (position.adjusted ? "" : " Verdicts hold with or without it."),
     };
   }
 }

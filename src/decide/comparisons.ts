@@ -1,9 +1,21 @@
 import { type Covariance, errorOfDifference, type Uncertainty } from "../stats/covariance.ts";
 import { dunnett } from "../stats/distributions.ts";
-import type { DecisionSettings } from "./settings.ts";
+import type { ConfigTally } from "../stats/tally.ts";
+import { type DecisionSettings, examplesLacking } from "./settings.ts";
 
 /** The boundary that survives repeated looks at 95% confidence; see docs/methods.md. */
 const SEQUENTIAL_Z = 2.9;
+
+export interface Estimates {
+  readonly utility: Float64Array;
+  readonly errors: Uncertainty;
+}
+
+/** A limit on a rival's lead, which lies `reach` beyond an estimate of it. */
+export interface Bound {
+  readonly value: number;
+  readonly reach: number;
+}
 
 /** How one config stands against one rival, on the utility scale. */
 export interface Comparison {
@@ -11,8 +23,8 @@ export interface Comparison {
   /** The rival's estimated lead. */
   readonly behind: number;
   /** The rival is shown to lead by no more than `atMost`, and by no less than `atLeast`. */
-  readonly atMost: number;
-  readonly atLeast: number;
+  readonly atMost: Bound;
+  readonly atLeast: Bound;
 }
 
 /**
@@ -21,40 +33,60 @@ export interface Comparison {
  * both need one of those bounds to fail, which is the promise.
  *
  * @param rivals Configs of one connected group.
- * @returns A function from one of them to its comparisons with the others.
+ * @param fits The main fit, then any others. Each bound is the loosest that any of them gives.
+ 
+ * @returns A function from one of the rivals to its comparisons with the others.
  */
 export function compareWithBest(
   rivals: readonly number[],
-  utility: Float64Array,
-  errors: Uncertainty,
+  fits: readonly Estimates[],
+  tallies: readonly ConfigTally[],
   settings: DecisionSettings,
 ): (config: number) => Comparison[] {
-  const critical = new Float64Array(utility.length);
-  for (const [config, correlation] of sharedCorrelations(rivals, errors.model)) {
-    const fixed = dunnett(Math.max(1, rivals.length - 1), settings.confidence, correlation);
-    critical[config] =
-      settings.boundary === "fixed" ? fixed : sequential(fixed, rivals.length, settings.confidence);
+  const [main] = fits;
+  const floor =
+    settings.boundary === "fixed" ? 0 : sequentialBoundary(rivals.length, settings.confidence);
+  const critical = new Float64Array(main.utility.length);
+  for (const [config, correlation] of sharedCorrelations(rivals, main.errors.model)) {
+    critical[config] = Math.max(
+      floor,
+      dunnett(Math.max(1, rivals.length - 1), settings.confidence, correlation),
+    );
   }
+  const bound = (config: number, rival: number, side: 1 | -1): Bound => {
+    if (examplesLacking(tallies[config]) + examplesLacking(tallies[rival]) > 0)
+      return { value: side * Number.POSITIVE_INFINITY, reach: Number.POSITIVE_INFINITY };
+    // Errors from few examples are noisy. That shows when many rivals may each prune a config, so
+    // there the critical value is widened as Student's t would widen it.
+    const df = tallies[config].examples + tallies[rival].examples;
+    const z =
+      side === 1
+        ? critical[rival]
+        : critical[config] * (1 + (critical[config] ** 2 + 1) / (4 * df));
+    let loosest = { value: -side * Number.POSITIVE_INFINITY, reach: 0 };
+    for (const { utility, errors } of fits) {
+      const reach = z * errorOfDifference(errors.guarded, config, rival);
+      const value = utility[rival] - utility[config] + side * reach;
+      if (side * value > side * loosest.value) loosest = { value, reach };
+    }
+    return loosest;
+  };
   return (config) =>
     rivals
       .filter((rival) => rival !== config)
-      .map((rival) => {
-        const behind = utility[rival] - utility[config];
-        const se = errorOfDifference(errors.guarded, config, rival);
-        return {
-          rival,
-          behind,
-          atMost: behind + critical[rival] * se,
-          atLeast: behind - critical[config] * se,
-        };
-      });
+      .map((rival) => ({
+        rival,
+        behind: main.utility[rival] - main.utility[config],
+        atMost: bound(config, rival, 1),
+        atLeast: bound(config, rival, -1),
+      }));
 }
 
-/** At other confidences the boundary moves as Dunnett's value does. */
-function sequential(fixed: number, configs: number, confidence: number): number {
+/** The critical value for repeated looks. At other confidences it moves as Dunnett's value does. */
+export function sequentialBoundary(configs: number, confidence: number): number {
   const comparisons = Math.max(1, configs - 1);
-  const shift = dunnett(comparisons, confidence) - dunnett(comparisons, 0.95);
-  return Math.max(fixed, SEQUENTIAL_Z + shift);
+  const fixed = dunnett(comparisons, confidence);
+  return Math.max(fixed, SEQUENTIAL_Z + fixed - dunnett(comparisons, 0.95));
 }
 
 /**

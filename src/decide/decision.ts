@@ -25,9 +25,7 @@ export function describeDecision(evidence: Evidence, ruling: Ruling): Decision {
   const lag = (config: number): number => {
     const finding = ruling.findings.get(config);
     if (finding?.because !== "open" || config === leader) return Number.NEGATIVE_INFINITY;
-    return Math.round(
-      (1e6 * finding.threat.behind) / (finding.threat.atMost - finding.threat.behind),
-    );
+    return Math.round((1e6 * finding.threat.behind) / finding.threat.atMost.reach);
   };
   const testNext = withVerdict("test-next").sort((a, b) =>
     lag(a) === lag(b) ? 0 : lag(a) - lag(b),
@@ -46,7 +44,9 @@ export function describeDecision(evidence: Evidence, ruling: Ruling): Decision {
     boundary: settings.boundary,
     deploy: ruling.deploy === null ? null : id(ruling.deploy),
     leader: leader === null ? null : id(leader),
-    leaderRisk: ruling.leaderThreat ? netPreference(Math.max(0, ruling.leaderThreat.atMost)) : null,
+    leaderRisk: ruling.leaderThreat
+      ? netPreference(Math.max(0, ruling.leaderThreat.atMost.value))
+      : null,
     reserve: withVerdict("reserve").map(id),
     prune: withVerdict("prune").map(id),
     testNext: testNext.map(id),
@@ -90,7 +90,7 @@ function summarise(facts: Omit<Decision, "summary">, evidence: Evidence, ruling:
     const finding = ruling.deploy === null ? undefined : ruling.findings.get(ruling.deploy);
     const trails = finding?.because === "close" ? finding.trails : undefined;
     return (
-      `Deploy ${deploy}: with ${percent(facts.confidence)} confidence no config tested is better ` +
+      `Deploy ${deploy}: with ${percent(facts.confidence)} confidence ${scope(evidence, ruling)} is better ` +
       `by more than about ${points(facts.margin)}` +
       `${trails ? `, though ${id(trails.rival)} is slightly better` : ""}${saving}.`
     );
@@ -98,8 +98,23 @@ function summarise(facts: Omit<Decision, "summary">, evidence: Evidence, ruling:
   if (leaderRisk === null || !ruling.leaderThreat || leaderRisk < facts.margin) {
     return `Deploy nothing yet: ${leader} leads, but is not known to be within the limits.`;
   }
+  const { rival, atMost } = ruling.leaderThreat;
+  if (atMost.value === Number.POSITIVE_INFINITY) {
+    const thin = ruling.findings.get(rival)?.because === "thin" ? id(rival) : "it";
+    return `Deploy nothing yet: ${leader} leads, but ${thin} has been seen on too few examples.`;
+  }
   return (
     `Deploy nothing yet: ${leader} leads, but shipping it today risks losing up to about ` +
-    `${points(leaderRisk)} to ${id(ruling.leaderThreat.rival)}${saving}.`
+    `${points(leaderRisk)} to ${id(rival)}${saving}.`
   );
+}
+
+/** Which configs a deploy speaks of, as the subject of "is better". */
+function scope({ data, retired }: Evidence, { findings }: Ruling): string {
+  const limited = [...findings.values()].some(({ because }) => because === "limit")
+    ? " within the limits"
+    : "";
+  if (findings.size + retired.size < data.configs.length)
+    return `none of the ${findings.size} configs compared${limited}`;
+  return `no config${limited || (retired.size > 0 ? " in the running" : " tested")}`;
 }

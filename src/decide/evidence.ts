@@ -4,6 +4,7 @@ import { byCodeUnit, quote, suggest } from "../core/words.ts";
 import { examineJudge, type JudgeBias } from "../stats/bias.ts";
 import { type Fitter, prepareFit, type UtilityFit } from "../stats/fit.ts";
 import type { Connectivity } from "../stats/graph.ts";
+import type { FitSettings } from "../stats/settings.ts";
 import { type Tally, tally } from "../stats/tally.ts";
 import { autoMargin } from "./margin.ts";
 import type { AnalysisSettings } from "./settings.ts";
@@ -15,6 +16,8 @@ export interface Evidence extends Connectivity {
   readonly counts: Tally;
   readonly fit: Fitter;
   readonly perConfig: UtilityFit;
+  /** Other defensible fits of the same data. Nothing counts as shown unless they show it too. */
+  readonly secondOpinions: readonly UtilityFit[];
   readonly bias: JudgeBias;
   /** The groups of two or more configs, each best first. No other config has a utility. */
   readonly compared: readonly (readonly number[])[];
@@ -36,8 +39,29 @@ export function gatherEvidence(data: Dataset, settings: AnalysisSettings): Evide
   const { groups, unbounded, fit: plainFit } = prepareFit(data, settings);
   const plain = plainFit();
   const adjust = counts.judgments > 0 ? settings.adjust : [];
-  const { bias, fit: adjustedFit } = examineJudge(data, settings, adjust, groups, plain);
+  const {
+    bias,
+    fit: adjustedFit,
+    fitWithSlots,
+  } = examineJudge(data, settings, adjust, groups, plain);
   const perConfig = adjustedFit?.() ?? plain;
+  const refit = (changes: Partial<FitSettings>): UtilityFit => {
+    const changed = { ...settings, ...changes };
+    const again = prepareFit(data, changed).fit();
+    return (adjustedFit && examineJudge(data, changed, adjust, groups, again).fit?.()) ?? again;
+  };
+  // A failure's lost pairs weigh less than a best pick, which flatters a brilliant but flaky config.
+  const hasForfeits =
+    data.outcome !== "score" &&
+    settings.onError === "worst" &&
+    counts.configs.some(({ errorRate }) => errorRate);
+  // A tight prior pulls every gap inside the margin, whatever the data says.
+  const hasTightPrior = settings.prior !== "none" && settings.prior < 1;
+  const secondOpinions = [
+    ...(fitWithSlots ? [fitWithSlots()] : []),
+    ...(hasForfeits ? [refit({ heavyForfeits: true })] : []),
+    ...(hasTightPrior ? [refit({ prior: 1 })] : []),
+  ];
   // Utilities that differ only by rounding are equal, and then the id decides.
   const rounded = perConfig.utility.map((u) => Math.round(u * 1e7));
   const compared = groups
@@ -53,6 +77,7 @@ export function gatherEvidence(data: Dataset, settings: AnalysisSettings): Evide
     unbounded,
     fit: adjustedFit ?? plainFit,
     perConfig,
+    secondOpinions,
     bias,
     compared,
     retired: new Set(retired),

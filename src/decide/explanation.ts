@@ -8,7 +8,8 @@ import { formatP } from "./cautions.ts";
 import { winRate } from "./decision.ts";
 import type { Evidence } from "./evidence.ts";
 import type { EffectResult, Prediction, Result, TermResult } from "./result.ts";
-import { MIN_EXAMPLES } from "./settings.ts";
+import type { Ruling } from "./ruling.ts";
+import { examplesLacking } from "./settings.ts";
 import { summariseTerm } from "./term-words.ts";
 
 export type Explanation = Pick<Result, "terms" | "factorial" | "predictions" | "warnings">;
@@ -19,7 +20,11 @@ const NOTHING: Explanation = { terms: [], factorial: null, predictions: [], warn
  * Which factors and interactions matter, from the factorial fit. It never bears on a verdict.
  * @param wholeGrid Whether the dataset lists every config worth predicting, run or not.
  */
-export function explainFactors(evidence: Evidence, wholeGrid: boolean): Explanation {
+export function explainFactors(
+  evidence: Evidence,
+  { withheld }: Ruling,
+  wholeGrid: boolean,
+): Explanation {
   const { data, settings, counts, perConfig } = evidence;
   if (!perConfig.uncertainty?.guarded.matrix) return NOTHING;
   const fit = fitFactorial({
@@ -43,7 +48,7 @@ export function explainFactors(evidence: Evidence, wholeGrid: boolean): Explanat
       df: term.df,
       pValue: term.pValue,
       adjustedPValue: adjusted[index],
-      significant: counts.examples >= MIN_EXAMPLES && (adjusted[index] ?? 1) < alpha,
+      significant: !withheld && !hasThinCell(term, evidence) && (adjusted[index] ?? 1) < alpha,
       effects: effectsOf(term, evidence),
     };
   });
@@ -53,6 +58,20 @@ export function explainFactors(evidence: Evidence, wholeGrid: boolean): Explanat
     predictions: predictionsOf(fit, evidence, wholeGrid),
     warnings: [...warningsAbout(fit, alpha)],
   };
+}
+
+/** Whether one of a term's cells rests on too few examples for its error to be trusted. */
+function hasThinCell({ factors }: FactorTerm, { data, counts }: Evidence): boolean {
+  const cells = new Map<string, { examples: number; shown: number }>();
+  for (const [index, { levels }] of data.configs.entries()) {
+    const key = JSON.stringify(factors.map(({ name }) => levels[name]));
+    const { examples = 0, shown = 0 } = cells.get(key) ?? {};
+    cells.set(key, {
+      examples: examples + counts.configs[index].examples,
+      shown: shown + counts.configs[index].shown,
+    });
+  }
+  return [...cells.values()].some((cell) => cell.examples > 0 && examplesLacking(cell) > 0);
 }
 
 function effectsOf(term: FactorTerm, { data, counts }: Evidence): EffectResult[] {

@@ -1,8 +1,8 @@
-import { duration, formatCount, money, percent } from "../core/words.ts";
+import { duration, formatCount, money, percent, plural } from "../core/words.ts";
 import type { Evidence } from "./evidence.ts";
 import { netPreference, points } from "./margin.ts";
 import type { Ruling } from "./ruling.ts";
-import { MIN_EXAMPLES } from "./settings.ts";
+import { examplesLacking, MIN_EXAMPLES } from "./settings.ts";
 import { LIMITED, type Limit } from "./verdicts.ts";
 
 /** Past this, "more examples" is no advice: the gap is about the size of the margin. */
@@ -19,6 +19,7 @@ export function moreExamples(config: number, evidence: Evidence, ruling: Ruling)
   const finding = ruling.findings.get(config);
   const { examples } = evidence.counts;
   if (finding?.because === "withheld" && examples < MIN_EXAMPLES) return MIN_EXAMPLES - examples;
+  if (finding?.because === "thin") return examplesLacking(evidence.counts.configs[config]);
   if (finding?.because !== "open") return null;
   const more = Math.max(1, Math.ceil(examples * (finding.evidenceNeeded - 1)));
   return more <= MOST_EXAMPLES_WORTH_NAMING ? Number(more.toPrecision(2)) : null;
@@ -44,6 +45,8 @@ export function reasonFor(
   switch (finding.because) {
     case "withheld":
       return `No verdict yet: ${ruling.withheld}.`;
+    case "thin":
+      return `Seen on only ${plural(counts.configs[config].examples, "example")}, too few to show anything of it.`;
     case "apart":
       return "Within the margin of its own group, but never compared with the other configs.";
     case "unmeasured":
@@ -73,12 +76,15 @@ export function reasonFor(
       return `${chosen} It is slightly worse than ${id(trails.rival)}, by about ${points(netPreference(trails.behind))}.`;
     }
     case "open": {
+      const rival = id(finding.threat.rival);
       const more = moreExamples(config, evidence, ruling);
+      if (ruling.findings.get(finding.threat.rival)?.because === "thin") {
+        return `Cannot be shown to be within the margin of ${rival}, which has been seen on too few examples.`;
+      }
       const settle =
         more === null
-          ? "The gap is so near the margin that more examples are unlikely to settle it."
+          ? "It is so near the margin that more examples are unlikely to settle it."
           : `About ${formatCount(more)} more ${more === 1 ? "example" : "examples"} would settle it.`;
-      const rival = id(finding.threat.rival);
       return ruling.leaders.includes(config)
         ? `Leads, but ${rival} could still be better by more than the margin. ${settle}`
         : `Not yet shown to be within the margin of ${rival}, or to be out. ${settle}`;

@@ -19,7 +19,9 @@ export interface ConfigResult {
   readonly rankLower: number | null;
   readonly rankUpper: number | null;
   readonly pBest: number | null;
+  /** The sets that it was in, and the different examples that they were on. */
   readonly shown: number;
+  readonly examples: number;
   readonly best: number;
   readonly worst: number;
   readonly meanScore: number | null;
@@ -147,7 +149,8 @@ export interface Spend {
   readonly cost: number | null;
   /** Calls that answered without a cost. */
   readonly unpriced: number;
-  /** Calls that never answered, and the dollars that were reserved for them. */
+  /** Calls that never answered. */
   readonly unanswered: number;
+  /** The dollars that were reserved for those two kinds, which count towards the budget. */
   readonly possiblyBilled: number;
 }

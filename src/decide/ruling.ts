@@ -15,8 +15,11 @@ export function rule(evidence: Evidence, fromSource: readonly Caution[] = []): R
   const withheld = cautions.find((caution) => caution.withhold)?.withhold;
   const verdicts = decideVerdicts({
     groups: compared.map((group) => group.filter((config) => !retired.has(config))),
-    utility: perConfig.utility,
-    errors: withheld ? null : perConfig.uncertainty,
+    fits: withheld
+      ? []
+      : [perConfig, ...evidence.secondOpinions].flatMap(({ utility, uncertainty }) =>
+          uncertainty ? [{ utility, errors: uncertainty }] : [],
+        ),
     tallies: counts.configs,
     margin,
     settings,

@@ -18,7 +18,7 @@ export interface DecisionSettings {
   readonly maxErrorRate?: number;
 }
 
-export interface AnalysisSettings extends FitSettings, DecisionSettings {
+export interface AnalysisSettings extends Omit<FitSettings, "heavyForfeits">, DecisionSettings {
   /** The highest order of factor term: 1 for main effects only, 0 for no factorial fit. */
   readonly interactions: number;
   /** Biases of the judge to take out of the utilities. */
@@ -42,3 +42,11 @@ export const DEFAULT_SETTINGS: AnalysisSettings = {
 
 /** With fewer examples than this, clustered errors are too rough to deploy or prune on. */
 export const MIN_EXAMPLES = 20;
+
+/**
+ * How many more different examples a config needs before anything is shown of it. Its error comes
+ * from how they vary, and the guard makes up for too few only while each has a single set.
+ */
+export function examplesLacking({ examples, shown }: { examples: number; shown: number }): number {
+  return Math.max(0, (shown >= 2 * examples ? 10 : 5) - examples);
+}

@@ -1,8 +1,7 @@
-import type { Uncertainty } from "../stats/covariance.ts";
 import type { ConfigTally } from "../stats/tally.ts";
-import { type Comparison, compareWithBest } from "./comparisons.ts";
+import { type Bound, type Comparison, compareWithBest, type Estimates } from "./comparisons.ts";
 import { utilityGap } from "./margin.ts";
-import type { DecisionSettings, Preference } from "./settings.ts";
+import { type DecisionSettings, examplesLacking, type Preference } from "./settings.ts";
 
 /** A limit, and the figure of a config that it applies to. */
 export const LIMITED = {
@@ -35,14 +34,13 @@ export type Finding =
       readonly evidenceNeeded: number;
     }
   | { readonly verdict: "test-next"; readonly because: "unmeasured"; readonly limit: Limit }
-  | { readonly verdict: "test-next"; readonly because: "withheld" | "apart" };
+  | { readonly verdict: "test-next"; readonly because: "withheld" | "apart" | "thin" };
 
 export interface Contest {
   /** The configs that may get a verdict, best first within each connected group. */
   readonly groups: readonly (readonly number[])[];
-  readonly utility: Float64Array;
-  /** Null when the evidence is not fit to deploy or prune on. */
-  readonly errors: Uncertainty | null;
+  /** The main fit, then any second opinions. None when the evidence is not fit to deploy or prune on. */
+  readonly fits: readonly Estimates[];
   readonly tallies: readonly ConfigTally[];
   /** In net preference. */
   readonly margin: number;
@@ -65,7 +63,7 @@ export function isAtMost(a: number, b: number): boolean {
 }
 
 export function decideVerdicts(contest: Contest): Verdicts {
-  const { utility, errors, tallies, settings } = contest;
+  const { fits, tallies, settings } = contest;
   const findings = new Map<number, Finding>();
   const limits = (Object.keys(LIMITED) as Limit[]).filter((limit) => settings[limit] !== undefined);
   const broken = (config: number): Limit | undefined =>
@@ -78,23 +76,31 @@ export function decideVerdicts(contest: Contest): Verdicts {
 
   for (const config of contest.groups.flat()) {
     const limit = broken(config);
-    if (!errors) findings.set(config, { verdict: "test-next", because: "withheld" });
+    if (fits.length === 0) findings.set(config, { verdict: "test-next", because: "withheld" });
     else if (limit) findings.set(config, { verdict: "prune", because: "limit", limit });
   }
-  if (!errors) return { findings, prefer, deploy: null, leaders, leaderThreat: undefined };
+  if (fits.length === 0)
+    return { findings, prefer, deploy: null, leaders, leaderThreat: undefined };
 
   const margin = utilityGap(contest.margin);
   const close: number[] = [];
   let leaderThreat: Comparison | undefined;
+  const isThin = (config: number): boolean => examplesLacking(tallies[config]) > 0;
+  const unmeasuredLimit = (config: number): Limit | undefined =>
+    limits.find((limit) => tallies[config][LIMITED[limit]] === null);
   for (const group of groups) {
-    const compare = compareWithBest(group, utility, errors, settings);
+    const compare = compareWithBest(group, fits, tallies, settings);
     for (const config of group) {
       const comparisons = compare(config);
       // A rival that is no dearer need only be better; a dearer one, better by the margin.
       const bar = ({ rival }: Comparison): number =>
         isAtMost(price(rival), price(config)) ? 0 : margin;
-      const unmeasured = limits.find((limit) => tallies[config][LIMITED[limit]] === null);
-      let finding = weigh(comparisons, margin, bar);
+      const unmeasured = unmeasuredLimit(config);
+      // A rival that may be outside the limits can hold up a deploy, but is no reason to prune.
+      const grounds = comparisons.filter(({ rival }) => !unmeasuredLimit(rival));
+      let finding: Finding = isThin(config)
+        ? { verdict: "test-next", because: "thin" }
+        : weigh(comparisons, grounds, margin, bar);
       if (finding.verdict === "reserve" && groups.length > 1) {
         finding = { verdict: "test-next", because: "apart" };
       } else if (finding.verdict === "reserve" && unmeasured) {
@@ -102,7 +108,7 @@ export function decideVerdicts(contest: Contest): Verdicts {
       }
       if (finding.verdict === "reserve") close.push(config);
       if (groups.length === 1 && config === leaders[0])
-        leaderThreat = most(comparisons, (c) => c.atMost);
+        leaderThreat = most(comparisons, (c) => c.atMost.value);
       findings.set(config, finding);
     }
   }
@@ -115,37 +121,36 @@ export function decideVerdicts(contest: Contest): Verdicts {
   return { findings, prefer, deploy, leaders, leaderThreat };
 }
 
-/** What a config's comparisons show, taking it alone. */
+/**
+ * What a config's comparisons show, taking it alone.
+ * @param grounds Those that it may be pruned on, if it is behind by more than their `bar`.
+ */
 function weigh(
   comparisons: readonly Comparison[],
+  grounds: readonly Comparison[],
   margin: number,
   bar: (comparison: Comparison) => number,
 ): Finding {
-  const threat = most(comparisons, (c) => c.atMost);
-  const surest = most(comparisons, (c) => c.atLeast);
-  if (!threat || !surest || threat.atMost < margin) {
-    return {
-      verdict: "reserve",
-      because: "close",
-      trails: surest && surest.atLeast > 0 ? surest : undefined,
-    };
+  const threat = most(comparisons, (c) => c.atMost.value);
+  if (!threat || threat.atMost.value < margin) {
+    const trails = most(
+      comparisons.filter((c) => c.atLeast.value > 0),
+      (c) => c.atLeast.value,
+    );
+    return { verdict: "reserve", because: "close", trails };
   }
-  if (surest.atLeast > margin) return { verdict: "prune", because: "far-behind", by: surest };
   const by = most(
-    comparisons.filter((c) => c.atLeast > bar(c)),
-    (c) => c.atLeast,
+    grounds.filter((c) => c.atLeast.value > bar(c)),
+    (c) => c.atLeast.value,
   );
-  if (by) return { verdict: "prune", because: "behind", by };
+  if (by)
+    return { verdict: "prune", because: by.atLeast.value > margin ? "far-behind" : "behind", by };
 
-  // A bound's reach shrinks with the square root of the evidence.
-  const growth = (reach: number, room: number): number =>
-    room > 0 ? (reach / room) ** 2 : Infinity;
-  const toClear = Math.max(
-    ...comparisons.map((c) => growth(c.atMost - c.behind, margin - c.behind)),
-  );
-  const toPrune = Math.min(
-    ...comparisons.map((c) => growth(c.behind - c.atLeast, c.behind - bar(c))),
-  );
+  // A bound's reach shrinks with the square root of the evidence, and has `excess` too much now.
+  const growth = ({ reach }: Bound, excess: number): number =>
+    reach > excess ? (reach / (reach - excess)) ** 2 : Number.POSITIVE_INFINITY;
+  const toClear = Math.max(...comparisons.map((c) => growth(c.atMost, c.atMost.value - margin)));
+  const toPrune = Math.min(...grounds.map((c) => growth(c.atLeast, bar(c) - c.atLeast.value)));
   return {
     verdict: "test-next",
     because: "open",

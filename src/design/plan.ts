@@ -6,7 +6,7 @@ import { formatCount } from "../core/words.ts";
 import { Balance } from "./balance.ts";
 
 export interface Sampling {
-  readonly strategy: "balanced" | "random";
+  readonly strategy: "balanced" | "random" | "adaptive";
   readonly setSize: number;
   readonly seed: number;
   /** Independent runs of each example. */

@@ -18,7 +18,7 @@ import { readWide } from "./wide-rows.ts";
 export async function readJudgments(
   source: TableSource,
   options: ReadOptions,
-): Promise<{ data: Dataset; warnings: Warning[] }> {
+): Promise<{ data: Dataset; warnings: Warning[]; recordsErrors: boolean }> {
   const table = await openTable(source, options.encoding, (cells) =>
     isJudgmentsHeader(cells, options),
   );
@@ -42,5 +42,9 @@ export async function readJudgments(
         `${likely.length > 0 ? ` (perhaps ${listOf(likely.map(quote), 6, "or")})` : ""}.`,
     });
   }
-  return { data, warnings: reading.warnings };
+  return {
+    data,
+    warnings: reading.warnings,
+    recordsErrors: shape.kind === "long" && columnFor(table, options, "error") >= 0,
+  };
 }

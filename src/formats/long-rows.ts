@@ -38,6 +38,7 @@ export async function readLong(
   const spoiled = new Set<number>();
   const lines = new Column(Int32Array);
   let unscored = 0;
+  const failures = { count: 0, first: "" };
 
   const required = (row: Row, column: number): string => {
     const name = cellName(row[column]);
@@ -81,6 +82,8 @@ export async function readLong(
           latencyMs: numbers.readAmount(row, at.latency) * (options.latencyUnit === "s" ? 1000 : 1),
         });
         if (outcome === "score" && value === UNSCORED) unscored++;
+        if (failed && failures.count++ === 0)
+          failures.first = `${quote(cellText(row[at.error]))} on line ${line}`;
       } catch (error) {
         if (outcome !== "score") spoiled.add(set);
         throw error;
@@ -95,6 +98,10 @@ export async function readLong(
     const message = `Left out ${plural(unscored, "row")} with neither a score nor an error.`;
     reading.warnings.push({ code: "blank-scores", message });
   }
+  if (failures.count > 0) {
+    const message = `${plural(failures.count, "row")} with an error count as failed runs, whatever their ${outcome}. The first is ${failures.first}.`;
+    reading.warnings.push({ code: "failed-runs", message });
+  }
   const lineOf = lines.values();
   return builder.build(outcome, options.factors ?? [], (set) => {
     reading.checkSetSize(set.rows.length, outcome === "pick", lineOf[set.rows[0]]);
@@ -108,6 +115,10 @@ function outcomeOf(outcome: Outcome, row: Row, column: number, numbers: NumberRe
   if (outcome === "pick") return pickOf(cellText(row[column]));
   if (outcome === "rank") {
     const rank = numbers.readAmount(row, column);
+    if (rank < 1)
+      throw new BadRow(
+        `The rank is ${rank}, and ranks start at 1. Leave it blank if it is unranked, or add 1 to every rank.`,
+      );
     return Number.isNaN(rank) ? UNRANKED : -rank;
   }
   const score = numbers.readScore(row, column);

@@ -25,7 +25,7 @@ export function checkLongSet(
     repeatedConfig(set, reading, lineOf) ??
     (outcome === "score"
       ? undefined
-      : shareWithinGroups(set, judged, outcome === "pick" ? 0 : UNRANKED)) ??
+      : shareWithinGroups(set, judged, outcome === "pick" ? 0 : UNRANKED, reading)) ??
     (outcome === "pick" ? pickProblem(set, judged, lineOf) : undefined) ??
     (outcome === "rank" && judged.length > 1 && judged.every((row) => value[row] === UNRANKED)
       ? { row: judged[0], problem: "No row of this set has a rank. Rank at least its best." }
@@ -78,6 +78,7 @@ function shareWithinGroups(
   { value, details: { group } }: PendingSet,
   judged: readonly number[],
   blank: number,
+  reading: Reading,
 ): Problem | undefined {
   if (!group) return undefined;
   const shared = new Map<number, number>();
@@ -92,7 +93,18 @@ function shareWithinGroups(
     }
     shared.set(group[row], value[row]);
   }
-  for (const row of grouped) value[row] = shared.get(group[row]) ?? blank;
+  const inheriting = grouped.filter((row) => value[row] === blank && shared.has(group[row]));
+  for (const row of inheriting) value[row] = shared.get(group[row]) ?? blank;
+  if (
+    inheriting.length > 0 &&
+    !reading.options.group &&
+    !reading.warnings.some(({ code }) => code === "shared-picks")
+  ) {
+    const message =
+      "Rows with the same group were taken to be one candidate, and share its pick. If the group " +
+      "column means something else, pass --group none.";
+    reading.warnings.push({ code: "shared-picks", message });
+  }
   return undefined;
 }
 

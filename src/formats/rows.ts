@@ -51,5 +51,5 @@ export function yesOrNo(text: string): boolean | undefined {
 
 /** Whether the text of an `error` column reports one. */
 export function isError(text: string): boolean {
-  return !isMissing(text) && !/^(false|no|0)$/i.test(text);
+  return !isMissing(text) && !/^(false|no?|0+([.,]0*)?|\[\s*\]|\{\s*\}|ok|success)$/i.test(text);
 }

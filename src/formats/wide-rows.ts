@@ -10,6 +10,8 @@ import { BadRow, forEachRow } from "./table.ts";
 type WideShape = Exclude<Shape, { kind: "long" }>;
 
 const NOBODY = -1;
+/** What other tools pad a short row with. "none" is not among them, being a common name for a level. */
+const PADDING = new Set<unknown>(["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL", "-"]);
 const TIES = /^(tie|draw|tie ?\(both ?bad\)|both_?bad)$/i;
 const SIDES = new Map([
   ["modela", 0],
@@ -39,7 +41,7 @@ export async function readWide(reading: Reading, shape: WideShape): Promise<Data
       let size = 0;
       for (let slot = 0; slot < configs.length; slot++) {
         const cell = row[shape.items[slot]];
-        const config = cell === "NA" ? NOBODY : reading.configNamed(cell); // R pads short rows with NA.
+        const config = PADDING.has(cell) ? NOBODY : reading.configNamed(cell);
         configs[slot] = config;
         if (config === NOBODY) continue;
         size++;

@@ -78,7 +78,8 @@ export function modelJudge(
     // How a verdict is delivered, and how much room it has, do not change what it says.
     fingerprint: fingerprint(
       provider,
-      omit(settings, ["apiKeyEnv", "batch", "pollMs", "maxTokens"]),
+      endpoint.baseUrl,
+      omit(settings, ["apiKeyEnv", "baseUrl", "batch", "pollMs", "maxTokens"]),
     ),
     unpriced: endpoint.unpriced([model]),
     open: () => endpoint.open(),

@@ -34,7 +34,8 @@ export function rubricMetric(settings: SettingsOf<"rubric">, prices: Prices): Me
   return {
     fingerprint: fingerprint(
       provider,
-      omit(grader, ["apiKeyEnv", "maxTokens"]),
+      endpoint.baseUrl,
+      omit(grader, ["apiKeyEnv", "baseUrl", "maxTokens"]),
       rubric,
       showsTrace,
     ),

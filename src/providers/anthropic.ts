@@ -12,12 +12,19 @@ import {
   type Part,
   SDK_TIMEOUT_MS,
 } from "./chat.ts";
+import { patientFetch } from "./fetch.ts";
 
 const CACHE = { cache_control: { type: "ephemeral" } } as const;
 const BATCH_CALL = { timeout: 600_000 };
 
 export function anthropicClient({ apiKey, baseUrl }: Connection): ChatClient {
-  const sdk = new Anthropic({ apiKey, baseURL: baseUrl, maxRetries: 0, timeout: SDK_TIMEOUT_MS });
+  const sdk = new Anthropic({
+    apiKey,
+    baseURL: baseUrl,
+    fetch: patientFetch,
+    maxRetries: 0,
+    timeout: SDK_TIMEOUT_MS,
+  });
   return {
     // Not messages.parse(), which throws on a refusal and so loses the usage that was billed.
     send: async (request, signal) =>

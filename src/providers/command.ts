@@ -1,9 +1,10 @@
 import { spawn } from "node:child_process";
+import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { z } from "zod";
 import { InputError } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
-import { quote } from "../core/words.ts";
+import { listOf, quote } from "../core/words.ts";
 import { PassingFault } from "./faults.ts";
 import { digestOfPath, fingerprint } from "./fingerprint.ts";
 import { isFile } from "./module.ts";
@@ -17,7 +18,7 @@ export const commandSchema = z
 
 /** The exit status by which a program asks to be tried again: EX_TEMPFAIL of sysexits.h. */
 const TRY_AGAIN = 75;
-const STDERR_KEPT = 2000;
+const STDERR_KEPT = 1900;
 
 export interface Exit {
   readonly status: number | null;
@@ -34,14 +35,29 @@ export interface Command {
 }
 
 export function command(words: readonly string[], dir: string): Command {
-  const namesFile = words.map((word) => isFile(resolve(dir, word)));
+  // A word may name a file by itself, or after an option's "=".
+  const parts = words.map((word) => {
+    const prefix = isFile(resolve(dir, word)) ? "" : (/^-[^=]*=/.exec(word)?.[0] ?? "");
+    const path = word.slice(prefix.length);
+    return isFile(resolve(dir, path)) ? { prefix, path } : { prefix: word };
+  });
+  const files = parts.flatMap(({ path }) => path ?? []);
+  const stamps = (): string =>
+    files.map((path) => statSync(resolve(dir, path), { throwIfNoEntry: false })?.mtimeMs).join();
+  const contents = (): string =>
+    fingerprint(parts.map(({ prefix, path }) => [prefix, path && digestOfPath(dir, path)]));
+  const original = { stamps: stamps(), contents: contents() };
   // Absolute paths let a command find its files from any working directory.
-  const absolute = words.map((word, i) => (namesFile[i] ? resolve(dir, word) : word));
+  const absolute = parts.map(({ prefix, path }) => prefix + (path ? resolve(dir, path) : ""));
   return {
-    fingerprint: fingerprint(
-      words.map((word, i) => (namesFile[i] ? digestOfPath(dir, word) : word)),
-    ),
-    run: (input, signal, cwd = dir) => execute(absolute, JSON.stringify(input), signal, cwd),
+    fingerprint: original.contents,
+    run: async (input, signal, cwd = dir) => {
+      if (stamps() !== original.stamps && contents() !== original.contents) {
+        const message = `A file that the command names (${listOf(files, 6, "or")}) changed during the sweep, and old and new must not mix. Run again.`;
+        throw new InputError("changed-while-running", message);
+      }
+      return execute(absolute, JSON.stringify(input), signal, cwd);
+    },
   };
 }
 
@@ -70,7 +86,10 @@ function execute(
       else endTree();
     });
     child.stderr.setEncoding("utf8").on("data", (text: string) => {
-      stderr = (stderr + text).slice(-STDERR_KEPT);
+      stderr += text;
+      // Cut between words, since the end of a key would not be recognised and redacted.
+      if (stderr.length > STDERR_KEPT)
+        stderr = stderr.slice(-STDERR_KEPT).replace(/^\S{0,300}/, "");
     });
     child.stdin.on("error", () => {}).end(input); // A program need not read its input.
     child.on("error", (error: NodeJS.ErrnoException) => {

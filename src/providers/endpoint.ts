@@ -5,7 +5,7 @@ import { asText, isObject } from "../core/json.ts";
 import { quote } from "../core/words.ts";
 import type { Call, CallContext } from "./call.ts";
 import type { ChatClient, ChatReply, ChatRequest, Part } from "./chat.ts";
-import { faultOf, PassingFault } from "./faults.ts";
+import { faultOf, PassingFault, SuspectSetUp } from "./faults.ts";
 import { costOf, type Prices, priceOf } from "./prices.ts";
 import { readSecret, requireSecret } from "./secrets.ts";
 
@@ -29,7 +29,7 @@ export const DEFAULT_MAX_TOKENS = 4096;
 const TYPICAL_REPLY_TOKENS = 500;
 /** A 400 that is about this one request, and not about how all of them are set up. */
 const ABOUT_THE_CONTENT =
-  /too (long|large)|context.(length|size|window)|content.(filter|policy|management)|could not process|flagged/i;
+  /(prompt|input|image) (is )?too (long|large)|context.(length|size|window)|content.(filter|policy|management)|could not process|flagged/i;
 
 /** A provider's server, with prices. */
 export class Endpoint {
@@ -44,11 +44,17 @@ export class Endpoint {
     this.prices = prices;
   }
 
+  /** The design's, else the environment's. Another server is another model, so fingerprints cover it. */
+  get baseUrl(): string | undefined {
+    return (
+      this.settings.baseUrl ?? (process.env[`${this.provider.toUpperCase()}_BASE_URL`] || undefined)
+    );
+  }
+
   /** Loads the SDK and finds the key. A server at another address may need none. */
   open(): Promise<ChatClient> {
-    const prefix = this.provider.toUpperCase();
-    const baseUrl = this.settings.baseUrl ?? (process.env[`${prefix}_BASE_URL`] || undefined);
-    const name = this.settings.apiKeyEnv ?? `${prefix}_API_KEY`;
+    const { baseUrl } = this;
+    const name = this.settings.apiKeyEnv ?? `${this.provider.toUpperCase()}_API_KEY`;
     this.client ??= (async () => {
       const apiKey =
         baseUrl && !this.settings.apiKeyEnv ? (readSecret(name) ?? "none") : requireSecret(name);
@@ -137,7 +143,7 @@ export class Endpoint {
         : status === 403
           ? "Check what the key may use."
           : "Check the settings and params in the design.";
-    return new InputError(
+    return new (status === 400 || status === 422 ? SuspectSetUp : InputError)(
       status === 404 ? "unknown-model" : "request-refused",
       `The ${this.provider} server refused a request for ${quote(model)}: ${message}\n${remedy}`,
     );

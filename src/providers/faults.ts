@@ -17,6 +17,12 @@ export class PassingFault extends Error {
 /** The provider will serve nothing more until someone pays. The sweep stops at once. */
 export class SpendLimitFault extends Error {}
 
+/**
+ * A call went wrong in a way that usually means a bad set-up, and stops the sweep. If its config or
+ * judge has had answers before, the set-up is sound, and it is only this call that fails.
+ */
+export class SuspectSetUp extends InputError {}
+
 const NEVER_SENT =
   /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH|UND_ERR_CONNECT_TIMEOUT)$/;
 const CUT =
@@ -78,7 +84,9 @@ export function faultOfStatus(
   return new PassingFault(
     message,
     status === 504,
-    headers instanceof Headers ? retryAfterMs(headers) : undefined,
+    isObject(headers) && typeof headers.get === "function"
+      ? retryAfterMs(headers as unknown as Headers)
+      : undefined,
   );
 }
 

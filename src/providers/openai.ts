@@ -11,10 +11,18 @@ import {
   type Part,
   SDK_TIMEOUT_MS,
 } from "./chat.ts";
+import { PassingFault } from "./faults.ts";
+import { patientFetch } from "./fetch.ts";
 
 /** A client for Chat Completions, from OpenAI or from any server that speaks it. */
 export function openaiClient({ apiKey, baseUrl }: Connection): ChatClient {
-  const sdk = new OpenAI({ apiKey, baseURL: baseUrl, maxRetries: 0, timeout: SDK_TIMEOUT_MS });
+  const sdk = new OpenAI({
+    apiKey,
+    baseURL: baseUrl,
+    fetch: patientFetch,
+    maxRetries: 0,
+    timeout: SDK_TIMEOUT_MS,
+  });
   // OpenAI's reasoning models refuse the older name, and some other servers know no other.
   const isOpenAi = /(^|\.)(openai\.com|azure\.com)$/.test(new URL(sdk.baseURL).hostname);
   const limitName = isOpenAi ? "max_completion_tokens" : "max_tokens";
@@ -82,6 +90,9 @@ function partOf(part: Part): OpenAI.ChatCompletionContentPart {
 
 function replyOf({ choices, usage }: OpenAI.ChatCompletion): ChatReply {
   const [{ message, finish_reason: finish }] = choices;
+  // Gateways report a failure upstream in a reply with status 200.
+  if (String(finish) === "error")
+    throw new PassingFault("The server reported an error in place of a reply.", true);
   const cached = usage?.prompt_tokens_details?.cached_tokens ?? 0;
   return {
     text: message.content ?? message.refusal ?? "",

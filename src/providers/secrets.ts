@@ -8,7 +8,6 @@ export function loadEnvFiles(dir: string): void {
     if (existsSync(path)) process.loadEnvFile(path);
 }
 
-const SECRET_NAME = /(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD)(_ID)?$/i;
 const SHORTEST_SECRET = 8;
 const namedSecrets = new Set<string>();
 
@@ -27,12 +26,27 @@ export function requireSecret(name: string): string {
   );
 }
 
+/** SORT_KEY=customer_id is no secret, and blanking it out of an output would change the score. */
+function looksSecret(name: string, value: string): boolean {
+  if (/(SECRET|PASSWORD|API_?KEY)$/i.test(name)) return true;
+  return (
+    /(KEY|TOKEN)(_ID)?$/i.test(name) &&
+    value.length >= 16 &&
+    /\d/.test(value) &&
+    !value.startsWith("/")
+  );
+}
+
 /** A function that blanks out the keys now in the environment, in plain text or in JSON. */
 export function redactor(): (text: string) => string {
   const secrets = Object.entries(process.env)
-    .filter(([name]) => SECRET_NAME.test(name) || namedSecrets.has(name))
-    .map(([, value = ""]) => value.trim())
-    .filter((value) => value.length >= SHORTEST_SECRET && !/^[\d.]+$/.test(value))
+    .map(([name, value = ""]) => ({ name, value: value.trim() }))
+    .filter(
+      ({ name, value }) =>
+        value.length >= SHORTEST_SECRET && (namedSecrets.has(name) || looksSecret(name, value)),
+    )
+    .map(({ value }) => value)
+    .filter((value) => !/^[\d.]+$/.test(value)) // Blanking a number would break the JSON around it.
     .flatMap((value) => [JSON.stringify(value).slice(1, -1), value])
     .sort((a, b) => b.length - a.length);
   return (text) => secrets.reduce((clean, secret) => clean.replaceAll(secret, "[redacted]"), text);

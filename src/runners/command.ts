@@ -2,7 +2,7 @@ import { mkdirSync, rmSync } from "node:fs";
 import { tryParseJson } from "../core/json.ts";
 import { command } from "../providers/command.ts";
 import { chargeReported } from "../providers/module.ts";
-import { inputOf, type Runner, readReply } from "./runner.ts";
+import { inputOf, isReply, type Runner, readReply } from "./runner.ts";
 
 /** Runs a program for each output, with JSON on its standard input and output. */
 export function commandRunner(words: readonly string[], dir: string, freshDir: boolean): Runner {
@@ -20,10 +20,10 @@ export function commandRunner(words: readonly string[], dir: string, freshDir: b
           context.signal,
           freshDir ? task.workDir : undefined,
         );
-        // Programs log to standard output too, so the reply may be only its last line.
+        // Programs log to standard output too, so the reply may be just one of its lines.
         const stdout = exit.stdout.trim();
         const reply =
-          tryParseJson(stdout) ?? tryParseJson(stdout.slice(stdout.lastIndexOf("\n") + 1));
+          tryParseJson(stdout) ?? stdout.split("\n").map(tryParseJson).findLast(isReply);
         if (exit.status === 0) return readReply(reply ?? stdout, context);
         chargeReported(reply, context.charge);
         return { error: exit.summary };

@@ -1,6 +1,6 @@
 import { InputError } from "../core/errors.ts";
 import { tryParseJson } from "../core/json.ts";
-import { abbreviate } from "../core/words.ts";
+
 import { faultOfStatus } from "../providers/faults.ts";
 import { fingerprint } from "../providers/fingerprint.ts";
 import { requireSecret } from "../providers/secrets.ts";
@@ -14,6 +14,9 @@ export interface HttpSettings {
 
 /** Statuses that say the request went to the wrong place, whatever the config. */
 const MISDIRECTED = [301, 302, 303, 307, 308, 403, 404, 405];
+
+/** Headers that carry keys, which can be rotated without changing any output. */
+const CREDENTIAL = /auth|key|token|secret|cookie/i;
 
 /** Posts JSON to a server for each output. */
 export function httpRunner({ url, headers = {} }: HttpSettings): Runner {
@@ -35,11 +38,15 @@ export function httpRunner({ url, headers = {} }: HttpSettings): Runner {
     return resolved;
   };
   return {
-    fingerprint: fingerprint(url, headers),
+    fingerprint: fingerprint(
+      url,
+      Object.entries(headers).filter(([name]) => !CREDENTIAL.test(name)),
+    ),
     open: async () => resolveHeaders(),
     prepare: (task) => ({
       invoke: async (context) => {
-        const response = await fetch(url, {
+        const { patientFetch } = await import("../providers/fetch.ts");
+        const response = await patientFetch(url, {
           method: "POST",
           headers: resolveHeaders(),
           body: JSON.stringify(inputOf(task)),
@@ -49,9 +56,9 @@ export function httpRunner({ url, headers = {} }: HttpSettings): Runner {
         const { status } = response;
         const text = await response.text();
         if (response.ok) return readReply(tryParseJson(text) ?? text, context);
-        const message = `HTTP ${status} from the runner: ${abbreviate(text, 500)}`;
+        const message = `HTTP ${status} from the runner: ${text}`;
         if (MISDIRECTED.includes(status))
-          throw new InputError("request-refused", `${message}\nCheck runner.http.`);
+          throw new InputError("request-refused", `Check runner.http. ${message}`);
         // This server is the agent, so a 500 is the agent crashing and not a provider's fault.
         const fault = status === 500 ? null : faultOfStatus(status, "", message, response.headers);
         if (fault) throw fault;

@@ -4,6 +4,7 @@ import type { GridConfig } from "../design/grid.ts";
 import type { Call, Surroundings } from "../providers/call.ts";
 import type { ChatMessage, ToolCall, ToolResult } from "../providers/chat.ts";
 import { Endpoint, type Provider } from "../providers/endpoint.ts";
+import { faultOf } from "../providers/faults.ts";
 import { fingerprint } from "../providers/fingerprint.ts";
 import { type UserModule, userModule } from "../providers/module.ts";
 import { addUsage, type Usage } from "../providers/prices.ts";
@@ -42,11 +43,12 @@ export function modelRunner(
     return found;
   };
   return {
-    fingerprint: fingerprint(provider, omit(settings, ["apiKeyEnv"])),
+    fingerprint: fingerprint(provider, endpoint.baseUrl, omit(settings, ["apiKeyEnv", "baseUrl"])),
     filesOf: (config) =>
       fingerprint(
         requestFor(config).tools.map(({ module }) => module && moduleAt(module).fingerprint),
       ),
+    waitsOnProvider: true,
     unpriced: endpoint.unpriced(requests.map((request) => request.model)),
     open: () =>
       Promise.all([endpoint.open(), ...[...modules.values()].map((module) => module.load())]),
@@ -79,18 +81,31 @@ function conversation(
       trace.push({ type: "tool", name, input, output });
       return { id, text: asText(output), failed: false };
     } catch (error) {
+      if (faultOf(error)) throw error;
       trace.push({ type: "tool", name, input, error: messageOf(error) });
       return { id, text: messageOf(error), failed: true };
     }
   };
 
+  const timed = async <T>(work: Promise<T>): Promise<T> => {
+    const started = performance.now();
+    const value = await work;
+    latencyMs += performance.now() - started;
+    return value;
+  };
+  /** The tool calls of the last reply, and the results so far. */
+  let pending: { calls: readonly ToolCall[]; toolResults: ToolResult[] } | undefined;
+
   return {
     estimate: endpoint.estimate(request),
     invoke: async (context) => {
-      while (turns < (settings.maxTurns ?? DEFAULT_MAX_TURNS)) {
-        const started = performance.now();
-        const reply = await endpoint.send({ ...request, messages }, context);
-        turns++;
+      for (;;) {
+        for (const call of pending?.calls.slice(pending.toolResults.length) ?? []) {
+          pending?.toolResults.push(await timed(useTool(call, context.signal)));
+        }
+        if (pending) messages.push({ toolResults: pending.toolResults });
+        pending = undefined;
+        const reply = await timed(endpoint.send({ ...request, messages }, context));
         if (reply.usage) usage = addUsage(usage, reply.usage);
         trace.push({
           type: "model",
@@ -107,14 +122,18 @@ function conversation(
           const toolCalls = calls.map(({ name, input }) => ({ name, input }));
           trace.push(...toolCalls.map((call) => ({ type: "tool", ...call })));
           const output = declaredOnly ? { text: reply.text, toolCalls } : reply.text;
-          return { output, usage, trace, latencyMs: latencyMs + performance.now() - started };
+          return {
+            output,
+            usage: { ...usage, ...(reply.stop === "truncated" && { truncated: true }) },
+            trace,
+            latencyMs,
+          };
         }
-        const toolResults: ToolResult[] = [];
-        for (const call of calls) toolResults.push(await useTool(call, context.signal));
-        messages.push({ verbatim: reply.message }, { toolResults });
-        latencyMs += performance.now() - started;
+        if (++turns === (settings.maxTurns ?? DEFAULT_MAX_TURNS))
+          return { error: `No answer after ${turns} turns.`, usage, trace, latencyMs };
+        messages.push({ verbatim: reply.message });
+        pending = { calls, toolResults: [] };
       }
-      return { error: `No answer after ${turns} turns.`, usage, trace, latencyMs };
     },
   };
 }

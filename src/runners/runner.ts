@@ -1,10 +1,9 @@
-import { InputError } from "../core/errors.ts";
 import type { Attachment } from "../core/example.ts";
 import { asText, type Fields, isObject } from "../core/json.ts";
-import { abbreviate } from "../core/words.ts";
+
 import type { GridConfig } from "../design/grid.ts";
 import type { Call, CallContext, Plugin } from "../providers/call.ts";
-import { PassingFault } from "../providers/faults.ts";
+import { PassingFault, SuspectSetUp } from "../providers/faults.ts";
 import { chargeReported } from "../providers/module.ts";
 
 /** What a runner is given. It is a copy, so nothing passes from one run to the next. */
@@ -51,6 +50,8 @@ export interface RunTask extends Omit<RunnerInput, "signal"> {
 }
 
 export interface Runner extends Plugin {
+  /** Whether its time is spent waiting for a provider, whose stall is no fault of a config. */
+  readonly waitsOnProvider?: boolean;
   /** The fingerprint of files that only this config uses. */
   readonly filesOf?: (config: GridConfig) => string | undefined;
   readonly prepare: (task: RunTask) => Call<Run>;
@@ -60,14 +61,17 @@ export function inputOf({ workDir: _, ...input }: RunTask): Omit<RunnerInput, "s
   return structuredClone(input);
 }
 
+export function isReply(value: unknown): value is Fields {
+  return isObject(value) && ("output" in value || "error" in value);
+}
+
 /** Checks and charges for the reply of a user's module, program or server. */
 export function readReply(reply: unknown, { charge }: CallContext): Run {
   chargeReported(reply, charge);
-  if (!isObject(reply) || !("output" in reply || "error" in reply)) {
-    throw new InputError(
+  if (!isReply(reply)) {
+    throw new SuspectSetUp(
       "bad-reply",
-      `The runner must answer with an object that has "output", and it gave: ` +
-        `${abbreviate(asText(reply), 200) || "nothing"}\nWrap the answer, as in {"output": "..."}.`,
+      `The runner must answer with an object that has "output", as in {"output": "..."}. It gave: ${asText(reply) || "nothing"}`,
     );
   }
   const error = reply.error ? asText(reply.error) : undefined;

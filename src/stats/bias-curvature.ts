@@ -117,7 +117,7 @@ export function biasCurvatureAt(
       if (length) utility[a] += parameters[layout.length] * length[from + a];
       calculus.worth[a] = Math.exp(utility[a]);
     }
-    if (forfeits) forfeitTerms(from, judged, to, calculus);
+    if (forfeits) forfeitTerms(settings, from, judged, to, calculus);
     else judgedTerms(data, settings.model, from, to, calculus);
     logLikelihood += calculus.logDenominators;
 

@@ -1,5 +1,5 @@
 import { Matrix } from "ml-matrix";
-import { type Dataset, endOfJudged, setCount } from "../core/dataset.ts";
+import type { Dataset } from "../core/dataset.ts";
 import { InputError } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
 import { fitWithCovariates, newtonMove, slotParameters, widen } from "./adjusted-fit.ts";
@@ -43,7 +43,8 @@ export const BIAS_LEVEL = 0.05;
 
 /**
  * Tests the judge for slot and length bias, by robust score tests at the unadjusted fit.
- * @returns The tests, and a fitter that takes out those of `adjust` that can be taken out.
+ * @returns The tests; a fitter that takes out those of `adjust` that can be taken out; and, if a
+ *   slot bias was found and is left in, the fit without it.
  */
 export function examineJudge(
   data: Dataset,
@@ -51,7 +52,7 @@ export function examineJudge(
   adjust: readonly Bias[],
   groups: Space["groups"],
   plain: UtilityFit,
-): { bias: JudgeBias; fit: Fitter | null } {
+): { bias: JudgeBias; fit: Fitter | null; fitWithSlots?: () => UtilityFit } {
   const known = covariatesOf(data);
   const dense = data.configs.length <= LIMITS.denseConfigs;
   checkAdjustable(data, adjust, dense);
@@ -114,6 +115,13 @@ export function examineJudge(
           }
         : null,
     },
+    fitWithSlots:
+      dense && !taken.slots && (score?.positionP ?? 1) < BIAS_LEVEL
+        ? () =>
+            full && !separable.length
+              ? full
+              : fitWithCovariates(data, settings, { ...taken, slots: separable.slots }, { groups })
+        : undefined,
     fit:
       taken.slots || taken.length
         ? (basis) => fitWithCovariates(data, settings, taken, { groups, basis })
@@ -193,32 +201,4 @@ function effectsAt(point: Point, settings: FitSettings): Effects | null {
     positionP: test(slotParameters(layout).slice(1)),
     lengthP: test(layout.length < layout.size ? [layout.length] : []),
   };
-}
-
-/** How many clear best and worst picks had a known slot, and how many the slot alone predicts. */
-export function picksExplainedBySlot(data: Dataset): { picks: number; explained: number } {
-  const { setStart, value } = data;
-  const { slot } = data.details;
-  // For the best and for the worst of each number of candidates, the picks that each slot got.
-  const tables = new Map<number, Map<number, number>>();
-  let picks = 0;
-  const count = (kind: number, picked: number): void => {
-    const table = tables.get(kind) ?? new Map<number, number>();
-    tables.set(kind, table.set(picked, (table.get(picked) ?? 0) + 1));
-    picks++;
-  };
-  for (let set = 0; slot && set < setCount(data); set++) {
-    const from = setStart[set];
-    const last = endOfJudged(value, from, setStart[set + 1]) - 1;
-    if (last <= from || value[from] === value[last]) continue;
-    let slots = 0;
-    for (let row = from; row <= last; row++) slots = Math.max(slots, slot[row]);
-    if (Number.isNaN(slots)) continue;
-    if (value[from] > value[from + 1] || slot[from] === slot[from + 1]) count(slots, slot[from]);
-    if (value[last] < value[last - 1] || slot[last] === slot[last - 1])
-      count(-slots - 1, slot[last]);
-  }
-  let explained = 0;
-  for (const table of tables.values()) explained += Math.max(...table.values());
-  return { picks, explained };
 }

@@ -57,7 +57,8 @@ function addSet(
   calculus.begin(from, to);
   for (let a = 0; a < size; a++) calculus.worth[a] = worth[config[from + a]];
   judgedTerms(data, settings.model, from, judged, calculus);
-  if (judged < to && settings.onError === "worst") forfeitTerms(from, judged, to, calculus);
+  if (judged < to && settings.onError === "worst")
+    forfeitTerms(settings, from, judged, to, calculus);
   const { gradient, link } = calculus;
   for (let a = 0; a < size; a++) {
     const i = config[from + a];

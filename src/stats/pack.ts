@@ -172,7 +172,8 @@ export function packLikelihood(data: Dataset, settings: LikelihoodSettings): Pac
     const to = setStart[set + 1];
     const judged = endOfJudged(value, from, to);
     judgedTerms(data, settings.model, from, judged, packer);
-    if (judged < to && settings.onError === "worst") forfeitTerms(from, judged, to, packer);
+    if (judged < to && settings.onError === "worst")
+      forfeitTerms(settings, from, judged, to, packer);
   }
   return packer.finish();
 }

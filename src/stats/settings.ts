@@ -10,6 +10,8 @@ export interface LikelihoodSettings {
   readonly model: PickModel;
   /** Whether a failed run loses to each run that succeeded, or is left out. */
   readonly onError: "worst" | "exclude";
+  /** Makes a failure cost as much as coming first earns, which is more than its pairs do. */
+  readonly heavyForfeits?: boolean;
 }
 
 export interface FitSettings extends LikelihoodSettings {

@@ -14,6 +14,8 @@ import type { LikelihoodSettings } from "./settings.ts";
 export interface ConfigTally {
   /** Sets that it was in, failed runs included. */
   readonly shown: number;
+  /** The different examples that those sets were on. */
+  readonly examples: number;
   /** Sets in which it came first, or last, alone or not. A full tie counts as neither. */
   readonly best: number;
   readonly worst: number;
@@ -38,7 +40,8 @@ export interface Tally {
 export function tally(data: Dataset, { onError }: LikelihoodSettings): Tally {
   const { exampleStart, setStart, config, value } = data;
   const count = data.configs.length;
-  const [shown, best, worst, failed] = [0, 0, 0, 0].map(() => new Int32Array(count));
+  const [shown, seenOn, best, worst, failed] = [0, 0, 0, 0, 0].map(() => new Int32Array(count));
+  const lastSeenOn = new Int32Array(count).fill(-1);
   let [judgments, examples, largestSet, pairs, ties] = [0, 0, 0, 0, 0];
   for (let example = 0; example < exampleCount(data); example++) {
     const before = judgments;
@@ -52,6 +55,10 @@ export function tally(data: Dataset, { onError }: LikelihoodSettings): Tally {
       const bottom = data.outcome === "pick" && size > 2 ? WORST : value[judged - 1];
       for (let row = from; row < to; row++) {
         shown[config[row]]++;
+        if (to - from > 1 && lastSeenOn[config[row]] !== example) {
+          lastSeenOn[config[row]] = example;
+          seenOn[config[row]]++;
+        }
         if (row >= judged) failed[config[row]]++;
         else if (!tie && value[row] === top) best[config[row]]++;
         else if (!tie && value[row] === bottom && bottom !== UNRANKED) worst[config[row]]++;
@@ -76,6 +83,7 @@ export function tally(data: Dataset, { onError }: LikelihoodSettings): Tally {
   return {
     configs: data.configs.map((_, i) => ({
       shown: shown[i],
+      examples: seenOn[i],
       best: best[i],
       worst: worst[i],
       meanScore: score.count[i] > 0 ? score.sum[i] / score.count[i] : null,

@@ -8,7 +8,7 @@ import {
 } from "../core/dataset.ts";
 import { InputError } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
-import type { PickModel } from "./settings.ts";
+import type { LikelihoodSettings, PickModel } from "./settings.ts";
 
 /** In place of a row to skip. */
 export const NONE = -1;
@@ -49,8 +49,14 @@ export function judgedTerms(
 }
 
 /** Each failed run, in rows [judged, to), loses a pair to each run that succeeded. */
-export function forfeitTerms(from: number, judged: number, to: number, terms: Terms): void {
-  const weight = 1 / (to - from - 1);
+export function forfeitTerms(
+  settings: LikelihoodSettings,
+  from: number,
+  judged: number,
+  to: number,
+  terms: Terms,
+): void {
+  const weight = settings.heavyForfeits ? 2 / (to - from) : 1 / (to - from - 1);
   for (let winner = from; winner < judged; winner++) {
     for (let loser = judged; loser < to; loser++) terms.pair(winner, loser, 1, weight);
   }

@@ -45,12 +45,13 @@ export class Ledger {
   open(
     { kind, name, version }: Payer,
     key: string,
+    example: string | null,
     reserved: number,
     batch?: { id: number; candidates: number },
   ): number {
     return this.db.run(
-      `INSERT INTO attempts (sweep, started_at, kind, payer, version, key, reserved, batch, candidates)
-       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      `INSERT INTO attempts (sweep, started_at, kind, payer, version, key, example, reserved, batch, candidates)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
       ...[
         this.sweep,
         Date.now(),
@@ -58,6 +59,7 @@ export class Ledger {
         name,
         version,
         key,
+        example,
         reserved,
         batch?.id ?? null,
         batch?.candidates ?? null,
@@ -85,6 +87,21 @@ export class Ledger {
     });
   }
 
+  /** Records the cost of a call that reported it only after its timeout. */
+  chargeLate(attempt: number, cost: number): void {
+    this.db.run("UPDATE attempts SET state = 'failed', cost = ? WHERE id = ?", cost, attempt);
+  }
+
+  /** Examples with a call that has met faults and never been answered. */
+  stuckExamples(): Set<string> {
+    const rows = this.db.all<{ example: string }>(
+      `SELECT example FROM attempts WHERE sweep = ? GROUP BY key
+       HAVING NOT max(state IN ('answered', 'failed')) AND max(note IS NOT NULL)`,
+      this.sweep,
+    );
+    return new Set(rows.map(({ example }) => example));
+  }
+
   spend(): Spend {
     const [totals] = this.db.all<Spend>(
       `SELECT count(*) FILTER (WHERE kind = 'run') AS runs,
@@ -92,7 +109,8 @@ export class Ledger {
               sum(cost) AS cost,
               count(*) FILTER (WHERE state = 'answered' AND cost IS NULL AND kind <> 'metric') AS unpriced,
               count(*) FILTER (WHERE state = 'unanswered') AS unanswered,
-              total(max(0, reserved - coalesce(cost, 0))) FILTER (WHERE state = 'unanswered') AS possiblyBilled
+              total(max(0, reserved - coalesce(cost, 0))) 
+                FILTER (WHERE state = 'unanswered' OR (state = 'answered' AND cost IS NULL)) AS possiblyBilled
        FROM attempts WHERE sweep = ?`,
       this.sweep,
     );
@@ -144,7 +162,7 @@ export class Ledger {
       return {
         batch,
         attempts: entries.map(({ key, reserved, candidates }) =>
-          this.open(payer, key, reserved, { id: batch, candidates }),
+          this.open(payer, key, null, reserved, { id: batch, candidates }),
         ),
       };
     });

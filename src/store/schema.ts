@@ -99,6 +99,7 @@ export const MIGRATIONS: readonly string[] = [
     payer TEXT NOT NULL,
     version TEXT NOT NULL,
     key TEXT NOT NULL,
+    example TEXT,
     reserved REAL NOT NULL,
     state TEXT NOT NULL DEFAULT 'unanswered',
     cost REAL,

@@ -37,8 +37,11 @@ export function analyseSweep(
   const all = new SweepData(design);
   const byJudge = new Map<string, SweepData>();
   const errors = new Map<string, number>();
+  const truncated: string[] = [];
   for (const set of judgedSets(view, sets, gaps)) {
     all.add(set);
+    for (const { config, output } of set.rows)
+      if (output.usage?.includes('"truncated":true')) truncated.push(design.configs[config].id);
     for (const { output } of set.rows)
       if (output.error) errors.set(output.error, (errors.get(output.error) ?? 0) + 1);
     if (design.judges.length * design.passes < 2) continue;
@@ -58,7 +61,10 @@ export function analyseSweep(
     retired: [...all.retired(), ...(overrides.retired ?? [])],
   };
   const ledger = new Ledger(db, id);
-  const cautions = [...aboutGaps(gaps, ledger.unusableReplies()), ...aboutErrors(errors, settings)];
+  const cautions = [
+    ...aboutGaps(gaps, ledger.unusableReplies()),
+    ...aboutErrors(errors, truncated, settings),
+  ];
   const result = analyse(all.dataset(), settings, { wholeGrid: true, cautions });
   const judges = [...byJudge].map(([name, data]) => ({ name, data: data.dataset() }));
   return {
@@ -132,8 +138,13 @@ function* aboutGaps(gaps: Gaps, unusableReplies: number): Generator<Caution> {
 
 function* aboutErrors(
   errors: ReadonlyMap<string, number>,
+  truncated: readonly string[],
   { onError }: AnalysisSettings,
 ): Generator<Caution> {
+  if (truncated.length > 0) {
+    const message = `${plural(truncated.length, "output")} of ${listOf([...new Set(truncated)])} stopped at maxTokens, and were judged as they were.`;
+    yield { code: "truncated-outputs", message };
+  }
   const [commonest] = [...errors].sort((a, b) => b[1] - a[1]);
   if (!commonest) return;
   const total = [...errors.values()].reduce((a, b) => a + b);

@@ -77,6 +77,11 @@ export class Budget {
     for (const wake of this.waiting.splice(0)) wake();
   }
 
+  /** Whether a call for this payer has ever been answered. */
+  knows(payer: Payer): boolean {
+    return this.dearest.has(keyOf(payer));
+  }
+
   /** Notes what one of a payer's calls cost. */
   learn(payer: Payer, dollars: number): void {
     for (const key of [keyOf(payer), payer.kind])

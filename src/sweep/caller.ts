@@ -1,8 +1,8 @@
 import PQueue from "p-queue";
 import { InputError, messageOf } from "../core/errors.ts";
-import { abbreviate, duration } from "../core/words.ts";
+import { abbreviate, duration, quote } from "../core/words.ts";
 import type { Call } from "../providers/call.ts";
-import { faultOf, PassingFault, type SpendLimitFault } from "../providers/faults.ts";
+import { faultOf, PassingFault, type SpendLimitFault, SuspectSetUp } from "../providers/faults.ts";
 import type { Ledger, Payer } from "../store/ledger.ts";
 import type { Brake } from "./brake.ts";
 import type { Budget } from "./budget.ts";
@@ -18,7 +18,10 @@ export interface Work<T> {
   readonly payer: Payer;
   /** The key of what it produces. */
   readonly key: string;
+  readonly example: string;
   readonly limits: { readonly timeoutMs?: number; readonly maxCallCost?: number };
+  /** Whether outlasting the default timeout is a provider's stall, and so worth a retry. */
+  readonly mayStall?: boolean;
   readonly prepare: () => Call<T>;
   /** Says what was wrong with an answer, if anything, and how to store it. */
   readonly receive: (answer: Answer<T>) => {
@@ -29,6 +32,7 @@ export interface Work<T> {
 
 export interface CallerSettings extends Pick<DesignSettings, "concurrency" | "retry"> {
   readonly redact: (text: string) => string;
+  readonly notify: (message: string) => void;
   /** Gives up on the calls in flight. */
   readonly abandon?: AbortSignal;
 }
@@ -38,6 +42,10 @@ const LONGEST_BACKOFF_MS = 60_000;
 /** A provider that asks for a longer wait than this is down, as far as this run goes. */
 const LONGEST_WAIT_MS = 900_000;
 const NOTE_CHARS = 2000;
+/** A wait this long is explained to the user. */
+const NOTICEABLE_WAIT_MS = 5000;
+/** Calls stuck on so many examples, with no answer in between, mean an outage. */
+const EXAMPLES_IN_OUTAGE = 3;
 
 class Timeout extends Error {}
 
@@ -48,7 +56,10 @@ export class Caller {
   private readonly ledger: Ledger;
   private readonly budget: Budget;
   private readonly brake: Brake;
-  private readonly answers = new Map<string, number>();
+  /** For each kind of call, the examples that were given up on since its last answer. */
+  private readonly stuck = new Map<string, Set<string>>();
+  private closed = false;
+  private explainedUntil = 0;
   private readonly inFlight = new Set<AbortController>();
   /** The last fault that outlasted its retries. */
   gaveUp: string | undefined;
@@ -89,14 +100,16 @@ export class Caller {
     const mayStart = (): boolean => !brake.halted && !(brake.stopped && kind === "run");
     if (!mayStart()) return false;
     const call = work.prepare();
-    const answersBefore = this.answers.get(kind);
+
     const bill = { cost: null as number | null };
     for (let attempt = 1; mayStart(); attempt++) {
       const fault = await this.attempt(work, call, bill);
       if (typeof fault === "boolean") return fault;
       if (await this.backOff(fault, attempt)) continue;
-      // If other calls got through meanwhile, it is only this one that is stuck.
-      if (this.answers.get(kind) === answersBefore) brake.pull("provider", this.gaveUp);
+      this.gaveUp = `On example ${quote(work.example)}: ${this.gaveUp}`;
+      const stuck = (this.stuck.get(kind) ?? new Set()).add(work.example);
+      this.stuck.set(kind, stuck);
+      if (stuck.size >= EXAMPLES_IN_OUTAGE) brake.pull("provider", this.gaveUp);
       return false;
     }
     return false;
@@ -112,19 +125,30 @@ export class Caller {
       this.gaveUp = this.note(fault.message);
       return false;
     }
+    if (wait >= NOTICEABLE_WAIT_MS && performance.now() > this.explainedUntil) {
+      this.explainedUntil = performance.now() + wait;
+      this.settings.notify(
+        `Waiting ${duration(wait)} before attempt ${attempt + 1} of ${attempts}: ${abbreviate(this.note(fault.message), 200)}`,
+      );
+    }
     await this.brake.pause(wait);
     return true;
   }
 
   /** Stops the sweep for a fault that waiting will not cure. */
-  stopFor(fault: InputError | SpendLimitFault): void {
-    const message = this.settings.redact(fault.message);
+  stopFor(fault: InputError | SpendLimitFault, where = ""): void {
+    const message = where + this.note(fault.message);
     if (fault instanceof InputError) this.brake.fail(new InputError(fault.code, message));
     else
       this.brake.pull(
         "provider",
-        `The provider's spend limit is reached; raise it or add credit. ${this.note(message)}`,
+        `The provider's spend limit is reached; raise it or add credit. ${message}`,
       );
+  }
+
+  /** After this, a call that outlived its timeout no longer writes to the store. */
+  close(): void {
+    this.closed = true;
   }
 
   note(text: string): string {
@@ -143,29 +167,36 @@ export class Caller {
     if (!reservation) brake.pull("budget");
     if (!reservation) return false;
     let cost: number | null = null;
-    let unanswered = false;
+    let counted: number | undefined;
+    let keepsReservation = false;
     try {
       if (brake.halted) return false;
-      const id = ledger.open(payer, work.key, reservation.amount);
+      const id = ledger.open(payer, work.key, work.example, reservation.amount);
       const started = performance.now();
       const ended = await this.invoke(call, limits.timeoutMs ?? DEFAULT_TIMEOUT_MS, (dollars) => {
         cost = (cost ?? 0) + dollars;
         bill.cost = (bill.cost ?? 0) + dollars;
+        if (counted === undefined || this.closed) return;
+        ledger.chargeLate(id, cost);
+        budget.learn(payer, cost);
+        budget.settle(reservation, cost - counted);
+        counted = cost;
       });
       const elapsedMs = performance.now() - started;
       const thrown = "thrown" in ended ? ended.thrown : undefined;
-      // Ctrl-C also reaches whatever a module started, and that is no failure of its config.
-      const interrupted = "thrown" in ended && brake.stopped === "interrupted";
-      const fault =
-        "value" in ended
-          ? null
-          : (faultOf(thrown) ?? (interrupted ? new PassingFault(messageOf(thrown), true) : null));
-      unanswered =
+      const fault = "value" in ended ? null : this.faultIn(thrown, work);
+      const unanswered =
         thrown instanceof Timeout || (fault instanceof PassingFault && fault.maybeBilled);
+      keepsReservation = unanswered;
       if (fault) {
         ledger.settle(id, unanswered ? "unanswered" : "rejected", cost, this.note(fault.message));
         if (fault instanceof PassingFault) return fault;
-        this.stopFor(fault);
+        this.stopFor(
+          fault,
+          fault instanceof SuspectSetUp
+            ? `For ${quote(payer.name)} on example ${quote(work.example)}: `
+            : "",
+        );
         return false;
       }
       const outcome = "value" in ended ? ended : { error: this.note(messageOf(thrown)) };
@@ -177,12 +208,26 @@ export class Caller {
         problem && this.note(problem),
         save,
       );
+      keepsReservation ||= !problem && cost === null;
       if (bill.cost !== null || !problem) budget.learn(payer, bill.cost ?? 0);
-      this.answers.set(payer.kind, (this.answers.get(payer.kind) ?? 0) + 1);
+      this.stuck.delete(payer.kind);
       return true;
     } finally {
-      budget.settle(reservation, Math.max(cost ?? 0, unanswered ? reservation.amount : 0));
+      counted = Math.max(cost ?? 0, keepsReservation ? reservation.amount : 0);
+      budget.settle(reservation, counted);
     }
+  }
+
+  /** Null if what a call threw is its own failure. */
+  private faultIn<T>(
+    thrown: unknown,
+    { payer, limits, mayStall }: Work<T>,
+  ): ReturnType<typeof faultOf> {
+    if (thrown instanceof SuspectSetUp && this.budget.knows(payer)) return null;
+    const stalled = thrown instanceof Timeout && mayStall && limits.timeoutMs === undefined;
+    // Ctrl-C also reaches whatever a module started, and that is no failure of its config.
+    const excused = stalled || this.brake.stopped === "interrupted";
+    return faultOf(thrown) ?? (excused ? new PassingFault(messageOf(thrown), true) : null);
   }
 
   /** Ends at the timeout even if the call ignores its signal. */

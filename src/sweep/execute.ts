@@ -46,15 +46,23 @@ export async function execute(
   const { concurrency = settings.concurrency, signal, onProgress } = controls;
   const brake = new Brake();
   const budget = new Budget(controls.maxCost, given.ledger);
+  const complete = new Set<PlannedSet>();
+  const notify = (message?: string): void =>
+    onProgress?.({ done: complete.size, total: sets.length, cost: budget.spent, message });
   const caller = new Caller(
-    { concurrency, retry: settings.retry, redact: given.redact, abandon: controls.abandonSignal },
+    {
+      concurrency,
+      retry: settings.retry,
+      redact: given.redact,
+      notify,
+      abandon: controls.abandonSignal,
+    },
     given.ledger,
     budget,
     brake,
   );
-  const complete = new Set<PlannedSet>();
-  const notify = (message?: string): void =>
-    onProgress?.({ done: complete.size, total: sets.length, cost: budget.spent, message });
+  // What got stuck before goes last, so that it cannot keep the rest from being done.
+  const stuck = given.ledger.stuckExamples();
   const shop: Workshop = { ...given, budget, brake, caller, notify };
   const batches = new Batches(shop);
   const worker = new SetWorker(shop, batches);
@@ -65,7 +73,9 @@ export async function execute(
   };
   const pass = async (): Promise<void> => {
     const started = new Set<Promise<unknown>>();
-    for (const set of sets) {
+    for (const set of sets.toSorted(
+      (a, b) => Number(stuck.has(a.example)) - Number(stuck.has(b.example)),
+    )) {
       if (complete.has(set)) continue;
       await caller.room();
       if (brake.stopped) break;
@@ -88,6 +98,7 @@ export async function execute(
     } while (await batches.flush());
   } finally {
     signal?.removeEventListener("abort", interrupt);
+    caller.close();
   }
   if (brake.error) throw brake.error.thrown;
   if (complete.size === sets.length) return { stopped: "finished" };

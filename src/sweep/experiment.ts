@@ -9,6 +9,7 @@ import { createMetric } from "../metrics/create.ts";
 import type { Metric } from "../metrics/metric.ts";
 import { metricSchema } from "../metrics/settings.ts";
 import type { Plugin } from "../providers/call.ts";
+import { loadEnvFiles } from "../providers/secrets.ts";
 import type { Runner } from "../runners/runner.ts";
 import { checkGrid, checkNames } from "./design-checks.ts";
 import type { DesignSettings } from "./design-schema.ts";
@@ -34,6 +35,7 @@ export function pluginsOf({ runner, judges, metrics }: Experiment): Plugin[] {
 }
 
 export async function loadExperiment(source: DesignSource, encoding?: string): Promise<Experiment> {
+  loadEnvFiles(source.dir);
   const settings = withJudgeMetric(await source.settings(encoding));
   checkNames(source, settings);
   const grid = await source.about(["factors"], () => buildGrid(settings.factors, settings.exclude));

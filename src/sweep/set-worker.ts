@@ -11,7 +11,7 @@ import { judgeTask, metricTask, runTask } from "./tasks.ts";
 import { type Ballot, isSettled, MAX_TRIES, type Member } from "./view.ts";
 import type { Workshop } from "./workshop.ts";
 
-/** So many failures with no success at all mean that the set-up is broken, and not the configs. */
+/** So many failures in a row mean that the set-up is broken; after a success, five times as many do. */
 const FAILURES_TO_STOP = { run: 20, judge: 10, metric: 10 } as const;
 
 /** Does whatever a set still lacks: its runs, then its scores and judgments. */
@@ -20,8 +20,9 @@ export class SetWorker {
   private readonly batches: Batches;
   /** Work under way, by key, so that two sets that need one thing pay for it once. */
   private readonly underWay = new Map<string, Promise<boolean>>();
-  /** Failures so far for the runner, each judge and each metric; -Infinity after any success. */
-  private readonly failures = new Map<string, number>();
+  /** The failures in a row of the runner, and of each judge and metric. */
+  private readonly streaks = new Map<string, { failures: number; allowed: number }>();
+  private toldOfRedaction = false;
   private readonly note: (text: string) => string;
 
   constructor(shop: Workshop, batches: Batches) {
@@ -76,17 +77,25 @@ export class SetWorker {
     const { key, config } = member;
     const { id, fingerprint } = view.design.configs[config];
     const payer: Payer = { kind: "run", name: id, version: `${view.design.runner} ${fingerprint}` };
-    if (member.output?.status === "ok") this.watch(payer, null);
+
     if (member.output) return member;
     await this.once(key, () =>
       caller.call({
         payer,
         key,
+        example: run.example,
+        mayStall: experiment.runner.waitsOnProvider,
         limits: experiment.settings.runner,
         prepare: () => experiment.runner.prepare(runTask(this.shop, run, member)),
         receive: (answer) => {
           const record = outputRecord(answer, redact, this.note);
           this.watch(payer, record.error);
+          if (!this.toldOfRedaction && record.output?.includes("[redacted]")) {
+            this.toldOfRedaction = true;
+            this.shop.notify(
+              `An output of ${id} held a key from the environment. It is stored and judged with [redacted] in its place.`,
+            );
+          }
           return {
             problem: record.error,
             save: () =>
@@ -137,6 +146,7 @@ export class SetWorker {
         caller.call({
           payer,
           key,
+          example,
           limits: { timeoutMs: experiment.settings.judge.timeoutMs },
           prepare: () => metric.prepare(task()),
           receive: (answer) => {
@@ -166,6 +176,7 @@ export class SetWorker {
         caller.call({
           payer,
           key,
+          example,
           limits: experiment.settings.judge,
           prepare: () => judge.prepare(task()),
           receive: (answer) => {
@@ -196,14 +207,17 @@ export class SetWorker {
   /** Stops a sweep that is paying for nothing. */
   private watch({ kind, name }: Payer, problem: string | null): void {
     const who = kind === "run" ? "the runner" : `the ${kind} ${name}`;
-    const failures =
-      problem === null ? Number.NEGATIVE_INFINITY : (this.failures.get(who) ?? 0) + 1;
-    this.failures.set(who, failures);
-    if (failures < FAILURES_TO_STOP[kind]) return;
-    const remedy = "Fix that, and pass --retry-errors to try them again.";
+    const streak = this.streaks.get(who) ?? { failures: 0, allowed: FAILURES_TO_STOP[kind] };
+    this.streaks.set(
+      who,
+      problem === null ? { failures: 0, allowed: 5 * FAILURES_TO_STOP[kind] } : streak,
+    );
+    if (problem === null || ++streak.failures < streak.allowed) return;
+    const remedy =
+      "If that is a fault of the set-up, fix it and pass --retry-errors. If not, run again to carry on.";
     this.shop.brake.pull(
       "failing",
-      `All of the first ${failures} calls to ${who} failed. The last said: ${problem}\n${remedy}`,
+      `${streak.failures} calls in a row to ${who} failed. The last said: ${problem}\n${remedy}`,
     );
   }
 }

@@ -82,6 +82,27 @@ describe("run", () => {
     ]);
   });
 
+  test("survives a module's stray error, and does not pass its process.exit off as success", async () => {
+    const stray = project(
+      "export default () => { Promise.reject(new Error(process.env.ACME_API_KEY)); return { output: 1 }; };",
+    );
+    const survived = await cli(["run", "design.json"], {
+      cwd: stray.cwd,
+      env: { ACME_API_KEY: "dummy-acme-key" },
+    });
+    expect(survived).toMatchObject({
+      status: 0,
+      stderr: expect.stringContaining("nothing handled: [redacted]"),
+    });
+    expect(
+      (
+        await cli(["run", "design.json"], {
+          cwd: project("export default () => process.exit(0);").cwd,
+        })
+      ).status,
+    ).toBe(3);
+  });
+
   test("exits 3 at the budget", async () => {
     const { cwd } = project("export default () => ({ output: 1, cost: 1 });");
     const { status, stdout } = await cli(["run", "design.json", "--max-cost", "4", "--json"], {

@@ -27,7 +27,7 @@ describe("slots", () => {
     for (const adjust of [[], ["position"]]) {
       const result = await fit(rows, { adjust });
       expect(result.decision).toMatchObject({ deploy: null, prune: [] });
-      expect(warning(result, "position-bias")).toContain("explains 100% of the picks");
+      expect(warning(result, "position-bias")).toContain("explains 100% of the best picks");
     }
     expect((await fit(rows, { position: "none" })).decision.deploy).toBe("A");
   });
@@ -37,6 +37,32 @@ describe("slots", () => {
     const plain = await fit(rows);
     expect([plain.decision.deploy, codes(plain)]).toEqual(["A", ["position-confounded"]]);
     expect((await fit(rows, { adjust: ["position"] })).decision.deploy).toBeNull();
+  });
+
+  test("a config that wins only by usually being first does not prune its equal", async () => {
+    const rows = range(2000).map((example) => {
+      const [left, right] = example % 10 === 0 ? ["yy", "xx"] : ["xx", "yy"];
+      return {
+        example,
+        left,
+        right,
+        winner: Math.floor(example / 10) % 4 === 0 ? "right" : "left",
+      };
+    });
+    const { decision } = await fit(rows);
+    expect([decision.leader, decision.prune]).toEqual(["xx", []]);
+  });
+
+  test("when the slot alone explains the best pick, no verdict is given and no term is called real", async () => {
+    const items = { item1: "m1/x", item2: "m1/y", item3: "m2/x", item4: "m2/y" };
+    const result = await fit(
+      range(90).map((example) => ({ example, ...items, best: 1, worst: 2 + (example % 3) })),
+      { factors: ["m", "t"] },
+    );
+    expect([result.decision.deploy, result.terms.some(({ significant }) => significant)]).toEqual([
+      null,
+      false,
+    ]);
   });
 
   test("a fair judge gets no warning", async () => {

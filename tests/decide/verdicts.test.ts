@@ -128,6 +128,40 @@ describe("too little evidence", () => {
     expect(decision).toMatchObject({ deploy: null, prune: ["B"] });
   });
 
+  test("a config judged many times on one example is not deployed, and prunes nothing", async () => {
+    const lucky = games(["C", "A", 24, 6]).map((row) => ({ ...row, example: "lucky" }));
+    const result = await fit([...games(["A", "B", 150, 150]), ...lucky]);
+    expect(byId(result, "verdict")).toEqual({ A: "test-next", B: "test-next", C: "test-next" });
+    expect(result.decision.summary).toBe(
+      "Deploy nothing yet: C leads, but it has been seen on too few examples.",
+    );
+  });
+
+  test("a tight prior cannot deploy a config that always loses", async () => {
+    const rows = suite(30, {
+      good: { passes: share(100), cost: 2 },
+      bad: { passes: share(0), cost: 1 },
+    });
+    expect((await fit(rows, { prior: 0.05 })).decision.deploy).toBe("good");
+  });
+
+  test("a config that is best whenever it runs, but mostly fails, is not deployed", async () => {
+    const rows = range(2000).flatMap((example) => {
+      const fails = example % 5 < 3;
+      const others = range(4).map((i) => ({
+        example,
+        config: `c${(example + i) % 4}`,
+        pick: ["worst", fails ? "best" : ""][i],
+      }));
+      return [
+        { example, config: "flaky", ...(fails ? { error: "crash" } : { pick: "best" }) },
+        ...others,
+      ];
+    });
+    const { decision } = await fit(rows);
+    expect([decision.deploy, decision.prune]).toEqual([null, []]);
+  });
+
   test("picks that tell nothing apart get a warning", async () => {
     expect(codes(await fit(games(["A", "B", 20, 20], ["B", "C", 21, 19])))).toContain("no-signal");
   });
@@ -177,6 +211,9 @@ describe("cost, latency and limits", () => {
   test("a config outside a limit is pruned and is no rival", async () => {
     const cheap = await fit(rows, { maxCostPerRun: 0.02 });
     expect(cheap.decision.deploy).toBe("poor");
+    expect((await fit(rows, { maxCostPerRun: 0.06 })).decision.summary).toContain(
+      "no config within the limits is better",
+    );
     expect(byId(cheap, "reason").top).toBe("Its mean cost, $0.10, is over the limit of $0.020.");
     expect((await fit(rows, { maxLatencyMs: 500 })).decision.deploy).toBe("top");
     expect((await fit(rows, { maxCostPerRun: 0.05 })).decision.deploy).toBe("near");
@@ -188,6 +225,18 @@ describe("cost, latency and limits", () => {
   test("a limit on a figure that is unknown stops a deploy", async () => {
     const { decision } = await fit(games(["A", "B", 120, 80]), { maxCostPerRun: 1 });
     expect(decision).toMatchObject({ deploy: null, leader: "A" });
+  });
+
+  test("a rival that may be outside a limit prunes nothing, and an error limit needs errors on record", async () => {
+    const unknown = suite(400, {
+      big: { passes: share(95) },
+      mid: { passes: share(60), cost: 0.1 },
+    });
+    expect(byId(await fit(unknown, { maxCostPerRun: 0.5 }), "verdict")).toEqual({
+      big: "test-next",
+      mid: "test-next",
+    });
+    await expect(fit(unknown, { maxErrorRate: 0.01 })).rejects.toThrow("record no errors");
   });
 
   test("worse by less than the margin is pruned only for a rival that is no dearer", async () => {

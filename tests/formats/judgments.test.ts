@@ -21,7 +21,7 @@ describe("one set of judgments in different shapes", () => {
     ["names", ["item1,item2,item3,best,worst", "x,y,z,x,z", "z,y,x,y,x"]],
     ["slot numbers", ["Item 1,Item 2,Item 3,BestItem,WorstItem", "x,y,z,1,3", "z,y,x,2,3"]],
     ["slot letters", ["item1,item2,item3,best,worst", "x,y,z,A,c", "z,y,x,B,C"]],
-    ["a spare column", ["item1,item2,item3,item4,best,worst", "x,y,z,,x,z", "z,y,x,NA,y,x"]],
+    ["a spare column", ["item1,item2,item3,item4,best,worst", "x,y,z,N/A,x,z", "z,y,x,NA,y,x"]],
     [
       "1, -1 and 0",
       ["example,config,pick", "2,x,-1", "1,x,1", "1,y,0", "2,y,1.0", "1,z,-1", "2,z,0"],
@@ -65,6 +65,7 @@ describe("one set of judgments in different shapes", () => {
     const shared = await utilities(rows(""));
     expectAlike(shared, await utilities(rows("best")));
     expect(shared.x).toBeCloseTo(shared.y);
+    expect(codes(await fit(csv(...rows(""))))).toContain("shared-picks");
   });
 
   test("dropping the picked configs does not turn a set into a tie", async () => {
@@ -122,6 +123,18 @@ describe("what is unknown", () => {
     expect(byId(result, "errorRate")).toEqual({ x: 0, y: 1 / 6000 });
   });
 
+  test.each([[[]], [{}], ["0.0"], ["ok"], [false], [null]])(
+    "an error of %j is no error",
+    async (error) => {
+      const result = await fit([
+        { example: 1, config: "x", score: 1, error },
+        { example: 1, config: "y", score: 0, error: "timeout" },
+      ]);
+      expect(byId(result, "errorRate")).toEqual({ x: 0, y: 1 });
+      expect(warning(result, "failed-runs")).toContain('"timeout" on line 2');
+    },
+  );
+
   test("names that differ only in case are kept apart, with a warning", async () => {
     expect(
       warning(await fit(csv("left,right,winner", "GPT,x,left", "gpt,x,left")), "similar-names"),
@@ -148,6 +161,7 @@ describe("bad input", () => {
     [long("1,x,", "1,y,"), 2, "no best and no worst"],
     [long("1,x,tie", "1,y,worst", "1,z,tie"), 2, "A tie is of a whole set"],
     [long('"a\nb",x,best', "", '"a\nb",y,great'), 5, '"great" is not a pick'],
+    [["example,config,rank", "1,x,1", "1,y,0"], 3, "ranks start at 1"],
     [long("1,x,best", ",y,worst"), 3, '"example" is blank'],
     [long("1,x,best", '1,"y,worst'), 3, "never closed"],
     [["Title", "", "example,config,score,cost", "1,x,1,-2"], 4, "cannot be negative"],

@@ -232,7 +232,10 @@ describe("runs that fail", () => {
   });
 
   test("every time stop the sweep early, and say why", async () => {
-    const sweep = bench({ examples: examplesOf(200) }, { agent: () => ({ error: "No database" }) });
+    const sweep = bench({ examples: examplesOf(200) });
+    await sweep.run({ limit: 2 });
+    sweep.runs.length = 0;
+    sweep.agent = () => ({ error: "No database" });
     expect(warning(await sweep.run(), "stopped-failing")).toContain("No database");
     expect(sweep.runs.length).toBeLessThan(30);
   });

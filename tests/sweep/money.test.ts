@@ -73,6 +73,22 @@ describe("the budget", () => {
     expect((await sweep.run({ maxCost: 3 })).spend.runs).toBe(3);
   });
 
+  test("counts a cost that is reported after the timeout", async () => {
+    const agent = async ({ config, signal }) => {
+      if (config.size === "small") return setTimeout(20, { output: 1, cost: 0.01 });
+      await new Promise((late) => signal.addEventListener("abort", () => setImmediate(late)));
+      return { output: 1, cost: 1 };
+    };
+    const sweep = bench(
+      { factors: { size: ["small", "large"] }, concurrency: 1, runnerOptions: { timeoutMs: 200 } },
+      { agent },
+    );
+    expect((await sweep.run({ maxCost: 2.5 })).sweep.stopped).toBe("budget");
+    expect(sweep.runs.filter(({ config }) => config.size === "large").length).toBeLessThanOrEqual(
+      3,
+    );
+  });
+
   test("says so when it cannot see what calls cost", async () => {
     expect(codes(await bench().run({ maxCost: 1 }))).toContain("unpriced-calls");
   });
@@ -118,13 +134,42 @@ describe("faults that a module passes on", () => {
     ]).toEqual([122, "finished", 0]);
   });
 
+  test("examples that never get through are named, and do not keep the others from being done", async () => {
+    const agent = (input) => {
+      if (["e1", "e2", "e3"].includes(input.example.id))
+        throw Object.assign(new Error("Internal"), { status: 500 });
+      return quality(input);
+    };
+    const sweep = bench({ concurrency: 1 }, { agent });
+    await sweep.run();
+    const result = await sweep.run();
+    expect([result.sweep.finishedSets, warning(result, "stopped-provider")]).toEqual([
+      21,
+      expect.stringContaining('On example "e3"'),
+    ]);
+  });
+
+  test("a long wait is explained", async () => {
+    const stop = new AbortController();
+    const error = Object.assign(new Error("Slow down"), {
+      status: 429,
+      headers: new Headers({ "retry-after": "600" }),
+    });
+    const messages = [];
+    await bench({}, { agent: failing(error, 1) }).run({
+      signal: stop.signal,
+      onProgress: ({ message }) => message && messages.push(message) && stop.abort(),
+    });
+    expect(messages).toEqual(["Waiting 10.0 min before attempt 2 of 3: Slow down"]);
+  });
+
   test("an outage stops the sweep, which then resumes to the unbroken result", async () => {
     const sweep = bench(
       {},
       { agent: failing(Object.assign(new Error("Overloaded"), { status: 529 }), Infinity) },
     );
     expect(warning(await sweep.run(), "stopped-provider")).toContain("Overloaded");
-    expect(sweep.runs.length).toBeLessThanOrEqual(24);
+    expect(new Set(sweep.runs.map(({ example }) => example.id)).size).toBeLessThanOrEqual(5);
     sweep.agent = quality;
     expect(findings(await sweep.run())).toEqual(findings(await bench().run()));
   });
@@ -162,6 +207,19 @@ describe("the store", () => {
       "sk-not-a-real",
     );
     expect(warning(result, "failed-runs")).toContain("Bad [redacted]");
+  });
+
+  test("a password is redacted, and a variable that only sounds like a key is not", async () => {
+    vi.stubEnv("PARTITION_KEY", "customer_id");
+    vi.stubEnv("PGPASSWORD", "dummy-password");
+    const sweep = bench(
+      { factors: { x: ["a"] }, examples: examplesOf(1) },
+      { agent: () => ({ output: "customer_id dummy-password" }) },
+    );
+    await sweep.run();
+    expect(sweep.rows("SELECT output FROM outputs")).toEqual([
+      { output: '"customer_id [redacted]"' },
+    ]);
   });
 
   test("one that is newer, or not ours, is refused and left as it is", async () => {

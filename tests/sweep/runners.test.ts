@@ -19,7 +19,7 @@ const script = (body) =>
 describe("command", () => {
   test("passes JSON in and out, past log lines, with arguments that no shell has seen", async () => {
     const program = script(
-      'console.log("starting"); console.log(JSON.stringify({ output: [process.argv[2], call.config.x, call.example], cost: 0.25 }));',
+      'console.log("starting"); console.log(JSON.stringify({ output: [process.argv[2], call.config.x, call.example], cost: 0.25 })); console.log("done");',
     );
     const sweep = bench({
       ...ONE,
@@ -94,6 +94,22 @@ describe("command", () => {
     expect([byId(result, "meanScore"), result.spend.runs]).toEqual([{ right: 1, wrong: 0 }, 4]);
   });
 
+  test("a file named after an option is watched, between runs and during one", async () => {
+    const prompt = file("prompt.txt", "one");
+    const program = script(
+      'if (call.example.id === "e1") fs.writeFileSync(process.argv[2].split("=")[1], "two"); console.log(\'{"output": 1}\');',
+    );
+    const sweep = bench({
+      ...ONE,
+      factors: { x: ["a"] },
+      examples: examplesOf(3),
+      concurrency: 1,
+      runner: { command: [process.execPath, program, `--prompt=${prompt}`] },
+    });
+    await expect(sweep.run()).rejects.toMatchObject({ code: "changed-while-running" });
+    expect([outputs(sweep).length, (await sweep.plan()).runs]).toEqual([2, 3]);
+  });
+
   test("a program that is not there stops the sweep", async () => {
     await expect(
       bench({ runner: { command: ["no-such-program-here"] } }).run(),
@@ -120,6 +136,8 @@ describe("http", () => {
     });
     expect(findings(await sweep.run())).toEqual(findings(await bench().run()));
     expect(readFileSync(sweep.store, "latin1")).not.toContain("dummy-agent-secret");
+    headers.authorization = "Bearer rotated";
+    expect((await sweep.plan()).runs).toBe(0);
   });
 
   test("a 500 is the config's failure, and a 404 or a redirect stops the sweep", async () => {
@@ -296,6 +314,48 @@ describe("anthropic", () => {
       expect.closeTo(0.0045, 9),
       expect.closeTo(0.0045, 9),
     ]);
+  });
+
+  test("a tool's rate limit is retried without asking the model again", async () => {
+    const fake = await fakeAnthropic({
+      reply: ({ messages }) =>
+        messages.length === 1 ? use({}) : { text: messages[2].content[0].content },
+    });
+    const module = file(
+      "busy.ts",
+      "let calls = 0;\nexport default () => { if (calls++ === 0) throw Object.assign(new Error('Busy'), { status: 429 }); return 'ok'; };",
+    );
+    const sweep = bench({
+      ...ONE,
+      factors,
+      runner: runner(fake, { tools: [{ name: "double", module }] }),
+    });
+    await sweep.run();
+    expect([outputs(sweep)[0].output, fake.answered.length]).toEqual(['"ok"', 2]);
+  });
+
+  test("a refusal stops the sweep if the config has never worked, and otherwise fails only that run", async () => {
+    const refusing = (message, when) =>
+      fakeAnthropic({
+        reply: () => ({ text: "Hi", stop_reason: "max_tokens" }),
+        trouble: (count) => when(count) && { status: 400, message },
+      });
+    const sweepOn = (fake) =>
+      bench({
+        ...ONE,
+        factors,
+        examples: examplesOf(3),
+        concurrency: 1,
+        runner: runner(fake),
+      }).run();
+    await expect(
+      sweepOn(await refusing("max_tokens is too large: 20000", () => true)),
+    ).rejects.toThrow('on example "e0"');
+    const result = await sweepOn(
+      await refusing("image exceeds 5 MB maximum", (count) => count === 2),
+    );
+    expect([result.sweep.stopped, result.configs[0].errorRate]).toEqual(["finished", 1 / 3]);
+    expect(warning(result, "truncated-outputs")).toContain("2 outputs of claude-haiku-4-5");
   });
 
   test("a loop that never answers fails after maxTurns, with its cost", async () => {
