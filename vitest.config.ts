@@ -6,5 +6,6 @@ export default defineConfig({
     setupFiles: ["tests/helpers/setup.ts"],
     testTimeout: 120_000,
     unstubEnvs: true,
+    maxWorkers: "100%",
   },
 });

@@ -3,7 +3,7 @@ import { DEFAULT_SETTINGS } from "../../src/decide/settings.ts";
 import { readJudgments } from "../../src/formats/judgments.ts";
 import { prepareFit } from "../../src/stats/fit.ts";
 
-const { data } = await readJudgments(process.argv[2], {});
+const { data } = await readJudgments([process.argv[2]], {});
 const started = performance.now();
 const { utility, uncertainty, logLikelihood } = prepareFit(data, {
   ...DEFAULT_SETTINGS,

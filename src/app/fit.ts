@@ -27,8 +27,13 @@ import {
 export interface FitOptions extends AnalysisOptions, ReadOptions, SweepOptions {
   /** Another judge's judgments of the same sets, to measure agreement with. They are not fitted. */
   readonly against?: TableSource;
+  /** More judgments, to fit together with the first. */
+  readonly more?: readonly TableSource[];
+  /** A new file for what to test next: sets as .csv for judgments, a smaller .yaml for a design. */
+  readonly next?: string;
 }
 
+const tableSource = z.union([z.string(), z.array(z.unknown())]);
 const fileOptions = {
   ...Object.fromEntries(Object.keys(ROLES).map((role) => [role, text])),
   factors: names,
@@ -37,7 +42,8 @@ const fileOptions = {
   picks: z.enum(["name", "slot"]).optional(),
   latencyUnit: z.enum(["ms", "s"]).optional(),
   decimal: z.enum(["point", "comma"]).optional(),
-  against: z.union([z.string(), z.array(z.unknown())]).optional(),
+  against: tableSource.optional(),
+  more: z.array(tableSource).optional(),
 };
 
 /**
@@ -47,7 +53,10 @@ const fileOptions = {
  * @throws InputError
  */
 export async function fit(source: TableSource | Design, options: FitOptions = {}): Promise<Result> {
-  checkOptions({ ...analysisOptions, ...fileOptions, ...sweepOptions, encoding: text }, options);
+  checkOptions(
+    { ...analysisOptions, ...fileOptions, ...sweepOptions, encoding: text, next: text },
+    options,
+  );
   const isTable =
     typeof source === "string" ? !(await isDesignFile(source)) : Array.isArray(source);
   const misplaced = Object.entries(options).find(
@@ -78,15 +87,23 @@ async function isDesignFile(path: string): Promise<boolean> {
 
 async function fitTable(source: TableSource, options: FitOptions): Promise<Result> {
   const settings = { ...DEFAULT_SETTINGS, ...analysisOf(options) };
-  const { data, warnings, recordsErrors } = await readJudgments(source, options);
+  const { data, warnings, recordsErrors } = await readJudgments(
+    [source, ...(options.more ?? [])],
+    options,
+  );
   if (settings.maxErrorRate !== undefined && !recordsErrors) {
     const message =
       "--max-error-rate cannot be checked, since these judgments record no errors. Name the column with --error.";
     throw new InputError("bad-option", message);
   }
   const { against } = options;
-  const second = against === undefined ? undefined : await readJudgments(against, options);
-  const result = analyse(data, settings, { cautions: warnings });
+  const second = against === undefined ? undefined : await readJudgments([against], options);
+  const result = {
+    ...analyse(data, settings, { cautions: warnings }),
+    ...(options.next && {
+      next: (await import("./next.ts")).writeNextSets(options.next, data, settings, options),
+    }),
+  };
   if (!second) return result;
   const shared =
     data.exampleIds && second.data.exampleIds && agreement(data, second.data, settings.confidence);
@@ -106,11 +123,21 @@ async function fitSweep(design: string | Design, options: FitOptions): Promise<R
     import("./stored.ts"),
     import("../sweep/analyse-sweep.ts"),
   ]);
-  return withStoredSweep(design, options, ({ db, sweep, stopped, warnings }) => {
-    const { result } = analyseSweep(db, sweep, stopped, options, analysisOf(options));
-    const { plannedSets = 0, finishedSets = 0 } = result.sweep ?? {};
-    const message = `Only ${finishedSets} of the sweep's ${plannedSets} sets are finished. Run it again to carry on.`;
-    const unfinished = finishedSets < plannedSets ? [{ code: "unfinished", message }] : [];
-    return { ...result, warnings: [...warnings, ...unfinished, ...result.warnings] };
-  });
+  const { result, resolved } = await withStoredSweep(
+    design,
+    options,
+    ({ db, sweep, stopped, warnings }) => {
+      const { result } = analyseSweep(db, sweep, stopped, options, analysisOf(options));
+      const { plannedSets = 0, finishedSets = 0 } = result.sweep ?? {};
+      const message = `Only ${finishedSets} of the sweep's ${plannedSets} sets are finished. Run it again to carry on.`;
+      const unfinished = finishedSets < plannedSets ? [{ code: "unfinished", message }] : [];
+      return {
+        resolved: sweep.design,
+        result: { ...result, warnings: [...warnings, ...unfinished, ...result.warnings] },
+      };
+    },
+  );
+  if (options.next === undefined) return result;
+  const { writeNextDesign } = await import("./next.ts");
+  return { ...result, next: await writeNextDesign(options.next, design, resolved, result) };
 }

@@ -9,12 +9,13 @@ import type { Design } from "../sweep/design-schema.ts";
 import { DesignSource } from "../sweep/design-source.ts";
 import { type Experiment, loadExperiment } from "../sweep/experiment.ts";
 import { forecast, type Plan } from "../sweep/forecast.ts";
-import { type Selection, type Staged, select, stage } from "../sweep/stage.ts";
+import { type ProspectOptions, prospectsOf } from "../sweep/prospects.ts";
+import { type Staged, select, stage } from "../sweep/stage.ts";
 import { SweepView } from "../sweep/view.ts";
 import { checkOptions, flag, type SweepOptions, sweepOptions, text } from "./options.ts";
 import { storePath, withStore } from "./stored.ts";
 
-export interface PlanOptions extends SweepOptions, Selection {
+export interface PlanOptions extends SweepOptions, ProspectOptions {
   /** Overrides the design's `budget.maxCost`. */
   readonly maxCost?: number;
   /** Accept the edits since the last run as changing no output. */
@@ -29,6 +30,8 @@ export const planOptions = {
   ...sweepOptions,
   limit: z.int().min(1).optional(),
   maxCost: z.number().min(0).optional(),
+  effect: z.number().gt(0).lt(1).optional(),
+  trials: z.int().min(0).max(10_000).optional(),
   keepOutputs: flag,
   retryErrors: flag,
   encoding: text,
@@ -46,7 +49,7 @@ export async function plan(design: string | Design, options: PlanOptions = {}): 
   const experiment = await loadExperiment(source, options.encoding);
   const file = storePath(source, options);
   return withStore(existsSync(file) ? file : IN_MEMORY, (db) =>
-    db.consistently(() => preview(db, file, experiment, options).plan),
+    db.consistently(() => preview(db, file, experiment, options, "plan").plan),
   );
 }
 
@@ -54,21 +57,38 @@ export function workRootOf(store: string): string {
   return join(dirname(resolve(store)), "work");
 }
 
+/** With this many examples for each config, `run` does not stop to simulate its chances. */
+const PLENTY_OF_EXAMPLES = 50;
+
 export function preview(
   db: Database,
   file: string,
   experiment: Experiment,
   options: PlanOptions,
-): { staged: Staged; sets: PlannedSet[]; plan: Plan } {
+  purpose: "plan" | "run",
+): { staged: Staged; examples: string[]; sets: PlannedSet[]; plan: Plan } {
   const { label = DEFAULT_LABEL, maxCost = experiment.settings.budget?.maxCost } = options;
   const staged = stage(db, experiment, label, options);
   const view = new SweepView(staged, label, new Results(db, staged.id));
-  const sets = view.inScope(staged.plan, select(staged.examples, options));
+  const selected = select(staged.examples, options);
+  const sets = view.inScope(staged.plan, selected);
   const sources = {
     experiment,
     view,
     ledger: new Ledger(db, staged.id),
     workRoot: workRootOf(file),
   };
-  return { staged, sets, plan: forecast(sources, staged, sets, { ...options, maxCost }) };
+  const { plan: calls, prices } = forecast(sources, staged, [...sets, ...staged.possible], {
+    ...options,
+    maxCost,
+  });
+  const units = selected.size * experiment.sampling.repeats;
+  // A run with --limit is a trial of the set-up, and is not meant to decide.
+  const isInDoubt =
+    calls.runs > 0 && options.limit === undefined && units < PLENTY_OF_EXAMPLES * calls.configs;
+  const prospects =
+    purpose === "plan" || isInDoubt
+      ? prospectsOf(db, staged, units, options, purpose === "plan" ? prices : undefined)
+      : null;
+  return { staged, examples: [...selected], sets, plan: { ...calls, prospects } };
 }

@@ -2,8 +2,8 @@ import { z } from "zod";
 import { InputError, type Warning } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
 import { listOf, money, plural, quote } from "../core/words.ts";
-import type { Result } from "../decide/result.ts";
-import { MIN_EXAMPLES } from "../decide/settings.ts";
+import { hasEnded, type Result } from "../decide/result.ts";
+import { DEFAULT_SETTINGS, MIN_EXAMPLES } from "../decide/settings.ts";
 import { redactor } from "../providers/secrets.ts";
 import type { Database } from "../store/database.ts";
 import { Ledger } from "../store/ledger.ts";
@@ -17,6 +17,7 @@ import { type Controls, type Ending, execute } from "../sweep/execute.ts";
 import { type Experiment, loadExperiment, pluginsOf } from "../sweep/experiment.ts";
 import type { Plan } from "../sweep/forecast.ts";
 import { commit } from "../sweep/stage.ts";
+import { steerer } from "../sweep/steering.ts";
 import { SweepView } from "../sweep/view.ts";
 import { type AnalysisOptions, analysisOf, analysisOptions, checkOptions } from "./options.ts";
 import { DEFAULT_LABEL, type PlanOptions, planOptions, preview, workRootOf } from "./plan.ts";
@@ -72,6 +73,12 @@ function checkRunnable(experiment: Experiment, options: RunOptions): void {
         `design, in dollars for a million tokens:\n  prices: { ${JSON.stringify(unpriced[0])}: { input: 3, output: 15 } }`,
     );
   }
+  if (sampling.strategy === "adaptive" && options.boundary === "fixed") {
+    throw new InputError(
+      "bad-option",
+      "An adaptive sweep looks after every batch, so it needs the sequential boundary. Remove --boundary.",
+    );
+  }
   const { model, adjust = [] } = { ...settings.analysis, ...analysisOf(options) };
   if (judges.length === 0 && adjust.length > 0) {
     throw new InputError(
@@ -97,7 +104,7 @@ async function sweep(
   experiment: Experiment,
   options: RunOptions,
 ): Promise<Result> {
-  const { staged, sets, plan } = preview(db, file, experiment, options);
+  const { staged, examples, sets, plan } = preview(db, file, experiment, options, "run");
   const needsCalls = plan.runs + plan.judgeCalls + plan.metricCalls > 0;
   if (needsCalls) for (const plugin of pluginsOf(experiment)) await plugin.open?.();
   options.onPlan?.(plan);
@@ -109,17 +116,22 @@ async function sweep(
   if (options.retryErrors) results.forgetFailures();
   const view = new SweepView(staged, staged.label, results);
   const controls = { ...options, maxCost: plan.maxCost ?? undefined };
+  const sweeps = new Sweeps(db);
+  const lastCallAt = ledger.lastCallAt();
+  const settings = { ...DEFAULT_SETTINGS, ...staged.design.analysis, ...analysisOf(options) };
+  const steer =
+    plan.strategy === "adaptive" ? steerer({ db, id, view, examples, settings }) : undefined;
   const ending = await execute(
     { experiment, view, ledger, redact, workRoot: workRootOf(file) },
     sets,
     controls,
+    steer,
   );
-  const sweeps = new Sweeps(db);
   sweeps.end(id, ending.stopped);
 
   const { result } = analyseSweep(
     db,
-    { ...staged, id },
+    { ...staged, id, plan: steer ? sweeps.sets(id) : staged.plan },
     ending.stopped,
     options,
     analysisOf(options),
@@ -128,13 +140,20 @@ async function sweep(
   if (["finished", "budget"].includes(ending.stopped) && result.fit.examples >= MIN_EXAMPLES) {
     sweeps.recordLook(id, options.split, result.sweep?.finishedSets ?? 0);
   }
-  const notes = [...aboutRun(ending, plan, result, needsCalls ? null : ledger.lastCallAt())];
+  const notes = [
+    ...aboutRun(
+      ending,
+      plan,
+      result,
+      ledger.lastCallAt() === lastCallAt && hasEnded(ending.stopped) ? lastCallAt : null,
+    ),
+  ];
   return { ...result, warnings: [...notes, ...result.warnings] };
 }
 
 function* aboutRun(
   { stopped, note }: Ending,
-  { maxCost }: Plan,
+  { maxCost, strategy }: Plan,
   { sweep, spend }: Result,
   lastCallAt: number | null,
 ): Generator<Warning> {
@@ -146,7 +165,12 @@ function* aboutRun(
     failing: `${progress}. ${note}`,
     interrupted: `${progress}. ${resume}`,
   };
-  if (stopped !== "finished" && stopped !== "unfinished")
+  if (stopped === "finished" && strategy === "adaptive") {
+    const message =
+      "The examples ran out before everything was settled. Add examples or repeats and run again, or accept a wider --margin.";
+    yield { code: "out-of-examples", message };
+  }
+  if (!hasEnded(stopped) && stopped !== "unfinished")
     yield { code: `stopped-${stopped}`, message: why[stopped] };
   if (maxCost !== null && spend && spend.unpriced > 0) {
     yield {

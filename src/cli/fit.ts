@@ -22,8 +22,10 @@ export function addFit(program: Command): void {
   const command = withJson(
     program
       .command("fit")
-      .argument("<source>", "a judgments file (- for standard input), or a design file"),
+      .argument("<source>", "a judgments file (- for standard input), or a design file")
+      .argument("[more...]", "more judgments files, to fit as one"),
   );
+  command.option("--next <file>", "write what to test next: sets as .csv, or a design as .yaml");
   command.optionsGroup("Columns of a judgments file:");
   for (const [role, meaning] of Object.entries(COLUMNS))
     command.option(`--${role} <column>`, meaning);
@@ -45,8 +47,11 @@ export function addFit(program: Command): void {
         "  bestworst fit results.csv --example task --set run --config agent --score solved\n" +
         "  bestworst fit design.yaml --prefer quality",
     )
-    .action(async (source: string, { json, ...options }: Flags<FitOptions>) => {
+    .action(async (source: string, more: string[], { json, ...options }: Flags<FitOptions>) => {
       const { fit } = await import("../app/fit.ts");
-      await printResult(await fit(source, options), json);
+      await printResult(
+        await fit(source, { ...options, more: more.length > 0 ? more : undefined }),
+        json,
+      );
     });
 }

@@ -27,6 +27,8 @@ export function withPlanning(command: Command): Command {
   return withSweep(command, '"default"')
     .option("--limit <n>", "only the first n examples", number)
     .option("--max-cost <dollars>", "cap the label's total cost, across restarts", number)
+    .option("--effect <share>", "for the chance of a decision: the best config's lead", number)
+    .option("--trials <n>", "simulated sweeps for that chance; 0 for none", number)
     .option("--keep-outputs", "accept the edits since the last run as changing no output")
     .option("--retry-errors", "try failed runs and missing votes again")
     .option("--encoding <name>", "of the examples, if not UTF-8");

@@ -5,7 +5,7 @@ import { type Flags, print, printJson } from "./output.ts";
 
 export function addPlan(program: Command): void {
   withPlanning(withJson(program.command("plan").argument("<design>", "a design file")))
-    .description("show the calls that run would make and their cost, and call nothing")
+    .description("show the calls, cost and chance of a decision, and call nothing")
     .action(async (design: string, { json, ...options }: Flags<PlanOptions>) => {
       const planned = await (await import("../app/plan.ts")).plan(design, options);
       if (json) printJson(planned);

@@ -1,4 +1,5 @@
-import { formatCount, money } from "../core/words.ts";
+import wrapAnsi from "wrap-ansi";
+import { formatCount, listOf, money } from "../core/words.ts";
 import { printable } from "../report/plain-text.ts";
 import type { Progress } from "../sweep/execute.ts";
 
@@ -29,8 +30,15 @@ export class ProgressDisplay {
       return;
     }
     const filled = Math.floor((BAR_WIDTH * progress.done) / Math.max(1, progress.total));
-    const line = `${"█".repeat(filled)}${"░".repeat(BAR_WIDTH - filled)} ${describe(progress)}`;
-    this.stream.write(CLEAR_LINE + line.slice(0, (this.stream.columns || 80) - 1));
+    // An adaptive sweep has no known end to draw a bar towards.
+    const bar = progress.contenders
+      ? ""
+      : `${"█".repeat(filled)}${"░".repeat(BAR_WIDTH - filled)} `;
+    const line = bar + describe(progress);
+    const width = (this.stream.columns || 80) - 1;
+    this.stream.write(
+      CLEAR_LINE + wrapAnsi(line, width, { hard: true, wordWrap: false }).split("\n")[0],
+    );
   }
 
   say(message: string): void {
@@ -43,6 +51,9 @@ export class ProgressDisplay {
   }
 }
 
-function describe({ done, total, cost }: Progress): string {
-  return `${formatCount(done)} of ${formatCount(total)} sets finished${cost > 0 ? `, ${money(cost)}` : ""}`;
+function describe({ done, total, cost, contenders }: Progress): string {
+  const spent = cost > 0 ? `, ${money(cost)}` : "";
+  if (!contenders) return `${formatCount(done)} of ${formatCount(total)} sets finished${spent}`;
+  const running = contenders.length > 0 ? `; in the running: ${listOf(contenders, 4)}` : "";
+  return printable(`${formatCount(done)} sets finished${spent}${running}`);
 }

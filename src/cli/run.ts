@@ -62,7 +62,7 @@ export function addRun(program: Command): void {
       await printResult(result, json);
       const stopped = result.sweep?.stopped;
       process.exitCode =
-        stopped === "finished"
+        stopped === "finished" || stopped === "decided"
           ? EXIT.done
           : stopped === "interrupted"
             ? EXIT.interrupted

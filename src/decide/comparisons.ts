@@ -34,7 +34,6 @@ export interface Comparison {
  *
  * @param rivals Configs of one connected group.
  * @param fits The main fit, then any others. Each bound is the loosest that any of them gives.
- 
  * @returns A function from one of the rivals to its comparisons with the others.
  */
 export function compareWithBest(

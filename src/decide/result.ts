@@ -127,11 +127,28 @@ export interface Result {
   readonly sweep?: SweepSummary;
   /** Sweeps only: the label's totals, retries included. */
   readonly spend?: Spend;
+  /** With `next` only. */
+  readonly next?: Next;
   readonly warnings: readonly Warning[];
 }
 
-/** Why a sweep is not running. Under all but `finished`, running it again carries on. */
-export type Stopped = "finished" | "budget" | "provider" | "failing" | "interrupted" | "unfinished";
+/** What `--next` wrote, and what to do with it. */
+export interface Next {
+  /** Null when there is nothing left to test. */
+  readonly file: string | null;
+  readonly advice: string;
+}
+
+/**
+ * Why a sweep is not running. `finished` is the end of its examples, and `decided` is an adaptive
+ * sweep's deploy verdict. After any other, running it again carries on.
+ */
+export type Stopped =
+  "finished" | "decided" | "budget" | "provider" | "failing" | "interrupted" | "unfinished";
+
+export function hasEnded(stopped: Stopped): stopped is "finished" | "decided" {
+  return stopped === "finished" || stopped === "decided";
+}
 
 export interface SweepSummary {
   readonly name: string;

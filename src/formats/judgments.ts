@@ -1,6 +1,7 @@
 import { type Dataset, setCount } from "../core/dataset.ts";
 import { InputError, type Warning } from "../core/errors.ts";
-import { listOf, quote } from "../core/words.ts";
+import { mergeDatasets } from "../core/merge.ts";
+import { listOf, quote, suggest } from "../core/words.ts";
 import {
   columnFor,
   isJudgmentsHeader,
@@ -14,11 +15,40 @@ import { Reading } from "./reading.ts";
 import { openTable, type TableSource } from "./table.ts";
 import { readWide } from "./wide-rows.ts";
 
-/** Reads judgments in any of the four shapes. */
+export interface Judgments {
+  readonly data: Dataset;
+  readonly warnings: readonly Warning[];
+  readonly recordsErrors: boolean;
+}
+
+/** Reads files of judgments, in any of the four shapes, as one. */
 export async function readJudgments(
+  sources: readonly TableSource[],
+  options: ReadOptions,
+): Promise<Judgments> {
+  const parts = [];
+  for (const source of sources) parts.push(await readOne(source, options));
+  const ids = parts.flatMap((part) => part.ids);
+  const unknown = options.drop?.find((id) => !ids.includes(id));
+  if (unknown !== undefined) {
+    const message = `--drop names ${quote(unknown)}, which is no config here. ${suggest(unknown, ids)}`;
+    throw new InputError("unknown-config", message, { file: parts[0].file });
+  }
+  return {
+    data: mergeDatasets(parts.map((part) => part.data)),
+    warnings: [
+      ...new Map(
+        parts.flatMap((part) => part.warnings).map((warning) => [warning.message, warning]),
+      ).values(),
+    ],
+    recordsErrors: parts.every((part) => part.recordsErrors),
+  };
+}
+
+async function readOne(
   source: TableSource,
   options: ReadOptions,
-): Promise<{ data: Dataset; warnings: Warning[]; recordsErrors: boolean }> {
+): Promise<Judgments & { file: string; ids: string[] }> {
   const table = await openTable(source, options.encoding, (cells) =>
     isJudgmentsHeader(cells, options),
   );
@@ -44,6 +74,8 @@ export async function readJudgments(
   }
   return {
     data,
+    file: table.file,
+    ids: reading.builder.configs.map(({ id }) => id),
     warnings: reading.warnings,
     recordsErrors: shape.kind === "long" && columnFor(table, options, "error") >= 0,
   };

@@ -1,7 +1,7 @@
 import { DatasetBuilder } from "../core/dataset-builder.ts";
 import { InputError, type Warning } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
-import { formatCount, listOf, plural, quote, suggest } from "../core/words.ts";
+import { formatCount, listOf, plural, quote } from "../core/words.ts";
 import type { ReadOptions } from "./judgment-columns.ts";
 import { cellName } from "./rows.ts";
 import { BadRow, type Table } from "./table.ts";
@@ -130,14 +130,7 @@ export class Reading {
       const message = `Left out ${count} that cannot be used. The first is on line ${first.line}: ${first.problem}`;
       this.warnings.push({ code: "skipped-rows", message });
     }
-    for (const id of this.options.drop ?? []) {
-      if (this.byId.has(id)) continue;
-      throw new InputError(
-        "unknown-config",
-        `--drop names ${quote(id)}, which is no config here. ${suggest(id, ids)}`,
-        { file },
-      );
-    }
+
     const spellings = new Map<string, string>();
     const alike = ids.flatMap((id) => {
       const key = id.toLowerCase().replace(/\s+/g, " ");

@@ -1,5 +1,7 @@
-import { listOf, money, plural } from "../core/words.ts";
-import { paragraph } from "./layout.ts";
+import { formatCount, listOf, money, percent, plural } from "../core/words.ts";
+import { points } from "../decide/margin.ts";
+import type { Prospects } from "../design/chances.ts";
+import { paragraph, type TextColumn, table } from "./layout.ts";
 
 /** The figures of a plan that are put into words. */
 interface PlanFigures {
@@ -16,6 +18,8 @@ interface PlanFigures {
   readonly spent: number;
   readonly maxCost: number | null;
   readonly changes: readonly string[];
+  readonly strategy: string;
+  readonly prospects: Prospects | null;
 }
 
 export function formatPlan(plan: PlanFigures): string {
@@ -29,17 +33,55 @@ export function formatPlan(plan: PlanFigures): string {
     cost === null
       ? "Their cost is not known beforehand."
       : `Estimated cost: ${money(cost)}${unpricedCalls > 0 ? `, and ${plural(unpricedCalls, "call")} of unknown cost` : ""}.`;
+  const isAdaptive = plan.strategy === "adaptive";
+  const toDo = isAdaptive
+    ? "It stops once it can decide. A set on every example would take"
+    : "To do:";
   const short =
-    maxCost !== null && spent + (cost ?? 0) > maxCost
+    !isAdaptive && maxCost !== null && spent + (cost ?? 0) > maxCost
       ? ", so expect it to stop before the end"
       : "";
   const lines = [
-    `Sweep ${plan.name}, label ${plan.label}: ${plural(plan.configs, "config")}, ${plural(plan.examples, "example")}, ${plural(plan.sets, "set")}.`,
+    `Sweep ${plan.name}, label ${plan.label}: ${plural(plan.configs, "config")}, ${plural(plan.examples, "example")}, ${isAdaptive ? "adaptive" : plural(plan.sets, "set")}.`,
     ...plan.changes,
-    calls.length > 0 ? `To do: ${listOf(calls)}. ${price}` : "No call is needed.",
+    calls.length > 0 ? `${toDo} ${listOf(calls)}. ${price}` : "No call is needed.",
     ...(maxCost !== null && calls.length > 0
       ? [`The budget is ${money(maxCost)}, of which ${money(spent)} is spent${short}.`]
       : []),
   ];
-  return `${lines.flatMap((line) => paragraph(line)).join("\n")}\n`;
+  const outlook = plan.prospects ? describeProspects(plan.prospects) : [];
+  return `${[...lines.flatMap((line) => paragraph(line)), ...outlook].join("\n")}\n`;
+}
+
+/** Below this chance of a decision, `run` warns before it spends. */
+const UNLIKELY = 0.25;
+
+function describeProspects({ effect, trials, chance, alternatives }: Prospects): string[] {
+  const premise =
+    effect === null
+      ? "If the configs are as the results so far suggest"
+      : `If one config leads the rest by ${points(effect)}`;
+  const sentence = `${premise}, the chance of a deploy verdict is about ${percent(chance)} (${plural(trials, "simulated sweep")}).`;
+  const advice =
+    alternatives.length === 0 ? " bestworst plan shows how many examples it would take." : "";
+  const lead = chance < UNLIKELY ? paragraph(sentence + advice, "Warning: ") : paragraph(sentence);
+  if (alternatives.length === 0) return chance < UNLIKELY ? lead : [];
+  const column = (
+    title: string,
+    cell: (row: Prospects["alternatives"][number]) => string,
+    left = false,
+  ): TextColumn => ({ title, left, cells: alternatives.map(cell) });
+  return [
+    ...lead,
+    "",
+    ...table([
+      column("strategy", (row) => row.strategy, true),
+      column("set size", (row) => String(row.setSize)),
+      column("examples", (row) => formatCount(row.examples)),
+      column("chance", (row) => percent(row.chance)),
+      column("sets used", (row) => formatCount(row.judgeCalls)),
+      column("runs", (row) => formatCount(row.runs)),
+      ...(alternatives[0].cost === null ? [] : [column("cost", (row) => money(row.cost ?? 0))]),
+    ]),
+  ];
 }

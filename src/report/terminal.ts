@@ -22,6 +22,7 @@ export function formatReport(result: Result): string {
     reasons(result),
     judges(result),
     spending(result),
+    result.next ? paragraph(result.next.advice) : [],
   ];
   return `${sections
     .filter((lines) => lines.length > 0)
@@ -126,6 +127,6 @@ function spending({ sweep, spend }: Result): string[] {
       : "";
   return paragraph(
     `Sweep ${sweep.name}, label ${sweep.label}: ${plural(spend.runs, "run")}, ` +
-      `${plural(spend.judgeCalls, "judge call")}${cost}.${unanswered}`,
+      `${plural(spend.judgeCalls, "judge call")}${cost}.${sweep.stopped === "decided" ? " It stopped at its decision." : ""}${unanswered}`,
   );
 }

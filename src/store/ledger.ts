@@ -135,6 +135,12 @@ export class Ledger {
     );
   }
 
+  meanJudgeCost(): number | null {
+    const sql =
+      "SELECT avg(cost) AS cost FROM attempts WHERE sweep = ? AND kind = 'judge' AND state = 'answered'";
+    return this.db.get<{ cost: number | null }>(sql, this.sweep)?.cost ?? null;
+  }
+
   /** Judge calls whose replies cast no vote, whether or not a later try did. */
   unusableReplies(): number {
     const sql =

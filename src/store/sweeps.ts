@@ -69,17 +69,17 @@ export class Sweeps {
           fields,
         );
       }
-      for (const { example, repeat, catchUp, configs } of added) {
-        this.db.run(
-          "INSERT INTO sets VALUES (NULL, ?, ?, ?, ?, ?)",
-          sweep,
-          example,
-          repeat,
-          Number(catchUp),
-          JSON.stringify(configs),
-        );
-      }
+      this.addSets(sweep, added);
       return sweep;
+    });
+  }
+
+  addSets(sweep: number, sets: readonly PlannedSet[]): void {
+    this.db.atomically(() => {
+      for (const { example, repeat, catchUp, configs } of sets) {
+        const row = [example, repeat, Number(catchUp), JSON.stringify(configs)];
+        this.db.run("INSERT INTO sets VALUES (NULL, ?, ?, ?, ?, ?)", sweep, ...row);
+      }
     });
   }
 

@@ -1,7 +1,8 @@
+import { LIMITS } from "../core/limits.ts";
 import { abbreviate, listOf, percent, plural } from "../core/words.ts";
 import { analyse } from "../decide/analyse.ts";
 import type { Caution } from "../decide/cautions.ts";
-import type { Result, Stopped } from "../decide/result.ts";
+import { hasEnded, type Result, type Stopped } from "../decide/result.ts";
 import { type AnalysisSettings, DEFAULT_SETTINGS } from "../decide/settings.ts";
 import { agreement } from "../stats/agreement.ts";
 import type { Database } from "../store/database.ts";
@@ -34,7 +35,10 @@ export function analyseSweep(
   const view = new SweepView(sweep, label, new Results(db, id));
   const sets = view.inScope(sweep.plan, select(sweep.examples, selection));
   const gaps = noGaps();
-  const all = new SweepData(design);
+  const isAdaptive = design.sampling.strategy === "adaptive";
+  const live = design.configs.filter((config) => config.live).length;
+  // Listing the configs that were never run would take a large grid past the limit for verdicts.
+  const all = new SweepData(design, isAdaptive && live > LIMITS.denseConfigs ? "run" : "grid");
   const byJudge = new Map<string, SweepData>();
   const errors = new Map<string, number>();
   const truncated: string[] = [];
@@ -52,7 +56,9 @@ export function analyseSweep(
 
   const finished = gaps.finishedSets === sets.length;
   const isRepeatedLook =
-    !finished || new Sweeps(db).hasGrownSinceLook(id, selection.split, gaps.finishedSets);
+    isAdaptive ||
+    !finished ||
+    new Sweeps(db).hasGrownSinceLook(id, selection.split, gaps.finishedSets);
   const settings: AnalysisSettings = {
     ...DEFAULT_SETTINGS,
     ...design.analysis,
@@ -61,12 +67,14 @@ export function analyseSweep(
     retired: [...all.retired(), ...(overrides.retired ?? [])],
   };
   const ledger = new Ledger(db, id);
+  const data = all.dataset();
   const cautions = [
+    ...aboutUnlisted(live + all.retired().length - data.configs.length),
     ...aboutGaps(gaps, ledger.unusableReplies()),
     ...aboutErrors(errors, truncated, settings),
   ];
-  const result = analyse(all.dataset(), settings, { wholeGrid: true, cautions });
-  const judges = [...byJudge].map(([name, data]) => ({ name, data: data.dataset() }));
+  const result = analyse(data, settings, { wholeGrid: true, cautions });
+  const judges = [...byJudge].map(([name, own]) => ({ name, data: own.dataset() }));
   return {
     settings,
     result: {
@@ -81,7 +89,13 @@ export function analyseSweep(
       sweep: {
         name: design.name,
         label,
-        stopped: finished ? "finished" : stopped === "finished" ? "unfinished" : stopped,
+        stopped: finished
+          ? isAdaptive
+            ? stopped
+            : "finished"
+          : hasEnded(stopped)
+            ? "unfinished"
+            : stopped,
         plannedSets: sets.length,
         finishedSets: gaps.finishedSets,
       },
@@ -90,7 +104,13 @@ export function analyseSweep(
   };
 }
 
-function* aboutGaps(gaps: Gaps, unusableReplies: number): Generator<Caution> {
+function* aboutUnlisted(count: number): Generator<Caution> {
+  if (count === 0) return;
+  const message = `The sweep did not run ${plural(count, "config")} of the grid. They are not listed, and no verdict covers them.`;
+  yield { code: "not-compared", message };
+}
+
+export function* aboutGaps(gaps: Gaps, unusableReplies: number): Generator<Caution> {
   const { answered, unanswered, noVotes, noScores, notRecorded, noReference } = gaps;
   const retry = "--retry-errors asks again.";
   if (noVotes.length > 0) {

@@ -56,6 +56,18 @@ export function checkNames(
     throw source.fault(["runner", "freshDir"], "freshDir is for the command runner. Remove it.");
 }
 
+/** The part of a grid that `only` lists. */
+export function onlyListed(
+  source: DesignSource,
+  { only }: DesignSettings,
+  grid: readonly GridConfig[],
+): readonly GridConfig[] {
+  const ids = grid.map(({ id }) => id);
+  for (const [index, id] of only?.entries() ?? [])
+    requireName(source, ["only", index], id, "a config", ids);
+  return only ? grid.filter(({ id }) => only.includes(id)) : grid;
+}
+
 export function checkGrid(
   source: DesignSource,
   settings: DesignSettings,
@@ -73,6 +85,11 @@ export function checkGrid(
     if (grid.length === 1)
       throw source.fault(["expectedFrom"], "That leaves no config to compare. Add a level.");
   }
+  if (sampling.strategy === "adaptive" && grid.length < (expectedFrom === undefined ? 2 : 3))
+    throw source.fault(
+      ["sampling", "strategy"],
+      "An adaptive sweep needs two configs to choose between. Add a level.",
+    );
   if (judge.metric === undefined && Math.min(sampling.setSize, grid.length) > LIMITS.pickSetSize) {
     throw source.fault(
       ["sampling", "setSize"],

@@ -57,6 +57,8 @@ export const designSchema = section({
   name: z.string().min(1).optional(),
   factors: factorsSchema,
   exclude: z.array(exclusionSchema).default([]),
+  /** The ids of the configs to keep, where rules would be clumsy. */
+  only: z.array(scalar.transform(asName)).min(1).optional(),
   examples: z
     .union(
       [z.string().min(1), z.array(z.custom<object>(isObject, "must be a map."))],
@@ -69,11 +71,11 @@ export const designSchema = section({
   judge: judgeSchema,
   metrics: z.record(z.string(), metricSchema).default({}),
   sampling: section({
-    strategy: z.enum(["balanced", "random"]).default("balanced"),
+    strategy: z.enum(["balanced", "random", "adaptive"]).default("balanced"),
     setSize: z.int().min(2).max(LIMITS.setSize).default(5),
     seed: z.int().default(1),
     repeats: z.int().min(1).optional(),
-    setsPerExample: z.int().min(1).default(1),
+    setsPerExample: z.int().min(1).optional(),
   }).prefault({}),
   analysis: section(analysisShape).optional(),
   decision: section(decisionShape).optional(),

@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
-
 import type { Stopped } from "../decide/result.ts";
+import type { Step } from "../design/adaptive.ts";
 import type { PlannedSet } from "../design/plan.ts";
 import { Batches } from "./batches.ts";
 import { Brake } from "./brake.ts";
@@ -15,6 +15,8 @@ export interface Progress {
   readonly total: number;
   /** The label's dollars so far, as counted towards the budget. */
   readonly cost: number;
+  /** Adaptive sweeps only: the configs that were not pruned at the last look, best first. */
+  readonly contenders?: readonly string[];
   /** Something to tell the user now. */
   readonly message?: string;
 }
@@ -36,19 +38,31 @@ export interface Ending {
   readonly note?: string;
 }
 
-/** Does what these sets lack, until they are complete or something stops the sweep. */
+/**
+ * Does what these sets lack, until they are complete or something stops the sweep.
+ * @param steer Given all the sets so far, each time that they are complete, adds more.
+ */
 export async function execute(
   given: Omit<Workshop, "budget" | "brake" | "caller" | "notify">,
-  sets: readonly PlannedSet[],
+  planned: readonly PlannedSet[],
   controls: Controls,
+  steer?: (sets: readonly PlannedSet[]) => Step,
 ): Promise<Ending> {
   const { settings } = given.experiment;
   const { concurrency = settings.concurrency, signal, onProgress } = controls;
   const brake = new Brake();
   const budget = new Budget(controls.maxCost, given.ledger);
+  const sets = [...planned];
   const complete = new Set<PlannedSet>();
+  let step: Step | undefined;
   const notify = (message?: string): void =>
-    onProgress?.({ done: complete.size, total: sets.length, cost: budget.spent, message });
+    onProgress?.({
+      done: complete.size,
+      total: sets.length,
+      cost: budget.spent,
+      contenders: steer && (step?.contenders ?? []),
+      message,
+    });
   const caller = new Caller(
     {
       concurrency,
@@ -87,21 +101,31 @@ export async function execute(
     }
     await Promise.all(started);
   };
+  const grow = (): boolean => {
+    if (!steer || brake.halted || complete.size < sets.length) return false;
+    step = steer(sets);
+    sets.push(...step.sets);
+    notify();
+    return step.sets.length > 0;
+  };
   const interrupt = (): void => brake.pull("interrupted");
   if (signal?.aborted) interrupt();
   signal?.addEventListener("abort", interrupt);
   try {
     await batches.collect();
     do {
-      brake.release();
-      await pass();
-    } while (await batches.flush());
+      do {
+        brake.release();
+        await pass();
+      } while (await batches.flush());
+    } while (grow());
   } finally {
     signal?.removeEventListener("abort", interrupt);
     caller.close();
   }
   if (brake.error) throw brake.error.thrown;
-  if (complete.size === sets.length) return { stopped: "finished" };
+  if (steer ? step?.sets.length === 0 : complete.size === sets.length)
+    return { stopped: step?.decided ? "decided" : "finished" };
   return brake.stopped
     ? { stopped: brake.stopped, note: brake.note }
     : { stopped: "provider", note: caller.gaveUp };

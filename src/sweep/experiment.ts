@@ -11,7 +11,7 @@ import { metricSchema } from "../metrics/settings.ts";
 import type { Plugin } from "../providers/call.ts";
 import { loadEnvFiles } from "../providers/secrets.ts";
 import type { Runner } from "../runners/runner.ts";
-import { checkGrid, checkNames } from "./design-checks.ts";
+import { checkGrid, checkNames, onlyListed } from "./design-checks.ts";
 import type { DesignSettings } from "./design-schema.ts";
 import type { DesignSource } from "./design-source.ts";
 import { loadReplay, loadRunner, type Replay } from "./load-runner.ts";
@@ -30,6 +30,9 @@ export interface Experiment {
   readonly metrics: ReadonlyMap<string, Metric>;
 }
 
+/** For an adaptive sweep it is a most, reached only where reusing outputs is the better buy. */
+const ADAPTIVE_SETS_PER_EXAMPLE = 3;
+
 export function pluginsOf({ runner, judges, metrics }: Experiment): Plugin[] {
   return [runner, ...judges, ...metrics.values()];
 }
@@ -38,7 +41,10 @@ export async function loadExperiment(source: DesignSource, encoding?: string): P
   loadEnvFiles(source.dir);
   const settings = withJudgeMetric(await source.settings(encoding));
   checkNames(source, settings);
-  const grid = await source.about(["factors"], () => buildGrid(settings.factors, settings.exclude));
+  const whole = await source.about(["factors"], () =>
+    buildGrid(settings.factors, settings.exclude),
+  );
+  const grid = onlyListed(source, settings, whole);
   checkGrid(source, settings, grid);
   const replay = await source.about(["runner", "replay"], () =>
     loadReplay(source, settings, grid, encoding),
@@ -46,7 +52,11 @@ export async function loadExperiment(source: DesignSource, encoding?: string): P
   const examples = await source.about(["examples"], () =>
     loadExamples(source, settings, replay, encoding),
   );
-  const { repeats = replay?.repeats ?? 1 } = settings.sampling;
+  const {
+    strategy,
+    repeats = replay?.repeats ?? 1,
+    setsPerExample = strategy === "adaptive" ? ADAPTIVE_SETS_PER_EXAMPLE : 1,
+  } = settings.sampling;
   if (replay && repeats > replay.repeats) {
     throw source.fault(
       ["sampling", "repeats"],
@@ -75,7 +85,7 @@ export async function loadExperiment(source: DesignSource, encoding?: string): P
   return {
     name: source.name,
     settings,
-    sampling: { ...settings.sampling, repeats },
+    sampling: { ...settings.sampling, repeats, setsPerExample },
     grid,
     examples: new Map(examples.map((loaded) => [loaded.example.id, loaded])),
     runner: await source.about(["runner"], () =>

@@ -1,4 +1,5 @@
-import type { PlannedSet } from "../design/plan.ts";
+import type { Prospects } from "../design/chances.ts";
+import type { PlannedSet, Sampling } from "../design/plan.ts";
 import type { Call } from "../providers/call.ts";
 import { PRICES_AS_OF } from "../providers/prices.ts";
 import type { Payer } from "../store/ledger.ts";
@@ -13,6 +14,8 @@ export interface Plan {
   readonly schemaVersion: 1;
   readonly name: string;
   readonly label: string;
+  /** If adaptive, the figures below are for one set on every example, and it may stop well before. */
+  readonly strategy: Sampling["strategy"];
   readonly configs: number;
   readonly examples: number;
   readonly sets: number;
@@ -30,6 +33,8 @@ export interface Plan {
   readonly maxCost: number | null;
   /** How the design differs from the label's last run. */
   readonly changes: readonly string[];
+  /** Null where it was not simulated. */
+  readonly prospects: Prospects | null;
 }
 
 /** Stands for an output of about 500 tokens that does not exist yet. */
@@ -49,7 +54,7 @@ export function forecast(
   staged: Staged,
   sets: readonly PlannedSet[],
   options: { readonly maxCost?: number; readonly retryErrors?: boolean },
-): Plan {
+): { plan: Plan; prices: { run: number | null; set: number | null } } {
   const { experiment, view, ledger } = sources;
   const tabs = new Map<string, Tab>();
   const counted = new Set<string>();
@@ -130,19 +135,22 @@ export function forecast(
     metric: undefined,
   };
   const totals = { run: 0, judge: 0, metric: 0, unpriced: 0, cost: null as number | null };
+  const dollars = { run: 0, judge: 0, metric: 0 };
   for (const [key, { kind, calls, estimates }] of tabs) {
     const each =
       history.get(key) ??
       (estimates.length > 0 ? estimates.reduce((a, b) => a + b) / estimates.length : stated[kind]);
     totals[kind] += calls;
+    dollars[kind] += (each ?? (kind === "metric" ? 0 : Number.NaN)) * calls;
     if (each === undefined) totals.unpriced += calls;
     else totals.cost = (totals.cost ?? 0) + each * calls;
   }
   const { cost: spent, possiblyBilled } = ledger.spend();
-  return {
+  const plan: Plan = {
     schemaVersion: 1,
     name: experiment.name,
     label: staged.label,
+    strategy: experiment.sampling.strategy,
     configs: view.design.configs.filter((config) => config.live).length,
     examples: new Set(sets.map((set) => set.example)).size,
     sets: sets.length,
@@ -155,5 +163,13 @@ export function forecast(
     spent: (spent ?? 0) + possiblyBilled,
     maxCost: options.maxCost ?? null,
     changes: staged.changes,
+    prospects: null,
   };
+  const known = (price: number): number | null => (Number.isFinite(price) ? price : null);
+  const ballots = view.design.judges.length * view.design.passes;
+  const prices = {
+    run: known((dollars.run + dollars.metric) / totals.run),
+    set: ballots === 0 ? 0 : known((ballots * dollars.judge) / totals.judge),
+  };
+  return { plan, prices };
 }

@@ -26,6 +26,8 @@ export interface SweepState extends Resolution {
 export interface Staged extends SweepState {
   /** The end of `plan`, which is not stored yet. */
   readonly added: readonly PlannedSet[];
+  /** What an adaptive sweep may yet add, if it gave one set to each example left. */
+  readonly possible: readonly PlannedSet[];
   readonly changes: readonly string[];
 }
 
@@ -69,22 +71,35 @@ export function stage(
   );
   const planned = before?.plan ?? [];
   const everPlanned = new Set(planned.flatMap((set) => set.configs));
-  const added = extendPlan({
-    sampling: experiment.sampling,
+  const changes = before ? describeChanges(before, resolution) : [];
+  const { sampling } = experiment;
+  const request = {
+    sampling,
     examples: [...select(resolution.examples, options)],
     configs,
-    newcomers: configs.filter(
-      (number) => !before?.design.configs[number]?.live && !everPlanned.has(number),
-    ),
     planned,
-  });
+  };
+  const newcomers = configs.filter(
+    (number) => !before?.design.configs[number]?.live && !everPlanned.has(number),
+  );
+  const isAdaptive = sampling.strategy === "adaptive";
+  const added = isAdaptive ? [] : extendPlan({ ...request, newcomers });
+  const possible =
+    isAdaptive && (row?.stopped !== "decided" || changes.length > 0)
+      ? extendPlan({
+          ...request,
+          newcomers: [],
+          sampling: { ...sampling, strategy: "random", setsPerExample: 1 },
+        })
+      : [];
   return {
     ...resolution,
     id: before?.id ?? 0,
     label,
     plan: [...planned, ...added],
     added,
-    changes: before ? describeChanges(before, resolution) : [],
+    possible,
+    changes,
   };
 }
 

@@ -17,9 +17,11 @@ export class SweepData {
   private readonly indices = new Map<number, number>();
   private readonly metricSums = new Map<string, { sum: number; count: number }[]>();
 
-  constructor(design: Resolved) {
+  /** @param listing Whether to list the whole grid, or only the configs that are in a set. */
+  constructor(design: Resolved, listing: "grid" | "run" = "grid") {
     this.design = design;
-    for (const [number, config] of design.configs.entries()) if (config.live) this.indexOf(number);
+    for (const [number, config] of design.configs.entries())
+      if (config.live && listing === "grid") this.indexOf(number);
   }
 
   private indexOf(number: number): number {

@@ -1,0 +1,121 @@
+import { median, sample } from "simple-statistics";
+import { range } from "../../src/core/column.ts";
+import { seeded } from "../../src/core/random.ts";
+import { utilityGap } from "../../src/decide/margin.ts";
+import { DEFAULT_SETTINGS } from "../../src/decide/settings.ts";
+import { type Oracle, Rehearsal } from "../../src/design/rehearsal.ts";
+import { gridOf, type Scenario, truthsOf } from "../scenarios.ts";
+import { WORLDS, type World } from "../worlds.ts";
+
+export type Strategy =
+  "adaptive" | "adaptive, steered" | "adaptive, tighter" | "random 5" | "random pairs";
+
+export interface Job extends Scenario {
+  readonly grid: string;
+  readonly strategy: Strategy;
+  readonly truths: number;
+  /** A sweep that has not decided by this many examples stops. */
+  readonly examples: number;
+  readonly limitExamples?: number;
+}
+
+export interface Row extends Job {
+  /** Medians over all sweeps. */
+  readonly calls: number;
+  readonly runs: number;
+  readonly configsRun: number;
+  /** Shares of sweeps. */
+  readonly decided: number;
+  readonly wrongDeploys: number;
+  readonly bestPruned: number;
+  /** The deployed config is within the margin of the whole grid's best, run or not. */
+  readonly nearGridBest: number;
+}
+
+/** Runs simulated sweeps through the product's own sampler and stopping rule. */
+export function sweepMany(job: Job): Row {
+  const { strategy } = job;
+  const grid = gridOf(job.grid);
+  const world: World = WORLDS[job.world];
+  const truthOf = truthsOf(job, grid, job.limitExamples);
+  const units = range(job.examples).map((example) => ({ example: String(example), repeat: 0 }));
+  // At confidence 0.9 the boundary for 8 configs is 2.57, which is still above Dunnett's value at 0.95.
+  const settings = {
+    ...DEFAULT_SETTINGS,
+    boundary: "sequential",
+    confidence: strategy === "adaptive, tighter" ? 0.9 : 0.95,
+  } as const;
+  // Where outputs can be shared, runs are made dear, so that the sampler does share them.
+  const cost = world.setsPerExample > 1 ? { cost: 1 } : undefined;
+
+  const sweeps = range(job.truths).map((seed) => {
+    const random = seeded("efficiency", job.world, job.shape, job.grid, seed);
+    const { strength, utility } = truthOf(random);
+    const judges = new Map<string, ReturnType<World["example"]>>();
+    const oracle: Oracle = ({ example, configs }) => {
+      const judge = judges.get(example) ?? world.example(strength, random);
+      if (cost) judges.set(example, judge);
+      return cost ? judge(configs).map((row) => ({ ...row, ...cost })) : judge(configs);
+    };
+    const sweep = new Rehearsal({ grid: grid.configs, outcome: world.outcome, settings, oracle });
+    const everyone = range(grid.configs.length);
+    const decided = strategy.startsWith("adaptive")
+      ? sweep.adapt({
+          sampling: {
+            strategy: "adaptive",
+            setSize: 5,
+            seed,
+            repeats: 1,
+            setsPerExample: world.setsPerExample,
+          },
+          units,
+          steer: strategy === "adaptive, steered",
+        })
+      : sweep.follow(
+          (index) => ({
+            ...units[index],
+            catchUp: false,
+            configs: sample(everyone, strategy === "random 5" ? 5 : 2, random),
+          }),
+          job.examples,
+        );
+
+    const { evidence, ruling } = sweep.look();
+    const truth = evidence.data.configs.map(
+      ({ id }) => utility[grid.configs.findIndex((config) => config.id === id)],
+    );
+    const top = Math.max(...truth);
+    return {
+      calls: sweep.planned.length,
+      runs: sweep.runs,
+      configsRun: truth.length,
+      decided: Number(decided),
+      wrongDeploys: Number(
+        ruling.deploy !== null && top - truth[ruling.deploy] > utilityGap(evidence.margin),
+      ),
+      nearGridBest: Number(
+        ruling.deploy !== null &&
+          Math.max(...utility) - truth[ruling.deploy] <= utilityGap(evidence.margin),
+      ),
+      bestPruned: Number(ruling.findings.get(truth.indexOf(top))?.verdict === "prune"),
+    };
+  });
+  type Key = keyof (typeof sweeps)[number];
+  const middle = (key: Key): number => median(sweeps.map((sweep) => sweep[key]));
+  const share = (key: Key): number => sweeps.filter((sweep) => sweep[key]).length / sweeps.length;
+  return {
+    ...job,
+    nearGridBest: share("nearGridBest"),
+    ...{ calls: middle("calls"), runs: middle("runs"), configsRun: middle("configsRun") },
+    ...{
+      decided: share("decided"),
+      wrongDeploys: share("wrongDeploys"),
+      bestPruned: share("bestPruned"),
+    },
+  };
+}
+
+/** Whether an error rate is over 5% by more than two binomial standard errors. */
+export function breaksPromise({ truths, wrongDeploys, bestPruned }: Row): boolean {
+  return Math.max(wrongDeploys, bestPruned) > 0.05 + 2 * Math.sqrt((0.05 * 0.95) / truths);
+}

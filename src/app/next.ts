@@ -1,0 +1,154 @@
+import { writeFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { stringify } from "csv-stringify/sync";
+import { parseDocument } from "yaml";
+import { range } from "../core/column.ts";
+import { type Dataset, setCount } from "../core/dataset.ts";
+import { InputError } from "../core/errors.ts";
+import { LIMITS } from "../core/limits.ts";
+import { plural } from "../core/words.ts";
+import type { Next, Result } from "../decide/result.ts";
+import type { AnalysisSettings } from "../decide/settings.ts";
+import { nextStep } from "../design/adaptive.ts";
+import { type ReadOptions, ROLES, type Role } from "../formats/judgment-columns.ts";
+import { inert } from "../formats/rows.ts";
+import { fileError, readWholeText } from "../formats/text.ts";
+import type { Resolved } from "../sweep/resolved.ts";
+
+/** People take longer to ask than a model, so they get more at a time than an adaptive sweep does. */
+const BATCH = { least: 20, share: 0.25, most: 1000 };
+const MOST_UNTRIED = 4;
+
+/** A file that may already hold someone's judgments is never overwritten. */
+function writeNew(file: string, text: string): void {
+  try {
+    writeFileSync(file, text, { flag: "wx" });
+  } catch (error) {
+    throw fileError(error, file);
+  }
+}
+
+/** Writes the sets most worth judging next, as a long file that the same options will read. */
+export function writeNextSets(
+  file: string,
+  data: Dataset,
+  settings: AnalysisSettings,
+  options: ReadOptions,
+): Next {
+  if (!/\.csv$/i.test(file) || data.configs.length > LIMITS.denseConfigs) {
+    throw new InputError(
+      "bad-option",
+      `For a judgments file, --next names a .csv file and takes up to ${LIMITS.denseConfigs} configs.`,
+    );
+  }
+  const planned = range(setCount(data)).map((set) => ({
+    ...{ example: String(set), repeat: 1, catchUp: false },
+    configs: [...data.config.subarray(data.setStart[set], data.setStart[set + 1])],
+  }));
+  const size = Math.round(
+    Math.min(BATCH.most, Math.max(BATCH.least, BATCH.share * planned.length)),
+  );
+  const { sets } = nextStep({
+    sampling: {
+      strategy: "adaptive",
+      setSize: planned.reduce((most, set) => Math.max(most, set.configs.length), 2),
+      seed: 1,
+      repeats: 1,
+      setsPerExample: 1,
+    },
+    grid: new Map(
+      [...data.configs.entries()].filter(([, { id }]) => !settings.retired.includes(id)),
+    ),
+    units: range(size).map((index) => ({
+      example: `new-${planned.length + index + 1}`,
+      repeat: 0,
+    })),
+    planned,
+    data,
+    settings: { ...settings, boundary: "sequential" },
+    batchSize: size,
+  });
+  if (sets.length === 0)
+    return { file: null, advice: "There is nothing to test next, so no file was written." };
+
+  const nameOf = (role: Role): string => options[role] ?? ROLES[role][0];
+  const named = (Object.keys(ROLES) as Role[]).filter((role) => options[role] !== undefined);
+  const roles = new Set<Role>([
+    "example",
+    "config",
+    ...(data.outcome === "score" ? [] : (["position"] as const)),
+    data.outcome,
+    ...named,
+  ]);
+  const rows = sets.flatMap(({ example, configs }) =>
+    configs.map((config, slot) => {
+      const { id, levels } = data.configs[config];
+      const cells: Partial<Record<Role, string>> = {
+        example,
+        config: id,
+        position: String(slot + 1),
+      };
+      return {
+        ...Object.fromEntries(
+          [...roles]
+            .filter((role) => nameOf(role) !== "none")
+            .map((role) => [nameOf(role), cells[role] ?? ""]),
+        ),
+        ...levels,
+      };
+    }),
+  );
+  writeNew(
+    file,
+    stringify([Object.keys(rows[0]), ...rows.map(Object.values)].map((row) => row.map(inert))),
+  );
+  const advice =
+    `Wrote ${plural(sets.length, "set")} to ${file}. Run each on an example that is not used yet, show the ` +
+    `outputs in that order without their names, and fill in ${nameOf(data.outcome)}. Then fit both files ` +
+    "together, with --boundary sequential.";
+  return { file, advice };
+}
+
+/** Writes a copy of a design that keeps only the survivors and the most promising untried configs. */
+export async function writeNextDesign(
+  file: string,
+  source: unknown,
+  design: Resolved,
+  result: Result,
+): Promise<Next> {
+  if (
+    typeof source !== "string" ||
+    !/\.ya?ml$/i.test(file) ||
+    dirname(resolve(file)) !== dirname(resolve(source))
+  ) {
+    throw new InputError(
+      "bad-option",
+      "For a design file, --next names a .yaml file beside it, so that its paths still hold.",
+    );
+  }
+  const live = new Set(design.configs.flatMap(({ id, live: isLive }) => (isLive ? [id] : [])));
+  const survivors = result.configs
+    .filter(({ verdict }) => verdict !== null && verdict !== "prune")
+    .map(({ id }) => id);
+  const bar =
+    result.configs.find(({ id }) => id === result.decision.leader)?.lower ??
+    Number.NEGATIVE_INFINITY;
+  const untried = result.predictions
+    .filter(({ id, utility, se }) => live.has(id) && utility + se > bar)
+    .slice(0, MOST_UNTRIED)
+    .map(({ id }) => id);
+  if (survivors.length + untried.length < 2)
+    return { file: null, advice: "There is nothing to test next, so no file was written." };
+  const document = parseDocument(await readWholeText(source));
+  document.set("name", `${design.name}-next`);
+  document.set("only", [
+    ...survivors,
+    ...untried,
+    ...(design.reference === null ? [] : [design.configs[design.reference].id]),
+  ]);
+  writeNew(file, document.toString());
+  const advice =
+    `Wrote ${file}, with ${plural(survivors.length, "surviving config")} and ${untried.length} untried. It is a new ` +
+    "sweep: give it new examples, since these ones chose the survivors.";
+  return { file, advice };
+}

@@ -1,0 +1,71 @@
+import type { AnalysisSettings } from "../decide/settings.ts";
+import { nextStep, type Step } from "../design/adaptive.ts";
+import type { PlannedSet } from "../design/plan.ts";
+import { unitsInOrder } from "../design/units.ts";
+import type { Database } from "../store/database.ts";
+import { Ledger } from "../store/ledger.ts";
+import { Sweeps } from "../store/sweeps.ts";
+import { aboutGaps } from "./analyse-sweep.ts";
+import { judgedSets, noGaps } from "./judged-sets.ts";
+import { SweepData } from "./sweep-data.ts";
+import type { SweepView } from "./view.ts";
+
+interface Steered {
+  readonly db: Database;
+  readonly id: number;
+  readonly view: SweepView;
+  /** The ids of the examples that it may use. */
+  readonly examples: readonly string[];
+  readonly settings: AnalysisSettings;
+}
+
+/**
+ * Chooses an adaptive sweep's batches. It looks only when every planned set is complete, and stores
+ * each batch before it is run, so a sweep that is killed and resumed makes the same choices.
+ */
+export function steerer({
+  db,
+  id,
+  view,
+  examples,
+  settings,
+}: Steered): (planned: readonly PlannedSet[]) => Step {
+  const { design } = view;
+  const sweeps = new Sweeps(db);
+  const units = unitsInOrder(examples, design.sampling.repeats, design.sampling.seed);
+  const gathered = new SweepData(design, "run");
+  const gaps = noGaps();
+  let setsRead = 0;
+  // Once steered, the label's data is a repeated look under any later strategy too.
+  sweeps.recordLook(id, undefined, 0);
+
+  return (planned) => {
+    for (const set of judgedSets(view, planned.slice(setsRead), gaps)) gathered.add(set);
+    setsRead = planned.length;
+    const data = gathered.dataset();
+    const retired = [...gathered.retired(), ...settings.retired];
+    const perCall = new Ledger(db, id).meanJudgeCost();
+    const step = nextStep({
+      sampling: design.sampling,
+      grid: new Map(
+        [...design.configs.entries()].filter(
+          ([, config]) => config.live && !retired.includes(config.id),
+        ),
+      ),
+      units,
+      planned,
+      data,
+      settings: {
+        ...settings,
+        boundary: "sequential",
+        // Without a prior, one undefeated config would stop the sweep with an error.
+        prior: settings.prior === "none" ? 2 : settings.prior,
+        retired: retired.filter((name) => data.configs.some((config) => config.id === name)),
+      },
+      cautions: [...aboutGaps(gaps, 0)],
+      judgeCost: perCall && perCall * design.judges.length * design.passes,
+    });
+    sweeps.addSets(id, step.sets);
+    return step;
+  };
+}
