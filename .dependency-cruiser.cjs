@@ -1,6 +1,7 @@
 // A folder may import from the layers after its own, never from one before it or beside it.
 const layers = [
   ["cli", "index"],
+  ["viewer", "mcp"],
   ["app"],
   ["sweep", "report"],
   ["runners", "judges", "metrics", "store", "formats"],

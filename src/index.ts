@@ -4,6 +4,7 @@ export { type Exported, type ExportOptions, exportJudgments } from "./app/export
 export { type FitOptions, fit } from "./app/fit.ts";
 export { type Initialised, init } from "./app/init.ts";
 export { type PlanOptions, plan } from "./app/plan.ts";
+export { type ReportOptions, report } from "./app/report.ts";
 export { type RunOptions, run } from "./app/run.ts";
 export { InputError, type Warning } from "./core/errors.ts";
 export type { Example } from "./core/example.ts";

@@ -6,13 +6,19 @@ import { fileError, STDIN } from "../formats/text.ts";
 import { analyseSweep } from "../sweep/analyse-sweep.ts";
 import type { Design } from "../sweep/design-schema.ts";
 import { longCsv } from "../sweep/export.ts";
+import { refuseToOverwrite } from "./files.ts";
 import type { FitOptions } from "./fit.ts";
-import { checkOptions, flagOf, type SweepOptions, sweepOptions, text } from "./options.ts";
+import { checkOptions, flag, flagOf, type SweepOptions, sweepOptions, text } from "./options.ts";
+import { inputsOf } from "./source.ts";
 import { withStoredSweep } from "./stored.ts";
 
 export interface ExportOptions extends SweepOptions {
   /** The CSV file to write. Without it, the text is returned. */
   readonly out?: string;
+  /** Add a column with the outputs themselves. */
+  readonly outputs?: boolean;
+  /** Only this judge's, metric's or reviewer's verdicts. */
+  readonly judge?: string;
 }
 
 export interface Exported {
@@ -35,7 +41,7 @@ export async function exportJudgments(
   design: string | Design,
   options: ExportOptions = {},
 ): Promise<Exported> {
-  checkOptions({ ...sweepOptions, out: text }, options);
+  checkOptions({ ...sweepOptions, out: text, outputs: flag, judge: text }, options);
   const { out } = options;
   if (out !== undefined && /\.(ya?ml|jsonl?|db|[cm]?[jt]s)$/i.test(out)) {
     throw new InputError(
@@ -44,6 +50,7 @@ export async function exportJudgments(
       { file: out },
     );
   }
+  if (out !== undefined) refuseToOverwrite(out, await inputsOf(design));
   return withStoredSweep(design, options, ({ db, sweep, stopped, warnings }) => {
     const { settings, result } = analyseSweep(db, sweep, stopped, options, { prior: 2 });
     const { renamed, pieces } = longCsv(db, sweep, options);

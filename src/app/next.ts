@@ -1,4 +1,3 @@
-import { writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { stringify } from "csv-stringify/sync";
 import { parseDocument } from "yaml";
@@ -12,21 +11,13 @@ import type { AnalysisSettings } from "../decide/settings.ts";
 import { nextStep } from "../design/adaptive.ts";
 import { type ReadOptions, ROLES, type Role } from "../formats/judgment-columns.ts";
 import { inert } from "../formats/rows.ts";
-import { fileError, readWholeText } from "../formats/text.ts";
+import { readWholeText } from "../formats/text.ts";
 import type { Resolved } from "../sweep/resolved.ts";
+import { writeFile } from "./files.ts";
 
 /** People take longer to ask than a model, so they get more at a time than an adaptive sweep does. */
 const BATCH = { least: 20, share: 0.25, most: 1000 };
 const MOST_UNTRIED = 4;
-
-/** A file that may already hold someone's judgments is never overwritten. */
-function writeNew(file: string, text: string): void {
-  try {
-    writeFileSync(file, text, { flag: "wx" });
-  } catch (error) {
-    throw fileError(error, file);
-  }
-}
 
 /** Writes the sets most worth judging next, as a long file that the same options will read. */
 export function writeNextSets(
@@ -98,9 +89,10 @@ export function writeNextSets(
       };
     }),
   );
-  writeNew(
+  writeFile(
     file,
     stringify([Object.keys(rows[0]), ...rows.map(Object.values)].map((row) => row.map(inert))),
+    "wx",
   );
   const advice =
     `Wrote ${plural(sets.length, "set")} to ${file}. Run each on an example that is not used yet, show the ` +
@@ -146,7 +138,7 @@ export async function writeNextDesign(
     ...untried,
     ...(design.reference === null ? [] : [design.configs[design.reference].id]),
   ]);
-  writeNew(file, document.toString());
+  writeFile(file, document.toString(), "wx");
   const advice =
     `Wrote ${file}, with ${plural(survivors.length, "surviving config")} and ${untried.length} untried. It is a new ` +
     "sweep: give it new examples, since these ones chose the survivors.";

@@ -26,6 +26,8 @@ import { storePath, withStore } from "./stored.ts";
 export interface RunOptions extends PlanOptions, AnalysisOptions, Controls {
   /** Called once, before the first call is made. */
   readonly onPlan?: (plan: Plan) => void;
+  /** Write the HTML report beside the store. The command does by default. */
+  readonly report?: boolean;
 }
 
 const callback = z.function().optional();
@@ -35,6 +37,7 @@ const runOptions = {
   ...analysisOptions,
   concurrency: z.int().min(1).max(1024).optional(),
   onPlan: callback,
+  report: z.boolean().optional(),
   onProgress: callback,
   signal,
   abandonSignal: signal,
@@ -55,7 +58,10 @@ export async function run(design: string | Design, options: RunOptions = {}): Pr
   return withStore(file, async (db) => {
     const unlock = lockSweep(file, experiment.name, options.label ?? DEFAULT_LABEL);
     try {
-      return await sweep(db, file, experiment, options);
+      const result = await sweep(db, file, experiment, options);
+      return options.report
+        ? await (await import("./report.ts")).withReportBeside(file, result)
+        : result;
     } finally {
       unlock();
     }
@@ -64,7 +70,8 @@ export async function run(design: string | Design, options: RunOptions = {}): Pr
 
 /** Refuses now what would otherwise go wrong after money was spent. */
 function checkRunnable(experiment: Experiment, options: RunOptions): void {
-  const { settings, sampling, grid, judges } = experiment;
+  const { settings, sampling, grid } = experiment;
+  const isPicked = settings.judge.metric === undefined;
   const unpriced = [...new Set(pluginsOf(experiment).flatMap((plugin) => plugin.unpriced ?? []))];
   if ((options.maxCost ?? settings.budget?.maxCost) !== undefined && unpriced.length > 0) {
     throw new InputError(
@@ -80,14 +87,14 @@ function checkRunnable(experiment: Experiment, options: RunOptions): void {
     );
   }
   const { model, adjust = [] } = { ...settings.analysis, ...analysisOf(options) };
-  if (judges.length === 0 && adjust.length > 0) {
+  if (!isPicked && adjust.length > 0) {
     throw new InputError(
       "cannot-adjust",
       "A metric sees no slots and is not adjusted for length. Remove adjust.",
     );
   }
   if (
-    judges.length > 0 &&
+    isPicked &&
     model === "plackett-luce" &&
     Math.min(sampling.setSize, grid.length) > LIMITS.plackettLuceSetSize
   ) {
@@ -165,12 +172,12 @@ function* aboutRun(
     failing: `${progress}. ${note}`,
     interrupted: `${progress}. ${resume}`,
   };
-  if (stopped === "finished" && strategy === "adaptive") {
+  if (sweep?.stopped === "finished" && strategy === "adaptive") {
     const message =
       "The examples ran out before everything was settled. Add examples or repeats and run again, or accept a wider --margin.";
     yield { code: "out-of-examples", message };
   }
-  if (!hasEnded(stopped) && stopped !== "unfinished")
+  if (!hasEnded(stopped) && stopped !== "unfinished" && stopped !== "review")
     yield { code: `stopped-${stopped}`, message: why[stopped] };
   if (maxCost !== null && spend && spend.unpriced > 0) {
     yield {

@@ -3,12 +3,13 @@ import { InputError, messageOf, type Warning } from "../core/errors.ts";
 import { quote, suggest } from "../core/words.ts";
 import type { Stopped } from "../decide/result.ts";
 import { Database, storeError } from "../store/database.ts";
+import { Results } from "../store/results.ts";
 import { Sweeps } from "../store/sweeps.ts";
 import { describeChanges } from "../sweep/changes.ts";
 import type { Design } from "../sweep/design-schema.ts";
 import { DesignSource } from "../sweep/design-source.ts";
-import { loadExperiment } from "../sweep/experiment.ts";
-import { resolveDesign } from "../sweep/resolved.ts";
+import { type Experiment, loadExperiment } from "../sweep/experiment.ts";
+import { asJudgedBy, resolveDesign } from "../sweep/resolved.ts";
 import { loadSweep, type SweepState } from "../sweep/stage.ts";
 import type { SweepOptions } from "./options.ts";
 
@@ -31,6 +32,36 @@ export async function withStore<T>(
   }
 }
 
+/** A design that has a store. */
+export interface Project {
+  readonly name: string;
+  readonly file: string;
+  /** The design's files as they are now, or what is wrong with them. */
+  readonly current: Experiment | InputError;
+}
+
+function notRun(name: string, file: string): InputError {
+  return new InputError(
+    "not-run",
+    `${quote(name)} has not been run into this store. Run it first, or name its store with --store.`,
+    { file },
+  );
+}
+
+export async function openProject(
+  design: string | Design,
+  options: SweepOptions & { readonly encoding?: string },
+): Promise<Project> {
+  const source = await DesignSource.open(design);
+  const file = storePath(source, options);
+  if (!existsSync(file)) throw notRun(source.name, file);
+  const current = await loadExperiment(source, options.encoding).catch((error: unknown) => {
+    if (error instanceof InputError) return error;
+    throw error;
+  });
+  return { name: source.name, file, current };
+}
+
 export interface StoredSweep {
   readonly db: Database;
   readonly sweep: SweepState;
@@ -39,49 +70,55 @@ export interface StoredSweep {
   readonly warnings: readonly Warning[];
 }
 
+export interface SweepChoice {
+  /** Default: the one that ran last. */
+  readonly label?: string;
+  readonly judge?: string;
+}
+
+export function findSweep(
+  db: Database,
+  { name, file, current }: Project,
+  { label, judge }: SweepChoice,
+): StoredSweep {
+  const sweeps = new Sweeps(db);
+  const labels = sweeps.labels(name);
+  const row = sweeps.find(name, label);
+  if (!row && label !== undefined && labels.length > 0)
+    throw new InputError(
+      "unknown-label",
+      `No sweep has the label ${quote(label)}. ${suggest(label, labels)}`,
+      { file },
+    );
+  if (!row) throw notRun(name, file);
+  const sweep = loadSweep(db, row);
+  const changes =
+    current instanceof InputError
+      ? [messageOf(current)]
+      : describeChanges(sweep, resolveDesign(current, sweep));
+  const message = `This is the design as it was last run, and its files have changed since. At the next run: ${changes.join(" ")}`;
+  return {
+    db,
+    sweep:
+      judge === undefined
+        ? sweep
+        : {
+            ...sweep,
+            design: asJudgedBy(sweep.design, judge, new Results(db, sweep.id).reviewers()),
+          },
+    stopped: row.stopped,
+    warnings: changes.length > 0 ? [{ code: "design-changed", message }] : [],
+  };
+}
+
 /** Finds a design's sweep, for a command that only reads. `use` sees one unchanging state of it. */
 export async function withStoredSweep<T>(
   design: string | Design,
-  options: SweepOptions & { readonly encoding?: string },
+  options: SweepOptions & SweepChoice & { readonly encoding?: string },
   use: (stored: StoredSweep) => T,
 ): Promise<T> {
-  const source = await DesignSource.open(design);
-  const file = storePath(source, options);
-  const notRun = new InputError(
-    "not-run",
-    `${quote(source.name)} has not been run into this store. Run it first, or name its store with --store.`,
-    { file },
-  );
-  if (!existsSync(file)) throw notRun;
-  const current = await loadExperiment(source, options.encoding).catch((error: unknown) => {
-    if (error instanceof InputError) return error;
-    throw error;
-  });
-  return withStore(file, (db) =>
-    db.consistently(() => {
-      const sweeps = new Sweeps(db);
-      const labels = sweeps.labels(source.name);
-      const row = sweeps.find(source.name, options.label);
-      if (!row && options.label !== undefined && labels.length > 0) {
-        throw new InputError(
-          "unknown-label",
-          `No sweep has the label ${quote(options.label)}. ${suggest(options.label, labels)}`,
-          { file },
-        );
-      }
-      if (!row) throw notRun;
-      const sweep = loadSweep(db, row);
-      const changes =
-        current instanceof InputError
-          ? [messageOf(current)]
-          : describeChanges(sweep, resolveDesign(current, sweep));
-      const message = `This is the design as it was last run, and its files have changed since. At the next run: ${changes.join(" ")}`;
-      return use({
-        db,
-        sweep,
-        stopped: row.stopped,
-        warnings: changes.length > 0 ? [{ code: "design-changed", message }] : [],
-      });
-    }),
+  const project = await openProject(design, options);
+  return withStore(project.file, (db) =>
+    db.consistently(() => use(findSweep(db, project, options))),
   );
 }

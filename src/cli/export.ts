@@ -7,7 +7,10 @@ import { type Flags, print, printJson, printWarnings } from "./output.ts";
 export function addExport(program: Command): void {
   const command = withJson(program.command("export").argument("<design>", "a design file"));
   withSweep(
-    command.option("--out <file>", "the CSV file to write (default: standard output)"),
+    command
+      .option("--out <file>", "the CSV file to write (default: standard output)")
+      .option("--outputs", "add a column with the outputs themselves")
+      .option("--judge <name>", "only this judge, metric or reviewer"),
     "the latest",
   )
     .description("write a sweep's judgments as a long CSV that fit reads back")

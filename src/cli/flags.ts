@@ -15,11 +15,16 @@ export function withJson(command: Command): Command {
   return command.option("--json", "print one JSON document instead");
 }
 
+export function withStore(command: Command): Command {
+  return command.option(
+    "--store <file>",
+    "the store (default: .bestworst/store.db beside the design)",
+  );
+}
+
 export function withSweep(command: Command, defaultLabel: string): Command {
-  return command
-    .optionsGroup("Sweep:")
+  return withStore(command.optionsGroup("Sweep:"))
     .option("--label <label>", `which of the design's sweeps (default: ${defaultLabel})`)
-    .option("--store <file>", "the store (default: .bestworst/store.db beside the design)")
     .option("--split <name>", "only the examples with this split");
 }
 
@@ -55,4 +60,58 @@ export function withAnalysis(command: Command): Command {
     .option("--max-error-rate <share>", "prune a config that fails more often", number)
     .option("--boundary <kind>", "fixed, or sequential if data was added after a look")
     .option("--retired <ids>", "configs that stay in the fit but get no verdict", list);
+}
+
+const COLUMNS = {
+  example: "what was asked; errors are clustered by it",
+  set: "tells apart several comparisons on one example",
+  config: "the config's name",
+  pick: "best, worst, tie or blank; or 1, -1 and 0",
+  rank: "1 is first",
+  score: "higher is better",
+  group: "the same for outputs shown as one candidate",
+  position: "the slot it was shown in; none to ignore slots",
+  cost: "dollars",
+  latency: "time taken",
+  length: "the output's length",
+  error: "filled in when the run failed",
+};
+
+/** The arguments and options of a command that reads judgments or a stored sweep. */
+export function withSource(command: Command): Command {
+  command
+    .argument("<source>", "a judgments file (- for standard input), or a design file")
+    .argument("[more...]", "more judgments files, to read as one")
+    .optionsGroup("Columns of a judgments file:");
+  for (const [role, meaning] of Object.entries(COLUMNS))
+    command.option(`--${role} <column>`, meaning);
+  command
+    .option("--factors <columns>", "the columns that make up the config", list)
+    .optionsGroup("Reading a judgments file:")
+    .option("--drop <ids>", "leave these configs out", list)
+    .option("--skip-invalid", "leave out bad rows and count them")
+    .option("--picks <name|slot>", "what the picks of a wide file are")
+    .option("--latency-unit <ms|s>", "default: ms")
+    .option("--decimal <point|comma>", "the decimal mark, where it is ambiguous")
+    .option("--encoding <name>", "if not UTF-8, such as windows-1252");
+  return withAnalysis(
+    withSweep(command, "the latest").option(
+      "--judge <name>",
+      'use only this judge, metric or reviewer; "people" for all reviewers',
+    ),
+  );
+}
+
+export function withMore<Options>(
+  options: Options,
+  more: readonly string[],
+): Options & { more?: readonly string[] } {
+  return { ...options, more: more.length > 0 ? more : undefined };
+}
+
+export function withExamples(command: Command, ...examples: readonly string[]): Command {
+  return command.addHelpText(
+    "after",
+    `\nExamples:\n${examples.map((line) => `  bestworst ${line}`).join("\n")}`,
+  );
 }

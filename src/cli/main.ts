@@ -9,7 +9,9 @@ import { addFit } from "./fit.ts";
 import { addInit } from "./init.ts";
 import { EXIT, exitWhenFlushed } from "./output.ts";
 import { addPlan } from "./plan.ts";
+import { addReport } from "./report.ts";
 import { addRun } from "./run.ts";
+import { addView } from "./view.ts";
 
 // Each command loads its own code when it runs, which keeps --help and --version quick.
 const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
@@ -22,7 +24,7 @@ const program = new Command("bestworst")
     "after",
     "\nTo start:\n  bestworst init my-sweep\n  bestworst run my-sweep/design.yaml",
   );
-for (const add of [addInit, addPlan, addRun, addFit, addExport]) add(program);
+for (const add of [addInit, addPlan, addRun, addFit, addReport, addView, addExport]) add(program);
 
 function statusOf(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.badInput;

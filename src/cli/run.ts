@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import type { RunOptions } from "../app/run.ts";
 import { messageOf } from "../core/errors.ts";
 import { redactor } from "../providers/secrets.ts";
+import { printable } from "../report/plain-text.ts";
 import { number, withAnalysis, withJson, withPlanning } from "./flags.ts";
 import { EXIT, type Flags, printResult, reserveStdout } from "./output.ts";
 
@@ -9,7 +10,11 @@ export function addRun(program: Command): void {
   const command = withPlanning(
     withJson(program.command("run").argument("<design>", "a design file")),
   );
-  withAnalysis(command.option("--concurrency <n>", "the most calls in flight at once", number))
+  withAnalysis(
+    command
+      .option("--concurrency <n>", "the most calls in flight at once", number)
+      .option("--no-report", "do not write the HTML report"),
+  )
     .description("run or resume a sweep, then say what to deploy, prune or test next")
     .addHelpText(
       "after",
@@ -60,9 +65,10 @@ export function addRun(program: Command): void {
         display.end();
       });
       await printResult(result, json);
+      if (result.report) process.stderr.write(`\nFull report: ${printable(result.report)}\n`);
       const stopped = result.sweep?.stopped;
       process.exitCode =
-        stopped === "finished" || stopped === "decided"
+        stopped === "finished" || stopped === "decided" || stopped === "review"
           ? EXIT.done
           : stopped === "interrupted"
             ? EXIT.interrupted

@@ -12,6 +12,7 @@ import { moreExamples, reasonFor } from "./reasons.ts";
 import type { ConfigResult, Result } from "./result.ts";
 import { type Ruling, rule } from "./ruling.ts";
 import type { AnalysisSettings } from "./settings.ts";
+import { spreadOf } from "./spread.ts";
 
 /** The head-to-head matrix covers this many of the best configs. */
 const HEAD_TO_HEAD = 64;
@@ -51,6 +52,7 @@ export function analyse(
     ...explanation,
     decision: describeDecision(evidence, ruling),
     frontier: { cost: ids(costFrontier), latency: ids(frontier(evidence, "medianLatencyMs")) },
+    spread: { cost: spreadOf(data, "cost"), latency: spreadOf(data, "latencyMs") },
     headToHead: headToHead(evidence),
     bias: evidence.bias,
     agreement: [],

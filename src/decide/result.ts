@@ -69,6 +69,11 @@ export interface Prediction {
   readonly se: number;
 }
 
+/** Percentiles over one config's runs. */
+export type Spread = { readonly id: string } & Readonly<
+  Record<"p5" | "p25" | "p50" | "p75" | "p95", number>
+>;
+
 export interface Decision {
   /** The decision in one sentence. */
   readonly summary: string;
@@ -115,6 +120,8 @@ export interface Result {
   readonly decision: Decision;
   /** Configs that no other beats on both utility and cost, or latency; cheapest first. */
   readonly frontier: { readonly cost: readonly string[]; readonly latency: readonly string[] };
+  /** In dollars and milliseconds. */
+  readonly spread: { readonly cost: readonly Spread[]; readonly latency: readonly Spread[] };
   /** `probability[a][b]` is the fitted chance that `configs[a]` beats `configs[b]`. */
   readonly headToHead: {
     readonly configs: readonly string[];
@@ -129,6 +136,8 @@ export interface Result {
   readonly spend?: Spend;
   /** With `next` only. */
   readonly next?: Next;
+  /** The path of the report that was written, if one was. */
+  readonly report?: string;
   readonly warnings: readonly Warning[];
 }
 
@@ -141,10 +150,17 @@ export interface Next {
 
 /**
  * Why a sweep is not running. `finished` is the end of its examples, and `decided` is an adaptive
- * sweep's deploy verdict. After any other, running it again carries on.
+ * sweep's deploy verdict. `review` is waiting for people. After any other, running it again carries on.
  */
 export type Stopped =
-  "finished" | "decided" | "budget" | "provider" | "failing" | "interrupted" | "unfinished";
+  | "finished"
+  | "decided"
+  | "review"
+  | "budget"
+  | "provider"
+  | "failing"
+  | "interrupted"
+  | "unfinished";
 
 export function hasEnded(stopped: Stopped): stopped is "finished" | "decided" {
   return stopped === "finished" || stopped === "decided";
@@ -156,6 +172,14 @@ export interface SweepSummary {
   readonly stopped: Stopped;
   readonly plannedSets: number;
   readonly finishedSets: number;
+  readonly sampling: {
+    readonly strategy: string;
+    readonly setSize: number;
+    readonly repeats: number;
+    readonly seed: number;
+  };
+  /** Digests that change when that part of the design does. */
+  readonly fingerprints: Readonly<Record<"runner" | "configs" | "examples" | "judge", string>>;
 }
 
 export interface Spend {

@@ -6,9 +6,9 @@ import { modelJudge } from "./model.ts";
 import { moduleJudge } from "./module.ts";
 import type { JudgeSettings, PickerSettings } from "./settings.ts";
 
-/** The judges that pick a best and a worst, each with its own name. A metric judge has none. */
+/** The judges that pick a best and a worst, each with its own name. There are none where a metric or people judge. */
 export function createJudges(settings: JudgeSettings, surroundings: Surroundings): Judge[] {
-  if (settings.metric !== undefined) return [];
+  if (settings.metric !== undefined || settings.human) return [];
   const judges = (settings.panel ?? [settings]).map((picker) => {
     const judge = baseJudge(picker, surroundings);
     const watched = [...new Set([...(picker.watch ?? []), ...(settings.watch ?? [])])];

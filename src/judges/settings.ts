@@ -32,6 +32,8 @@ export type PickerSettings = z.infer<typeof pickerSchema>;
 export const judgeSchema = section({
   ...pickerShape,
   metric: z.string().min(1).optional(),
+  /** People judge, in the viewer. */
+  human: z.literal(true).optional(),
   panel: z.array(pickerSchema).min(1).optional(),
   /** 2 asks each judge again, with the candidates in reverse order. */
   passes: z.int().min(1).max(2).optional(),
@@ -41,5 +43,5 @@ export const judgeSchema = section({
   mask: z.array(z.string()).optional(),
   timeoutMs: z.number().gt(0).max(86_400_000).optional(),
   maxCallCost: z.number().min(0).optional(),
-}).check(oneOf(["module", "metric", "anthropic", "openai", "panel"]));
+}).check(oneOf(["module", "metric", "anthropic", "openai", "panel", "human"]));
 export type JudgeSettings = z.infer<typeof judgeSchema>;

@@ -1,6 +1,7 @@
 import { abbreviate, duration, money, percent, plural, signed } from "../core/words.ts";
 import type { ConfigResult, Result } from "../decide/result.ts";
-import { columnWidth, type TextColumn, table, WIDTH } from "./layout.ts";
+import { type Column, figures } from "./document.ts";
+import { columnWidth, table, WIDTH } from "./layout.ts";
 
 const MOST_ROWS = 100;
 const METRICS_ACROSS = 4;
@@ -18,17 +19,13 @@ export function configTable({ configs: all, decision }: Result): string[] {
     title: string,
     key: "utility" | "meanScore" | "meanCost" | "medianLatencyMs" | "errorRate",
     format: (value: number) => string,
-  ): TextColumn[] => {
-    const values = configs.map((config) => config[key]);
-    if (values.every((value) => value === null)) return [];
-    return [{ title, cells: values.map((value) => (value === null ? "-" : format(value))) }];
-  };
-  const before: TextColumn[] = [
+  ): Column[] => figures(title, configs, (config) => config[key], format);
+  const before: Column[] = [
     { title: "config", cells: configs.map((config) => config.id), left: true },
     { title: "verdict", cells: configs.map((config) => config.verdict ?? "-"), left: true },
     ...figure("utility", "utility", signed),
   ];
-  const after: TextColumn[] = [
+  const after: Column[] = [
     { title: "best", cells: configs.map((config) => String(config.best)) },
     { title: "worst", cells: configs.map((config) => String(config.worst)) },
     ...figure("score", "meanScore", formatScore),
@@ -36,7 +33,7 @@ export function configTable({ configs: all, decision }: Result): string[] {
     ...figure("latency", "medianLatencyMs", duration),
     ...figure("errors", "errorRate", percent),
   ];
-  const room = (columns: readonly TextColumn[], gap: number): number =>
+  const room = (columns: readonly Column[], gap: number): number =>
     WIDTH - columns.reduce((sum, column) => sum + columnWidth(column) + gap, 0);
   const gap = room([...before, ...after], 2) >= BAR.narrowest + 4 ? 2 : 1;
   const beside = room([...before, ...after], gap);

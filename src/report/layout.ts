@@ -1,5 +1,6 @@
 import stringWidth from "string-width";
 import wrapAnsi from "wrap-ansi";
+import type { Column } from "./document.ts";
 import { printable } from "./plain-text.ts";
 
 export const WIDTH = 100;
@@ -11,13 +12,7 @@ export function paragraph(text: string, lead = ""): string[] {
     .map((line, index) => (index === 0 ? lead : " ".repeat(lead.length)) + line);
 }
 
-export interface TextColumn {
-  readonly title: string;
-  readonly cells: readonly string[];
-  readonly left?: boolean;
-}
-
-export function columnWidth({ title, cells }: TextColumn): number {
+export function columnWidth({ title, cells }: Column): number {
   return Math.max(...[title, ...cells].map((cell) => stringWidth(printable(cell))));
 }
 
@@ -25,7 +20,7 @@ export function columnWidth({ title, cells }: TextColumn): number {
  * Lines of a table whose first column holds names. A name too long for the room that the other
  * columns leave gets a line to itself, since a name cut short may not tell two configs apart.
  */
-export function table(columns: readonly TextColumn[], gap = 2, indent = ""): string[] {
+export function table(columns: readonly Column[], gap = 2, indent = ""): string[] {
   const widths = columns.map(columnWidth);
   const others = widths.slice(1).reduce((sum, width) => sum + width + gap, 0);
   if (indent.length + widths[0] + others > WIDTH) {

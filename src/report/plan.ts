@@ -1,7 +1,8 @@
 import { formatCount, listOf, money, percent, plural } from "../core/words.ts";
 import { points } from "../decide/margin.ts";
 import type { Prospects } from "../design/chances.ts";
-import { paragraph, type TextColumn, table } from "./layout.ts";
+import { column, figures } from "./document.ts";
+import { paragraph, table } from "./layout.ts";
 
 /** The figures of a plan that are put into words. */
 interface PlanFigures {
@@ -66,22 +67,18 @@ function describeProspects({ effect, trials, chance, alternatives }: Prospects):
     alternatives.length === 0 ? " bestworst plan shows how many examples it would take." : "";
   const lead = chance < UNLIKELY ? paragraph(sentence + advice, "Warning: ") : paragraph(sentence);
   if (alternatives.length === 0) return chance < UNLIKELY ? lead : [];
-  const column = (
-    title: string,
-    cell: (row: Prospects["alternatives"][number]) => string,
-    left = false,
-  ): TextColumn => ({ title, left, cells: alternatives.map(cell) });
+  const rows = alternatives;
   return [
     ...lead,
     "",
     ...table([
-      column("strategy", (row) => row.strategy, true),
-      column("set size", (row) => String(row.setSize)),
-      column("examples", (row) => formatCount(row.examples)),
-      column("chance", (row) => percent(row.chance)),
-      column("sets used", (row) => formatCount(row.judgeCalls)),
-      column("runs", (row) => formatCount(row.runs)),
-      ...(alternatives[0].cost === null ? [] : [column("cost", (row) => money(row.cost ?? 0))]),
+      column("strategy", rows, (row) => row.strategy),
+      ...figures("set size", rows, (row) => row.setSize, String),
+      ...figures("examples", rows, (row) => row.examples, formatCount),
+      ...figures("chance", rows, (row) => row.chance, percent),
+      ...figures("sets used", rows, (row) => row.judgeCalls, formatCount),
+      ...figures("runs", rows, (row) => row.runs, formatCount),
+      ...figures("cost", rows, (row) => row.cost, money),
     ]),
   ];
 }

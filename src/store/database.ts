@@ -81,6 +81,12 @@ export class Database {
     return this.transaction.deferred(work) as T;
   }
 
+  /** Changes whenever anyone writes to the store. */
+  revision(): string {
+    const own = this.get<{ count: number }>("SELECT total_changes() AS count")?.count;
+    return `${this.sqlite.pragma("data_version", { simple: true })}.${own}`;
+  }
+
   close(): void {
     this.sqlite.close();
   }

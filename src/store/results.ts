@@ -42,6 +42,11 @@ export interface JudgmentRow extends Asked {
   readonly worst: number | null;
 }
 
+/** A person's picks, as slots from 0. Two nulls are a tie. */
+export interface ReviewRow extends Pick<JudgmentRow, "best" | "worst" | "reason"> {
+  readonly reviewer: string;
+}
+
 export interface ScoreRow extends Asked {
   readonly value: number | null;
 }
@@ -116,6 +121,34 @@ export class Results {
       Date.now(),
       row,
     );
+  }
+
+  reviews(key: string): ReviewRow[] {
+    return this.db.all(
+      "SELECT reviewer, best, worst, reason FROM reviews WHERE key = ? ORDER BY reviewer",
+      key,
+    );
+  }
+
+  /** Replaces the same person's earlier picks. */
+  saveReview(key: string, row: ReviewRow): void {
+    this.db.run(
+      "REPLACE INTO reviews VALUES (?, :reviewer, ?, ?, :best, :worst, :reason)",
+      key,
+      this.sweep,
+      Date.now(),
+      row,
+    );
+  }
+
+  reviewCount(reviewer: string): number {
+    const sql = "SELECT count(*) AS count FROM reviews WHERE sweep = ? AND reviewer = ?";
+    return this.db.get<{ count: number }>(sql, this.sweep, reviewer)?.count ?? 0;
+  }
+
+  reviewers(): string[] {
+    const sql = "SELECT DISTINCT reviewer FROM reviews WHERE sweep = ? ORDER BY 1";
+    return this.db.all<ReviewRow>(sql, this.sweep).map(({ reviewer }) => reviewer);
   }
 
   /** Forgets failed runs, and judgments and scores that gave no answer, so that they are tried again. */

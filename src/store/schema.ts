@@ -82,6 +82,16 @@ export const MIGRATIONS: readonly string[] = [
     value REAL,
     reason TEXT
   );
+  CREATE TABLE reviews (
+    key TEXT NOT NULL,
+    reviewer TEXT NOT NULL,
+    sweep INTEGER NOT NULL REFERENCES sweeps ON DELETE CASCADE,
+    created_at INTEGER NOT NULL,
+    best INTEGER,
+    worst INTEGER,
+    reason TEXT,
+    PRIMARY KEY (key, reviewer)
+  );
   CREATE TABLE batches (
     id INTEGER PRIMARY KEY,
     sweep INTEGER NOT NULL REFERENCES sweeps ON DELETE CASCADE,

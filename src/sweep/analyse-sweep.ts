@@ -1,7 +1,5 @@
 import { LIMITS } from "../core/limits.ts";
-import { abbreviate, listOf, percent, plural } from "../core/words.ts";
 import { analyse } from "../decide/analyse.ts";
-import type { Caution } from "../decide/cautions.ts";
 import { hasEnded, type Result, type Stopped } from "../decide/result.ts";
 import { type AnalysisSettings, DEFAULT_SETTINGS } from "../decide/settings.ts";
 import { agreement } from "../stats/agreement.ts";
@@ -9,16 +7,13 @@ import type { Database } from "../store/database.ts";
 import { Ledger } from "../store/ledger.ts";
 import { Results } from "../store/results.ts";
 import { Sweeps } from "../store/sweeps.ts";
-import { type Gaps, judgedSets, noGaps } from "./judged-sets.ts";
+import { judgedSets } from "./judged-sets.ts";
+import { noGaps } from "./ran-set.ts";
+import { asJudgedBy, fingerprintsOf, PEOPLE } from "./resolved.ts";
 import { type Selection, type SweepState, select } from "./stage.ts";
+import { aboutErrors, aboutGaps, aboutUnlisted } from "./sweep-cautions.ts";
 import { SweepData } from "./sweep-data.ts";
 import { SweepView } from "./view.ts";
-
-/**
- * Past this share of missing votes or scores there is no verdict. Sets of identical outputs need
- * no judge, so a judge that is failing leaves mostly ties, which would pass for equality.
- */
-const MOST_UNANSWERED = 0.25;
 
 /**
  * Analyses what the store holds of a sweep.
@@ -40,6 +35,7 @@ export function analyseSweep(
   // Listing the configs that were never run would take a large grid past the limit for verdicts.
   const all = new SweepData(design, isAdaptive && live > LIMITS.denseConfigs ? "run" : "grid");
   const byJudge = new Map<string, SweepData>();
+  const isReviewed = view.results.reviewers().length > 0;
   const errors = new Map<string, number>();
   const truncated: string[] = [];
   for (const set of judgedSets(view, sets, gaps)) {
@@ -48,10 +44,22 @@ export function analyseSweep(
       if (output.usage?.includes('"truncated":true')) truncated.push(design.configs[config].id);
     for (const { output } of set.rows)
       if (output.error) errors.set(output.error, (errors.get(output.error) ?? 0) + 1);
-    if (design.judges.length * design.passes < 2) continue;
+    if (design.judges.length * design.passes < 2 && !isReviewed) continue;
     const own = byJudge.get(set.judge) ?? new SweepData(design);
     byJudge.set(set.judge, own);
     own.add(set);
+  }
+
+  if (isReviewed && !design.people) {
+    const theirs = asJudgedBy(design, PEOPLE, []);
+    const people = new SweepData(theirs);
+    for (const set of judgedSets(
+      new SweepView({ ...sweep, design: theirs }, label, view.results),
+      sets,
+      noGaps(),
+    ))
+      people.add(set);
+    byJudge.set(PEOPLE, people);
   }
 
   const finished = gaps.finishedSets === sets.length;
@@ -94,83 +102,16 @@ export function analyseSweep(
             ? stopped
             : "finished"
           : hasEnded(stopped)
-            ? "unfinished"
+            ? gaps.unreviewed > 0
+              ? "review"
+              : "unfinished"
             : stopped,
         plannedSets: sets.length,
         finishedSets: gaps.finishedSets,
+        sampling: design.sampling,
+        fingerprints: fingerprintsOf(sweep),
       },
       spend: ledger.spend(),
     },
-  };
-}
-
-function* aboutUnlisted(count: number): Generator<Caution> {
-  if (count === 0) return;
-  const message = `The sweep did not run ${plural(count, "config")} of the grid. They are not listed, and no verdict covers them.`;
-  yield { code: "not-compared", message };
-}
-
-export function* aboutGaps(gaps: Gaps, unusableReplies: number): Generator<Caution> {
-  const { answered, unanswered, noVotes, noScores, notRecorded, noReference } = gaps;
-  const retry = "--retry-errors asks again.";
-  if (noVotes.length > 0) {
-    const kinds = noVotes.map((problem) => problem.split(":")[0]);
-    const counts = [...new Set(kinds)].map(
-      (kind) => `${kinds.filter((other) => other === kind).length} ${kind}`,
-    );
-    yield {
-      code: "no-vote",
-      message: `The judge gave no vote on ${plural(noVotes.length, "set")} (${listOf(counts)}), which count against no config. The first was ${abbreviate(noVotes[0], 200)}\n${retry}`,
-    };
-  }
-  if (unusableReplies > noVotes.length) {
-    const message = `${plural(unusableReplies, "reply", "replies")} of the judge could not be used and cast no vote. Any cost is counted.`;
-    yield { code: "unusable-replies", message };
-  }
-  if (noScores.size > 0) {
-    const [first] = noScores.values();
-    yield {
-      code: "no-score",
-      message: `${plural(noScores.size, "score")} could not be taken, the first for ${abbreviate(first, 200)}. ${retry}`,
-    };
-  }
-  if (unanswered > MOST_UNANSWERED * (answered + unanswered)) {
-    const share = percent(unanswered / (answered + unanswered));
-    yield {
-      code: "too-few-votes",
-      message: `The judge has not answered for ${share} of what it is to judge, so the rest may not be typical.`,
-      withhold: `the judge has not answered for ${share} of what it is to judge`,
-    };
-  }
-  if (notRecorded > 0) {
-    yield {
-      code: "not-recorded",
-      message: `Left out ${plural(notRecorded, "run")} that the replayed table does not have.`,
-    };
-  }
-  if (noReference.size > 0) {
-    yield {
-      code: "no-reference",
-      message: `Left out ${plural(noReference.size, "example")} on which the expectedFrom config failed. ${retry}`,
-    };
-  }
-}
-
-function* aboutErrors(
-  errors: ReadonlyMap<string, number>,
-  truncated: readonly string[],
-  { onError }: AnalysisSettings,
-): Generator<Caution> {
-  if (truncated.length > 0) {
-    const message = `${plural(truncated.length, "output")} of ${listOf([...new Set(truncated)])} stopped at maxTokens, and were judged as they were.`;
-    yield { code: "truncated-outputs", message };
-  }
-  const [commonest] = [...errors].sort((a, b) => b[1] - a[1]);
-  if (!commonest) return;
-  const total = [...errors.values()].reduce((a, b) => a + b);
-  const effect = onError === "worst" ? "lost to the runs that succeeded" : "were left out";
-  yield {
-    code: "failed-runs",
-    message: `${plural(total, "run")} failed, and ${effect}. The commonest error: ${abbreviate(commonest[0], 300)}`,
   };
 }

@@ -48,7 +48,8 @@ export function describeChanges(before: Resolution, after: Resolution): string[]
     goneExamples && `Removed ${goneExamples}, whose judgments leave the fit.`,
     newAnswers &&
       `The expected answer of ${newAnswers} changed, so their outputs are judged again.`,
-    differs(({ judges, passes, blinding, judgeMetric, reference }) => [
+    differs(({ judges, passes, blinding, judgeMetric, people, reference }) => [
+      people,
       judges.map((judge) => judge.fingerprint),
       passes,
       blinding.trace,

@@ -1,6 +1,6 @@
 import { basename, dirname, extname, isAbsolute, join, resolve } from "node:path";
 import { InputError } from "../core/errors.ts";
-import { isObject } from "../core/json.ts";
+import { type Fields, isObject } from "../core/json.ts";
 import { check } from "../core/schema.ts";
 import { type Path, readDesignFile, type Written } from "../formats/design-file.ts";
 import { readWholeText } from "../formats/text.ts";
@@ -35,6 +35,14 @@ export class DesignSource {
   /** A path of the design's, as the user would type it from the working directory. */
   pathTo(path: string): string {
     return isAbsolute(path) ? path : join(this.shownDir, path);
+  }
+
+  /** The paths of the examples and of a replayed table, as far as the design names them. */
+  tables(): string[] {
+    const { examples, runner } = isObject(this.written.data) ? this.written.data : ({} as Fields);
+    const replay = isObject(runner) ? runner.replay : undefined;
+    const paths = [examples, isObject(replay) ? replay.table : replay];
+    return paths.flatMap((path) => (typeof path === "string" ? [this.pathTo(path)] : []));
   }
 
   fault(path: Path, message: string, code = "bad-design"): InputError {

@@ -6,7 +6,8 @@ import { columnKey, inert, isError } from "../formats/rows.ts";
 import type { Database } from "../store/database.ts";
 import { Results } from "../store/results.ts";
 import { Sweeps } from "../store/sweeps.ts";
-import { type JudgedRow, type JudgedSet, judgedSets, noGaps } from "./judged-sets.ts";
+import { type JudgedSet, judgedSets } from "./judged-sets.ts";
+import { type JudgedRow, noGaps } from "./ran-set.ts";
 import { type Selection, type SweepState, select } from "./stage.ts";
 import { headlineScore } from "./sweep-data.ts";
 import { SweepView } from "./view.ts";
@@ -28,7 +29,11 @@ export interface LongCsv {
 }
 
 /** A sweep's judgments as a long table, with factor columns, metrics and the examples' fields. */
-export function longCsv(db: Database, sweep: SweepState, selection: Selection): LongCsv {
+export function longCsv(
+  db: Database,
+  sweep: SweepState,
+  selection: Selection & { readonly outputs?: boolean },
+): LongCsv {
   const { design } = sweep;
   const sweeps = new Sweeps(db);
   const view = new SweepView(sweep, sweep.label, new Results(db, sweep.id));
@@ -80,6 +85,8 @@ export function longCsv(db: Database, sweep: SweepState, selection: Selection): 
     }) => (error === null || isError(error.trim()) ? error : `Failed: ${error}`),
   );
   add("judge", "judged", ({ set }) => set.judge);
+  add("reason", "judged", ({ set }) => set.reason);
+  if (selection.outputs) add("output", "judged", ({ row }) => view.results.body(row.key).output);
   for (const [name, key] of [
     ["input_tokens", "inputTokens"],
     ["output_tokens", "outputTokens"],

@@ -61,7 +61,8 @@ export function prospectsOf(
   ]);
   const choices = [
     ...(setSize > 2 ? [{ strategy: "balanced", setSize: 2 } as const] : []),
-    ...(["random", "balanced", "adaptive"] as const).map((strategy) => ({ strategy, setSize })),
+    ...(setSize < grid.length ? [{ strategy: "random", setSize } as const] : []),
+    ...(["balanced", "adaptive"] as const).map((strategy) => ({ strategy, setSize })),
   ];
   const alternatives = (prices ? choices.filter(({ strategy }) => isFeasible(strategy)) : [])
     .flatMap((choice) => chancesOf(trial, choice, ladder))

@@ -1,5 +1,8 @@
 import type { Config } from "../core/dataset.ts";
+import { InputError } from "../core/errors.ts";
 import { canonicalJson, defined } from "../core/json.ts";
+import { quote, suggest } from "../core/words.ts";
+import type { SweepSummary } from "../decide/result.ts";
 import type { AnalysisSettings } from "../decide/settings.ts";
 import type { Sampling } from "../design/plan.ts";
 import type { Blinding } from "../judges/blinding.ts";
@@ -34,6 +37,8 @@ export interface Resolved {
   readonly passes: number;
   readonly blinding: Blinding;
   readonly judgeMetric: string | null;
+  /** Set where the verdicts are people's: one reviewer's, or with null everyone's. */
+  readonly people: { readonly reviewer: string | null } | null;
   readonly metrics: readonly ResolvedMetric[];
   readonly sampling: Sampling;
   readonly analysis: Partial<AnalysisSettings>;
@@ -93,6 +98,7 @@ export function resolveDesign(
     passes: settings.judge.passes ?? 1,
     blinding: { trace: settings.judge.trace ?? false, mask: maskedWords(experiment) },
     judgeMetric: settings.judge.metric ?? null,
+    people: settings.judge.human ? { reviewer: null } : null,
     metrics: Object.entries(settings.metrics).map(([name, written]) => ({
       name,
       fingerprint: experiment.metrics.get(name)?.fingerprint ?? fingerprint(written),
@@ -121,4 +127,47 @@ function maskedWords({ settings: { judge, factors } }: Experiment): string[] {
       ),
     ),
   ];
+}
+
+export function fingerprintsOf({ design, examples }: Resolution): SweepSummary["fingerprints"] {
+  const judgingMetric = design.metrics.find(({ name }) => name === design.judgeMetric);
+  const parts = design.metrics.filter(({ name }) => name in (judgingMetric?.weights ?? {}));
+  return {
+    runner: design.runner,
+    configs: fingerprint(
+      design.configs
+        .filter(({ live }) => live)
+        .map((config) => config.fingerprint)
+        .sort(),
+    ),
+    examples: fingerprint(examples.map((row) => row.inputPrint + row.expectedPrint).sort()),
+    judge: fingerprint(
+      [...design.judges, judgingMetric, ...parts].map((part) => part?.fingerprint),
+      design.passes,
+      design.blinding.trace,
+    ),
+  };
+}
+
+/** What stands for all reviewers together, where a judge is named. */
+export const PEOPLE = "people";
+
+/** The names that a reviewer cannot take. */
+export function judgeNames({ judges, metrics }: Resolved): string[] {
+  return [...judges, ...metrics].map(({ name }) => name).concat(PEOPLE);
+}
+
+/** The design as if this judge, metric or reviewer were its only judge. */
+export function asJudgedBy(design: Resolved, name: string, reviewers: readonly string[]): Resolved {
+  const nobody = { ...design, judges: [], judgeMetric: null, people: null };
+  const judge = design.judges.find((candidate) => candidate.name === name);
+  if (judge) return { ...nobody, judges: [judge] };
+  if (name === PEOPLE || reviewers.includes(name))
+    return { ...nobody, people: { reviewer: name === PEOPLE ? null : name } };
+  if (design.metrics.some((metric) => metric.name === name))
+    return { ...nobody, judgeMetric: name, analysis: { ...design.analysis, adjust: [] } };
+  throw new InputError(
+    "unknown-judge",
+    `${quote(name)} is no judge, metric or reviewer of this sweep. ${suggest(name, [...judgeNames(design), ...reviewers])}`,
+  );
 }

@@ -5,8 +5,9 @@ import { unitsInOrder } from "../design/units.ts";
 import type { Database } from "../store/database.ts";
 import { Ledger } from "../store/ledger.ts";
 import { Sweeps } from "../store/sweeps.ts";
-import { aboutGaps } from "./analyse-sweep.ts";
-import { judgedSets, noGaps } from "./judged-sets.ts";
+import { judgedSets } from "./judged-sets.ts";
+import { noGaps } from "./ran-set.ts";
+import { aboutGaps } from "./sweep-cautions.ts";
 import { SweepData } from "./sweep-data.ts";
 import type { SweepView } from "./view.ts";
 
@@ -42,6 +43,7 @@ export function steerer({
   return (planned) => {
     for (const set of judgedSets(view, planned.slice(setsRead), gaps)) gathered.add(set);
     setsRead = planned.length;
+    if (gaps.unreviewed > 0) return { sets: [], decided: false, contenders: [], deploy: null };
     const data = gathered.dataset();
     const retired = [...gathered.retired(), ...settings.retired];
     const perCall = new Ledger(db, id).meanJudgeCost();

@@ -1,6 +1,7 @@
 import type { Dataset } from "../core/dataset.ts";
 import { DatasetBuilder } from "../core/dataset-builder.ts";
-import type { JudgedRow, JudgedSet } from "./judged-sets.ts";
+import type { JudgedSet } from "./judged-sets.ts";
+import type { JudgedRow } from "./ran-set.ts";
 import type { Resolved } from "./resolved.ts";
 
 /** The score shown beside a row: the judging metric's, else the first metric's. */

@@ -14,13 +14,17 @@ export interface Member {
   readonly output: OutputHead | undefined;
 }
 
-/** One judge's look at one set, in one order. */
-export interface Ballot {
-  readonly judge: number;
-  readonly pass: number;
+/** A set as it is shown, and the key of the picks on it. */
+export interface Lineup {
   readonly key: string;
   /** In the order shown; each is the runs that looked the same. Fewer than two need no judge. */
   readonly candidates: readonly (readonly Member[])[];
+}
+
+/** One judge's look at one set, in one order. */
+export interface Ballot extends Lineup {
+  readonly judge: number;
+  readonly pass: number;
 }
 
 /** How often a judge or metric is asked before its silence is accepted. */
@@ -109,12 +113,11 @@ export class SweepView {
     );
   }
 
-  /** What the judges are to be shown of a set whose runs are all done. */
-  ballots(examplePrint: string, members: readonly Member[]): Ballot[] {
-    const { judges, passes, blinding } = this.design;
-    if (judges.length === 0) return [];
+  /** A set's successful runs, with those that look the same merged. */
+  private candidates(members: readonly Member[]): (Member & { readonly looks: string })[][] {
+    const { blinding } = this.design;
     const altered = blinding.trace || blinding.mask.length > 0;
-    const merged = mergeIdentical(
+    return mergeIdentical(
       members
         .filter(({ output }) => output?.status === "ok")
         .map((member) => {
@@ -126,6 +129,24 @@ export class SweepView {
           return { ...member, looks };
         }),
     );
+  }
+
+  /** What people are shown. Its order is not the judge's, so a shared taste for a slot cannot pass for agreement. */
+  lineup(examplePrint: string, members: readonly Member[]): Lineup {
+    const placed = this.candidates(members)
+      .map((group) => ({ group, place: digest(`${examplePrint} ${group[0].looks}`) }))
+      .sort((a, b) => byCodeUnit(a.place, b.place));
+    return {
+      key: digest(`review ${placed.map(({ place }) => place).join(" ")}`),
+      candidates: placed.map(({ group }) => group),
+    };
+  }
+
+  /** What the judges are to be shown of a set whose runs are all done. */
+  ballots(examplePrint: string, members: readonly Member[]): Ballot[] {
+    const { judges, passes } = this.design;
+    if (judges.length === 0) return [];
+    const merged = this.candidates(members);
     return judges.flatMap(({ fingerprint: print }, judge) =>
       [merged, merged.toReversed()].slice(0, passes).map((candidates, pass) => ({
         judge,

@@ -16,6 +16,7 @@ judge: { module: ./judge.ts } # or metric: exact, or anthropic: { model: ..., ru
 metrics: # recorded beside the judge's picks
   exact: { type: exact }
 
-# sampling: { strategy: balanced, setSize: 5, seed: 1 }
-# decision: { confidence: 0.95, margin: auto, prefer: cost }
+decision: { margin: 0.2 } # 60 wins to 40 is too close to matter; a finer margin needs more examples
+
+# sampling: { strategy: balanced, setSize: 5, seed: 1 } # adaptive spends fewer calls on a large grid
 # budget: { maxCost: 20 }

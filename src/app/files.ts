@@ -1,0 +1,53 @@
+import { mkdirSync, statSync, writeFileSync } from "node:fs";
+import { dirname, extname } from "node:path";
+import { InputError } from "../core/errors.ts";
+import { listOf } from "../core/words.ts";
+import { fileError } from "../formats/text.ts";
+
+/** Writes a file, and any folders that it needs. With `wx`, one that is already there is an error. */
+export function writeFile(file: string, text: string, flag: "w" | "wx" | "a" = "w"): void {
+  try {
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, text, { flag });
+  } catch (error) {
+    throw fileError(error, file);
+  }
+}
+
+/** Which of these formats an output file's name asks for. It must not be one of the inputs. */
+export function formatOf<Format extends string>(
+  file: unknown,
+  formats: readonly Format[],
+  inputs: readonly unknown[],
+): Format {
+  const format =
+    typeof file === "string" && formats.find((name) => `.${name}` === extname(file).toLowerCase());
+  if (!format) {
+    const endings = listOf(
+      formats.map((name) => `.${name}`),
+      6,
+      "or",
+    );
+    throw new InputError("bad-option", `--out must name a file ending in ${endings}.`);
+  }
+  refuseToOverwrite(file, inputs);
+  return format;
+}
+
+export function refuseToOverwrite(file: string, inputs: readonly unknown[]): void {
+  if (inputs.some((input) => typeof input === "string" && isSameFile(input, file)))
+    throw new InputError(
+      "bad-option",
+      "This is an input, and would be overwritten. Name another file.",
+      { file },
+    );
+}
+
+function isSameFile(a: string, b: string): boolean {
+  try {
+    const [first, second] = [statSync(a), statSync(b)];
+    return first.ino === second.ino && first.dev === second.dev;
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,77 @@
+import { duration, listOf, money, percent } from "../core/words.ts";
+import type { ConfigResult, Result } from "../decide/result.ts";
+import { formatScore } from "./config-table.ts";
+import { type Block, column, type FrontierChart, figures, note } from "./document.ts";
+
+function fineDuration(ms: number): string {
+  return ms < 10 ? `${Number(ms.toPrecision(2))} ms` : duration(ms);
+}
+
+const PRICES = [
+  { key: "cost", figure: "meanCost", title: "Mean cost", format: money },
+  { key: "latency", figure: "medianLatencyMs", title: "Median latency", format: fineDuration },
+] as const;
+
+/** Quality against cost and latency, their spread, the error rates and each metric. */
+export function costBlocks(result: Result, configs: readonly ConfigResult[]): Block[] {
+  const ids = configs.map(({ id }) => id);
+  const names = column("Config", ids, String);
+  const charts = PRICES.flatMap(({ key, figure, title, format }): FrontierChart[] => {
+    const points = configs.flatMap(({ id, utility, lower, upper, verdict, [figure]: x }) =>
+      utility === null || x === null
+        ? []
+        : [{ name: id, x, low: lower ?? utility, mid: utility, high: upper ?? utility, verdict }],
+    );
+    const frontier = result.frontier[key];
+    const caption = `Nothing is estimated to beat ${listOf(frontier, 8)} on both quality and ${key}.`;
+    return frontier.length > 0 && points.length > 1
+      ? [{ caption, x: { title, format }, points, frontier }]
+      : [];
+  });
+  const boxes = PRICES.flatMap(({ key, figure, title, format }): Block[] => {
+    const spreads = new Map(result.spread[key].map((spread) => [spread.id, spread]));
+    if (spreads.size === 0) return [];
+    const spans = ids.map((id) => {
+      const spread = spreads.get(id);
+      return spread
+        ? {
+            low: spread.p5,
+            mid: spread.p50,
+            high: spread.p95,
+            box: [spread.p25, spread.p75] as const,
+          }
+        : null;
+    });
+    return [
+      {
+        configs: ids,
+        columns: [
+          names,
+          ...figures(title, configs, (config) => config[figure], format),
+          ...figures("95th percentile", spans, (span) => span?.high, format),
+        ],
+        strips: { title: `The ${key} of a run`, format, after: 1, spans },
+      },
+    ];
+  });
+  const measures = [
+    ...(result.sweep || configs.some(({ errorRate }) => errorRate)
+      ? figures("Failed runs", configs, (config) => config.errorRate, percent)
+      : []),
+    ...Object.keys(configs[0]?.metrics ?? {}).flatMap((name) =>
+      figures(name, configs, (config) => config.metrics?.[name], formatScore),
+    ),
+  ];
+  return [
+    ...(charts.length > 0 ? [{ charts }] : []),
+    ...boxes,
+    ...(boxes.length > 0
+      ? [
+          note(
+            "A box holds the middle half of the runs, and its whiskers reach the 5th and 95th percentiles.",
+          ),
+        ]
+      : []),
+    ...(measures.length > 0 ? [{ configs: ids, columns: [names, ...measures] }] : []),
+  ];
+}

@@ -1,0 +1,61 @@
+import { percent, signed } from "../core/words.ts";
+import { formatP } from "../decide/cautions.ts";
+import type { Result } from "../decide/result.ts";
+import { BIAS_LEVEL, type BiasTest } from "../stats/bias.ts";
+import { twoSidedZ } from "../stats/distributions.ts";
+import { type Block, column, figures } from "./document.ts";
+
+/** A tenth more length, in doublings. */
+const TENTH = Math.log2(1.1);
+
+function finding(what: string, { pValue, adjusted }: BiasTest): string {
+  if (pValue === null) return `Any effect of ${what} cannot be told apart from the configs.`;
+  const found =
+    pValue < BIAS_LEVEL ? `The picks depend on ${what}` : `No effect of ${what} is shown`;
+  return `${found} (${formatP(pValue)})${adjusted ? ", and the utilities are adjusted for it" : ""}.`;
+}
+
+/** The judge's slot and length bias. */
+export function judgeBlocks({ bias: { position, length }, decision }: Result): Block[] {
+  const z = twoSidedZ(decision.confidence);
+  const rows = [
+    ...(position?.slots.map((effect) => ({ name: `Shown in slot ${effect.slot}`, ...effect })) ??
+      []),
+    ...(length?.perDoubling
+      ? [
+          {
+            name: "A tenth longer",
+            estimate: TENTH * length.perDoubling.estimate,
+            se: TENTH * length.perDoubling.se,
+          },
+        ]
+      : []),
+  ];
+  const table: Block = {
+    columns: [
+      column("An output that is", rows, ({ name }) => name),
+      ...figures("Effect", rows, (row) => row.estimate, signed),
+      ...figures(
+        "±",
+        rows,
+        (row) => z * row.se,
+        (reach) => reach.toFixed(2),
+      ),
+    ],
+    strips: {
+      title: `Effect on utility, with its ${percent(decision.confidence)} interval`,
+      format: String,
+      after: 1,
+      spans: rows.map(({ estimate, se }) => ({
+        low: estimate - z * se,
+        mid: estimate,
+        high: estimate + z * se,
+      })),
+    },
+  };
+  return [
+    ...(position ? [{ text: finding("the order shown", position) }] : []),
+    ...(length ? [{ text: finding("length", length) }] : []),
+    ...(rows.length > 0 ? [table] : []),
+  ];
+}

@@ -1,0 +1,44 @@
+import type { Block, Document } from "./document.ts";
+import { printable } from "./plain-text.ts";
+
+/** Text that Markdown shows as typed: no markup, table cell, link, formula, emoji or list comes of it. */
+function literal(text: string): string {
+  return printable(text.replaceAll("\n", " "))
+    .replace(/[\\`*_[\]<>|~&$#@!]|:(?=\S)|(?<=www)\./gi, "\\$&")
+    .replace(
+      /^\s*([-+=]|\d+[.)](?= |$))/,
+      (start) => `${start.slice(0, -1).trimStart()}\\${start.at(-1)}`,
+    );
+}
+
+const TONES = {
+  lead: ["**", "**"],
+  warning: ["> **Warning:** ", ""],
+  note: ["", ""],
+  subheading: ["### ", ""],
+};
+
+function markdownOf(block: Block): string {
+  if ("charts" in block) return block.charts.map(({ caption }) => literal(caption)).join("\n\n");
+  if ("text" in block) return TONES[block.tone ?? "note"].join(literal(block.text).trim());
+  const { columns } = block;
+  const rows = [
+    columns.map(({ title }) => literal(title)),
+    columns.map(({ left }) => (left ? "---" : "--:")),
+    ...columns[0].cells.map((_, row) =>
+      columns.map(({ cells, left }) =>
+        left ? literal(cells[row]) : literal(cells[row]).replace(/^\\(?=[-+])/, ""),
+      ),
+    ),
+  ];
+  return rows.map((cells) => `| ${cells.join(" | ")} |`).join("\n");
+}
+
+/** GitHub-flavoured Markdown, with tables and captions in place of charts. */
+export function toMarkdown({ title, sections }: Document): string {
+  const parts = sections.flatMap(({ heading, blocks }) => [
+    ...(heading ? [`## ${literal(heading)}`] : []),
+    ...blocks.map(markdownOf),
+  ]);
+  return `${[`# ${literal(title)}`, ...parts].join("\n\n")}\n`;
+}

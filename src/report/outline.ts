@@ -1,0 +1,170 @@
+import { formatCount, listOf, percent, plural, signed } from "../core/words.ts";
+import { winRate } from "../decide/decision.ts";
+import type { ConfigResult, Result } from "../decide/result.ts";
+import { formatScore } from "./config-table.ts";
+import { costBlocks } from "./cost-blocks.ts";
+import {
+  type Block,
+  column,
+  type Document,
+  figures,
+  note,
+  warningBlocks,
+  withContent,
+} from "./document.ts";
+import { factorBlocks } from "./factor-blocks.ts";
+import { judgeBlocks } from "./judge-blocks.ts";
+import {
+  agreementSentences,
+  basisSentence,
+  naiveSentences,
+  reasonGroups,
+  spendSentences,
+} from "./sentences.ts";
+
+const MOST_CONFIGS = 250;
+const MATRIX_CONFIGS = 12;
+
+/** The full report of a result, in reading order. */
+export function outline(result: Result, title: string): Document {
+  const configs = result.configs.slice(0, MOST_CONFIGS);
+  return {
+    title,
+    sections: withContent([
+      {
+        blocks: [
+          { text: result.decision.summary, tone: "lead" },
+          note(basisSentence(result)),
+          ...warningBlocks(result.warnings),
+        ],
+      },
+      { heading: "Configs", blocks: configBlocks(result, configs) },
+      { heading: "What matters", blocks: factorBlocks(result) },
+      { heading: "Cost, latency and metrics", blocks: costBlocks(result, configs) },
+      { heading: "Head to head", blocks: matrixBlocks(result) },
+      {
+        heading: "The judge",
+        blocks: [...judgeBlocks(result), ...agreementSentences(result).map((text) => ({ text }))],
+      },
+      { heading: "How it was run", blocks: methodBlocks(result) },
+    ]),
+  };
+}
+
+function configBlocks(result: Result, configs: readonly ConfigResult[]): Block[] {
+  const hidden = result.configs.length - configs.length;
+  const level = percent(result.decision.confidence);
+  const groups = reasonGroups(result).slice(0, MOST_CONFIGS);
+  return [
+    {
+      configs: configs.map(({ id }) => id),
+      columns: [
+        column("Config", configs, ({ id }) => id),
+        column("Verdict", configs, ({ verdict }) => verdict ?? "none"),
+        ...figures("Utility", configs, (c) => c.utility, signed),
+        ...figures(
+          "±",
+          configs,
+          (c) => (c.upper === null || c.utility === null ? null : c.upper - c.utility),
+          (reach) => reach.toFixed(2),
+        ),
+        ...figures("Mean score", configs, (c) => c.meanScore, formatScore),
+        ...figures("Best", configs, winRate, percent),
+        ...figures("Worst", configs, (c) => (c.shown > 0 ? c.worst / c.shown : null), percent),
+        ...figures("Sets", configs, (c) => c.shown, formatCount),
+      ],
+      strips: {
+        title: `Utility, with its ${level} interval`,
+        format: String,
+        after: 2,
+        spans: configs.map(({ lower, utility, upper, verdict }) =>
+          utility === null
+            ? null
+            : { low: lower ?? utility, mid: utility, high: upper ?? utility, verdict },
+        ),
+      },
+    },
+    note(
+      `Utility is in log-odds: a lead of 0.4 wins about 60 head-to-heads in 100. ± is its ${level} interval. ` +
+        `Best and Worst are plain shares of a config's sets.${hidden > 0 ? ` The CSV and JSON reports also list the other ${plural(hidden, "config")}.` : ""}`,
+    ),
+    ...naiveSentences(result).map((text) => ({ text })),
+    { text: "Why", tone: "subheading" },
+    {
+      columns: [
+        column("Config", groups, (group) =>
+          listOf(
+            group.map(({ id }) => id),
+            4,
+          ),
+        ),
+        column("Verdict", groups, ([{ verdict }]) => verdict ?? "none"),
+        column("Reason", groups, ([{ reason }]) => reason),
+      ],
+    },
+  ];
+}
+
+function matrixBlocks({ headToHead: { configs: all, probability } }: Result): Block[] {
+  const configs = all.slice(0, MATRIX_CONFIGS);
+  if (configs.length < 2) return [];
+  const against = configs.map((_, rival) => {
+    const shades = configs.map((__, own) => (own === rival ? null : probability[own][rival]));
+    return {
+      title: String(rival + 1),
+      shades,
+      cells: shades.map((chance) => (chance === null ? "" : (100 * chance).toFixed(0))),
+    };
+  });
+  return [
+    note(
+      `About how often in 100 the row's config beats the column's, by the fit${all.length > configs.length ? `, among the best ${configs.length}` : ""}. A tie counts as half.`,
+    ),
+    {
+      columns: [
+        { title: "Config", left: true, cells: configs.map((id, index) => `${index + 1}. ${id}`) },
+        ...against,
+      ],
+    },
+  ];
+}
+
+function methodBlocks(result: Result): Block[] {
+  const { fit, decision, sweep } = result;
+  const { sampling, fingerprints } = sweep ?? {};
+  const facts = [
+    [
+      "Model",
+      `${fit.model}, ${fit.converged ? "converged" : "not converged"} after ${plural(fit.iterations, "pass", "passes")}`,
+    ],
+    [
+      "Decision",
+      `confidence ${percent(decision.confidence)}, prefer ${decision.prefer}, ${decision.boundary} boundary`,
+    ],
+    ...(sweep && sampling
+      ? [
+          [
+            "Sampling",
+            `${sampling.strategy}, sets of up to ${sampling.setSize}, ${plural(sampling.repeats, "repeat")}, seed ${sampling.seed}`,
+          ],
+          [
+            "Progress",
+            `${formatCount(sweep.finishedSets)} of ${plural(sweep.plannedSets, "set")} (${sweep.stopped})`,
+          ],
+        ]
+      : []),
+    ...Object.entries(fingerprints ?? {}).map(([part, print]) => [
+      `Fingerprint of the ${part}`,
+      print.slice(0, 12),
+    ]),
+  ];
+  return [
+    ...spendSentences(result).map((text) => ({ text })),
+    {
+      columns: [
+        column("Setting", facts, ([name]) => name),
+        column("Value", facts, ([, value]) => value),
+      ],
+    },
+  ];
+}

@@ -1,0 +1,82 @@
+import { listOf, money, percent, plural } from "../core/words.ts";
+import { winRate } from "../decide/decision.ts";
+import { points } from "../decide/margin.ts";
+import type { ConfigResult, Result } from "../decide/result.ts";
+import { formatScore } from "./config-table.ts";
+
+// Wording that the terminal report and the full report share.
+
+export function basisSentence({ fit, decision }: Result): string {
+  const wins = (share: number): number => Number((50 * share).toFixed(1));
+  return (
+    `From ${plural(fit.judgments, "judgment")} on ${plural(fit.examples, "example")}. Points are ` +
+    `wins minus losses in 100 head-to-heads. The margin, the gap too small to matter, is about ` +
+    `${points(decision.margin)} (${wins(1 + decision.margin)} wins to ${wins(1 - decision.margin)}).` +
+    (decision.boundary === "sequential"
+      ? " Verdicts allow for repeated looks at growing data."
+      : "")
+  );
+}
+
+export function naiveSentences({ configs, decision }: Result): string[] {
+  const byId = (id: string | null): ConfigResult | undefined =>
+    configs.find((config) => config.id === id);
+  const choice = byId(decision.deploy ?? decision.leader);
+  return decision.naive.flatMap(({ by, id }) => {
+    const other = byId(id);
+    if (!choice || !other) return [];
+    const [theirs, ours] = [other, choice].map((config) =>
+      by === "meanScore"
+        ? formatScore(config.meanScore ?? Number.NaN)
+        : percent(winRate(config) ?? 0),
+    );
+    const measure = by === "meanScore" ? "average score" : "raw win rate";
+    return `Ranking by ${measure} would have chosen ${id} (${theirs} against ${ours}).`;
+  });
+}
+
+/** The configs in order of verdict, with those that share a reason together. */
+export function reasonGroups({ configs, decision }: Result): ConfigResult[][] {
+  const byId = new Map(configs.map((config) => [config.id, config]));
+  const order = [decision.deploy ?? [], decision.reserve, decision.testNext, decision.prune].flat();
+  const groups = new Map<string, ConfigResult[]>();
+  for (const config of [
+    ...order.flatMap((id) => byId.get(id) ?? []),
+    ...configs.filter((c) => !c.verdict),
+  ]) {
+    const group = groups.get(config.reason);
+    if (group) group.push(config);
+    else groups.set(config.reason, [config]);
+  }
+  return [...groups.values()];
+}
+
+export function agreementSentences({ agreement, decision }: Result): string[] {
+  return agreement.map(({ judges: names, sets, observed, chance, kappa, lower, upper }) => {
+    const interval =
+      lower === null || upper === null
+        ? ""
+        : ` (${percent(decision.confidence)} interval ${lower.toFixed(2)} to ${upper.toFixed(2)})`;
+    return (
+      `On ${plural(sets, "shared set")}, ${listOf(names)} order ${percent(observed)} of pairs alike, ` +
+      `where chance gives ${percent(chance)}${kappa === null ? "" : `: kappa ${kappa.toFixed(2)}${interval}`}.`
+    );
+  });
+}
+
+export function spendSentences({ sweep, spend }: Result): string[] {
+  if (!sweep || !spend) return [];
+  const cost =
+    spend.cost === null
+      ? ""
+      : `, ${money(spend.cost)}${spend.unpriced > 0 ? ` and ${plural(spend.unpriced, "call")} of unknown cost` : ""}`;
+  const unanswered =
+    spend.unanswered > 0
+      ? ` ${plural(spend.unanswered, "call")} never answered and may have been billed` +
+        `${spend.possiblyBilled > 0 ? ` (about ${money(spend.possiblyBilled)})` : ""}.`
+      : "";
+  return [
+    `Sweep ${sweep.name}, label ${sweep.label}: ${plural(spend.runs, "run")}, ${plural(spend.judgeCalls, "judge call")}` +
+      `${cost}.${sweep.stopped === "decided" ? " It stopped at its decision." : ""}${unanswered}`,
+  ];
+}

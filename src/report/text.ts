@@ -1,0 +1,21 @@
+import type { Block, Section } from "./document.ts";
+import { paragraph, table } from "./layout.ts";
+
+function linesOf(block: Block): string[] {
+  if ("charts" in block) return [];
+  if ("text" in block)
+    return paragraph(block.text.replaceAll("\n", " "), block.tone === "warning" ? "Warning: " : "");
+  return table(block.columns);
+}
+
+/** Sections as plain text for a terminal, without their charts. */
+export function toText(sections: readonly Section[]): string {
+  const parts = sections.flatMap(({ heading, blocks }) => {
+    const [first = [], ...others] = blocks.map(linesOf).filter((lines) => lines.length > 0);
+    return [[...(heading && first.length > 0 ? paragraph(heading) : []), ...first], ...others];
+  });
+  return parts
+    .filter((lines) => lines.length > 0)
+    .map((lines) => `${lines.join("\n")}\n`)
+    .join("\n");
+}

@@ -1,0 +1,79 @@
+import { html } from "hono/html";
+import { asText, omit } from "../core/json.ts";
+import { type Html, page } from "../report/html.ts";
+import { Sweeps } from "../store/sweeps.ts";
+import { judgeNames } from "../sweep/resolved.ts";
+import type { Snapshot } from "./site.ts";
+
+export type Query = Readonly<Record<string, string | undefined>>;
+
+export interface Content {
+  readonly title: string;
+  readonly body: Html | Html[];
+  /** Whether it is redrawn when the store changes. */
+  readonly live?: boolean;
+}
+
+export const STYLES = html`<link rel="stylesheet" href="/report.css"><link rel="stylesheet" href="/viewer.css">`;
+const TABS = { "/": "Report", "/sets": "Sets", "/review": "Review", "/agreement": "Agreement" };
+
+export function frame(snapshot: Snapshot, path: string, { title, body, live }: Content): Html {
+  const { db, sweep } = snapshot.stored;
+  const { name } = snapshot.project;
+  const section = `/${path.split("/")[1]}`;
+  const tabs = Object.entries(TABS).map(
+    ([to, text]) =>
+      html`<a href="${snapshot.link(to)}" aria-current="${String(to === section)}">${text}</a>`,
+  );
+  const judges = [...judgeNames(snapshot.designAsRun), ...snapshot.view.results.reviewers()];
+  return page(
+    `${title}: ${name}`,
+    html`${STYLES}<script src="/viewer.js" type="module"></script>`,
+    html`<header><b><bdi>${name}</bdi></b><nav>${tabs}</nav>
+<form action="${section}" data-instant>
+${select("Label", "label", new Sweeps(db).labels(name), sweep.label)}
+${select("Judge", "judge", judges, snapshot.judge, "as designed")}
+</form></header>
+<main${live && html` data-revision="${db.revision()}"`}>${body}</main>`,
+  );
+}
+
+/** @param blank What to call choosing nothing, if that is allowed. */
+export function select(
+  title: string,
+  name: string,
+  values: readonly string[],
+  chosen: string | undefined,
+  blank?: string,
+): Html {
+  const options = values.map(
+    (value) => html`<option value="${value}"${value === chosen && " selected"}>${value}</option>`,
+  );
+  return html`<label>${title} <select name="${name}">${blank && html`<option value="">${blank}</option>`}${options}</select></label>`;
+}
+
+/** Hidden fields that carry a link's query through a form. */
+export function carried(link: string): Html[] {
+  return [...new URLSearchParams(link.split("?")[1])].map(
+    ([name, value]) => html`<input type="hidden" name="${name}" value="${value}">`,
+  );
+}
+
+export function verbatim(value: unknown): Html {
+  // A parser drops the first line break of a pre.
+  return html`<pre>\n${asText(value, 2)}</pre>`;
+}
+
+/** An example as the judge saw it. */
+export function exampleHtml(snapshot: Snapshot, id: string): Html {
+  const fields = omit(snapshot.fieldsOf(id), ["id", "attachments"]);
+  const files = snapshot.attachmentsOf(id).map(({ mediaType }, index) => {
+    const link = snapshot.link("/attachment", { example: id, index });
+    const name = `Attachment ${index + 1}`;
+    return html`<a href="${link}">${mediaType.startsWith("image/") ? html`<img src="${link}" alt="${name}">` : `${name} (PDF)`}</a>`;
+  });
+  const entries = Object.entries(fields).map(
+    ([name, value]) => html`<div><h3>${name}</h3>${verbatim(value)}</div>`,
+  );
+  return html`<div class="example">${entries}${files}</div>`;
+}

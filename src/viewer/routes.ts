@@ -1,0 +1,102 @@
+import { readFile } from "node:fs/promises";
+import { type Context, Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { html } from "hono/html";
+import { secureHeaders } from "hono/secure-headers";
+import { InputError } from "../core/errors.ts";
+import { asset, page, sectionsHtml } from "../report/html.ts";
+import { outline } from "../report/outline.ts";
+import { type Content, frame, type Query, STYLES } from "./frame.ts";
+import { agreementPage, reviewPage, saveReview } from "./review.ts";
+import { listPage } from "./set-list.ts";
+import { setPage } from "./set-page.ts";
+import type { Site, Snapshot } from "./site.ts";
+
+const ASSETS = {
+  "report.css": "text/css",
+  "viewer.css": "text/css",
+  "viewer.js": "text/javascript",
+};
+const SELF = ["'self'"];
+
+function reportPage(snapshot: Snapshot): Content {
+  const { sections } = outline(snapshot.result, "");
+  return {
+    title: "Report",
+    live: true,
+    body: sectionsHtml(sections, (config) => snapshot.link("/sets", { config })),
+  };
+}
+
+export function routes(site: Site): Hono {
+  const app = new Hono();
+  // Another site's page can reach this port through its own name, or by posting a form to it.
+  app.use(async (context, next) => {
+    const host = context.req.header("host") ?? "";
+    const origin =
+      context.req.header("origin") ?? (context.req.method === "POST" ? "" : `http://${host}`);
+    if (/^(127\.0\.0\.1|localhost)(:\d+)?$/.test(host) && origin === `http://${host}`)
+      return next();
+    return context.text("The viewer answers only its own pages, at 127.0.0.1 or localhost.", 403);
+  });
+  app.use(
+    secureHeaders({
+      referrerPolicy: "same-origin",
+      strictTransportSecurity: false,
+      contentSecurityPolicy: {
+        defaultSrc: ["'none'"],
+        scriptSrc: SELF,
+        connectSrc: SELF,
+        formAction: SELF,
+        imgSrc: [...SELF, "data:"],
+        styleSrc: [...SELF, "'unsafe-inline'"],
+      },
+    }),
+  );
+  app.onError((error, context) => {
+    if (!(error instanceof InputError)) console.error(error);
+    const status =
+      error instanceof InputError ? (/^(not-|unknown-)/.test(error.code) ? 404 : 400) : 500;
+    return context.html(
+      page(
+        "Error",
+        STYLES,
+        html`<main><p class="warning">${error.message}</p><p><a href="/">Back to the report</a></p></main>`,
+      ),
+      status,
+    );
+  });
+
+  const show = (build: (snapshot: Snapshot, query: Query) => Content) => (context: Context) => {
+    const query = { ...context.req.query(), ...context.req.param() };
+    return context.html(
+      site.db.consistently(() => {
+        const snapshot = site.snapshot(query);
+        return frame(snapshot, context.req.path, build(snapshot, query));
+      }),
+    );
+  };
+  app.get("/", show(reportPage));
+  app.get("/sets", show(listPage));
+  app.get("/sets/:set", show(setPage));
+  app.get("/review", show(reviewPage));
+  app.get("/agreement", show(agreementPage));
+  app.post("/review", bodyLimit({ maxSize: 100_000 }), async (context) => {
+    const form = Object.fromEntries(new URLSearchParams(await context.req.text()));
+    return context.redirect(saveReview(site.snapshot(context.req.query()), form), 303);
+  });
+  app.get("/revision", (context) => context.text(site.db.revision()));
+  app.get("/attachment", async (context) => {
+    const { example, index, ...choice } = context.req.query();
+    const attachment = site.snapshot(choice).attachmentsOf(example)[Number(index)];
+    const bytes = attachment && (await readFile(attachment.path).catch(() => undefined));
+    return bytes
+      ? context.body(bytes, 200, { "content-type": attachment.mediaType })
+      : context.notFound();
+  });
+  for (const [name, type] of Object.entries(ASSETS))
+    app.get(`/${name}`, (context) =>
+      context.body(asset(name), 200, { "content-type": `${type}; charset=utf-8` }),
+    );
+  return app;
+}

@@ -1,0 +1,63 @@
+import { spawnSync } from "node:child_process";
+import { chromium } from "playwright-core";
+import { afterAll, expect, onTestFinished } from "vitest";
+import { testNeeding } from "./needs.ts";
+
+const CHROMIUM =
+  process.env.BESTWORST_CHROMIUM ??
+  spawnSync("which", ["chromium"], { encoding: "utf8" }).stdout?.trim();
+
+export const browserTest = testNeeding(
+  Boolean(CHROMIUM),
+  "Chromium on PATH, or in BESTWORST_CHROMIUM",
+);
+
+let launching = null;
+afterAll(async () => (await launching)?.close());
+
+/** A page that notes its requests. Any console message, script error or dialog fails the test. */
+export async function openPage(url, options = {}) {
+  launching ??= chromium.launch({
+    executablePath: CHROMIUM,
+    args: ["--disable-background-networking"],
+  });
+  const page = await (await launching).newPage(options);
+  const [requests, complaints] = [[], []];
+  page.on("request", (request) => requests.push(request.url()));
+  for (const event of ["console", "pageerror", "dialog"])
+    page.on(event, (said) => complaints.push(String(said.text?.() ?? said)));
+  onTestFinished(async () => {
+    await page.close();
+    expect(complaints).toEqual([]);
+  });
+  await page.goto(url);
+  return { page, requests };
+}
+
+/** The texts that stick out of the page or of their chart, or that overlap another in their chart. */
+export function layoutFaults(page) {
+  return page.evaluate(() => {
+    const faults =
+      document.documentElement.scrollWidth > innerWidth ? ["the page scrolls sideways"] : [];
+    for (const svg of document.querySelectorAll("svg")) {
+      const frame = svg.getBoundingClientRect();
+      const labels = [...svg.querySelectorAll("text")]
+        .filter((text) => text.textContent)
+        .map((text) => [text.textContent, text.getBoundingClientRect()]);
+      for (const [index, [text, box]] of labels.entries()) {
+        if (box.left < frame.left - 1 || box.right > frame.right + 1)
+          faults.push(`${text} is outside its chart`);
+        for (const [otherText, other] of labels.slice(0, index)) {
+          if (
+            box.left < other.right &&
+            other.left < box.right &&
+            box.top < other.bottom - 2 &&
+            other.top < box.bottom - 2
+          )
+            faults.push(`${text} overlaps ${otherText}`);
+        }
+      }
+    }
+    return faults;
+  });
+}

@@ -1,0 +1,142 @@
+import { pathToFileURL } from "node:url";
+import { expect } from "vitest";
+import { seeded } from "../../src/core/random.ts";
+import { report } from "../../src/index.ts";
+import { browserTest, layoutFaults, openPage } from "../helpers/browser.ts";
+import { folder } from "../helpers/files.ts";
+import { range } from "../helpers/results.ts";
+import { bench, byNumber, examplesOf, quality } from "../helpers/sweeps.ts";
+import { HOSTILE, serve } from "../helpers/viewer.ts";
+
+async function reportOf(source, options) {
+  const out = folder().path("report.html");
+  await report(source, { out, ...options });
+  return pathToFileURL(out).href;
+}
+
+/** Simulated scores of a grid with an interaction, and with costs and latencies far apart. */
+function scoresOf(models, prompts) {
+  const random = seeded("layout");
+  return range(40).flatMap((example) =>
+    models.flatMap((model, m) =>
+      prompts.map((prompt, p) => ({
+        example,
+        model,
+        prompt,
+        score: m / 4 + ((m + p) % 2) + random(),
+        cost: 1e-4 * 1.5 ** m * (1 + p + random()),
+        latency_ms: 900 * (1 + p + m * random()),
+      })),
+    ),
+  );
+}
+
+const LONG = [
+  "a-very-long-name-without-a-space-".repeat(3),
+  "非常に長い日本語のプロンプトの名前です",
+  "نموذج باللغة العربية",
+  "हिन्दी मॉडल",
+];
+for (const [name, rows] of Object.entries({
+  "2 configs": scoresOf(["a", "b"], ["p"]),
+  "200 configs": scoresOf(
+    range(20).map((i) => `model ${i}`),
+    range(10).map(String),
+  ),
+  "long names in several scripts": scoresOf(LONG, LONG),
+})) {
+  browserTest(
+    `the report of ${name} needs no network, and no label is clipped or overlaps`,
+    async () => {
+      const url = await reportOf(rows, { factors: ["model", "prompt"] });
+      const { page, requests } = await openPage(url);
+      for (const width of [1280, 360]) {
+        await page.setViewportSize({ width, height: 800 });
+        expect(await layoutFaults(page)).toEqual([]);
+      }
+      expect(await page.locator("figure svg text").count()).toBeGreaterThan(8);
+      expect(requests).toEqual([url]);
+    },
+  );
+}
+
+browserTest(
+  "markup in a level name, an output and a reason is shown as typed, down to the output",
+  async () => {
+    const sweep = bench(
+      { factors: { size: ["small", "large"], style: [HOSTILE, "terse"] } },
+      {
+        agent: (input) => ({
+          output: `${quality(input).output} ${HOSTILE}`,
+          cost: 1 + input.config.size.length,
+          trace: [{ type: "tool", name: "lookup" }],
+        }),
+        picker: ({ candidates }) => ({
+          ...byNumber({
+            candidates: candidates.map(({ label, output }) => ({
+              label,
+              output: Number.parseInt(output, 10),
+            })),
+          }),
+          reason: HOSTILE,
+        }),
+      },
+    );
+    await sweep.run();
+    const filed = (await openPage(await reportOf(sweep.design, { store: sweep.store }))).page;
+    expect(await filed.locator("tbody th").allTextContents()).toContain(`large/${HOSTILE}`);
+    expect(await filed.locator("svg title").allTextContents()).toContain(`large/${HOSTILE}`);
+    expect(await filed.locator("img").count()).toBe(0);
+
+    const { page } = await openPage(await serve(sweep.design, { store: sweep.store }));
+    await page
+      .getByRole("link", { name: `small/${HOSTILE}` })
+      .first()
+      .click();
+    await page.selectOption("[name=outcome]", "worst");
+    await page.waitForURL(/outcome=worst/);
+    await page.locator(".sets a").first().click();
+    await page.reload();
+    const card = page.locator("article", { has: page.locator(".worst") });
+    expect(await card.locator("h3").textContent()).toBe(`small/${HOSTILE}`);
+    expect((await card.locator("pre").first().textContent()).replace(/^\d+ /, "")).toBe(HOSTILE);
+    expect(await card.locator("details pre").textContent()).toContain("lookup");
+    expect(await page.locator(".reason").textContent()).toBe(HOSTILE);
+    expect(await page.locator(".diff ins").textContent()).toMatch(/^\d+$/);
+    expect(await page.locator("img").count()).toBe(0);
+  },
+);
+
+browserTest("a person completes a blind review by keyboard, and can go back", async () => {
+  const sweep = bench({ examples: examplesOf(3) });
+  await sweep.run();
+  const { page } = await openPage(`${await serve(sweep.design, { store: sweep.store })}review`);
+  const press = (key) => Promise.all([page.waitForEvent("load"), page.keyboard.press(key)]);
+  const pickByNumber = async () => {
+    expect(await page.locator("main").innerHTML()).not.toMatch(/small|large|terse|chatty|formal/);
+    const outputs = await page.locator("article pre").allTextContents();
+    const { best, worst } = byNumber({
+      candidates: outputs.map((output, slot) => ({ output, label: "abcde"[slot] })),
+    });
+    await page.keyboard.type(best + worst);
+    await press("Enter");
+  };
+  await page.locator("[name=reviewer]").pressSequentially("first");
+  await press("Enter");
+  await press("=");
+  await press("Backspace");
+  for (const _ of range(3)) await pickByNumber();
+  expect(await page.locator("main").textContent()).toContain("Nothing is left to review");
+  expect((await sweep.fit()).agreement).toMatchObject([
+    { judges: [expect.any(String), "people"], sets: 3, observed: 1 },
+  ]);
+});
+
+browserTest("the viewer follows a sweep as it grows", async () => {
+  const sweep = bench();
+  await sweep.run({ limit: 5 });
+  const { page } = await openPage(await serve(sweep.design, { store: sweep.store }));
+  expect(await page.locator("main").textContent()).toContain("From 5 judgments");
+  await sweep.run();
+  await page.getByText("From 24 judgments").waitFor();
+});
