@@ -1,13 +1,17 @@
 // The public library. Whatever is exported here keeps working in every later release.
 
+export { assertNoRegression, compare } from "./app/compare.ts";
+export type { CompareOptions } from "./app/compare-options.ts";
 export { type Exported, type ExportOptions, exportJudgments } from "./app/export.ts";
 export { type FitOptions, fit } from "./app/fit.ts";
+export { type History, type HistoryOptions, history } from "./app/history.ts";
 export { type Initialised, init } from "./app/init.ts";
 export { type PlanOptions, plan } from "./app/plan.ts";
 export { type ReportOptions, report } from "./app/report.ts";
 export { type RunOptions, run } from "./app/run.ts";
 export { InputError, type Warning } from "./core/errors.ts";
 export type { Example } from "./core/example.ts";
+export type { GateResult } from "./decide/gate-result.ts";
 export type { ConfigResult, Decision, Result, TermResult, Verdict } from "./decide/result.ts";
 export type { JudgeFunction } from "./judges/judge.ts";
 export type { MetricFunction } from "./metrics/metric.ts";

@@ -3,6 +3,8 @@ import { dirname, extname } from "node:path";
 import { InputError } from "../core/errors.ts";
 import { listOf } from "../core/words.ts";
 import { fileError } from "../formats/text.ts";
+import type { Document } from "../report/document.ts";
+import { toMarkdown } from "../report/markdown.ts";
 
 /** Writes a file, and any folders that it needs. With `wx`, one that is already there is an error. */
 export function writeFile(file: string, text: string, flag: "w" | "wx" | "a" = "w"): void {
@@ -50,4 +52,18 @@ function isSameFile(a: string, b: string): boolean {
   } catch {
     return false;
   }
+}
+
+export async function writeDocument(
+  file: string,
+  format: "html" | "md" | "json",
+  document: Document,
+  result: object,
+): Promise<void> {
+  if (format === "json") writeFile(file, `${JSON.stringify(result, null, 2)}\n`);
+  else
+    writeFile(
+      file,
+      format === "md" ? toMarkdown(document) : (await import("../report/html.ts")).toHtml(document),
+    );
 }

@@ -30,6 +30,15 @@ export const analysisOptions = {
   retired: names,
 };
 
+/** Of any command that makes paid calls. */
+export const controlOptions = {
+  maxCost: z.number().min(0).optional(),
+  concurrency: z.int().min(1).max(1024).optional(),
+  onProgress: z.function().optional(),
+  signal: z.instanceof(AbortSignal).optional(),
+  abandonSignal: z.instanceof(AbortSignal).optional(),
+};
+
 export const sweepOptions = { label: text, store: text, split: text };
 
 /** An option's name on the command line. */

@@ -1,5 +1,4 @@
 import { existsSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
 import { z } from "zod";
 import type { PlannedSet } from "../design/plan.ts";
 import { type Database, IN_MEMORY } from "../store/database.ts";
@@ -13,6 +12,7 @@ import { type ProspectOptions, prospectsOf } from "../sweep/prospects.ts";
 import { type Staged, select, stage } from "../sweep/stage.ts";
 import { SweepView } from "../sweep/view.ts";
 import { checkOptions, flag, type SweepOptions, sweepOptions, text } from "./options.ts";
+import { workRootOf } from "./paying.ts";
 import { storePath, withStore } from "./stored.ts";
 
 export interface PlanOptions extends SweepOptions, ProspectOptions {
@@ -51,10 +51,6 @@ export async function plan(design: string | Design, options: PlanOptions = {}): 
   return withStore(existsSync(file) ? file : IN_MEMORY, (db) =>
     db.consistently(() => preview(db, file, experiment, options, "plan").plan),
   );
-}
-
-export function workRootOf(store: string): string {
-  return join(dirname(resolve(store)), "work");
 }
 
 /** With this many examples for each config, `run` does not stop to simulate its chances. */

@@ -4,10 +4,10 @@ import type { Result } from "../decide/result.ts";
 import type { TableSource } from "../formats/table.ts";
 import { digest } from "../providers/fingerprint.ts";
 import { toCsv } from "../report/csv.ts";
-import { toMarkdown } from "../report/markdown.ts";
+import type { Document } from "../report/document.ts";
 import { outline } from "../report/outline.ts";
 import type { Design } from "../sweep/design-schema.ts";
-import { formatOf, writeFile } from "./files.ts";
+import { formatOf, writeDocument, writeFile } from "./files.ts";
 import { type FitOptions, fit } from "./fit.ts";
 import { inputsOf } from "./source.ts";
 
@@ -32,40 +32,46 @@ export async function report(
     ...(options.more ?? []),
   ]);
   const result = await fit(source, options);
-  await writeReport(
-    result,
-    out,
-    format,
-    typeof source === "string" ? basename(source) : "Judgments",
-  );
+  const { sweep } = result;
+  if (format === "csv") writeFile(out, toCsv(result));
+  else if (!sweep)
+    await writeDocument(
+      out,
+      format,
+      outline(result, typeof source === "string" ? basename(source) : "Judgments"),
+      result,
+    );
+  else {
+    const { openProject } = await import("./stored.ts");
+    await writeDocument(
+      out,
+      format,
+      await sweepOutline((await openProject(source as string | Design, options)).file, result),
+      result,
+    );
+  }
   return { ...result, report: out };
 }
 
-export function titleOf({ sweep }: Result, otherwise = ""): string {
-  return sweep ? `${sweep.name}, label ${sweep.label}` : otherwise;
-}
-
-export async function writeReport(
-  result: Result,
-  file: string,
-  format: (typeof FORMATS)[number],
-  name?: string,
-): Promise<void> {
-  const document = outline(result, titleOf(result, name));
-  const renderers = {
-    html: async () => (await import("../report/html.ts")).toHtml(document),
-    md: () => toMarkdown(document),
-    csv: () => toCsv(result),
-    json: () => `${JSON.stringify(result, null, 2)}\n`,
-  };
-  writeFile(file, await renderers[format]());
+/** A sweep's report, with the labels that led up to it. */
+async function sweepOutline(store: string, result: Result): Promise<Document> {
+  const [{ withStore }, { recentSweeps }] = await Promise.all([
+    import("./stored.ts"),
+    import("../sweep/timeline.ts"),
+  ]);
+  const { name = "", label = "" } = result.sweep ?? {};
+  return outline(
+    result,
+    `${name}, label ${label}`,
+    await withStore(store, (db) => db.consistently(() => recentSweeps(db, name, label))),
+  );
 }
 
 /** Writes a sweep's HTML report beside its store. A failure to do so does not cost the result. */
 export async function withReportBeside(store: string, result: Result): Promise<Result> {
   const file = reportBeside(store, result.sweep?.name ?? "", result.sweep?.label ?? "");
   try {
-    await writeReport(result, file, "html");
+    await writeDocument(file, "html", await sweepOutline(store, result), result);
     return { ...result, report: file };
   } catch (error) {
     if (!(error instanceof InputError)) throw error;

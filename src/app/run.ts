@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { InputError, type Warning } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
-import { listOf, money, plural, quote } from "../core/words.ts";
+import { plural } from "../core/words.ts";
 import { hasEnded, type Result } from "../decide/result.ts";
 import { DEFAULT_SETTINGS, MIN_EXAMPLES } from "../decide/settings.ts";
 import { redactor } from "../providers/secrets.ts";
@@ -19,8 +19,16 @@ import type { Plan } from "../sweep/forecast.ts";
 import { commit } from "../sweep/stage.ts";
 import { steerer } from "../sweep/steering.ts";
 import { SweepView } from "../sweep/view.ts";
-import { type AnalysisOptions, analysisOf, analysisOptions, checkOptions } from "./options.ts";
-import { DEFAULT_LABEL, type PlanOptions, planOptions, preview, workRootOf } from "./plan.ts";
+import {
+  type AnalysisOptions,
+  analysisOf,
+  analysisOptions,
+  checkOptions,
+  controlOptions,
+  flag,
+} from "./options.ts";
+import { aboutEnding, requirePrices, workRootOf } from "./paying.ts";
+import { DEFAULT_LABEL, type PlanOptions, planOptions, preview } from "./plan.ts";
 import { storePath, withStore } from "./stored.ts";
 
 export interface RunOptions extends PlanOptions, AnalysisOptions, Controls {
@@ -30,17 +38,12 @@ export interface RunOptions extends PlanOptions, AnalysisOptions, Controls {
   readonly report?: boolean;
 }
 
-const callback = z.function().optional();
-const signal = z.instanceof(AbortSignal).optional();
 const runOptions = {
   ...planOptions,
   ...analysisOptions,
-  concurrency: z.int().min(1).max(1024).optional(),
-  onPlan: callback,
-  report: z.boolean().optional(),
-  onProgress: callback,
-  signal,
-  abandonSignal: signal,
+  ...controlOptions,
+  onPlan: z.function().optional(),
+  report: flag,
 };
 
 /**
@@ -72,14 +75,7 @@ export async function run(design: string | Design, options: RunOptions = {}): Pr
 function checkRunnable(experiment: Experiment, options: RunOptions): void {
   const { settings, sampling, grid } = experiment;
   const isPicked = settings.judge.metric === undefined;
-  const unpriced = [...new Set(pluginsOf(experiment).flatMap((plugin) => plugin.unpriced ?? []))];
-  if ((options.maxCost ?? settings.budget?.maxCost) !== undefined && unpriced.length > 0) {
-    throw new InputError(
-      "unknown-price",
-      `A cost cap cannot be kept without a price for ${listOf(unpriced.map(quote))}. Add it to the ` +
-        `design, in dollars for a million tokens:\n  prices: { ${JSON.stringify(unpriced[0])}: { input: 3, output: 15 } }`,
-    );
-  }
+  requirePrices(pluginsOf(experiment), options.maxCost ?? settings.budget?.maxCost);
   if (sampling.strategy === "adaptive" && options.boundary === "fixed") {
     throw new InputError(
       "bad-option",
@@ -159,26 +155,17 @@ async function sweep(
 }
 
 function* aboutRun(
-  { stopped, note }: Ending,
+  ending: Ending,
   { maxCost, strategy }: Plan,
   { sweep, spend }: Result,
   lastCallAt: number | null,
 ): Generator<Warning> {
-  const progress = `Stopped with ${sweep?.finishedSets} of ${plural(sweep?.plannedSets ?? 0, "set")} finished`;
-  const resume = "Run the same command to carry on; what is stored is not paid for again.";
-  const why = {
-    budget: `${progress}: the next call could take the cost past the budget of ${money(maxCost ?? 0)}. To carry on, run again with a higher --max-cost.`,
-    provider: `${progress}, because a provider is not answering. ${note}\n${resume}`,
-    failing: `${progress}. ${note}`,
-    interrupted: `${progress}. ${resume}`,
-  };
+  yield* aboutEnding(ending, maxCost, sweep?.finishedSets ?? 0, sweep?.plannedSets ?? 0);
   if (sweep?.stopped === "finished" && strategy === "adaptive") {
     const message =
       "The examples ran out before everything was settled. Add examples or repeats and run again, or accept a wider --margin.";
     yield { code: "out-of-examples", message };
   }
-  if (!hasEnded(stopped) && stopped !== "unfinished" && stopped !== "review")
-    yield { code: `stopped-${stopped}`, message: why[stopped] };
   if (maxCost !== null && spend && spend.unpriced > 0) {
     yield {
       code: "unpriced-calls",

@@ -40,7 +40,7 @@ export interface Project {
   readonly current: Experiment | InputError;
 }
 
-function notRun(name: string, file: string): InputError {
+export function notRun(name: string, file: string): InputError {
   return new InputError(
     "not-run",
     `${quote(name)} has not been run into this store. Run it first, or name its store with --store.`,

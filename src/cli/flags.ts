@@ -11,6 +11,11 @@ export function list(text: string, before: readonly string[] = []): string[] {
   return [...before, ...items.map((item) => item.replace(/\\([\\,])/g, "$1").trim())];
 }
 
+/** For an option that may be repeated. */
+export function each(text: string, before: readonly string[] = []): string[] {
+  return [...before, text];
+}
+
 export function withJson(command: Command): Command {
   return command.option("--json", "print one JSON document instead");
 }

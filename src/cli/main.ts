@@ -4,8 +4,10 @@ import { Command, CommanderError } from "commander";
 import { InputError } from "../core/errors.ts";
 import { redactor } from "../providers/secrets.ts";
 import { printable } from "../report/plain-text.ts";
+import { addCompare } from "./compare.ts";
 import { addExport } from "./export.ts";
 import { addFit } from "./fit.ts";
+import { addHistory } from "./history.ts";
 import { addInit } from "./init.ts";
 import { EXIT, exitWhenFlushed } from "./output.ts";
 import { addPlan } from "./plan.ts";
@@ -24,7 +26,18 @@ const program = new Command("bestworst")
     "after",
     "\nTo start:\n  bestworst init my-sweep\n  bestworst run my-sweep/design.yaml",
   );
-for (const add of [addInit, addPlan, addRun, addFit, addReport, addView, addExport]) add(program);
+for (const add of [
+  addInit,
+  addPlan,
+  addRun,
+  addFit,
+  addReport,
+  addView,
+  addCompare,
+  addHistory,
+  addExport,
+])
+  add(program);
 
 function statusOf(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.badInput;

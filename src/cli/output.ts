@@ -1,6 +1,14 @@
 import type { Result } from "../decide/result.ts";
+import type { Document } from "../report/document.ts";
 
-export const EXIT = { done: 0, badInput: 2, unfinished: 3, bug: 70, interrupted: 130 } as const;
+export const EXIT = {
+  done: 0,
+  regression: 1,
+  badInput: 2,
+  unfinished: 3,
+  bug: 70,
+  interrupted: 130,
+} as const;
 
 /** A command's options, with the one that every command has. */
 export type Flags<Options> = Options & { readonly json?: boolean };
@@ -32,6 +40,16 @@ export async function printWarnings(result: Pick<Result, "warnings">): Promise<v
 export async function printResult(result: Result, json: boolean | undefined): Promise<void> {
   if (json) printJson(result);
   else print((await import("../report/terminal.ts")).formatReport(result));
+  await printWarnings(result);
+}
+
+export async function printDocument(
+  result: Pick<Result, "warnings">,
+  { sections }: Document,
+  json: boolean | undefined,
+): Promise<void> {
+  if (json) printJson(result);
+  else print((await import("../report/text.ts")).toText(sections));
   await printWarnings(result);
 }
 

@@ -73,3 +73,8 @@ export function byCodeUnit(a: string, b: string): number {
 export function shellWord(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }
+
+export function formatScore(score: number): string {
+  const size = Math.abs(score);
+  return size >= 1e6 ? score.toExponential(1) : score.toFixed(size >= 100 ? 0 : size >= 10 ? 1 : 3);
+}

@@ -1,4 +1,4 @@
-import { sample, shuffle } from "simple-statistics";
+import { chunk, sample, shuffle } from "simple-statistics";
 import { InputError } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
 import { seeded } from "../core/random.ts";
@@ -21,7 +21,7 @@ export interface PlannedSet {
   readonly repeat: number;
   /** Config numbers, in the order shown. */
   readonly configs: readonly number[];
-  /** Whether it was added to bring in a new config. */
+  /** Whether it was added to bring in a config that the example lacked. */
   readonly catchUp: boolean;
 }
 
@@ -32,6 +32,8 @@ export interface PlanRequest {
   readonly configs: readonly number[];
   readonly newcomers: readonly number[];
   readonly planned: readonly PlannedSet[];
+  /** Examples on which every config is to be run. */
+  readonly mustPass?: readonly string[];
 }
 
 /**
@@ -74,7 +76,32 @@ export function extendPlan(request: PlanRequest): PlannedSet[] {
       }
     }
   }
-  return added;
+  return [...added, ...covering(request, [...planned, ...added])];
+}
+
+/** Sets that bring the missing configs to each mustPass example, beside some that it has. */
+function covering(
+  { sampling, configs, mustPass = [] }: PlanRequest,
+  sets: readonly PlannedSet[],
+): PlannedSet[] {
+  const present = new Map(mustPass.map((example) => [example, new Set<number>()]));
+  for (const set of sets)
+    for (const config of set.repeat === 0 ? set.configs : []) present.get(set.example)?.add(config);
+  return [...present].flatMap(([example, have]) => {
+    const random = seeded(sampling.seed, "must pass", example);
+    const [anchors, missing] = [true, false].map((has) =>
+      shuffle(
+        configs.filter((config) => have.has(config) === has),
+        random,
+      ),
+    );
+    return (missing.length > 0 ? chunk(missing, sampling.setSize - 1) : []).map((some) => ({
+      example,
+      repeat: 0,
+      configs: shuffle([...some, ...anchors.slice(0, sampling.setSize - some.length)], random),
+      catchUp: true,
+    }));
+  });
 }
 
 /**

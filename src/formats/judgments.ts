@@ -11,7 +11,7 @@ import {
   unknownShape,
 } from "./judgment-columns.ts";
 import { readLong } from "./long-rows.ts";
-import { Reading } from "./reading.ts";
+import { type Carried, Reading } from "./reading.ts";
 import { openTable, type TableSource } from "./table.ts";
 import { readWide } from "./wide-rows.ts";
 
@@ -19,15 +19,18 @@ export interface Judgments {
   readonly data: Dataset;
   readonly warnings: readonly Warning[];
   readonly recordsErrors: boolean;
+  /** The carried columns, by example. */
+  readonly fields: ReadonlyMap<string, Readonly<Record<string, string>>>;
 }
 
 /** Reads files of judgments, in any of the four shapes, as one. */
 export async function readJudgments(
   sources: readonly TableSource[],
   options: ReadOptions,
+  carried: Carried = {},
 ): Promise<Judgments> {
   const parts = [];
-  for (const source of sources) parts.push(await readOne(source, options));
+  for (const source of sources) parts.push(await readOne(source, options, carried));
   const ids = parts.flatMap((part) => part.ids);
   const unknown = options.drop?.find((id) => !ids.includes(id));
   if (unknown !== undefined) {
@@ -41,6 +44,7 @@ export async function readJudgments(
         parts.flatMap((part) => part.warnings).map((warning) => [warning.message, warning]),
       ).values(),
     ],
+    fields: new Map(parts.flatMap((part) => [...part.fields])),
     recordsErrors: parts.every((part) => part.recordsErrors),
   };
 }
@@ -48,13 +52,14 @@ export async function readJudgments(
 async function readOne(
   source: TableSource,
   options: ReadOptions,
+  carried: Carried,
 ): Promise<Judgments & { file: string; ids: string[] }> {
   const table = await openTable(source, options.encoding, (cells) =>
     isJudgmentsHeader(cells, options),
   );
   const shape = shapeOf(table, options);
   if (!shape) throw unknownShape(table, options);
-  const reading = new Reading(table, options);
+  const reading = new Reading(table, options, carried);
   const data = await (shape.kind === "long" ? readLong(reading, shape) : readWide(reading, shape));
   reading.settle();
   if (setCount(data) === 0) {
@@ -75,6 +80,7 @@ async function readOne(
   return {
     data,
     file: table.file,
+    fields: reading.fields,
     ids: reading.builder.configs.map(({ id }) => id),
     warnings: reading.warnings,
     recordsErrors: shape.kind === "long" && columnFor(table, options, "error") >= 0,

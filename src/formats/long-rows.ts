@@ -48,7 +48,8 @@ export async function readLong(
   const setOf = (row: Row): number => {
     const example = at.example < 0 ? undefined : required(row, at.example);
     const key = `${example}\0${at.example < 0 ? required(row, at.set) : cellName(row[at.set])}`;
-    const set = sets.get(key) ?? builder.addSet(example);
+    const id = reading.carry(row, example, cellName(row[at.set]));
+    const set = sets.get(key) ?? builder.addSet(id);
     if (set === sets.size) sets.set(key, set);
     return set;
   };

@@ -3,10 +3,17 @@ import { InputError, type Warning } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
 import { formatCount, listOf, plural, quote } from "../core/words.ts";
 import type { ReadOptions } from "./judgment-columns.ts";
-import { cellName } from "./rows.ts";
-import { BadRow, type Table } from "./table.ts";
+import { cellName, type Row } from "./rows.ts";
+import { BadRow, findColumn, requireColumn, type Table } from "./table.ts";
 
 const PROBLEMS_SHOWN = 5;
+
+/** Columns that describe the example, and are to be kept. */
+export interface Carried {
+  /** Those that --segment names. */
+  readonly required?: readonly string[];
+  readonly optional?: readonly string[];
+}
 
 /** What the readers of every shape share: the rows so far, the configs' names, and the bad rows. */
 export class Reading {
@@ -16,14 +23,39 @@ export class Reading {
   readonly options: ReadOptions;
   /** The indices of the configs that `drop` names. */
   readonly dropped = new Set<number>();
+  /** The carried columns of each example. */
+  readonly fields = new Map<string, Record<string, string>>();
+  private readonly carried: readonly (readonly [name: string, column: number])[];
   private readonly byCell = new Map<unknown, number>();
   private readonly byId = new Map<string, number>();
   private problems: { problem: string; line: number }[] = [];
   private badRows = 0;
 
-  constructor(table: Table, options: ReadOptions) {
+  constructor(table: Table, options: ReadOptions, { required = [], optional = [] }: Carried) {
     this.table = table;
     this.options = options;
+    this.carried = [
+      ...required.map((name) => [name, requireColumn(table, name, "--segment")] as const),
+      ...optional
+        .map((name) => [name, findColumn(table, name)] as const)
+        .filter(([, column]) => column >= 0),
+    ];
+  }
+
+  /** Keeps a row's carried columns, and gives its example's id: one made from `place`, if it needs one. */
+  carry(row: Row, example: string | undefined, place: string | number): string | undefined {
+    if (this.carried.length === 0) return example;
+    const id = example ?? `${this.table.file}:${place}`;
+    const fields = Object.fromEntries(
+      this.carried.map(([name, column]) => [name, cellName(row[column])]),
+    );
+    const earlier = this.fields.get(id) ?? fields;
+    this.fields.set(id, earlier);
+    const [differing] = this.carried.find(([name]) => earlier[name] !== fields[name]) ?? [];
+    if (differing === undefined) return id;
+    throw new BadRow(
+      `Column ${quote(differing)} has ${quote(fields[differing])} here, and ${quote(earlier[differing])} in an earlier row of the same example. Give each example one value.`,
+    );
   }
 
   /** The config that a cell names, or -1 if the cell is blank. */

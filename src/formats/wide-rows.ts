@@ -37,7 +37,7 @@ export async function readWide(reading: Reading, shape: WideShape): Promise<Data
 
   await forEachRow(
     table,
-    (row) => {
+    (row, line) => {
       let size = 0;
       for (let slot = 0; slot < configs.length; slot++) {
         const cell = row[shape.items[slot]];
@@ -54,7 +54,7 @@ export async function readWide(reading: Reading, shape: WideShape): Promise<Data
       const picks = picksOf?.(row, configs);
       const example = exampleColumn < 0 ? undefined : cellName(row[exampleColumn]);
       if (example === "") throw new BadRow("The example is blank. Fill it in on every row.");
-      const set = builder.addSet(example);
+      const set = builder.addSet(reading.carry(row, example, line));
       for (let slot = 0; slot < configs.length; slot++) {
         if (configs[slot] === NOBODY) continue;
         const pick = slot === picks?.best ? BEST : slot === picks?.worst ? WORST : 0;

@@ -1,4 +1,12 @@
-import { abbreviate, duration, money, percent, plural, signed } from "../core/words.ts";
+import {
+  abbreviate,
+  duration,
+  formatScore,
+  money,
+  percent,
+  plural,
+  signed,
+} from "../core/words.ts";
 import type { ConfigResult, Result } from "../decide/result.ts";
 import { type Column, figures } from "./document.ts";
 import { columnWidth, table, WIDTH } from "./layout.ts";
@@ -6,11 +14,6 @@ import { columnWidth, table, WIDTH } from "./layout.ts";
 const MOST_ROWS = 100;
 const METRICS_ACROSS = 4;
 const BAR = { narrowest: 11, widest: 31 };
-
-export function formatScore(score: number): string {
-  const size = Math.abs(score);
-  return size >= 1e6 ? score.toExponential(1) : score.toFixed(size >= 100 ? 0 : size >= 10 ? 1 : 3);
-}
 
 /** One row for each config. A figure that no config has gets no column. */
 export function configTable({ configs: all, decision }: Result): string[] {

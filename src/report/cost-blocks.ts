@@ -1,6 +1,5 @@
-import { duration, listOf, money, percent } from "../core/words.ts";
+import { duration, formatScore, listOf, money, percent } from "../core/words.ts";
 import type { ConfigResult, Result } from "../decide/result.ts";
-import { formatScore } from "./config-table.ts";
 import { type Block, column, type FrontierChart, figures, note } from "./document.ts";
 
 function fineDuration(ms: number): string {

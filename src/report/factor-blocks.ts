@@ -1,8 +1,7 @@
-import { listOf, percent, signed } from "../core/words.ts";
+import { formatScore, listOf, percent, signed } from "../core/words.ts";
 import { formatP } from "../decide/cautions.ts";
 import type { Result, TermResult } from "../decide/result.ts";
 import { twoSidedZ } from "../stats/distributions.ts";
-import { formatScore } from "./config-table.ts";
 import { type Block, column, figures, type LineChart, note } from "./document.ts";
 
 const MOST_LEVELS = 250;

@@ -1,6 +1,5 @@
-import { percent, signed } from "../core/words.ts";
+import { formatScore, percent, signed } from "../core/words.ts";
 import type { Result } from "../decide/result.ts";
-import { formatScore } from "./config-table.ts";
 import { column, figures } from "./document.ts";
 import { levelRows, predictionSentences, termSentence, unclearSentences } from "./factor-blocks.ts";
 import { paragraph, table } from "./layout.ts";

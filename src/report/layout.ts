@@ -32,7 +32,7 @@ export function table(columns: readonly Column[], gap = 2, indent = ""): string[
     const overflows = stringWidth(printable(cells[0])) > widths[0];
     const padded = cells.map((cell, i) => {
       const text = i === 0 && overflows ? "" : printable(cell);
-      const padding = " ".repeat(widths[i] - stringWidth(text));
+      const padding = " ".repeat(Math.max(0, widths[i] - stringWidth(text)));
       return columns[i].left ? text + padding : padding + text;
     });
     const row = (indent + padded.join(" ".repeat(gap))).trimEnd();

@@ -1,7 +1,7 @@
-import { formatCount, listOf, percent, plural, signed } from "../core/words.ts";
+import { formatCount, formatScore, listOf, percent, plural, signed } from "../core/words.ts";
 import { winRate } from "../decide/decision.ts";
+import type { HistoryEntry } from "../decide/history-entry.ts";
 import type { ConfigResult, Result } from "../decide/result.ts";
-import { formatScore } from "./config-table.ts";
 import { costBlocks } from "./cost-blocks.ts";
 import {
   type Block,
@@ -13,6 +13,7 @@ import {
   withContent,
 } from "./document.ts";
 import { factorBlocks } from "./factor-blocks.ts";
+import { historyBlocks } from "./history.ts";
 import { judgeBlocks } from "./judge-blocks.ts";
 import {
   agreementSentences,
@@ -26,7 +27,11 @@ const MOST_CONFIGS = 250;
 const MATRIX_CONFIGS = 12;
 
 /** The full report of a result, in reading order. */
-export function outline(result: Result, title: string): Document {
+export function outline(
+  result: Result,
+  title: string,
+  history: readonly HistoryEntry[] = [],
+): Document {
   const configs = result.configs.slice(0, MOST_CONFIGS);
   return {
     title,
@@ -46,6 +51,7 @@ export function outline(result: Result, title: string): Document {
         heading: "The judge",
         blocks: [...judgeBlocks(result), ...agreementSentences(result).map((text) => ({ text }))],
       },
+      { heading: "History", blocks: history.length > 1 ? historyBlocks(history) : [] },
       { heading: "How it was run", blocks: methodBlocks(result) },
     ]),
   };

@@ -1,8 +1,7 @@
-import { listOf, money, percent, plural } from "../core/words.ts";
+import { formatScore, listOf, money, percent, plural } from "../core/words.ts";
 import { winRate } from "../decide/decision.ts";
 import { points } from "../decide/margin.ts";
 import type { ConfigResult, Result } from "../decide/result.ts";
-import { formatScore } from "./config-table.ts";
 
 // Wording that the terminal report and the full report share.
 

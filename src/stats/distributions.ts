@@ -9,6 +9,10 @@ export function twoSidedZ(confidence: number): number {
   return jStat.normal.inv((1 + confidence) / 2, 0, 1);
 }
 
+export function oneSidedZ(confidence: number): number {
+  return jStat.normal.inv(confidence, 0, 1);
+}
+
 export function twoSidedT(confidence: number, df: number): number {
   return jStat.studentt.inv((1 + confidence) / 2, df);
 }

@@ -44,6 +44,7 @@ export class Database {
     // A commit survives the process being killed. Only a power cut can lose the last few.
     this.sqlite.pragma("journal_mode = WAL");
     this.sqlite.pragma("synchronous = NORMAL");
+    this.sqlite.pragma("foreign_keys = ON");
     if (version() === MIGRATIONS.length) return;
     this.atomically(() => {
       for (const step of MIGRATIONS.slice(version())) this.sqlite.exec(step);
@@ -85,6 +86,11 @@ export class Database {
   revision(): string {
     const own = this.get<{ count: number }>("SELECT total_changes() AS count")?.count;
     return `${this.sqlite.pragma("data_version", { simple: true })}.${own}`;
+  }
+
+  /** Gives the space of deleted rows back to the disk. */
+  compact(): void {
+    this.sqlite.exec("VACUUM");
   }
 
   close(): void {

@@ -13,12 +13,14 @@ export const MIGRATIONS: readonly string[] = [
   CREATE TABLE sweeps (
     id INTEGER PRIMARY KEY,
     name TEXT NOT NULL,
+    kind TEXT NOT NULL,
     label TEXT NOT NULL,
+    token TEXT NOT NULL DEFAULT (lower(hex(randomblob(8)))),
     created_at INTEGER NOT NULL,
     last_run_at INTEGER NOT NULL,
     stopped TEXT NOT NULL,
     design TEXT NOT NULL,
-    UNIQUE (name, label)
+    UNIQUE (name, kind, label)
   );
   CREATE TABLE examples (
     sweep INTEGER NOT NULL REFERENCES sweeps ON DELETE CASCADE,

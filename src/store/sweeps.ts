@@ -2,10 +2,16 @@ import type { Stopped } from "../decide/result.ts";
 import type { PlannedSet } from "../design/plan.ts";
 import type { Database } from "./database.ts";
 
+/** A comparison of two labels and a scoring of production traces are stored as sweeps are. */
+export type SweepKind = "sweep" | "comparison" | "monitor";
+
 export interface SweepRow {
   readonly id: number;
   readonly name: string;
   readonly label: string;
+  /** Tells it apart from a sweep of the same name and label in another store. */
+  readonly token: string;
+  readonly createdAt: number;
   readonly stopped: Stopped;
   /** The resolved design of its last run, as JSON. */
   readonly design: string;
@@ -19,28 +25,50 @@ export interface ExampleRow {
   readonly expectedPrint: string;
 }
 
-/** Sweeps, with their examples and plans. */
+const COLUMNS = "id, name, label, token, created_at AS createdAt, stopped, design";
+
+/** Sweeps of one kind, with their examples and plans. */
 export class Sweeps {
   private readonly db: Database;
+  private readonly kind: SweepKind;
 
-  constructor(db: Database) {
+  constructor(db: Database, kind: SweepKind = "sweep") {
     this.db = db;
+    this.kind = kind;
   }
 
   /** Without a label, the sweep of this name that ran last. */
   find(name: string, label?: string): SweepRow | undefined {
     return this.db.get(
-      `SELECT id, name, label, stopped, design FROM sweeps WHERE name = ? AND label = coalesce(?, label)
+      `SELECT ${COLUMNS} FROM sweeps WHERE name = ? AND kind = ? AND label = coalesce(?, label)
        ORDER BY last_run_at DESC, id DESC`,
       name,
+      this.kind,
       label ?? null,
     );
   }
 
+  /** Oldest first. */
+  all(name: string): SweepRow[] {
+    return this.db.all(
+      `SELECT ${COLUMNS} FROM sweeps WHERE name = ? AND kind = ? ORDER BY id`,
+      name,
+      this.kind,
+    );
+  }
+
+  /** Newest first. */
   labels(name: string): string[] {
-    return this.db
-      .all<SweepRow>("SELECT label FROM sweeps WHERE name = ? ORDER BY id DESC", name)
-      .map((row) => row.label);
+    return this.all(name)
+      .map((row) => row.label)
+      .reverse();
+  }
+
+  /** Deletes a sweep with all that it holds, and gives the keys of its outputs. */
+  delete(sweep: number): string[] {
+    const keys = this.db.all<{ key: string }>("SELECT key FROM outputs WHERE sweep = ?", sweep);
+    this.db.run("DELETE FROM sweeps WHERE id = ?", sweep);
+    return keys.map(({ key }) => key);
   }
 
   /** Records the start of a run: its design, its examples with their JSON, and the sets it adds. */
@@ -51,10 +79,10 @@ export class Sweeps {
   ): number {
     return this.db.atomically(() => {
       this.db.run(
-        `INSERT INTO sweeps (name, label, created_at, last_run_at, stopped, design)
-         VALUES (:name, :label, :now, :now, 'unfinished', :design)
+        `INSERT INTO sweeps (name, kind, label, created_at, last_run_at, stopped, design)
+         VALUES (:name, :kind, :label, :now, :now, 'unfinished', :design)
          ON CONFLICT DO UPDATE SET last_run_at = :now, stopped = 'unfinished', design = :design`,
-        { name, label, design, now: Date.now() },
+        { name, kind: this.kind, label, design, now: Date.now() },
       );
       const sweep = this.find(name, label)?.id ?? 0;
       this.db.run("DELETE FROM examples WHERE sweep = ?", sweep);

@@ -51,7 +51,7 @@ interface Tab {
 
 export function forecast(
   sources: Pick<Workshop, "experiment" | "view" | "workRoot" | "ledger">,
-  staged: Staged,
+  staged: Pick<Staged, "label" | "changes">,
   sets: readonly PlannedSet[],
   options: { readonly maxCost?: number; readonly retryErrors?: boolean },
 ): { plan: Plan; prices: { run: number | null; set: number | null } } {

@@ -2,7 +2,7 @@ import { InputError } from "../core/errors.ts";
 import { quote, suggest } from "../core/words.ts";
 import { extendPlan, type PlannedSet } from "../design/plan.ts";
 import type { Database } from "../store/database.ts";
-import { type ExampleRow, type SweepRow, Sweeps } from "../store/sweeps.ts";
+import { type ExampleRow, type SweepKind, type SweepRow, Sweeps } from "../store/sweeps.ts";
 import { describeChanges } from "./changes.ts";
 import type { Experiment } from "./experiment.ts";
 import { type Resolution, resolveDesign } from "./resolved.ts";
@@ -42,7 +42,10 @@ export function loadSweep(db: Database, { id, label, design }: SweepRow): SweepS
   };
 }
 
-export function select(examples: readonly ExampleRow[], { split, limit }: Selection): Set<string> {
+export function select(
+  examples: readonly { readonly id: string; readonly split?: string | null }[],
+  { split, limit }: Selection,
+): Set<string> {
   const chosen = examples.filter(
     (example) => split === undefined || example.split?.toLowerCase() === split.toLowerCase(),
   );
@@ -83,7 +86,8 @@ export function stage(
     (number) => !before?.design.configs[number]?.live && !everPlanned.has(number),
   );
   const isAdaptive = sampling.strategy === "adaptive";
-  const added = isAdaptive ? [] : extendPlan({ ...request, newcomers });
+  const mustPass = request.examples.filter((id) => experiment.examples.get(id)?.example.mustPass);
+  const added = isAdaptive ? [] : extendPlan({ ...request, newcomers, mustPass });
   const possible =
     isAdaptive && (row?.stopped !== "decided" || changes.length > 0)
       ? extendPlan({
@@ -107,8 +111,9 @@ export function stage(
 export function commit(
   db: Database,
   experiment: Experiment,
-  staged: Staged,
+  staged: Pick<Staged, "design" | "examples" | "label" | "added">,
   redact: (text: string) => string,
+  kind?: SweepKind,
 ): number {
   function* examples(): Generator<ExampleRow & { fields: string }> {
     for (const row of staged.examples)
@@ -120,7 +125,7 @@ export function commit(
       key === "headers" ? undefined : typeof value === "string" ? redact(value) : value,
     ),
   );
-  return new Sweeps(db).begin(
+  return new Sweeps(db, kind).begin(
     { name: design.name, label, design: JSON.stringify({ ...design, settings }) },
     examples(),
     added,

@@ -35,7 +35,9 @@ export class SweepData {
     return index;
   }
 
+  /** A removed config's stored id may have its levels in an earlier order of the factors. */
   private idOf(number: number): string {
+    if (this.design.configs[number].live) return this.design.configs[number].id;
     return this.design.factors
       .map((factor) => this.design.configs[number].levels[factor])
       .join("/");

@@ -107,6 +107,11 @@ export class SweepView {
     return expected ? `${this.sweep} ${row?.inputPrint} ${expected}` : undefined;
   }
 
+  /** Another sweep's `examplePrint`, as this one would have it. */
+  asOwn(examplePrint: string): string {
+    return examplePrint.replace(/^\S+/, this.sweep);
+  }
+
   scoreKey(metric: ResolvedMetric, examplePrint: string, { key, output }: Member): string {
     return digest(
       `score ${examplePrint} ${metric.fingerprint} ${metric.perRun ? key : output?.digest}`,

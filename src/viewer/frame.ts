@@ -15,7 +15,13 @@ export interface Content {
 }
 
 export const STYLES = html`<link rel="stylesheet" href="/report.css"><link rel="stylesheet" href="/viewer.css">`;
-const TABS = { "/": "Report", "/sets": "Sets", "/review": "Review", "/agreement": "Agreement" };
+const TABS = {
+  "/": "Report",
+  "/sets": "Sets",
+  "/review": "Review",
+  "/agreement": "Agreement",
+  "/history": "History",
+};
 
 export function frame(snapshot: Snapshot, path: string, { title, body, live }: Content): Html {
   const { db, sweep } = snapshot.stored;

@@ -3,7 +3,9 @@ import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { html } from "hono/html";
 import { secureHeaders } from "hono/secure-headers";
+import { entriesOf } from "../app/history.ts";
 import { InputError } from "../core/errors.ts";
+import { historyOutline } from "../report/history.ts";
 import { asset, page, sectionsHtml } from "../report/html.ts";
 import { outline } from "../report/outline.ts";
 import { type Content, frame, type Query, STYLES } from "./frame.ts";
@@ -25,6 +27,14 @@ function reportPage(snapshot: Snapshot): Content {
     title: "Report",
     live: true,
     body: sectionsHtml(sections, (config) => snapshot.link("/sets", { config })),
+  };
+}
+
+function historyPage({ stored, project: { name } }: Snapshot): Content {
+  return {
+    title: "History",
+    live: true,
+    body: sectionsHtml(historyOutline({ name, entries: entriesOf(stored.db, name) }).sections),
   };
 }
 
@@ -81,6 +91,7 @@ export function routes(site: Site): Hono {
   app.get("/sets/:set", show(setPage));
   app.get("/review", show(reviewPage));
   app.get("/agreement", show(agreementPage));
+  app.get("/history", show(historyPage));
   app.post("/review", bodyLimit({ maxSize: 100_000 }), async (context) => {
     const form = Object.fromEntries(new URLSearchParams(await context.req.text()));
     return context.redirect(saveReview(site.snapshot(context.req.query()), form), 303);

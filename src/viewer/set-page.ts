@@ -1,9 +1,8 @@
 import { diffLines, diffWordsWithSpace } from "diff";
 import { html } from "hono/html";
 import { asText } from "../core/json.ts";
-import { duration, money } from "../core/words.ts";
+import { duration, formatScore, money } from "../core/words.ts";
 import { labelOf } from "../judges/judge.ts";
-import { formatScore } from "../report/config-table.ts";
 import type { Html } from "../report/html.ts";
 import type { JudgedRow } from "../sweep/ran-set.ts";
 import { type Content, carried, exampleHtml, type Query, select, verbatim } from "./frame.ts";

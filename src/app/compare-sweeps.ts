@@ -1,0 +1,178 @@
+import { InputError } from "../core/errors.ts";
+import { quote } from "../core/words.ts";
+import type { Caution } from "../decide/cautions.ts";
+import { type GateInput, gate } from "../decide/gate.ts";
+import type { GateResult } from "../decide/gate-result.ts";
+import { redactor } from "../providers/secrets.ts";
+import type { Database } from "../store/database.ts";
+import { Ledger } from "../store/ledger.ts";
+import { lockSweep } from "../store/lock.ts";
+import { Results } from "../store/results.ts";
+import { Sweeps } from "../store/sweeps.ts";
+import { BorrowingView, planComparison } from "../sweep/across-labels.ts";
+import type { Design } from "../sweep/design-schema.ts";
+import { execute } from "../sweep/execute.ts";
+import type { Experiment } from "../sweep/experiment.ts";
+import { figuresOfSweep, type Gathered, gatherSweep } from "../sweep/gather.ts";
+import { asJudgedBy } from "../sweep/resolved.ts";
+import { commit, type SweepState, select } from "../sweep/stage.ts";
+import { type CompareOptions, pairOf } from "./compare-options.ts";
+import { analysisOf } from "./options.ts";
+import { aboutEnding, openGraders, requirePrices, workRootOf } from "./paying.ts";
+import { findSweep, openProject, type Project, withStore } from "./stored.ts";
+
+type Found = Omit<GateResult, "passed">;
+
+export async function compareSweeps(
+  design: string | Design,
+  options: CompareOptions,
+): Promise<Found> {
+  const project = await openProject(design, options);
+  const { baselineLabel, candidateLabel = options.label } = options;
+  return withStore(project.file, async (db) => {
+    const candidate = findSweep(db, project, { label: candidateLabel }).sweep;
+    const baseline = findSweep(db, project, { label: baselineLabel ?? candidate.label }).sweep;
+    if (baseline.id === candidate.id) {
+      if (baselineLabel !== undefined && options.baseline === options.candidate)
+        throw new InputError(
+          "bad-option",
+          `Both sides are label ${quote(baselineLabel)}. Name the other with --candidate-label.`,
+        );
+      return db.consistently(() => {
+        const { sweep, warnings } = findSweep(db, project, {
+          label: candidate.label,
+          judge: options.judge,
+        });
+        const gathered = gatherSweep(db, sweep, {
+          split: options.split,
+          overrides: analysisOf(options),
+        });
+        return gate({
+          ...inputOf(gathered, examplesOf(db, sweep, options, project.current)),
+          pairs: [pairOf(options)],
+          cautions: [...warnings, ...gathered.cautions],
+        });
+      });
+    }
+    if (project.current instanceof InputError) throw project.current;
+    return acrossLabels(db, project.file, project.current, [baseline, candidate], options);
+  });
+}
+
+/** Each example's split and mustPass: as the design's files have them now, if they can be read. */
+function examplesOf(
+  db: Database,
+  { id, examples }: SweepState,
+  { split }: CompareOptions,
+  current: Project["current"],
+): GateInput["examples"] {
+  const sweeps = new Sweeps(db);
+  const all =
+    current instanceof InputError
+      ? examples.map((row) => ({
+          ...row,
+          mustPass: sweeps.exampleFields(id, row.id).mustPass === true,
+        }))
+      : [...current.examples.values()].map(({ example }) => example);
+  const selected = select(all, { split });
+  return new Map(
+    all.filter((example) => selected.has(example.id)).map((example) => [example.id, example]),
+  );
+}
+
+function inputOf(
+  gathered: Gathered,
+  examples: GateInput["examples"],
+): Omit<GateInput, "pairs" | "cautions"> {
+  const {
+    data,
+    settings,
+    view: { design },
+  } = gathered;
+  return {
+    data,
+    settings,
+    examples,
+    figures: figuresOfSweep(gathered),
+    metric: design.judgeMetric ?? design.metrics[0]?.name,
+  };
+}
+
+async function acrossLabels(
+  db: Database,
+  file: string,
+  experiment: Experiment,
+  [baseline, candidate]: readonly SweepState[],
+  options: CompareOptions,
+): Promise<Found> {
+  const planned = planComparison(
+    db,
+    experiment,
+    { sweep: baseline, config: options.baseline },
+    { sweep: candidate, config: options.candidate },
+  );
+  const design =
+    options.judge === undefined ? planned.design : asJudgedBy(planned.design, options.judge, []);
+  if (design.people)
+    throw new InputError(
+      "bad-option",
+      "People cannot judge across labels. Name one of the design's metrics with --judge.",
+    );
+  const comparison = { ...planned, design };
+  const graders = {
+    ...experiment,
+    judges: experiment.judges.filter(({ name }) =>
+      design.judges.some((judge) => judge.name === name),
+    ),
+  };
+  const { maxCost = experiment.settings.budget?.maxCost } = options;
+  requirePrices([...graders.judges, ...graders.metrics.values()], maxCost);
+
+  const unlock = lockSweep(file, experiment.name, comparison.label);
+  try {
+    const redact = redactor();
+    const id = commit(db, experiment, { ...comparison, added: [] }, redact, "comparison");
+    const view = new BorrowingView(comparison, new Results(db, id));
+    const ledger = new Ledger(db, id);
+    if (options.retryErrors) view.results.forgetFailures();
+    const sets = view.inScope(comparison.plan, select(comparison.examples, options));
+    const shop = { experiment: graders, view, ledger, redact, workRoot: workRootOf(file) };
+    await openGraders(shop, sets);
+    const ending = await execute(shop, sets, { ...options, maxCost });
+    new Sweeps(db, "comparison").end(id, ending.stopped);
+
+    const gathered = gatherSweep(
+      db,
+      { ...comparison, id },
+      { split: options.split, overrides: analysisOf(options), view },
+    );
+    const stops: Caution[] = aboutEnding(
+      ending,
+      maxCost,
+      gathered.gaps.finishedSets,
+      sets.length,
+    ).map((stop) => ({ ...stop, withhold: "the judging stopped before its end" }));
+    const unfinished = [baseline, candidate].flatMap((sweep) => aboutSide(db, sweep, options));
+    const cautions = [...stops, ...unfinished, ...comparison.warnings, ...gathered.cautions];
+    const input = inputOf(gathered, examplesOf(db, candidate, options, experiment));
+    return { ...gate({ ...input, pairs: comparison.pairs, cautions }), spend: ledger.spend() };
+  } finally {
+    unlock();
+  }
+}
+
+/** A label that stopped early has only the top of the examples, which may not be typical. */
+function aboutSide(db: Database, sweep: SweepState, { split }: CompareOptions): Caution[] {
+  const { sets, view } = gatherSweep(db, sweep, { split });
+  const lacking = sets.filter((set) => view.members(set).some(({ output }) => !output)).length;
+  const withhold = `label ${sweep.label} has runs still to make`;
+  return lacking > 0
+    ? [
+        {
+          code: "unfinished",
+          message: `Label ${sweep.label} lacks runs for ${lacking} of its sets. Run it again to carry on.`,
+          withhold,
+        },
+      ]
+    : [];
+}

@@ -1,0 +1,105 @@
+import { z } from "zod";
+import { InputError } from "../core/errors.ts";
+import { quote } from "../core/words.ts";
+import { figuresOf } from "../decide/figures.ts";
+import { gate } from "../decide/gate.ts";
+import type { GateResult } from "../decide/gate-result.ts";
+import { DEFAULT_SETTINGS } from "../decide/settings.ts";
+import { readJudgments } from "../formats/judgments.ts";
+import { yesOrNo } from "../formats/rows.ts";
+import type { TableSource } from "../formats/table.ts";
+import { gateOutline } from "../report/gate.ts";
+import { toJunit } from "../report/junit.ts";
+import { toText } from "../report/text.ts";
+import type { Design } from "../sweep/design-schema.ts";
+import { type CompareOptions, pairOf } from "./compare-options.ts";
+import { formatOf, writeDocument, writeFile } from "./files.ts";
+import { analysisOf, controlOptions, flag, names, text } from "./options.ts";
+import { inputsOf, kindOf } from "./source.ts";
+
+const FORMATS = ["md", "xml", "html", "json"] as const;
+
+/**
+ * The regression gate: tests whether a candidate is worse than a baseline. Across labels it pays
+ * to judge their stored outputs against each other, once.
+ * @throws InputError
+ */
+export async function compare(
+  source: TableSource | Design,
+  options: CompareOptions,
+): Promise<GateResult> {
+  const kind = await kindOf(source, options, {
+    any: {
+      baseline: text,
+      candidate: text,
+      undecided: z.enum(["pass", "fail"]).optional(),
+      out: names,
+      ...controlOptions,
+    },
+    design: { baselineLabel: text, candidateLabel: text, retryErrors: flag },
+  });
+  const inputs = [...(await inputsOf(source)), ...(options.more ?? [])];
+  const outputs = (options.out ?? []).map((file) => ({
+    file,
+    format: formatOf(file, FORMATS, inputs),
+  }));
+  const found =
+    kind === "table"
+      ? await compareInTable(source as TableSource, options)
+      : await (await import("./compare-sweeps.ts")).compareSweeps(
+          source as string | Design,
+          options,
+        );
+  const result = {
+    ...found,
+    passed:
+      found.outcome === "pass" || (found.outcome === "undecided" && options.undecided === "pass"),
+  };
+  for (const { file, format } of outputs) {
+    if (format === "xml") writeFile(file, toJunit(result, options.undecided));
+    else await writeDocument(file, format, gateOutline(result), result);
+  }
+  return result;
+}
+
+/**
+ * `compare` as an assertion, for any test runner. Undecided fails unless `undecided` is "pass".
+ * @throws Error with the gate's report as its message, and its result as its cause.
+ */
+export async function assertNoRegression(
+  source: TableSource | Design,
+  options: CompareOptions,
+): Promise<GateResult> {
+  const result = await compare(source, options);
+  if (result.passed) return result;
+  throw new Error(toText(gateOutline(result).sections), { cause: result });
+}
+
+async function compareInTable(
+  source: TableSource,
+  options: CompareOptions,
+): Promise<Omit<GateResult, "passed">> {
+  const pair = pairOf(options);
+  const { data, warnings, fields } = await readJudgments(
+    [source, ...(options.more ?? [])],
+    options,
+    { optional: ["split", "mustPass"] },
+  );
+  const examples = [...fields].map(([id, { split, mustPass = "" }]) => {
+    if (mustPass === "" || yesOrNo(mustPass) !== undefined)
+      return [id, { split, mustPass: yesOrNo(mustPass) }] as const;
+    throw new InputError(
+      "bad-row",
+      `mustPass is ${quote(mustPass)} on example ${quote(id)}. Write true or false.`,
+    );
+  });
+  return gate({
+    data,
+    settings: { ...DEFAULT_SETTINGS, ...analysisOf(options) },
+    pairs: [pair],
+    figures: figuresOf(data, Object.values(pair)),
+    metric: "score",
+    examples: new Map(examples),
+    cautions: warnings,
+  });
+}

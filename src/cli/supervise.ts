@@ -1,0 +1,57 @@
+import { messageOf } from "../core/errors.ts";
+import { redactor } from "../providers/secrets.ts";
+import type { Controls } from "../sweep/execute.ts";
+import { EXIT, reserveStdout } from "./output.ts";
+
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+/** Runs work that makes paid calls: shows its progress, and lets Ctrl-C stop it without losing any. */
+export async function supervise<T>(work: (controls: Controls) => Promise<T>): Promise<T> {
+  const { ProgressDisplay } = await import("./progress.ts");
+  reserveStdout();
+  const display = new ProgressDisplay(process.stderr);
+  const [stop, abandon] = [new AbortController(), new AbortController()];
+  const interrupt = (): void => {
+    if (abandon.signal.aborted) process.exit(EXIT.interrupted);
+    if (stop.signal.aborted) abandon.abort();
+    else
+      display.say(
+        "Stopping once the calls in flight are stored. Press Ctrl-C again to give them up.",
+      );
+    stop.abort();
+  };
+  // Users' modules run in this process. Their stray errors must not cost the calls in flight.
+  const stray = (error: unknown): void =>
+    display.say(`Carrying on past an error that nothing handled: ${redactor()(messageOf(error))}`);
+  const cutShort = (status: number): void => {
+    if (abandon.signal.aborted) return;
+    display.say(
+      `The process was ended during the sweep (status ${status}), probably by a module calling process.exit.`,
+    );
+    process.exitCode = EXIT.unfinished;
+  };
+
+  process.on("uncaughtException", stray).on("exit", cutShort);
+  for (const signal of SIGNALS) process.on(signal, interrupt);
+  try {
+    return await work({
+      signal: stop.signal,
+      abandonSignal: abandon.signal,
+      onProgress: (progress) => display.update(progress),
+    });
+  } finally {
+    process.off("uncaughtException", stray).off("exit", cutShort);
+    for (const signal of SIGNALS) process.off(signal, interrupt);
+    display.end();
+  }
+}
+
+/** The exit status for work that may have stopped early, from the warning that says why. */
+export function statusOf(
+  warnings: readonly { readonly code: string }[],
+  otherwise: number = EXIT.done,
+): number {
+  const stop = warnings.find(({ code }) => code.startsWith("stopped-"));
+  if (!stop) return otherwise;
+  return stop.code === "stopped-interrupted" ? EXIT.interrupted : EXIT.unfinished;
+}

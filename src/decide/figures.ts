@@ -1,0 +1,140 @@
+import { mean, median } from "simple-statistics";
+import { type Dataset, exampleCount } from "../core/dataset.ts";
+import { duration, formatScore, money, percent } from "../core/words.ts";
+import { pairedLead } from "../stats/paired.ts";
+
+/** Something measured of each run. `name` is a metric's, or else the same as `kind`. */
+export interface Figure {
+  readonly kind: "metric" | "cost" | "latencyMs" | "errorRate";
+  readonly name: string;
+}
+
+/** How a figure moved, over the examples on which both sides have it. Latency is a median, and the rest are means. */
+export interface Change extends Figure {
+  readonly baseline: number;
+  readonly candidate: number;
+  readonly examples: number;
+  /** The examples on which it got better, and worse. */
+  readonly improved: number;
+  readonly regressed: number;
+  /** Null where the change is within noise, or too small to matter. */
+  readonly shown: "better" | "worse" | null;
+}
+
+interface Run {
+  readonly failed: boolean;
+  readonly cost?: number | null;
+  readonly latencyMs?: number | null;
+  readonly scores: readonly (number | null | undefined)[];
+}
+
+/** One config's values of one figure, by example. */
+export type Series = ReadonlyMap<string, readonly number[]>;
+
+/** Each config's figures on each example. */
+export class Figures {
+  readonly list: readonly Figure[];
+  private readonly series = new Map<string, Map<string, number[]>[]>();
+
+  constructor(metrics: readonly string[]) {
+    this.list = [
+      ...metrics.map((name) => ({ kind: "metric", name }) as const),
+      ...(["cost", "latencyMs", "errorRate"] as const).map((kind) => ({ kind, name: kind })),
+    ];
+  }
+
+  add(config: string, example: string, { scores, cost, latencyMs, failed }: Run): void {
+    const own = this.series.get(config) ?? this.list.map(() => new Map<string, number[]>());
+    this.series.set(config, own);
+    for (const [index, value] of [...scores, cost, latencyMs, Number(failed)].entries())
+      if (Number.isFinite(value))
+        own[index].set(example, [...(own[index].get(example) ?? []), Number(value)]);
+  }
+
+  of(config: string, { kind, name }: Figure): Series {
+    const index = this.list.findIndex((figure) => figure.kind === kind && figure.name === name);
+    return this.series.get(config)?.[index] ?? new Map();
+  }
+}
+
+export function figuresOf(data: Dataset, configs: readonly string[]): Figures {
+  const figures = new Figures(["score"]);
+  const { exampleStart, setStart, value, details } = data;
+  const scores = data.outcome === "score" ? value : details.score;
+  for (let example = 0; example < exampleCount(data); example++) {
+    for (
+      let row = setStart[exampleStart[example]];
+      row < setStart[exampleStart[example + 1]];
+      row++
+    ) {
+      const { id } = data.configs[data.config[row]];
+      if (!configs.includes(id)) continue;
+      figures.add(id, exampleId(data, example), {
+        failed: Number.isNaN(value[row]),
+        cost: details.cost?.[row],
+        latencyMs: details.latencyMs?.[row],
+        scores: [scores?.[row]],
+      });
+    }
+  }
+  return figures;
+}
+
+/** An example with no name of its own is known by its number. */
+export function exampleId({ exampleIds }: Dataset, example: number): string {
+  return exampleIds?.[example] ?? `#${example + 1}`;
+}
+
+/** A whole machine or provider can be a little slower or dearer on one day, on every example alike. */
+const LEAST_CHANGE = { metric: 0, errorRate: 0, cost: 0.1, latencyMs: 0.25 };
+const LEAST_LATENCY_MS = 50;
+
+/** @param z How sure to be of a direction before calling it shown. */
+export function changeIn(figure: Figure, before: Series, after: Series, z: number): Change[] {
+  const pairs = [...before].flatMap(([example, values]) => {
+    const others = after.get(example);
+    return others ? [[mean([...values]), mean([...others])]] : [];
+  });
+  if (pairs.length === 0) return [];
+  const { kind } = figure;
+  const direction = kind === "metric" ? 1 : -1;
+  const signs = pairs.map(([old, now]) =>
+    Math.abs(now - old) <= 1e-9 * Math.abs(old) ? 0 : direction * Math.sign(now - old),
+  );
+  const [baseline, candidate] = [0, 1].map((side) =>
+    (kind === "latencyMs" ? median : mean)(pairs.map((pair) => pair[side])),
+  );
+  const least = Math.max(
+    LEAST_CHANGE[kind] * Math.abs(baseline),
+    kind === "latencyMs" ? LEAST_LATENCY_MS : 0,
+  );
+  const gain = direction * (candidate - baseline);
+  const { bound } = pairedLead(signs);
+  return [
+    {
+      ...figure,
+      baseline,
+      candidate,
+      examples: pairs.length,
+      improved: signs.filter((sign) => sign > 0).length,
+      regressed: signs.filter((sign) => sign < 0).length,
+      shown:
+        gain > least && bound(-z) > 0 ? "better" : gain < -least && bound(z) < 0 ? "worse" : null,
+    },
+  ];
+}
+
+const KINDS = {
+  metric: { title: "", format: formatScore },
+  cost: { title: "mean cost", format: money },
+  latencyMs: { title: "median latency", format: duration },
+  errorRate: { title: "failed runs", format: percent },
+};
+
+export function figureTitle({ kind, name }: Figure): string {
+  return KINDS[kind].title || name;
+}
+
+export function formatFigure({ kind }: Figure, value: number): string {
+  return KINDS[kind].format(value);
+}
