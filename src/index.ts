@@ -9,6 +9,7 @@ export { type Initialised, init } from "./app/init.ts";
 export { type PlanOptions, plan } from "./app/plan.ts";
 export { type ReportOptions, report } from "./app/report.ts";
 export { type RunOptions, run } from "./app/run.ts";
+export { type WorkerOptions, worker } from "./app/worker.ts";
 export { InputError, type Warning } from "./core/errors.ts";
 export type { Example } from "./core/example.ts";
 export type { GateResult } from "./decide/gate-result.ts";

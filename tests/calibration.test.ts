@@ -1,6 +1,8 @@
 // A quick version of `npm run bench:calibration`: the same targets, on fewer experiments.
+
 import { expect, test } from "vitest";
 import { calibrate, misses } from "../bench/calibration/cell.ts";
+import { gateRates } from "../bench/gate/rates.ts";
 import { SCENARIOS } from "../bench/scenarios.ts";
 
 test.each(SCENARIOS)("the promises hold for $world, $shape", (scenario) => {
@@ -45,3 +47,13 @@ test("the check can fail", () => {
     "wrong deploys over 5%",
   ]);
 });
+
+test.each([0, 0.85])(
+  "with a tie share of %d, the gate errs each way in at most 5% of runs",
+  (ties) => {
+    const [job, noise] = [{ ties, examples: 200, runs: 600 }, 2 * Math.sqrt((0.05 * 0.95) / 600)];
+    expect(gateRates({ ...job, behind: 0 }).regression).toBeLessThan(0.05 + noise);
+    expect(gateRates({ ...job, behind: 1.05 }).pass).toBeLessThan(0.05 + noise);
+    expect(gateRates({ ...job, behind: 4 }).regression).toBeGreaterThan(0.7);
+  },
+);

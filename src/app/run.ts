@@ -26,9 +26,11 @@ import {
   checkOptions,
   controlOptions,
   flag,
+  text,
 } from "./options.ts";
 import { aboutEnding, requirePrices, workRootOf } from "./paying.ts";
 import { DEFAULT_LABEL, type PlanOptions, planOptions, preview } from "./plan.ts";
+import { type Dispatch, withQueue } from "./queueing.ts";
 import { storePath, withStore } from "./stored.ts";
 
 export interface RunOptions extends PlanOptions, AnalysisOptions, Controls {
@@ -36,6 +38,8 @@ export interface RunOptions extends PlanOptions, AnalysisOptions, Controls {
   readonly onPlan?: (plan: Plan) => void;
   /** Write the HTML report beside the store. The command does by default. */
   readonly report?: boolean;
+  /** A Redis URL. The calls are then made by `worker` processes. */
+  readonly queue?: string;
 }
 
 const runOptions = {
@@ -44,6 +48,7 @@ const runOptions = {
   ...controlOptions,
   onPlan: z.function().optional(),
   report: flag,
+  queue: text,
 };
 
 /**
@@ -58,17 +63,18 @@ export async function run(design: string | Design, options: RunOptions = {}): Pr
   const experiment = await loadExperiment(source, options.encoding);
   checkRunnable(experiment, options);
   const file = storePath(source, options);
-  return withStore(file, async (db) => {
+  const locked = (dispatch: Dispatch) => async (db: Database) => {
     const unlock = lockSweep(file, experiment.name, options.label ?? DEFAULT_LABEL);
     try {
-      const result = await sweep(db, file, experiment, options);
+      const result = await sweep(db, file, experiment, options, dispatch);
       return options.report
         ? await (await import("./report.ts")).withReportBeside(file, result)
         : result;
     } finally {
       unlock();
     }
-  });
+  };
+  return withQueue(options.queue, experiment, (dispatch) => withStore(file, locked(dispatch)));
 }
 
 /** Refuses now what would otherwise go wrong after money was spent. */
@@ -106,10 +112,15 @@ async function sweep(
   file: string,
   experiment: Experiment,
   options: RunOptions,
+  dispatch: Dispatch,
 ): Promise<Result> {
   const { staged, examples, sets, plan } = preview(db, file, experiment, options, "run");
   const needsCalls = plan.runs + plan.judgeCalls + plan.metricCalls > 0;
-  if (needsCalls) for (const plugin of pluginsOf(experiment)) await plugin.open?.();
+  // With a queue, only batches are sent from here, so only their judges need keys here.
+  const calledHere = options.queue
+    ? experiment.judges.filter(({ batched }) => batched)
+    : pluginsOf(experiment);
+  if (needsCalls) for (const plugin of calledHere) await plugin.open?.();
   options.onPlan?.(plan);
 
   const redact = redactor();
@@ -124,11 +135,10 @@ async function sweep(
   const settings = { ...DEFAULT_SETTINGS, ...staged.design.analysis, ...analysisOf(options) };
   const steer =
     plan.strategy === "adaptive" ? steerer({ db, id, view, examples, settings }) : undefined;
-  const ending = await execute(
-    { experiment, view, ledger, redact, workRoot: workRootOf(file) },
-    sets,
-    controls,
-    steer,
+  const shop = { experiment, view, ledger, redact, workRoot: workRootOf(file) };
+  const token = sweeps.find(experiment.name, staged.label)?.token ?? "";
+  const ending = await dispatch(ledger, token, (executor) =>
+    execute({ ...shop, executor }, sets, controls, steer),
   );
   sweeps.end(id, ending.stopped);
 

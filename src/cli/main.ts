@@ -14,6 +14,7 @@ import { addPlan } from "./plan.ts";
 import { addReport } from "./report.ts";
 import { addRun } from "./run.ts";
 import { addView } from "./view.ts";
+import { addWorker } from "./worker.ts";
 
 // Each command loads its own code when it runs, which keeps --help and --version quick.
 const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
@@ -36,6 +37,7 @@ for (const add of [
   addCompare,
   addHistory,
   addExport,
+  addWorker,
 ])
   add(program);
 

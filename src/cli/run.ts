@@ -10,6 +10,7 @@ export function addRun(program: Command): void {
     withJson(program.command("run").argument("<design>", "a design file")),
   )
     .option("--concurrency <n>", "the most calls in flight at once", number)
+    .option("--queue <url>", "hand the calls to workers, through this Redis")
     .option("--no-report", "do not write the HTML report");
   withExamples(
     withAnalysis(command),

@@ -12,9 +12,9 @@ export interface Payer {
 
 /**
  * `unanswered`: in flight, or cut off, so possibly billed. `rejected`: turned away, so not billed.
- * `failed`: answered with an error or an unusable reply.
+ * `failed`: answered with an error or an unusable reply. `dropped`: answered when no longer wanted.
  */
-export type AttemptState = "unanswered" | "answered" | "failed" | "rejected";
+export type AttemptState = "unanswered" | "answered" | "failed" | "rejected" | "dropped";
 
 export interface BatchRow {
   readonly id: number;
@@ -92,6 +92,32 @@ export class Ledger {
     this.db.run("UPDATE attempts SET state = 'failed', cost = ? WHERE id = ?", cost, attempt);
   }
 
+  /**
+   * Records the cost of an answer that came after its attempt was given up, and does so only once.
+   * @returns How much more now counts towards the budget.
+   */
+  drop(attempt: number, cost: number): number {
+    const before = this.db.get<{ counted: number }>(
+      `SELECT max(reserved, coalesce(cost, 0)) AS counted FROM attempts
+       WHERE id = ? AND sweep = ? AND state = 'unanswered' AND coalesce(cost, -1) < ?`,
+      attempt,
+      this.sweep,
+      cost,
+    );
+    if (!before) return 0;
+    this.db.run("UPDATE attempts SET state = 'dropped', cost = ? WHERE id = ?", cost, attempt);
+    return cost - before.counted;
+  }
+
+  /** The attempts that have had no answer, where no later one was made at the same work. */
+  outstanding(): { id: number; key: string; reserved: number }[] {
+    return this.db.all(
+      `SELECT id, key, reserved FROM attempts WHERE state = 'unanswered' AND batch IS NULL
+       AND id IN (SELECT max(id) FROM attempts WHERE sweep = ? GROUP BY key)`,
+      this.sweep,
+    );
+  }
+
   /** Examples with a call that has met faults and never been answered. */
   stuckExamples(): Set<string> {
     const rows = this.db.all<{ example: string }>(
@@ -129,7 +155,7 @@ export class Ledger {
   /** What a call has cost on average, under any label of the sweeps with this name. */
   meanCosts(sweepName: string): (Omit<Payer, "version"> & { readonly cost: number })[] {
     return this.db.all(
-      `SELECT kind, payer AS name, avg(cost) AS cost FROM attempts JOIN sweeps ON sweeps.id = sweep
+      `SELECT attempts.kind, payer AS name, avg(cost) AS cost FROM attempts JOIN sweeps ON sweeps.id = sweep
        WHERE sweeps.name = ? AND cost IS NOT NULL GROUP BY 1, 2`,
       sweepName,
     );

@@ -60,6 +60,14 @@ export class Budget {
     }
   }
 
+  /** Takes up again the reservation of a call that an earlier process left in flight. */
+  resume(amount: number): Reservation {
+    const reservation = { amount, blind: false };
+    this.counted -= amount;
+    this.inFlight.add(reservation);
+    return reservation;
+  }
+
   private admits({ amount, blind }: Reservation): boolean {
     if (this.cap === Number.POSITIVE_INFINITY || (amount === 0 && !blind)) return true;
     let committed = this.counted;
@@ -73,6 +81,10 @@ export class Budget {
   /** Ends a reservation, and counts `dollars` in its place. */
   settle(reservation: Reservation, dollars: number): void {
     this.inFlight.delete(reservation);
+    this.count(dollars);
+  }
+
+  count(dollars: number): void {
     this.counted += dollars;
     for (const wake of this.waiting.splice(0)) wake();
   }

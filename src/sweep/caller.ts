@@ -1,12 +1,12 @@
 import PQueue from "p-queue";
 import { InputError, messageOf } from "../core/errors.ts";
 import { abbreviate, duration, quote } from "../core/words.ts";
-import type { Call } from "../providers/call.ts";
 import { faultOf, PassingFault, type SpendLimitFault, SuspectSetUp } from "../providers/faults.ts";
 import type { Ledger, Payer } from "../store/ledger.ts";
 import type { Brake } from "./brake.ts";
 import type { Budget } from "./budget.ts";
 import type { DesignSettings } from "./design-schema.ts";
+import { type Executor, type Prepared, Timeout } from "./executor.ts";
 
 /** How a call ended, when it ended by its own doing. */
 export type Answer<T> = ({ readonly value: T } | { readonly error: string }) & {
@@ -22,7 +22,7 @@ export interface Work<T> {
   readonly limits: { readonly timeoutMs?: number; readonly maxCallCost?: number };
   /** Whether outlasting the default timeout is a provider's stall, and so worth a retry. */
   readonly mayStall?: boolean;
-  readonly prepare: () => Call<T>;
+  readonly prepare: () => Prepared<T>;
   /** Says what was wrong with an answer, if anything, and how to store it. */
   readonly receive: (answer: Answer<T>) => {
     readonly problem: string | null;
@@ -31,6 +31,7 @@ export interface Work<T> {
 }
 
 export interface CallerSettings extends Pick<DesignSettings, "concurrency" | "retry"> {
+  readonly executor: Executor;
   readonly redact: (text: string) => string;
   readonly notify: (message: string) => void;
   /** Gives up on the calls in flight. */
@@ -46,8 +47,6 @@ const NOTE_CHARS = 2000;
 const NOTICEABLE_WAIT_MS = 5000;
 /** Calls stuck on so many examples, with no answer in between, mean an outage. */
 const EXAMPLES_IN_OUTAGE = 3;
-
-class Timeout extends Error {}
 
 /** Makes every call that may cost money: on record, within the budget, and again after a passing fault. */
 export class Caller {
@@ -92,6 +91,11 @@ export class Caller {
     while (queue.size + queue.pending >= queue.concurrency || budget.congested) {
       await new Promise((freed) => queue.once("next", () => setImmediate(freed)));
     }
+  }
+
+  /** Changes the most calls in flight. */
+  resize(concurrency: number): void {
+    this.queue.concurrency = concurrency;
   }
 
   private async persist<T>(work: Work<T>): Promise<boolean> {
@@ -158,12 +162,16 @@ export class Caller {
   /** @param bill The cost of all attempts at this work. */
   private async attempt<T>(
     work: Work<T>,
-    call: Call<T>,
+    call: Prepared<T>,
     bill: { cost: number | null },
   ): Promise<boolean | PassingFault> {
     const { ledger, budget, brake } = this;
     const { payer, limits } = work;
-    const reservation = await budget.reserve(payer, limits.maxCallCost ?? call.estimate?.most);
+    const { executor } = this.settings;
+    const adopted = executor.adopt?.(work.key);
+    const reservation = adopted
+      ? budget.resume(adopted.reserved)
+      : await budget.reserve(payer, limits.maxCallCost ?? call.estimate?.most);
     if (!reservation) brake.pull("budget");
     if (!reservation) return false;
     let cost: number | null = null;
@@ -171,9 +179,8 @@ export class Caller {
     let keepsReservation = false;
     try {
       if (brake.halted) return false;
-      const id = ledger.open(payer, work.key, work.example, reservation.amount);
-      const started = performance.now();
-      const ended = await this.invoke(call, limits.timeoutMs ?? DEFAULT_TIMEOUT_MS, (dollars) => {
+      const id = adopted?.id ?? ledger.open(payer, work.key, work.example, reservation.amount);
+      const charge = (dollars: number): void => {
         cost = (cost ?? 0) + dollars;
         bill.cost = (bill.cost ?? 0) + dollars;
         if (counted === undefined || this.closed) return;
@@ -181,8 +188,21 @@ export class Caller {
         budget.learn(payer, cost);
         budget.settle(reservation, cost - counted);
         counted = cost;
+      };
+      const controller = new AbortController();
+      const timeoutMs = limits.timeoutMs ?? DEFAULT_TIMEOUT_MS;
+      this.inFlight.add(controller);
+      const ended = await executor.perform({
+        attempt: id,
+        key: work.key,
+        payer,
+        call,
+        timeoutMs,
+        controller,
+        charge,
       });
-      const elapsedMs = performance.now() - started;
+      this.inFlight.delete(controller);
+      const { elapsedMs } = ended;
       const thrown = "thrown" in ended ? ended.thrown : undefined;
       const fault = "value" in ended ? null : this.faultIn(thrown, work);
       const unanswered =
@@ -190,6 +210,7 @@ export class Caller {
       keepsReservation = unanswered;
       if (fault) {
         ledger.settle(id, unanswered ? "unanswered" : "rejected", cost, this.note(fault.message));
+        executor.committed?.(id);
         if (fault instanceof PassingFault) return fault;
         this.stopFor(
           fault,
@@ -208,6 +229,7 @@ export class Caller {
         problem && this.note(problem),
         save,
       );
+      executor.committed?.(id);
       keepsReservation ||= !problem && cost === null;
       if (bill.cost !== null || !problem) budget.learn(payer, bill.cost ?? 0);
       this.stuck.delete(payer.kind);
@@ -228,32 +250,5 @@ export class Caller {
     // Ctrl-C also reaches whatever a module started, and that is no failure of its config.
     const excused = stalled || this.brake.stopped === "interrupted";
     return faultOf(thrown) ?? (excused ? new PassingFault(messageOf(thrown), true) : null);
-  }
-
-  /** Ends at the timeout even if the call ignores its signal. */
-  private async invoke<T>(
-    call: Call<T>,
-    timeoutMs: number,
-    charge: (dollars: number) => void,
-  ): Promise<{ value: T } | { thrown: unknown }> {
-    const controller = new AbortController();
-    const { signal } = controller;
-    const timer = setTimeout(
-      () => controller.abort(new Timeout(`Timed out after ${duration(timeoutMs)}.`)),
-      timeoutMs,
-    );
-    this.inFlight.add(controller);
-    try {
-      const value = await new Promise<T>((answer, fail) => {
-        signal.onabort = () => fail(signal.reason);
-        call.invoke({ signal, charge }).then(answer, fail);
-      });
-      return { value };
-    } catch (thrown) {
-      return { thrown };
-    } finally {
-      clearTimeout(timer);
-      this.inFlight.delete(controller);
-    }
   }
 }

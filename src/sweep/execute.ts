@@ -6,6 +6,7 @@ import { Batches } from "./batches.ts";
 import { Brake } from "./brake.ts";
 import { Budget } from "./budget.ts";
 import { Caller } from "./caller.ts";
+import { type Executor, performHere } from "./executor.ts";
 import { SetWorker } from "./set-worker.ts";
 import type { Workshop } from "./workshop.ts";
 
@@ -43,13 +44,16 @@ export interface Ending {
  * @param steer Given all the sets so far, each time that they are complete, adds more.
  */
 export async function execute(
-  given: Omit<Workshop, "budget" | "brake" | "caller" | "notify">,
+  given: Omit<Workshop, "budget" | "brake" | "caller" | "notify"> & {
+    readonly executor?: Executor;
+  },
   planned: readonly PlannedSet[],
   controls: Controls,
   steer?: (sets: readonly PlannedSet[]) => Step,
 ): Promise<Ending> {
   const { settings } = given.experiment;
   const { concurrency = settings.concurrency, signal, onProgress } = controls;
+  const executor: Executor = given.executor ?? { perform: performHere };
   const brake = new Brake();
   const budget = new Budget(controls.maxCost, given.ledger);
   const sets = [...planned];
@@ -66,6 +70,7 @@ export async function execute(
   const caller = new Caller(
     {
       concurrency,
+      executor,
       retry: settings.retry,
       redact: given.redact,
       notify,
@@ -75,6 +80,12 @@ export async function execute(
     budget,
     brake,
   );
+  executor.begin?.({
+    brake,
+    notify,
+    resize: (calls) => caller.resize(controls.concurrency ?? calls),
+    count: (dollars) => budget.count(dollars),
+  });
   // What got stuck before goes last, so that it cannot keep the rest from being done.
   const stuck = given.ledger.stuckExamples();
   const shop: Workshop = { ...given, budget, brake, caller, notify };

@@ -69,6 +69,19 @@ export function outputRecord(
   }
 }
 
+/** A run as plain JSON, which gives the same record as the run itself would. */
+export function storable(run: Run, redact: Clean): Run {
+  const { output, usage, trace, error } = outputRecord(
+    { value: run, cost: null, elapsedMs: 0 },
+    redact,
+    redact,
+  );
+  const [parsed, counts, steps] = [output, usage, trace].map((text) =>
+    text === null ? undefined : JSON.parse(text),
+  );
+  return { ...run, output: parsed, usage: counts, trace: steps, error: error ?? undefined };
+}
+
 export function replyOf<T>(answer: Answer<T | Unusable>): T | Unusable {
   return "value" in answer ? answer.value : { failure: "error", detail: answer.error };
 }

@@ -5,6 +5,7 @@ import type { Unusable } from "../providers/grading.ts";
 import type { Payer } from "../store/ledger.ts";
 import type { Asked } from "../store/results.ts";
 import { type Batches, judgePayer } from "./batches.ts";
+import { prepared } from "./executor.ts";
 import { judgmentRecord, outputRecord, problemOf, replyOf, scoreRecord } from "./records.ts";
 import type { ResolvedMetric } from "./resolved.ts";
 import { judgeTask, metricTask, runTask } from "./tasks.ts";
@@ -86,7 +87,7 @@ export class SetWorker {
         example: run.example,
         mayStall: experiment.runner.waitsOnProvider,
         limits: experiment.settings.runner,
-        prepare: () => experiment.runner.prepare(runTask(this.shop, run, member)),
+        prepare: () => prepared(experiment.runner, runTask(this.shop, run, member)),
         receive: (answer) => {
           const record = outputRecord(answer, redact, this.note);
           this.watch(payer, record.error);
@@ -148,7 +149,7 @@ export class SetWorker {
           key,
           example,
           limits: { timeoutMs: experiment.settings.judge.timeoutMs },
-          prepare: () => metric.prepare(task()),
+          prepare: () => prepared(metric, task()),
           receive: (answer) => {
             const row = scoreRecord(results.score(key), replyOf(answer), this.note);
             return { problem: problemOf(row), save: () => results.saveScore(key, row) };
@@ -178,7 +179,7 @@ export class SetWorker {
           key,
           example,
           limits: experiment.settings.judge,
-          prepare: () => judge.prepare(task()),
+          prepare: () => prepared(judge, task()),
           receive: (answer) => {
             const row = judgmentRecord(results.judgment(key), replyOf(answer), this.note);
             return { problem: problemOf(row), save: () => results.saveJudgment(key, row) };

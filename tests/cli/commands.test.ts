@@ -39,7 +39,10 @@ test("init, plan, run, export and fit, as a new user would type them", async () 
   const results = await Promise.all([
     cli(["fit", design, "--json"], { cwd }),
     cli([...command.split(" ").slice(1), "--json"], { cwd }),
-    cli(["fit", "-", "--factors", "numbers,parts", "--json"], { cwd, input: piped }),
+    cli(["fit", "-", "--factors", "numbers,parts", "--margin", "0.2", "--json"], {
+      cwd,
+      input: piped,
+    }),
   ]);
   const [stored, ...exported] = results.map(({ stdout }) => JSON.parse(stdout));
   for (const result of exported)

@@ -1,16 +1,10 @@
-import { spawnSync } from "node:child_process";
 import { chromium } from "playwright-core";
 import { afterAll, expect, onTestFinished } from "vitest";
-import { testNeeding } from "./needs.ts";
+import { onPath, testNeeding } from "./needs.ts";
 
-const CHROMIUM =
-  process.env.BESTWORST_CHROMIUM ??
-  spawnSync("which", ["chromium"], { encoding: "utf8" }).stdout?.trim();
+const CHROMIUM = process.env.BESTWORST_CHROMIUM ?? onPath("chromium");
 
-export const browserTest = testNeeding(
-  Boolean(CHROMIUM),
-  "Chromium on PATH, or in BESTWORST_CHROMIUM",
-);
+export const browserTest = testNeeding(CHROMIUM, "Chromium on PATH, or in BESTWORST_CHROMIUM");
 
 let launching = null;
 afterAll(async () => (await launching)?.close());

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { delimiter, join, resolve } from "node:path";
 import { test } from "vitest";
 
 /** `test`, if something from outside the repository is there. Otherwise it skips or, in CI, fails. */
@@ -18,3 +18,8 @@ export const dataTest = testNeeding(existsSync(DATA), "the reference data; set B
 export const dataFile = (path) => join(DATA, path);
 export const reference = (folder) =>
   JSON.parse(readFileSync(dataFile(`${folder}/reference.json`), "utf8"));
+
+export const onPath = (program) =>
+  process.env.PATH.split(delimiter)
+    .map((dir) => join(dir, program))
+    .find(existsSync);

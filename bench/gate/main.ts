@@ -1,0 +1,46 @@
+// npm run bench:gate
+import { isMainThread } from "node:worker_threads";
+import { markdownTable, share } from "../table.ts";
+import { onThreads, serveJobs } from "../threads.ts";
+import { gateRates, type Job } from "./rates.ts";
+
+const DATA = {
+  "Pairs, no ties": { ties: 0 },
+  "Pairs, 50% ties": { ties: 0.5 },
+  "Pairs, 85% ties": { ties: 0.85 },
+  "Pairs, 85% ties, `--margin 0.05`": { ties: 0.85, margin: 0.05 },
+  "Pairs, 97% ties": { ties: 0.97 },
+  "Picks among 5 of 8": { ties: null },
+};
+const CANDIDATES = { unchanged: 0, "1.05 margins worse": 1.05, "3 margins worse": 3 };
+const SIZES = [50, 200, 1000];
+
+if (isMainThread) {
+  const rows = Object.entries(DATA).flatMap(([data, kind]) =>
+    Object.entries(CANDIDATES).map(([candidate, behind]) => ({
+      data,
+      candidate,
+      job: { ...kind, behind, runs: 4000 },
+    })),
+  );
+  const rates = await onThreads<Job, ReturnType<typeof gateRates>>(
+    new URL(import.meta.url),
+    rows.flatMap(({ job }) => SIZES.map((examples) => ({ ...job, examples }))),
+  );
+  const cells = rates.map(({ pass, regression, undecided }) =>
+    [pass, regression, undecided].map(share).join(" / ").replaceAll("%", ""),
+  );
+  console.log("Percent of runs that exit 0 / 1 / 3\n");
+  console.log(
+    markdownTable(
+      ["Data", "Candidate", ...SIZES.map((size) => `${size} examples`)],
+      rows.map(({ data, candidate }, row) => [
+        data,
+        candidate,
+        ...cells.slice(row * SIZES.length, (row + 1) * SIZES.length),
+      ]),
+    ),
+  );
+} else {
+  serveJobs(gateRates);
+}

@@ -1,0 +1,279 @@
+import { readFileSync } from "node:fs";
+import { DOMParser } from "linkedom";
+import { describe, expect, test } from "vitest";
+import { assertNoRegression, compare } from "../../src/index.ts";
+import { pairedLead } from "../../src/stats/paired.ts";
+import { cli } from "../helpers/cli.ts";
+import { folder } from "../helpers/files.ts";
+import { codes, expectWithin, games, range } from "../helpers/results.ts";
+import { bench, byNumber, examplesOf } from "../helpers/sweeps.ts";
+import { HOSTILE } from "../helpers/viewer.ts";
+
+const SIDES = { baseline: "old", candidate: "new" };
+const FLAGS = ["--baseline", "old", "--candidate", "new"];
+const gateOf = (wins, losses, ties, options) =>
+  compare(games(["new", "old", wins, losses, ties]), { ...SIDES, ...options });
+const scores = (rows) =>
+  rows.flatMap(([old, now, fields], i) => [
+    { example: `e${i}`, config: "old", score: old, ...fields },
+    { example: `e${i}`, config: "new", score: now, ...fields },
+  ]);
+
+describe("the bound", () => {
+  // Clopper and Pearson's one-sided 95% lower limits, from R's qbeta(0.05, wins, losses + 1).
+  test.each([
+    [15, 15, 0.3389],
+    [60, 40, 0.513],
+    [27, 3, 0.7614],
+    [30, 0, 0.905],
+  ])(
+    "on %i wins to %i is the exact binomial one, or up to half a point safer",
+    (wins, losses, limit) => {
+      const { bound } = pairedLead([...Array(wins).fill(1), ...Array(losses).fill(-1)]);
+      expectWithin((1 + bound(-1.6449)) / 2, limit - 0.002, 0.003);
+    },
+  );
+});
+
+describe("within one source", () => {
+  test.each([
+    [0, 30, 0, "regression"],
+    [30, 0, 0, "pass"],
+    [12, 8, 0, "undecided"],
+    [0, 0, 30, "undecided"],
+    [0, 0, 200, "pass"],
+    [500, 500, 0, "pass"],
+    [4800, 5200, 0, "pass"],
+    [40, 60, 0, "regression"],
+  ])("%i wins, %i losses and %i ties is: %s", async (wins, losses, ties, outcome) => {
+    expect((await gateOf(wins, losses, ties)).outcome).toBe(outcome);
+  });
+
+  test("undecided says how many more examples it would take, and they do settle it", async () => {
+    const [{ moreExamples }] = (await gateOf(25, 25, 0)).pairs;
+    const half = (share) => Math.ceil((share * (50 + moreExamples)) / 2);
+    expect((await gateOf(half(1), half(1), 0)).outcome).toBe("pass");
+    expect((await gateOf(half(0.6), half(0.6), 0)).outcome).toBe("undecided");
+  });
+
+  test("many judgments of a few examples count as those few", async () => {
+    const rows = games(["new", "old", 0, 300]).map((row, i) => ({ ...row, example: `e${i % 3}` }));
+    expect((await compare(rows, SIDES)).outcome).toBe("undecided");
+  });
+
+  test("lists the examples and figures that moved, behind a better average", async () => {
+    const rows = scores(range(40).map((i) => (i < 2 ? [1, 0] : i < 30 ? [0, 1] : [1, 1]))).map(
+      (row) => ({ ...row, cost: row.config === "new" ? 3 : 1 }),
+    );
+    const [pair] = (await compare(rows, SIDES)).pairs;
+    expect(pair).toMatchObject({ outcome: "pass", net: 26 / 40, regressed: ["e0", "e1"] });
+    expect(pair.improved).toHaveLength(28);
+    expect(pair.changes).toMatchObject([
+      { name: "score", baseline: 12 / 40, candidate: 38 / 40, shown: "better" },
+      { name: "cost", baseline: 1, candidate: 3, shown: "worse" },
+      { name: "errorRate", shown: null },
+    ]);
+  });
+
+  test("warns of a gain that the held-out split does not share", async () => {
+    const on = (heldOut) =>
+      scores(
+        range(80).map((i) =>
+          i < 40 ? [0, 1, { split: "tuning" }] : [...heldOut(i), { split: "held-out" }],
+        ),
+      );
+    expect(
+      codes(
+        await compare(
+          on((i) => [i % 2, 1 - (i % 2)]),
+          SIDES,
+        ),
+      ),
+    ).toContain("gain-not-held-out");
+    expect(
+      codes(
+        await compare(
+          on(() => [0, 1]),
+          SIDES,
+        ),
+      ),
+    ).not.toContain("gain-not-held-out");
+  });
+
+  test("takes two configs out of larger sets by the fit", async () => {
+    const sweep = bench({ examples: examplesOf(150) });
+    await sweep.run();
+    const between = (baseline, candidate) =>
+      compare(sweep.design, { store: sweep.store, baseline, candidate });
+    expect((await between("large/terse", "small/chatty")).pairs).toMatchObject([
+      { outcome: "regression", method: "fitted" },
+    ]);
+    expect((await between("small/chatty", "large/terse")).outcome).toBe("pass");
+  });
+
+  test("names an unknown config, and sides that share no example", async () => {
+    await expect(gateOf(1, 1, 0, { candidate: "nwe" })).rejects.toThrow('Did you mean "new"?');
+    await expect(
+      compare(games(["old", "a", 5, 5], ["new", "a", 5, 5]), SIDES),
+    ).rejects.toMatchObject({ code: "no-shared-examples" });
+  });
+
+  test("the assertion passes, fails with the report, and fails when undecided unless told not to", async () => {
+    const asserting = (wins, losses, options) =>
+      assertNoRegression(games(["new", "old", wins, losses]), { ...SIDES, ...options });
+    expect((await asserting(30, 0)).passed).toBe(true);
+    await expect(asserting(0, 30)).rejects.toThrow("new is worse than old");
+    await expect(asserting(5, 5)).rejects.toThrow("Undecided");
+    expect((await asserting(5, 5, { undecided: "pass" })).passed).toBe(true);
+  });
+});
+
+describe("the command", () => {
+  test.each([
+    [0, 30, [], 1],
+    [30, 0, [], 0],
+    [12, 8, [], 3],
+    [12, 8, ["--undecided", "pass"], 0],
+    [12, 8, ["--undecided", "fail"], 1],
+    [0, 30, ["--undecided", "pass"], 1],
+  ])("on %i to %i with %j exits %i", async (wins, losses, flags, status) => {
+    const input = JSON.stringify(games(["new", "old", wins, losses]));
+    expect((await cli(["compare", "-", ...FLAGS, ...flags], { input })).status).toBe(status);
+  });
+
+  test("exits 3 when the judge is down for 29 of 30, even with --undecided pass", async () => {
+    const { dir: cwd } = folder({
+      "agent.mjs":
+        "export default ({ config }) => ({ output: config.agent.length + config.agent });",
+      "judge.mjs": `export default ({ example }) => { if (example.id !== "e0") throw new Error("down"); return { best: "A", worst: "B" }; };`,
+      "design.json": {
+        factors: { agent: ["old", "new"] },
+        examples: examplesOf(30),
+        runner: { module: "agent.mjs" },
+        judge: { module: "judge.mjs" },
+      },
+    });
+    await cli(["run", "design.json", "--no-report"], { cwd });
+    const { status, stdout } = await cli(
+      ["compare", "design.json", ...FLAGS, "--undecided", "pass"],
+      { cwd },
+    );
+    expect([status, stdout]).toEqual([3, expect.stringMatching(/^Unfinished/)]);
+  });
+
+  test("a new tool that raises the average and breaks a mustPass example exits 1 and names it", async () => {
+    const sums = range(60).map((i) => ({
+      id: `sum-${i}`,
+      input: `${100 * i}+7`,
+      expected: String(100 * i + 7),
+    }));
+    const { dir: cwd } = folder({
+      "agent.mjs": `export default ({ config, example: { input } }) => {
+        const [a, b] = input.split("+");
+        if (config.tool === "calculator" && b) return { output: String(Number(a) + Number(b)) };
+        return { output: Number(a) < 2000 && b ? String(Number(a) + 7) : input };
+      };`,
+      "design.json": {
+        factors: { tool: ["none", "calculator"] },
+        examples: [
+          ...sums,
+          { id: "language-name", input: "C++", expected: "C++" },
+          { id: "phone", input: "tel +44", expected: "tel +44", mustPass: true },
+        ],
+        runner: { module: "agent.mjs" },
+        judge: { metric: "exact" },
+      },
+    });
+    await cli(["run", "design.json", "--no-report"], { cwd });
+    const { status, stdout } = await cli(
+      ["compare", "design.json", "--baseline", "none", "--candidate", "calculator", "--json"],
+      { cwd },
+    );
+    const {
+      summary,
+      pairs: [pair],
+    } = JSON.parse(stdout);
+    expect([status, summary]).toEqual([
+      1,
+      "Regression: calculator fails the mustPass example phone.",
+    ]);
+    expect(pair.changes[0]).toMatchObject({
+      baseline: 22 / 62,
+      candidate: 61 / 62,
+      shown: "better",
+    });
+  });
+
+  test("writes Markdown and JUnit, in which names stay text", async () => {
+    const { path } = folder();
+    const out = [path("gate.md"), path("gate.xml")];
+    await compare(games([HOSTILE, "old", 0, 30]), { baseline: "old", candidate: HOSTILE, out });
+    const [markdown, xml] = out.map((file) => readFileSync(file, "utf8"));
+    const suite = new DOMParser().parseFromString(xml, "text/xml");
+    expect(suite.querySelector("testsuite").getAttribute("failures")).toBe("1");
+    expect(suite.querySelector("failure").getAttribute("message")).toContain(HOSTILE);
+    expect(markdown).toContain("Regression");
+    expect(markdown + xml).not.toMatch(/(?<!\\)<img/);
+  });
+});
+
+describe("across labels", () => {
+  /** Two labels of three configs, where `shift(config)` is added to the second's outputs. */
+  async function twoLabels(shift, examples = 40) {
+    const sweep = bench(
+      { factors: { size: ["a", "b", "c"] }, examples: examplesOf(examples) },
+      { picker: (input) => ({ ...byNumber(input), cost: 1 }) },
+    );
+    const output = ({ config, example }) => 10 * config.size.charCodeAt(0) + example.id.length;
+    sweep.agent = (input) => ({ output: output(input) });
+    await sweep.run({ label: "main" });
+    sweep.agent = (input) => ({ output: output(input) + shift(input.config.size) });
+    await sweep.run({ label: "branch" });
+    sweep.runs.length = 0;
+    sweep.judged.length = 0;
+    return Object.assign(sweep, {
+      gate: (options) =>
+        compare(sweep.design, { store: sweep.store, baselineLabel: "main", ...options }),
+    });
+  }
+
+  test("each config meets itself, runs nothing, and is paid for once", async () => {
+    const sweep = await twoLabels((size) => ({ a: 1, b: -1, c: 0 })[size]);
+    const result = await sweep.gate();
+    await sweep.gate();
+    expect(result.pairs.map(({ candidate, outcome }) => [candidate, outcome])).toEqual([
+      ["a (branch)", "pass"],
+      ["b (branch)", "regression"],
+      ["c (branch)", "undecided"],
+    ]);
+    expect([result.outcome, sweep.runs.length, sweep.judged.length]).toEqual(["regression", 0, 80]);
+    expect((await sweep.fit()).sweep.label).toBe("branch");
+  });
+
+  test("stops at the cap as unfinished, and carries on under a higher one", async () => {
+    const sweep = await twoLabels(() => 1);
+    expect(await sweep.gate({ maxCost: 100, undecided: "pass" })).toMatchObject({
+      outcome: "unfinished",
+      passed: false,
+      spend: { cost: 100 },
+    });
+    expect(await sweep.gate({ maxCost: 120 })).toMatchObject({
+      outcome: "pass",
+      spend: { cost: 120 },
+    });
+  });
+
+  test("Holm's correction spares a loss that would be shown alone", async () => {
+    // Five losses have a chance of 1 in 32, which is under 5% and over a third of it.
+    const sweep = await twoLabels((size) => (size === "a" ? -1 : 0), 5);
+    expect((await sweep.gate({ baseline: "a" })).outcome).toBe("regression");
+    expect((await sweep.gate()).outcome).toBe("undecided");
+  });
+
+  test("names an unknown label, and refuses examples that have all changed", async () => {
+    const sweep = await twoLabels(() => 0, 3);
+    await expect(sweep.gate({ baselineLabel: "mian" })).rejects.toThrow('Did you mean "main"?');
+    sweep.design.examples = examplesOf(3).map((example) => ({ ...example, input: "other" }));
+    await expect(sweep.gate()).rejects.toMatchObject({ code: "no-shared-examples" });
+  });
+});

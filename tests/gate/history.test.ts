@@ -1,0 +1,77 @@
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { compare, history } from "../../src/index.ts";
+import { folder } from "../helpers/files.ts";
+import { bench, examplesOf } from "../helpers/sweeps.ts";
+
+/** One label for each pair of pass rates, in tenths, of configs a and b. */
+async function nights(...rates) {
+  const sweep = bench({
+    factors: { model: ["a", "b"] },
+    examples: examplesOf(60),
+    judge: { metric: "exact" },
+  });
+  for (const [night, [a, b]] of rates.entries()) {
+    sweep.agent = ({ config, example }) => {
+      const number = Number(example.id.slice(1));
+      return {
+        output: (number + night) % 10 < { a, b }[config.model] ? `answer ${number}` : "wrong",
+        cost: 0.5,
+      };
+    };
+    await sweep.run({ label: `night-${night}` });
+  }
+  return Object.assign(sweep, {
+    history: (options) => history(sweep.design, { store: sweep.store, ...options }),
+  });
+}
+
+const flagsOf = ({ entries }) =>
+  entries.map(({ flags }) => flags.map(({ code, config }) => [code, config].join(" ").trim()));
+
+test("lists each label's decision and figures, and flags only what changed beyond noise", async () => {
+  const sweep = await nights([9, 5], [9, 5], [1, 5]);
+  const found = await sweep.history();
+  expect(found.entries.map(({ label, decision, cost }) => [label, decision.deploy, cost])).toEqual([
+    ["night-0", "a", 60],
+    ["night-1", "a", 60],
+    ["night-2", "b", 60],
+  ]);
+  expect(found.entries[2].configs).toMatchObject([
+    { id: "b", metrics: { exact: 0.5 } },
+    { id: "a", metrics: { exact: 0.1 } },
+  ]);
+  expect(flagsOf(found)).toEqual([[], [], ["winner-changed", "drift a"]]);
+});
+
+test("flags a changed judge, and does not call its effect drift", async () => {
+  const sweep = await nights([9, 5]);
+  sweep.design.metrics = { exact: { type: "contains", value: "answer 1" } };
+  await sweep.run({ label: "later" });
+  expect(flagsOf(await sweep.history())).toEqual([[], ["judge-changed"]]);
+});
+
+test("draws a chart, in its own file and in the sweep's report", async () => {
+  const sweep = await nights([9, 5], [1, 5]);
+  const out = folder().path("history.html");
+  await sweep.history({ out });
+  for (const file of [out, (await sweep.run({ label: "night-1", report: true })).report])
+    expect(readFileSync(file, "utf8")).toContain("Drift beyond noise at night-1.");
+});
+
+test("deletes labels with their comparisons, and nothing in a dry run or after a mistyped name", async () => {
+  const sweep = await nights([9, 5], [9, 5], [9, 5]);
+  await sweep.run({ label: "main" });
+  await compare(sweep.design, { store: sweep.store, baselineLabel: "night-0" });
+  const old = { keep: 1, prefix: "night-" };
+  expect((await sweep.history({ ...old, dryRun: true })).deleted).toEqual(["night-1", "night-0"]);
+  await expect(sweep.history({ delete: ["night-0", "mian"] })).rejects.toThrow(
+    'Did you mean "main"?',
+  );
+  expect(sweep.rows("SELECT 1 FROM outputs")).toHaveLength(4 * 120);
+  expect((await sweep.history(old)).entries.map(({ label }) => label)).toEqual(["night-2", "main"]);
+  expect([
+    sweep.rows("SELECT 1 FROM outputs").length,
+    sweep.rows("SELECT 1 FROM sweeps").length,
+  ]).toEqual([240, 2]);
+});
