@@ -33,6 +33,12 @@ module.exports = {
       to: { dependencyTypes: ["core"] },
     },
     {
+      name: "the-router-loads-only-the-policy-schema",
+      severity: "error",
+      from: { path: "^src/(router|core/policy)\\.ts$" },
+      to: { pathNot: "^src/core/policy\\.ts$|node_modules/zod/" },
+    },
+    {
       name: "only-declared-dependencies",
       severity: "error",
       from: {},

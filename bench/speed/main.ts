@@ -1,9 +1,12 @@
-// npm run bench [-- fits|sweeps]
+// npm run bench [-- fits|sweeps|queue|router]
+
 import { mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { markdownTable } from "../table.ts";
 import { fitBenchmarks } from "./fits.ts";
+import type { Line } from "./process.ts";
+import { queueBenchmarks, routerBenchmarks } from "./services.ts";
 import { sweepBenchmarks } from "./sweeps.ts";
 
 const dir = mkdtempSync(join(tmpdir(), "bestworst-bench-"));
@@ -14,11 +17,13 @@ try {
   for (const [name, benchmarks] of Object.entries({
     fits: fitBenchmarks,
     sweeps: sweepBenchmarks,
+    queue: queueBenchmarks,
+    router: routerBenchmarks,
   })) {
     if ((process.argv[2] ?? name) !== name) continue;
-    console.log(
-      `\n${markdownTable(["Task", "bestworst", "Peer", "Ratio", "Check"], [...benchmarks(dir)])}`,
-    );
+    const lines: Line[] = [];
+    for await (const line of benchmarks(dir)) lines.push(line);
+    console.log(`\n${markdownTable(["Task", "bestworst", "Peer", "Ratio", "Check"], lines)}`);
   }
 } finally {
   rmSync(dir, { recursive: true, force: true });

@@ -5,7 +5,6 @@ import { figuresOf } from "../decide/figures.ts";
 import { gate } from "../decide/gate.ts";
 import type { GateResult } from "../decide/gate-result.ts";
 import { DEFAULT_SETTINGS } from "../decide/settings.ts";
-import { readJudgments } from "../formats/judgments.ts";
 import { yesOrNo } from "../formats/rows.ts";
 import type { TableSource } from "../formats/table.ts";
 import { gateOutline } from "../report/gate.ts";
@@ -15,7 +14,7 @@ import type { Design } from "../sweep/design-schema.ts";
 import { type CompareOptions, pairOf } from "./compare-options.ts";
 import { formatOf, writeDocument, writeFile } from "./files.ts";
 import { analysisOf, controlOptions, flag, names, text } from "./options.ts";
-import { inputsOf, kindOf } from "./source.ts";
+import { inputsOf, kindOf, readSource } from "./source.ts";
 
 const FORMATS = ["md", "xml", "html", "json"] as const;
 
@@ -80,11 +79,9 @@ async function compareInTable(
   options: CompareOptions,
 ): Promise<Omit<GateResult, "passed">> {
   const pair = pairOf(options);
-  const { data, warnings, fields } = await readJudgments(
-    [source, ...(options.more ?? [])],
-    options,
-    { optional: ["split", "mustPass"] },
-  );
+  const { data, warnings, fields } = await readSource(source, options, {
+    optional: ["split", "mustPass"],
+  });
   const examples = [...fields].map(([id, { split, mustPass = "" }]) => {
     if (mustPass === "" || yesOrNo(mustPass) !== undefined)
       return [id, { split, mustPass: yesOrNo(mustPass) }] as const;

@@ -21,6 +21,7 @@ export function formatOf<Format extends string>(
   file: unknown,
   formats: readonly Format[],
   inputs: readonly unknown[],
+  flag = "--out",
 ): Format {
   const format =
     typeof file === "string" && formats.find((name) => `.${name}` === extname(file).toLowerCase());
@@ -30,7 +31,7 @@ export function formatOf<Format extends string>(
       6,
       "or",
     );
-    throw new InputError("bad-option", `--out must name a file ending in ${endings}.`);
+    throw new InputError("bad-option", `${flag} must name a file ending in ${endings}.`);
   }
   refuseToOverwrite(file, inputs);
   return format;

@@ -2,18 +2,20 @@ import { InputError } from "../core/errors.ts";
 import { analyse } from "../decide/analyse.ts";
 import type { Result } from "../decide/result.ts";
 import { DEFAULT_SETTINGS } from "../decide/settings.ts";
-import { readJudgments } from "../formats/judgments.ts";
+import { readJudgments, segmentationIn } from "../formats/judgments.ts";
 import type { TableSource } from "../formats/table.ts";
 import { agreement } from "../stats/agreement.ts";
 import type { Design } from "../sweep/design-schema.ts";
 import { analysisOf, text } from "./options.ts";
-import { kindOf, type SourceOptions, tableSource } from "./source.ts";
+import { kindOf, readSource, type SourceOptions, segmentOption, tableSource } from "./source.ts";
 
 export interface FitOptions extends SourceOptions {
   /** Another judge's judgments of the same sets, to measure agreement with. They are not fitted. */
   readonly against?: TableSource;
   /** A new file for what to test next: sets as .csv for judgments, a smaller .yaml for a design. */
   readonly next?: string;
+  /** Fields of the examples, or columns of a file, to rank the configs by as well. */
+  readonly segment?: readonly string[];
 }
 
 /**
@@ -24,7 +26,7 @@ export interface FitOptions extends SourceOptions {
  */
 export async function fit(source: TableSource | Design, options: FitOptions = {}): Promise<Result> {
   const kind = await kindOf(source, options, {
-    any: { next: text },
+    any: { next: text, segment: segmentOption.optional() },
     table: { against: tableSource.optional() },
   });
   return kind === "table"
@@ -34,19 +36,16 @@ export async function fit(source: TableSource | Design, options: FitOptions = {}
 
 async function fitTable(source: TableSource, options: FitOptions): Promise<Result> {
   const settings = { ...DEFAULT_SETTINGS, ...analysisOf(options) };
-  const { data, warnings, recordsErrors } = await readJudgments(
-    [source, ...(options.more ?? [])],
-    options,
-  );
-  if (settings.maxErrorRate !== undefined && !recordsErrors) {
-    const message =
-      "--max-error-rate cannot be checked, since these judgments record no errors. Name the column with --error.";
-    throw new InputError("bad-option", message);
-  }
+  const { segment } = options;
+  const judgments = await readSource(source, options, { required: segment });
+  const { data, warnings } = judgments;
   const { against } = options;
   const second = against === undefined ? undefined : await readJudgments([against], options);
   const result = {
-    ...analyse(data, settings, { cautions: warnings }),
+    ...analyse(data, settings, {
+      cautions: warnings,
+      segmentation: segment && segmentationIn(judgments, segment),
+    }),
     ...(options.next && {
       next: (await import("./next.ts")).writeNextSets(options.next, data, settings, options),
     }),

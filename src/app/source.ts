@@ -3,6 +3,8 @@ import { InputError } from "../core/errors.ts";
 import { isObject, tryParseJson } from "../core/json.ts";
 import { LIMITS } from "../core/limits.ts";
 import { type ReadOptions, ROLES } from "../formats/judgment-columns.ts";
+import { type Judgments, readJudgments } from "../formats/judgments.ts";
+import type { Carried } from "../formats/reading.ts";
 import type { TableSource } from "../formats/table.ts";
 import { readWholeText } from "../formats/text.ts";
 import type { Design } from "../sweep/design-schema.ts";
@@ -27,6 +29,8 @@ export interface SourceOptions extends AnalysisOptions, ReadOptions, SweepOption
 }
 
 export const tableSource = z.union([z.string(), z.array(z.unknown())]);
+
+export const segmentOption = z.array(z.string().min(1)).min(1);
 
 const fileOptions = {
   ...Object.fromEntries(Object.keys(ROLES).map((role) => [role, text])),
@@ -85,4 +89,17 @@ async function isDesignFile(path: string): Promise<boolean> {
   return parsed === undefined
     ? /^\s*\{[\s\S]*"factors"\s*:/.test(content)
     : isObject(parsed) && "factors" in parsed;
+}
+
+export async function readSource(
+  source: TableSource,
+  options: SourceOptions,
+  carried: Carried,
+): Promise<Judgments> {
+  const judgments = await readJudgments([source, ...(options.more ?? [])], options, carried);
+  if (options.maxErrorRate === undefined || judgments.recordsErrors) return judgments;
+  throw new InputError(
+    "bad-option",
+    "--max-error-rate cannot be checked, since these judgments record no errors. Name the column with --error.",
+  );
 }

@@ -1,12 +1,13 @@
 import type { Command } from "commander";
 import type { FitOptions } from "../app/fit.ts";
-import { withExamples, withJson, withMore, withSource } from "./flags.ts";
+import { list, withExamples, withJson, withMore, withSource } from "./flags.ts";
 import { type Flags, printResult } from "./output.ts";
 
 export function withFitting(command: Command): Command {
   return withSource(
     withJson(command)
       .option("--against <file>", "a second judge's file, to measure agreement with")
+      .option("--segment <fields>", "also rank the configs within each value of these", list)
       .option("--next <file>", "write what to test next: sets as .csv, or a design as .yaml"),
   );
 }

@@ -59,7 +59,10 @@ export function withAnalysis(command: Command): Command {
     .optionsGroup("Decision:")
     .option("--margin <share|auto>", "the gap too small to matter; 0.1 is 55 wins to 45", number)
     .option("--confidence <p>", "default: 0.95", number)
-    .option("--prefer <what>", "among good configs: cost (default), latency or quality")
+    .option(
+      "--prefer <what>",
+      "among good configs: cost, latency or quality (default: cost; for route, quality)",
+    )
     .option("--max-cost-per-run <dollars>", "prune a config whose mean cost is higher", number)
     .option("--max-latency-ms <ms>", "prune a config whose median latency is higher", number)
     .option("--max-error-rate <share>", "prune a config that fails more often", number)

@@ -12,6 +12,7 @@ import { addInit } from "./init.ts";
 import { EXIT, exitWhenFlushed } from "./output.ts";
 import { addPlan } from "./plan.ts";
 import { addReport } from "./report.ts";
+import { addRoute } from "./route.ts";
 import { addRun } from "./run.ts";
 import { addView } from "./view.ts";
 import { addWorker } from "./worker.ts";
@@ -36,6 +37,7 @@ for (const add of [
   addView,
   addCompare,
   addHistory,
+  addRoute,
   addExport,
   addWorker,
 ])

@@ -1,5 +1,6 @@
 import type { Result } from "../decide/result.ts";
 import type { Document } from "../report/document.ts";
+import { printable } from "../report/plain-text.ts";
 
 export const EXIT = {
   done: 0,
@@ -55,4 +56,8 @@ export async function printDocument(
 
 export function exitWhenFlushed(status: number): void {
   writeToStdout("", () => process.stderr.write("", () => process.exit(status)));
+}
+
+export function printWritten(...files: readonly (string | undefined)[]): void {
+  for (const file of files) if (file) process.stderr.write(`Wrote ${printable(file)}\n`);
 }

@@ -48,6 +48,8 @@ export interface Dataset {
    * same `group` were shown as one candidate. Slots count from 1.
    */
   readonly details: Readonly<Partial<Record<Detail, Float64Array>>>;
+  /** For each row, a known bias of the judge, which `curvatureAt` adds to its utility. */
+  readonly offset?: Float64Array;
 }
 
 export function setCount(data: Dataset): number {

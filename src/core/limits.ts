@@ -17,6 +17,9 @@ export const LIMITS = {
   plackettLuceSetSize: 8,
   /** Configs for which the full covariance matrix is built. */
   denseConfigs: 512,
+  segments: 1000,
+  /** Segments times the square of the configs, which is the size of their covariances. */
+  segmentCells: 4_200_000,
   gridConfigs: 4096,
   plannedSets: 1_000_000,
 } as const;

@@ -9,8 +9,9 @@ import { type Evidence, gatherEvidence } from "./evidence.ts";
 import { explainFactors } from "./explanation.ts";
 import { frontier } from "./frontier.ts";
 import { moreExamples, reasonFor } from "./reasons.ts";
-import type { ConfigResult, Result } from "./result.ts";
+import type { ConfigResult, Result, Segments } from "./result.ts";
 import { type Ruling, rule } from "./ruling.ts";
+import { describeSegments, partition, type Segmentation, standings } from "./segments.ts";
 import type { AnalysisSettings } from "./settings.ts";
 import { spreadOf } from "./spread.ts";
 
@@ -22,13 +23,14 @@ export interface Provenance {
   /** Whether the dataset lists every config worth predicting, as a sweep's does. */
   readonly wholeGrid?: boolean;
   readonly cautions?: readonly Caution[];
+  readonly segmentation?: Segmentation;
 }
 
 /** Everything that can be said of a dataset. */
 export function analyse(
   data: Dataset,
   settings: AnalysisSettings,
-  { wholeGrid = false, cautions = [] }: Provenance = {},
+  { wholeGrid = false, cautions = [], segmentation }: Provenance = {},
 ): Result {
   const evidence = gatherEvidence(data, settings);
   const ruling = rule(evidence, cautions);
@@ -56,12 +58,26 @@ export function analyse(
     headToHead: headToHead(evidence),
     bias: evidence.bias,
     agreement: [],
+    ...(segmentation && { segments: segmentsOf(evidence, ruling, segmentation) }),
     warnings: [
       ...ruling.cautions.map(({ code, message }) => ({ code, message })),
       ...aboutRuling(evidence, ruling, configs),
       ...termWarnings,
     ],
   };
+}
+
+function segmentsOf(
+  evidence: Evidence,
+  { withheld }: Ruling,
+  segmentation: Segmentation,
+): Segments {
+  const split = partition(evidence, segmentation);
+  const all = standings(
+    split,
+    split.segments.map(({ examples }) => examples),
+  );
+  return describeSegments(split, all, segmentation.by, withheld !== undefined);
 }
 
 function modelName({ data, counts, settings }: Evidence): Result["fit"]["model"] {

@@ -95,6 +95,31 @@ export interface Decision {
   readonly naive: readonly { readonly by: "meanScore" | "winRate"; readonly id: string }[];
 }
 
+export interface SegmentResult {
+  /** Of the fields in `by`, as text. A missing one is "". */
+  readonly values: readonly string[];
+  readonly examples: number;
+  readonly share: number;
+  readonly leader: string;
+  /** Whether its own examples show a config to beat the overall leader, allowing for all the segments. */
+  readonly differs: boolean;
+  readonly summary: string;
+  /** Best first. Utilities are shrunk towards the overall ones, and null for a config not observed here. */
+  readonly configs: readonly Pick<
+    ConfigResult,
+    "id" | "utility" | "se" | "shown" | "meanCost" | "medianLatencyMs" | "errorRate"
+  >[];
+}
+
+export interface Segments {
+  readonly by: readonly string[];
+  readonly summary: string;
+  /** The estimated SD of a segment's utilities about the overall ones. */
+  readonly spread: number;
+  /** Largest first. */
+  readonly list: readonly SegmentResult[];
+}
+
 /** What `run` and `fit` return, and print with `--json`. */
 export interface Result {
   readonly schemaVersion: 1;
@@ -134,6 +159,8 @@ export interface Result {
   readonly sweep?: SweepSummary;
   /** Sweeps only: the label's totals, retries included. */
   readonly spend?: Spend;
+  /** With `segment` only. */
+  readonly segments?: Segments;
   /** With `next` only. */
   readonly next?: Next;
   /** The path of the report that was written, if one was. */

@@ -2,6 +2,7 @@ import { type Dataset, setCount } from "../core/dataset.ts";
 import { InputError, type Warning } from "../core/errors.ts";
 import { mergeDatasets } from "../core/merge.ts";
 import { listOf, quote, suggest } from "../core/words.ts";
+import type { Segmentation } from "../decide/segments.ts";
 import {
   columnFor,
   isJudgmentsHeader,
@@ -47,6 +48,10 @@ export async function readJudgments(
     fields: new Map(parts.flatMap((part) => [...part.fields])),
     recordsErrors: parts.every((part) => part.recordsErrors),
   };
+}
+
+export function segmentationIn({ fields }: Judgments, by: readonly string[]): Segmentation {
+  return { by, valuesOf: (example) => by.map((name) => fields.get(example)?.[name] ?? "") };
 }
 
 async function readOne(

@@ -15,6 +15,7 @@ import {
 import { factorBlocks } from "./factor-blocks.ts";
 import { historyBlocks } from "./history.ts";
 import { judgeBlocks } from "./judge-blocks.ts";
+import { segmentBlocks } from "./routing.ts";
 import {
   agreementSentences,
   basisSentence,
@@ -45,6 +46,7 @@ export function outline(
       },
       { heading: "Configs", blocks: configBlocks(result, configs) },
       { heading: "What matters", blocks: factorBlocks(result) },
+      { heading: "Segments", blocks: result.segments ? segmentBlocks(result.segments) : [] },
       { heading: "Cost, latency and metrics", blocks: costBlocks(result, configs) },
       { heading: "Head to head", blocks: matrixBlocks(result) },
       {

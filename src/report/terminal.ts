@@ -3,6 +3,7 @@ import type { Result } from "../decide/result.ts";
 import { configTable, metricTable } from "./config-table.ts";
 import { factorSection } from "./factor-section.ts";
 import { paragraph } from "./layout.ts";
+import { segmentBlocks } from "./routing.ts";
 import {
   agreementSentences,
   basisSentence,
@@ -10,6 +11,7 @@ import {
   reasonGroups,
   spendSentences,
 } from "./sentences.ts";
+import { toText } from "./text.ts";
 
 const MOST_REASONS = 12;
 
@@ -24,6 +26,11 @@ export function formatReport(result: Result): string {
     paragraphs([basisSentence(result), ...naiveSentences(result)]),
     metricTable(result),
     factorSection(result),
+    result.segments
+      ? toText([{ heading: "Segments", blocks: segmentBlocks(result.segments) }])
+          .trimEnd()
+          .split("\n")
+      : [],
     reasons(result),
     paragraphs(agreementSentences(result)),
     paragraphs(spendSentences(result)),

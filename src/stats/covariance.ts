@@ -87,7 +87,7 @@ export function uncertainty(
   return { model, reported: settings.prior === "none" ? sandwich(0) : guarded, guarded };
 }
 
-function dense(flat: Float64Array, size: number): Covariance {
+export function dense(flat: Float64Array, size: number): Covariance {
   const matrix = Matrix.from1DArray(size, size, flat);
   return { variance: Float64Array.from(matrix.diag(), (own) => Math.max(0, own)), matrix };
 }

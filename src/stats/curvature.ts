@@ -20,7 +20,7 @@ export function curvatureAt(
     for (let set = exampleStart[example]; set < exampleStart[example + 1]; set++) {
       const from = setStart[set];
       const to = setStart[set + 1];
-      if (to - from === 2 && !Number.isNaN(value[from + 1])) {
+      if (to - from === 2 && !Number.isNaN(value[from + 1]) && !data.offset) {
         // Pairs come by the million, and need none of the general machinery.
         const i = config[from];
         const j = config[from + 1];
@@ -51,11 +51,12 @@ function addSet(
   calculus: SetCalculus,
   sum: CurvatureSum,
 ): void {
-  const { config } = data;
+  const { config, offset } = data;
   const size = to - from;
   const judged = endOfJudged(data.value, from, to);
   calculus.begin(from, to);
   for (let a = 0; a < size; a++) calculus.worth[a] = worth[config[from + a]];
+  for (let a = 0; offset && a < size; a++) calculus.worth[a] *= Math.exp(offset[from + a]);
   judgedTerms(data, settings.model, from, judged, calculus);
   if (judged < to && settings.onError === "worst")
     forfeitTerms(settings, from, judged, to, calculus);

@@ -8,6 +8,7 @@ import { Results } from "../store/results.ts";
 import { type Gathered, gatherSweep } from "./gather.ts";
 import type { JudgedSet } from "./judged-sets.ts";
 import { asJudgedBy, fingerprintsOf, PEOPLE } from "./resolved.ts";
+import { segmentationOf } from "./segmentation.ts";
 import type { Selection, SweepState } from "./stage.ts";
 import { SweepData } from "./sweep-data.ts";
 
@@ -19,7 +20,7 @@ export function analyseSweep(
   db: Database,
   sweep: SweepState,
   stopped: Stopped,
-  { split, limit }: Selection,
+  { split, limit, segment }: Selection & { readonly segment?: readonly string[] },
   overrides: Partial<AnalysisSettings>,
 ): Gathered & { result: Result } {
   const { design, id, label } = sweep;
@@ -44,7 +45,11 @@ export function analyseSweep(
     );
 
   const { all, data, settings, cautions, sets, gaps } = gathered;
-  const result = analyse(data, settings, { wholeGrid: true, cautions });
+  const result = analyse(data, settings, {
+    wholeGrid: true,
+    cautions,
+    segmentation: segment && segmentationOf(db, sweep, segment),
+  });
   const judges = [...byJudge].map(([name, own]) => ({ name, data: own.dataset() }));
   return {
     ...gathered,

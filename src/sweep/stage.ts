@@ -1,4 +1,5 @@
 import { InputError } from "../core/errors.ts";
+import type { Fields } from "../core/json.ts";
 import { quote, suggest } from "../core/words.ts";
 import { extendPlan, type PlannedSet } from "../design/plan.ts";
 import type { Database } from "../store/database.ts";
@@ -120,11 +121,17 @@ export function commit(
       yield { ...row, fields: redact(JSON.stringify(experiment.examples.get(row.id)?.example)) };
   }
   const { design, label, added } = staged;
-  const settings = JSON.parse(
-    JSON.stringify(design.settings, (key, value: unknown) =>
-      key === "headers" ? undefined : typeof value === "string" ? redact(value) : value,
-    ),
-  );
+  const clean = (written: unknown, hidden?: string): Fields =>
+    JSON.parse(
+      JSON.stringify(written, (key, value: unknown) =>
+        key === hidden ? undefined : typeof value === "string" ? redact(value) : value,
+      ),
+    );
+  // A policy is given the levels' values from here, so those are kept whole.
+  const settings = {
+    ...clean(design.settings, "headers"),
+    factors: clean(experiment.settings.factors),
+  };
   return new Sweeps(db, kind).begin(
     { name: design.name, label, design: JSON.stringify({ ...design, settings }) },
     examples(),

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { DOMParser } from "linkedom";
+import { parseHTML } from "linkedom";
 import { describe, expect, test } from "vitest";
 import { assertNoRegression, compare } from "../../src/index.ts";
 import { pairedLead } from "../../src/stats/paired.ts";
@@ -209,7 +209,7 @@ describe("the command", () => {
     const out = [path("gate.md"), path("gate.xml")];
     await compare(games([HOSTILE, "old", 0, 30]), { baseline: "old", candidate: HOSTILE, out });
     const [markdown, xml] = out.map((file) => readFileSync(file, "utf8"));
-    const suite = new DOMParser().parseFromString(xml, "text/xml");
+    const suite = parseHTML(xml).document;
     expect(suite.querySelector("testsuite").getAttribute("failures")).toBe("1");
     expect(suite.querySelector("failure").getAttribute("message")).toContain(HOSTILE);
     expect(markdown).toContain("Regression");

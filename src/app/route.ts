@@ -1,0 +1,89 @@
+import { z } from "zod";
+import { InputError } from "../core/errors.ts";
+import { decideRouting, type RoutingInput } from "../decide/routing.ts";
+import type { Routing } from "../decide/routing-result.ts";
+import { DEFAULT_SETTINGS } from "../decide/settings.ts";
+import { segmentationIn } from "../formats/judgments.ts";
+import type { TableSource } from "../formats/table.ts";
+import { routingOutline } from "../report/routing.ts";
+import type { Design } from "../sweep/design-schema.ts";
+import { formatOf, writeDocument, writeFile } from "./files.ts";
+import { analysisOf, text } from "./options.ts";
+import { inputsOf, kindOf, readSource, type SourceOptions, segmentOption } from "./source.ts";
+
+export interface RouteOptions extends SourceOptions {
+  /** Fields of the examples, or columns of a file. */
+  readonly segment: readonly string[];
+  /** Choose the best mix whose mean cost, in dollars a request, is within this. */
+  readonly maxMeanCost?: number;
+  /** The .json file to write the policy to. */
+  readonly out?: string;
+  /** A report to write, ending in .html or .md. */
+  readonly report?: string;
+}
+
+/**
+ * Learns which config to use for each segment, and calls nothing.
+ * @throws InputError
+ */
+export async function route(source: TableSource | Design, options: RouteOptions): Promise<Routing> {
+  const kind = await kindOf(source, options, {
+    any: {
+      segment: segmentOption,
+      maxMeanCost: z.number().min(0).optional(),
+      out: text,
+      report: text,
+    },
+  });
+  const { out, report, maxMeanCost, prefer } = options;
+  if (maxMeanCost !== undefined && (prefer ?? "quality") !== "quality")
+    throw new InputError(
+      "bad-option",
+      "--max-mean-cost buys the most quality within a budget. Remove it, or --prefer.",
+    );
+  const inputs = [...(await inputsOf(source)), ...(options.more ?? [])];
+  if (out !== undefined) formatOf(out, ["json"], inputs);
+  const format =
+    report === undefined
+      ? undefined
+      : formatOf(report, ["html", "md"] as const, inputs, "--report");
+  const input =
+    kind === "table"
+      ? await fromTable(source as TableSource, options)
+      : await fromSweep(source as string | Design, options);
+  const result = decideRouting({ ...input, maxMeanCost });
+  if (out) writeFile(out, `${JSON.stringify(result.policy, null, 2)}\n`);
+  if (report && format) await writeDocument(report, format, routingOutline(result), result);
+  return result;
+}
+
+async function fromTable(source: TableSource, options: RouteOptions): Promise<RoutingInput> {
+  const judgments = await readSource(source, options, { required: options.segment });
+  return {
+    data: judgments.data,
+    settings: { ...DEFAULT_SETTINGS, ...analysisOf(options) },
+    segmentation: segmentationIn(judgments, options.segment),
+    cautions: judgments.warnings,
+  };
+}
+
+async function fromSweep(design: string | Design, options: RouteOptions): Promise<RoutingInput> {
+  const [{ withStoredSweep }, { gatherSweep }, { segmentationOf }] = await Promise.all([
+    import("./stored.ts"),
+    import("../sweep/gather.ts"),
+    import("../sweep/segmentation.ts"),
+  ]);
+  return withStoredSweep(design, options, ({ db, sweep, warnings }) => {
+    const { data, settings, cautions } = gatherSweep(db, sweep, {
+      split: options.split,
+      overrides: analysisOf(options),
+    });
+    return {
+      data,
+      settings,
+      segmentation: segmentationOf(db, sweep, options.segment),
+      cautions: [...warnings, ...cautions],
+      factors: (sweep.design.settings as Pick<RoutingInput, "factors">).factors,
+    };
+  });
+}

@@ -1,0 +1,158 @@
+import { errorOfDifference } from "../stats/covariance.ts";
+import { oneSidedZ } from "../stats/distributions.ts";
+import { utilityGap } from "./margin.ts";
+import { efficientMixes, type Mix } from "./mix.ts";
+import type { Partition, Standing, Standings } from "./segments.ts";
+import { MIN_EXAMPLES, type Preference } from "./settings.ts";
+import { isAtMost, LIMITED, type Limit, most } from "./verdicts.ts";
+
+/** The best config; the cheapest or fastest that is as good; or the best mix within this mean cost. */
+export type Goal = Preference | number;
+
+type Measure = (typeof LIMITED)[Limit];
+
+/** A config that was due on this many of a segment's examples, and is on none, was kept out of it. */
+const DUE = 5;
+
+/** Chooses a config for each segment, from what one set of examples says. */
+export class Assigner {
+  readonly all: Standings;
+  private readonly split: Partition;
+  private readonly shares: readonly number[];
+  private mixes: readonly Mix[] | undefined;
+
+  constructor(split: Partition, all: Standings) {
+    this.split = split;
+    this.all = all;
+    const total = split.segments.reduce((sum, { examples }) => sum + examples.length, 0);
+    this.shares = split.segments.map(({ examples }) => examples.length / total);
+  }
+
+  /** A segment's own figure, or the overall one where it has too few runs. */
+  figure({ tallies }: Standing, config: number, measure: Measure): number | null {
+    const isThin = measure === "errorRate" && tallies[config].shown < MIN_EXAMPLES;
+    return (isThin ? null : tallies[config][measure]) ?? this.all.overall.tallies[config][measure];
+  }
+
+  /** The configs that are within the limits and may serve a segment, best first. */
+  eligible(standing: Standing): number[] {
+    const { rivals, evidence } = this.split;
+    const { overall } = this.all;
+    const { utility, tallies, examples } = standing;
+    const isKeptOut = (config: number): boolean =>
+      tallies[config].shown === 0 &&
+      (examples * overall.tallies[config].examples) / (overall.examples - examples) >= DUE;
+    const isWithin = (config: number): boolean =>
+      (Object.keys(LIMITED) as Limit[]).every((limit) => {
+        const allowed = evidence.settings[limit];
+        return (
+          allowed === undefined ||
+          isAtMost(
+            this.figure(standing, config, LIMITED[limit]) ?? Number.POSITIVE_INFINITY,
+            allowed,
+          )
+        );
+      });
+    return rivals
+      .filter((config) => !isKeptOut(config) && isWithin(config))
+      .sort((a, b) => utility[b] - utility[a]);
+  }
+
+  /** The configs that could serve all the traffic by themselves, best first. */
+  singles(goal: Goal): number[] {
+    const everywhere = this.all.segments.map((standing) => this.eligible(standing));
+    return this.eligible(this.all.overall).filter(
+      (config) =>
+        everywhere.every((own) => own.includes(config)) &&
+        (typeof goal !== "number" ||
+          isAtMost(this.meanCost(this.shares.map(() => config)) ?? 0, goal)),
+    );
+  }
+
+  /** The config for all the traffic or, if none can serve it all, the one for unseen segments. */
+  single(goal: Goal): number {
+    const singles = this.singles(goal);
+    return singles.length > 0 ? this.pick(this.all.overall, singles, goal) : this.forUnseen(goal);
+  }
+
+  /** Under a budget it is the best config within it, or else the cheapest. */
+  forUnseen(goal: Goal): number {
+    const { overall } = this.all;
+    const options = this.optionsIn(overall);
+    if (typeof goal !== "number") return this.pick(overall, options, goal);
+    const costOf = (config: number): number => overall.tallies[config].meanCost ?? 0;
+    return (
+      options.find((config) => isAtMost(costOf(config), goal)) ??
+      options.toSorted((a, b) => costOf(a) - costOf(b))[0]
+    );
+  }
+
+  /** @param configs Best first. */
+  private pick(standing: Standing, configs: readonly number[], goal: Goal): number {
+    if (goal !== "cost" && goal !== "latency") return configs[0];
+    const { margin, settings } = this.split.evidence;
+    const { utility, covariance } = standing;
+    const z = oneSidedZ(settings.confidence);
+    const close = configs.filter(
+      (config, place) =>
+        place === 0 ||
+        configs.every(
+          (rival) =>
+            utility[rival] - utility[config] + z * errorOfDifference(covariance, rival, config) <=
+            utilityGap(margin),
+        ),
+    );
+    const measure = goal === "cost" ? "meanCost" : "medianLatencyMs";
+    return (
+      most(
+        close,
+        (config) => -Math.log(this.figure(standing, config, measure) ?? Number.POSITIVE_INFINITY),
+      ) ?? configs[0]
+    );
+  }
+
+  /** One config for each segment. Where no mix is within a budget, it is the cheapest. */
+  assign(goal: Goal): number[] {
+    const options = this.options();
+    if (typeof goal !== "number")
+      return this.all.segments.map((standing, index) => this.pick(standing, options[index], goal));
+    const mixes = this.efficient();
+    const mix = mixes.findLast(({ cost }) => isAtMost(cost, goal)) ?? mixes[0];
+    return mix.choices().map((choice, index) => options[index][choice]);
+  }
+
+  efficient(): readonly Mix[] {
+    this.mixes ??= efficientMixes(
+      this.options().map((configs, index) => {
+        const [standing, share] = [this.all.segments[index], this.shares[index]];
+        return configs.map((config) => ({
+          cost: share * (this.figure(standing, config, "meanCost") ?? Number.POSITIVE_INFINITY),
+          utility: share * standing.utility[config],
+        }));
+      }),
+    );
+    return this.mixes;
+  }
+
+  /** For each request; null if a cost is unknown. */
+  meanCost(assigned: readonly number[]): number | null {
+    const cost = assigned.reduce(
+      (sum, config, index) =>
+        sum +
+        this.shares[index] *
+          (this.figure(this.all.segments[index], config, "meanCost") ?? Number.NaN),
+      0,
+    );
+    return Number.isNaN(cost) ? null : cost;
+  }
+
+  /** Part of the data can leave a segment with nothing within the limits, though all of it does not. */
+  private optionsIn(standing: Standing): readonly number[] {
+    const eligible = this.eligible(standing);
+    return eligible.length > 0 ? eligible : this.split.rivals;
+  }
+
+  private options(): (readonly number[])[] {
+    return this.all.segments.map((standing) => this.optionsIn(standing));
+  }
+}
