@@ -79,7 +79,7 @@ async function compareInTable(
   options: CompareOptions,
 ): Promise<Omit<GateResult, "passed">> {
   const pair = pairOf(options);
-  const { data, warnings, fields } = await readSource(source, options, {
+  const { data, warnings, fields, measured } = await readSource(source, options, {
     optional: ["split", "mustPass"],
   });
   const examples = [...fields].map(([id, { split, mustPass = "" }]) => {
@@ -94,8 +94,7 @@ async function compareInTable(
     data,
     settings: { ...DEFAULT_SETTINGS, ...analysisOf(options) },
     pairs: [pair],
-    figures: figuresOf(data, Object.values(pair)),
-    metric: "score",
+    ...(measured ?? { figures: figuresOf(data, Object.values(pair)), metric: "score" }),
     examples: new Map(examples),
     cautions: warnings,
   });

@@ -38,14 +38,18 @@ async function fitTable(source: TableSource, options: FitOptions): Promise<Resul
   const settings = { ...DEFAULT_SETTINGS, ...analysisOf(options) };
   const { segment } = options;
   const judgments = await readSource(source, options, { required: segment });
-  const { data, warnings } = judgments;
+  const { data, warnings, measured } = judgments;
   const { against } = options;
   const second = against === undefined ? undefined : await readJudgments([against], options);
+  const analysed = analyse(data, settings, {
+    cautions: warnings,
+    segmentation: segment && segmentationIn(judgments, segment),
+  });
   const result = {
-    ...analyse(data, settings, {
-      cautions: warnings,
-      segmentation: segment && segmentationIn(judgments, segment),
-    }),
+    ...analysed,
+    configs: analysed.configs.map((config) =>
+      measured ? { ...config, metrics: measured.figures.metricMeans(config.id) } : config,
+    ),
     ...(options.next && {
       next: (await import("./next.ts")).writeNextSets(options.next, data, settings, options),
     }),

@@ -3,8 +3,8 @@ import { InputError } from "../core/errors.ts";
 import { isObject, tryParseJson } from "../core/json.ts";
 import { LIMITS } from "../core/limits.ts";
 import { type ReadOptions, ROLES } from "../formats/judgment-columns.ts";
-import { type Judgments, readJudgments } from "../formats/judgments.ts";
-import type { Carried } from "../formats/reading.ts";
+import { readJudgments } from "../formats/judgments.ts";
+import type { Carried, Judgments } from "../formats/reading.ts";
 import type { TableSource } from "../formats/table.ts";
 import { readWholeText } from "../formats/text.ts";
 import type { Design } from "../sweep/design-schema.ts";
@@ -35,6 +35,7 @@ export const segmentOption = z.array(z.string().min(1)).min(1);
 const fileOptions = {
   ...Object.fromEntries(Object.keys(ROLES).map((role) => [role, text])),
   factors: names,
+  pattern: text,
   drop: names,
   skipInvalid: flag,
   picks: z.enum(["name", "slot"]).optional(),

@@ -76,7 +76,7 @@ const COLUMNS = {
   config: "the config's name",
   pick: "best, worst, tie or blank; or 1, -1 and 0",
   rank: "1 is first",
-  score: "higher is better",
+  score: "higher is better; for another tool's results, the metric",
   group: "the same for outputs shown as one candidate",
   position: "the slot it was shown in; none to ignore slots",
   cost: "dollars",
@@ -88,14 +88,18 @@ const COLUMNS = {
 /** The arguments and options of a command that reads judgments or a stored sweep. */
 export function withSource(command: Command): Command {
   command
-    .argument("<source>", "a judgments file (- for standard input), or a design file")
-    .argument("[more...]", "more judgments files, to read as one")
+    .argument(
+      "<source>",
+      "a design, judgments (- for standard input), or promptfoo, Inspect or agents-cli results",
+    )
+    .argument("[more...]", "more files, to read as one")
     .optionsGroup("Columns of a judgments file:");
   for (const [role, meaning] of Object.entries(COLUMNS))
     command.option(`--${role} <column>`, meaning);
   command
     .option("--factors <columns>", "the columns that make up the config", list)
     .optionsGroup("Reading a judgments file:")
+    .option("--pattern <names>", 'take the factors from the names, as in "{model}-{prompt}"')
     .option("--drop <ids>", "leave these configs out", list)
     .option("--skip-invalid", "leave out bad rows and count them")
     .option("--picks <name|slot>", "what the picks of a wide file are")

@@ -3,6 +3,8 @@ export const LIMITS = {
   /** Rows of a judgments file, counting each candidate of a wide row. */
   rows: 20_000_000,
   fileBytes: 2 * 1024 ** 3,
+  /** Another tool's JSON export, which is read whole. */
+  exportBytes: 400 * 1024 ** 2,
   designBytes: 1024 ** 2,
   /** Characters in one row or record. */
   recordChars: 32 * 1024 ** 2,

@@ -46,7 +46,7 @@ function* aboutFit({
       withhold: "the fit did not converge",
     };
   }
-  if (counts.examples < MIN_EXAMPLES) {
+  if (counts.examples < MIN_EXAMPLES && data.configs.length > 1) {
     const have = plural(counts.examples, "example");
     yield {
       code: "few-examples",

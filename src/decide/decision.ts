@@ -1,4 +1,4 @@
-import { listOf, percent } from "../core/words.ts";
+import { formatScore, listOf, percent, plural } from "../core/words.ts";
 import type { ConfigTally } from "../stats/tally.ts";
 import type { Evidence } from "./evidence.ts";
 import { netPreference, points } from "./margin.ts";
@@ -72,6 +72,7 @@ function naiveChoices(
 function summarise(facts: Omit<Decision, "summary">, evidence: Evidence, ruling: Ruling): string {
   const { deploy, leader, leaderRisk, cheaper } = facts;
   const id = (config: number): string => evidence.data.configs[config].id;
+  if (evidence.data.configs.length === 1) return describeOnly(id(0), evidence.counts.configs[0]);
   if (ruling.findings.size === 0) return "No decision: no two configs have been compared.";
   if (ruling.withheld) {
     return `No decision: ${ruling.withheld}${leader === null ? "" : ` (${leader} leads so far)`}.`;
@@ -107,6 +108,12 @@ function summarise(facts: Omit<Decision, "summary">, evidence: Evidence, ruling:
     `Deploy nothing yet: ${leader} leads, but shipping it today risks losing up to about ` +
     `${points(leaderRisk)} to ${id(rival)}${saving}.`
   );
+}
+
+function describeOnly(id: string, { shown, meanScore, errorRate }: ConfigTally): string {
+  const failed = errorRate ? `, of which ${Math.round(errorRate * shown)} failed` : "";
+  const score = meanScore === null ? "" : `, and a mean score of ${formatScore(meanScore)}`;
+  return `No verdict, since ${id} is the only config. It has ${plural(shown, "run")}${failed}${score}.`;
 }
 
 /** Which configs a deploy speaks of, as the subject of "is better". */

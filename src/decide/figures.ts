@@ -51,6 +51,17 @@ export class Figures {
         own[index].set(example, [...(own[index].get(example) ?? []), Number(value)]);
   }
 
+  /** Each metric's mean over a config's runs. */
+  metricMeans(config: string): Record<string, number | null> {
+    const metrics = this.list.filter(({ kind }) => kind === "metric");
+    return Object.fromEntries(
+      metrics.map((figure) => {
+        const values = [...this.of(config, figure).values()].flat();
+        return [figure.name, values.length > 0 ? mean(values) : null];
+      }),
+    );
+  }
+
   of(config: string, { kind, name }: Figure): Series {
     const index = this.list.findIndex((figure) => figure.kind === kind && figure.name === name);
     return this.series.get(config)?.[index] ?? new Map();

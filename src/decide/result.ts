@@ -33,7 +33,7 @@ export interface ConfigResult {
   readonly reason: string;
   /** For `test-next`: about how many more examples would settle it, if the estimates hold. */
   readonly moreExamples: number | null;
-  /** Sweeps only: the mean of each of the design's metrics. */
+  /** For a sweep or another tool's results: the mean of each metric. */
   readonly metrics?: Readonly<Record<string, number | null>>;
 }
 

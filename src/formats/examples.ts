@@ -5,6 +5,8 @@ import { type Fields, omit } from "../core/json.ts";
 import { LIMITS } from "../core/limits.ts";
 import { formatCount, listOf, quote } from "../core/words.ts";
 import { digestOfPath, fingerprint } from "../providers/fingerprint.ts";
+import { evalSetRows, fromQuery } from "./eval-sets.ts";
+import { readJsonDocument } from "./json-document.ts";
 import { cellName, cellText, columnKey, type Row, yesOrNo } from "./rows.ts";
 import {
   BadRow,
@@ -43,8 +45,12 @@ export async function readExamples(
 ): Promise<LoadedExample[]> {
   const isHeader = (cells: readonly string[]): boolean =>
     cells.some((cell) => /^(id|input)$/.test(columnKey(cell)));
-  const table = await openTable(source, encoding, isHeader);
-  if (!isHeader(table.columns)) {
+  const document = await readJsonDocument(source, encoding);
+  const cases = document && evalSetRows(document, String(source));
+  const table = await openTable(cases ?? source, encoding, isHeader, cases && String(source));
+  const hasQueries =
+    !isHeader(table.columns) && table.delimiter === null && table.columns.includes("query");
+  if (!isHeader(table.columns) && !hasQueries) {
     const message = `Examples need an "id" or an "input" column, and these are ${listOf(table.columns.map(quote), 12)}. Rename one.`;
     throw new InputError("unknown-shape", message, { file: table.file });
   }
@@ -53,7 +59,8 @@ export async function readExamples(
   const base = typeof source === "string" ? dirname(source) : dir;
   const examples = new Map<string, LoadedExample>();
   await forEachRow(table, (row, line) => {
-    const loaded = exampleFrom(fieldsOf(table, row), base, line);
+    const fields = fieldsOf(table, row);
+    const loaded = exampleFrom(hasQueries ? fromQuery(fields) : fields, base, line);
     const { id } = loaded.example;
     const earlier = examples.get(id)?.line;
     if (earlier !== undefined) {
@@ -72,7 +79,7 @@ export async function readExamples(
 }
 
 /** A blank cell is no field, so that adding a column changes only the examples that fill it. */
-function fieldsOf({ columns, delimiter }: Table, row: Row): Fields {
+export function fieldsOf({ columns, delimiter }: Table, row: Row): Fields {
   const entries = columns.flatMap((column, index) => {
     const known = KNOWN.find((name) => columnKey(name) === columnKey(column));
     const cell = row[index];

@@ -26,6 +26,8 @@ export type Role = keyof typeof ROLES;
 export interface ReadOptions extends Partial<Readonly<Record<Role, string>>> {
   /** The columns that make up the config or, without such columns, the parts of its name between "/". */
   readonly factors?: readonly string[];
+  /** Takes the factors from the configs' names, as in "{model}-{prompt}". */
+  readonly pattern?: string;
   /** Ids of configs to leave out. */
   readonly drop?: readonly string[];
   /** Leave out bad rows and count them, instead of refusing the file. */

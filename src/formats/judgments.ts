@@ -1,5 +1,5 @@
-import { type Dataset, setCount } from "../core/dataset.ts";
-import { InputError, type Warning } from "../core/errors.ts";
+import { setCount } from "../core/dataset.ts";
+import { InputError } from "../core/errors.ts";
 import { mergeDatasets } from "../core/merge.ts";
 import { listOf, quote, suggest } from "../core/words.ts";
 import type { Segmentation } from "../decide/segments.ts";
@@ -8,38 +8,86 @@ import {
   isJudgmentsHeader,
   likelyColumns,
   type ReadOptions,
+  ROLES,
+  type Role,
   shapeOf,
   unknownShape,
 } from "./judgment-columns.ts";
 import { readLong } from "./long-rows.ts";
-import { type Carried, Reading } from "./reading.ts";
+import { withFactors, withPattern } from "./name-pattern.ts";
+import { type Carried, type Judgments, Reading } from "./reading.ts";
 import { openTable, type TableSource } from "./table.ts";
+import { displayName } from "./text.ts";
 import { readWide } from "./wide-rows.ts";
 
-export interface Judgments {
-  readonly data: Dataset;
-  readonly warnings: readonly Warning[];
-  readonly recordsErrors: boolean;
-  /** The carried columns, by example. */
-  readonly fields: ReadonlyMap<string, Readonly<Record<string, string>>>;
-}
-
-/** Reads files of judgments, in any of the four shapes, as one. */
+/** Reads files of judgments in any of the four shapes, or other tools' results, as one. */
 export async function readJudgments(
   sources: readonly TableSource[],
   options: ReadOptions,
   carried: Carried = {},
 ): Promise<Judgments> {
-  const parts = [];
-  for (const source of sources) parts.push(await readOne(source, options, carried));
-  const ids = parts.flatMap((part) => part.ids);
+  const { ids, ...judgments } =
+    (await readTools(sources, options, carried)) ?? (await readTables(sources, options, carried));
   const unknown = options.drop?.find((id) => !ids.includes(id));
   if (unknown !== undefined) {
     const message = `--drop names ${quote(unknown)}, which is no config here. ${suggest(unknown, ids)}`;
-    throw new InputError("unknown-config", message, { file: parts[0].file });
+    throw new InputError("unknown-config", message, {
+      file: typeof sources[0] === "string" ? displayName(sources[0]) : undefined,
+    });
   }
+  return options.pattern
+    ? { ...judgments, data: withPattern(judgments.data, options.pattern) }
+    : judgments;
+}
+
+/** With the ids of all the configs, dropped or not. */
+type Read = Judgments & { readonly ids: readonly string[] };
+
+async function readTools(
+  sources: readonly TableSource[],
+  options: ReadOptions,
+  carried: Carried,
+): Promise<Read | undefined> {
+  if (!sources.some((source) => typeof source === "string" && /\.(json|eval)$/i.test(source)))
+    return undefined;
+  const [{ readToolFile }, { combine }] = await Promise.all([
+    import("./tools/recognise.ts"),
+    import("./tools/combine.ts"),
+  ]);
+  const files = [];
+  for (const source of sources) files.push(await readToolFile(source, options.encoding));
+  const recorded = files.filter((file) => file !== undefined);
+  if (recorded.length === 0) return undefined;
+  const [{ tool, file }] = recorded;
+  if (recorded.length < files.length || recorded.some((other) => other.tool !== tool))
+    throw new InputError(
+      "mixed-outcomes",
+      `This is from ${tool} and another file is not, so their examples cannot be matched. Fit them apart.`,
+      { file },
+    );
+  const role = (Object.keys(ROLES) as Role[]).find(
+    (name) => name !== "score" && options[name] !== undefined,
+  );
+  if (role)
+    throw new InputError(
+      "bad-option",
+      `--${role} names a column, and a file from ${tool} has none to choose. Remove it.`,
+      { file },
+    );
+  const read = combine(recorded, options, carried);
+  return options.factors ? { ...read, data: withFactors(read.data, options.factors) } : read;
+}
+
+async function readTables(
+  sources: readonly TableSource[],
+  options: ReadOptions,
+  carried: Carried,
+): Promise<Read> {
+  const parts = [];
+  for (const source of sources) parts.push(await readOne(source, options, carried));
   return {
     data: mergeDatasets(parts.map((part) => part.data)),
+    ids: parts.flatMap((part) => part.ids),
     warnings: [
       ...new Map(
         parts.flatMap((part) => part.warnings).map((warning) => [warning.message, warning]),
@@ -54,14 +102,16 @@ export function segmentationIn({ fields }: Judgments, by: readonly string[]): Se
   return { by, valuesOf: (example) => by.map((name) => fields.get(example)?.[name] ?? "") };
 }
 
-async function readOne(
-  source: TableSource,
-  options: ReadOptions,
-  carried: Carried,
-): Promise<Judgments & { file: string; ids: string[] }> {
+async function readOne(source: TableSource, options: ReadOptions, carried: Carried): Promise<Read> {
   const table = await openTable(source, options.encoding, (cells) =>
     isJudgmentsHeader(cells, options),
   );
+  if (table.columns.includes("Grader Reason"))
+    throw new InputError(
+      "unknown-shape",
+      "This is promptfoo's CSV, which has no cost or latency. Pass its JSON: promptfoo eval -o results.json",
+      { file: table.file },
+    );
   const shape = shapeOf(table, options);
   if (!shape) throw unknownShape(table, options);
   const reading = new Reading(table, options, carried);
@@ -84,7 +134,6 @@ async function readOne(
   }
   return {
     data,
-    file: table.file,
     fields: reading.fields,
     ids: reading.builder.configs.map(({ id }) => id),
     warnings: reading.warnings,

@@ -1,7 +1,9 @@
+import type { Dataset } from "../core/dataset.ts";
 import { DatasetBuilder } from "../core/dataset-builder.ts";
 import { InputError, type Warning } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
 import { formatCount, listOf, plural, quote } from "../core/words.ts";
+import type { Figures } from "../decide/figures.ts";
 import type { ReadOptions } from "./judgment-columns.ts";
 import { cellName, type Row } from "./rows.ts";
 import { BadRow, findColumn, requireColumn, type Table } from "./table.ts";
@@ -13,6 +15,16 @@ export interface Carried {
   /** Those that --segment names. */
   readonly required?: readonly string[];
   readonly optional?: readonly string[];
+}
+
+export interface Judgments {
+  readonly data: Dataset;
+  readonly warnings: readonly Warning[];
+  readonly recordsErrors: boolean;
+  /** The carried columns, by example. */
+  readonly fields: ReadonlyMap<string, Readonly<Record<string, string>>>;
+  /** From another tool: all its metrics, and the one that is fitted. */
+  readonly measured?: { readonly figures: Figures; readonly metric: string };
 }
 
 /** What the readers of every shape share: the rows so far, the configs' names, and the bad rows. */

@@ -22,8 +22,8 @@ export async function openTable(
   source: TableSource,
   encoding: string | undefined,
   isHeader: (cells: readonly string[]) => boolean,
+  file = typeof source === "string" ? displayName(source) : "the rows given",
 ): Promise<Table> {
-  const file = typeof source === "string" ? displayName(source) : "the rows given";
   const rows =
     typeof source === "string"
       ? await parseFile(source, encoding, isHeader)

@@ -20,10 +20,11 @@ const MOST_REASONS = 12;
  * `formatWarnings` gives.
  */
 export function formatReport(result: Result): string {
+  const isAlone = result.configs.length === 1;
   const sections = [
     paragraph(result.decision.summary),
     configTable(result),
-    paragraphs([basisSentence(result), ...naiveSentences(result)]),
+    isAlone ? [] : paragraphs([basisSentence(result), ...naiveSentences(result)]),
     metricTable(result),
     factorSection(result),
     result.segments
@@ -31,7 +32,7 @@ export function formatReport(result: Result): string {
           .trimEnd()
           .split("\n")
       : [],
-    reasons(result),
+    isAlone ? [] : reasons(result),
     paragraphs(agreementSentences(result)),
     paragraphs(spendSentences(result)),
     result.next ? paragraph(result.next.advice) : [],

@@ -1,0 +1,87 @@
+import { z } from "zod";
+import { InputError } from "../../core/errors.ts";
+import { fingerprint } from "../../providers/fingerprint.ts";
+import { expectShape, type Recorded, stemOf } from "./recorded.ts";
+
+const caseSchema = z.object({
+  eval_case_id: z.string().nullish(),
+  prompt: z.unknown().optional(),
+  responses: z.array(z.unknown()).nullish(),
+  agent_data: z.unknown().optional(),
+});
+
+const resultsSchema = z.object({
+  eval_case_results: z.array(
+    z.object({
+      eval_case_index: z.int(),
+      response_candidate_results: z.array(
+        z.object({
+          response_index: z.int(),
+          metric_results: z.record(z.string(), z.object({ score: z.number().nullish() })),
+        }),
+      ),
+    }),
+  ),
+  evaluation_dataset: z.array(z.object({ eval_cases: z.array(caseSchema) })).min(1),
+  metadata: z
+    .object({
+      candidate_names: z.array(z.string()).nullish(),
+      creation_timestamp: z.string().nullish(),
+    })
+    .nullish(),
+});
+
+export function readAgentsCli(document: unknown, file: string): Recorded {
+  const {
+    eval_case_results: results,
+    evaluation_dataset: [{ eval_cases: cases }],
+    metadata,
+  } = expectShape(resultsSchema, document, file, "agents-cli's results");
+  const candidates = results.reduce(
+    (most, own) =>
+      Math.max(most, ...own.response_candidate_results.map((one) => one.response_index + 1)),
+    1,
+  );
+  const subjects = Array.from({ length: candidates }, (_, index) => {
+    const given = metadata?.candidate_names?.[index]?.replace(/^candidate_\d+$/, "");
+    return {
+      name: given || (candidates > 1 ? `${stemOf(file)}/${index + 1}` : undefined),
+      settings: {},
+    };
+  });
+  const runs = results.flatMap(({ eval_case_index: index, response_candidate_results: graded }) => {
+    const own = cases[index];
+    if (!own)
+      throw new InputError(
+        "bad-export",
+        `These agents-cli results grade case ${index}, which their dataset lacks. Export them again, whole.`,
+        { file },
+      );
+    return graded.map(({ response_index, metric_results }) => {
+      const crashed = !own.responses?.[response_index] && !own.agent_data;
+      return {
+        subject: subjects[response_index],
+        example:
+          own.eval_case_id ?? (own.prompt ? fingerprint(own.prompt).slice(0, 8) : String(index)),
+        order: index,
+        scores: new Map(
+          Object.entries(crashed ? {} : metric_results).map(([name, { score }]) => [
+            name,
+            score ?? null,
+          ]),
+        ),
+        crashed,
+        fields: {},
+      };
+    });
+  });
+  const metrics = [...new Set(runs.flatMap(({ scores }) => [...scores.keys()]))];
+  return {
+    tool: "agents-cli",
+    file,
+    identity: metadata?.creation_timestamp,
+    metrics,
+    runs,
+    warnings: [],
+  };
+}

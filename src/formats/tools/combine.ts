@@ -1,0 +1,145 @@
+import { FAILED } from "../../core/dataset.ts";
+import { DatasetBuilder } from "../../core/dataset-builder.ts";
+import { InputError, type Warning } from "../../core/errors.ts";
+import { listOf, plural, quote, suggest } from "../../core/words.ts";
+import { Figures } from "../../decide/figures.ts";
+import type { ReadOptions } from "../judgment-columns.ts";
+import type { Carried, Judgments } from "../reading.ts";
+import { cellName } from "../rows.ts";
+import { nameSubjects } from "./naming.ts";
+import type { Recorded } from "./recorded.ts";
+
+/** Other tools' runs as scores, with the runs of one example in one set, repeat by repeat. */
+export function combine(
+  given: readonly Recorded[],
+  options: ReadOptions,
+  { required = [], optional = [] }: Carried,
+): Judgments & { readonly ids: string[] } {
+  const files = withoutCopies(given);
+  const { configs, factors, warnings } = nameSubjects(files);
+  const metrics = [...new Set(files.flatMap((file) => file.metrics))];
+  const { score, drop = [] } = options;
+  if (score !== undefined && !metrics.includes(score))
+    throw new InputError(
+      "unknown-column",
+      `--score names ${quote(score)}, which is no metric here. ${suggest(score, metrics)}`,
+      { file: files[0].file },
+    );
+  const metricOf = (task?: string): string =>
+    score ??
+    files.find((file) => file.task === task && file.metrics.length > 0)?.metrics[0] ??
+    "score";
+  const hasTasks = files.some(({ task }) => task !== files[0].task);
+
+  const builder = new DatasetBuilder();
+  const figures = new Figures(metrics);
+  const [indices, sets, repeats] = [0, 0, 0].map(() => new Map<string, number>());
+  const fields = new Map<string, Record<string, string>>();
+  const names = new Set<string>();
+  const [crashes, unscored] = [[], []] as string[][];
+  const ungraded = new Set<string>();
+  for (const { task, runs } of files) {
+    for (const run of runs.toSorted((a, b) => a.order - b.order)) {
+      const config = configs.get(run.subject);
+      if (!config || drop.includes(config.id)) continue;
+      const example = hasTasks ? `${task}/${run.example}` : run.example;
+      const repeat = repeats.get(`${config.id}\0${example}`) ?? 0;
+      repeats.set(`${config.id}\0${example}`, repeat + 1);
+      const own = new Map(Object.entries(run.fields));
+      for (const name of own.keys()) names.add(name);
+      fields.set(
+        example,
+        Object.fromEntries(
+          [...required, ...optional].map((name) => [name, cellName(own.get(name))]),
+        ),
+      );
+      figures.add(config.id, example, {
+        ...run,
+        failed: run.crashed,
+        scores: metrics.map((name) => run.scores.get(name)),
+      });
+      for (const [name, found] of run.scores)
+        if (found === null && name !== metricOf(task)) ungraded.add(name);
+
+      const value = run.crashed ? FAILED : (run.scores.get(metricOf(task)) ?? null);
+      if (run.crashed) crashes.push(config.id);
+      if (value === null) {
+        unscored.push(config.id);
+        continue;
+      }
+      const index = indices.get(config.id) ?? builder.addConfig(config);
+      const set = sets.get(`${example}\0${repeat}`) ?? builder.addSet(example);
+      indices.set(config.id, index);
+      sets.set(`${example}\0${repeat}`, set);
+      builder.addRow(set, index, value, { cost: run.cost, latencyMs: run.latencyMs });
+    }
+  }
+  const absent = required.find((name) => !names.has(name));
+  if (absent !== undefined)
+    throw new InputError(
+      "unknown-column",
+      `--segment names ${quote(absent)}, which no example has. ${suggest(absent, [...names])}`,
+    );
+  if (builder.rowCount === 0)
+    throw new InputError(
+      "no-judgments",
+      `No run is left with a score for ${quote(metricOf(files[0].task))}. Check --score and --drop.`,
+      { file: files[0].file },
+    );
+
+  const used = [...new Set(files.map(({ task }) => metricOf(task)))];
+  const others = metrics.filter((name) => !used.includes(name));
+  const notes: [isDue: boolean, code: string, message: string][] = [
+    [
+      files.length < given.length,
+      "copied-file",
+      `Left out ${listOf(given.filter((file) => !files.includes(file)).map(({ file }) => file))}, which repeats a run in another file.`,
+    ],
+    [
+      score === undefined && others.length > 0,
+      "default-score",
+      `The fit is of ${listOf(used.map(quote))}. --score chooses ${listOf(others.map(quote), 12, "or")} instead.`,
+    ],
+    [
+      crashes.length > 0,
+      "failed-runs",
+      `${plural(crashes.length, "run")} crashed (${tallied(crashes)}). A crash counts as a failed run and is in no mean, where the tool's own totals may count it as 0.`,
+    ],
+    [
+      unscored.length > 0,
+      "blank-scores",
+      `Left out ${plural(unscored.length, "run")} that the grader gave no ${listOf(used.map(quote), 6, "or")} (${tallied(unscored)}). That is no evidence about a config.`,
+    ],
+    [
+      ungraded.size > 0,
+      "no-score",
+      `The grader failed on some runs for ${listOf([...ungraded].map(quote))}, so those means are over the rest.`,
+    ],
+  ];
+  return {
+    data: builder.build("score", factors),
+    ids: [...configs.values()].map(({ id }) => id),
+    fields,
+    recordsErrors: true,
+    measured: { figures, metric: used[0] },
+    warnings: [
+      ...files.flatMap((file) => file.warnings),
+      ...warnings,
+      ...notes.flatMap(([isDue, code, message]): Warning[] => (isDue ? [{ code, message }] : [])),
+    ],
+  };
+}
+
+function withoutCopies(files: readonly Recorded[]): Recorded[] {
+  const sameRun = (a: Recorded, b: Recorded): boolean =>
+    a === b || (Boolean(a.identity) && a.tool === b.tool && a.identity === b.identity);
+  // A retry keeps its identity and the samples that had finished, so the fullest file stands.
+  const fullestFirst = files.toSorted((a, b) => b.runs.length - a.runs.length);
+  return files.filter((file) => fullestFirst.find((other) => sameRun(file, other)) === file);
+}
+
+function tallied(ids: readonly string[]): string {
+  return listOf(
+    [...new Set(ids)].map((id) => `${ids.filter((own) => own === id).length} of ${id}`),
+  );
+}

@@ -1,0 +1,120 @@
+import { z } from "zod";
+import { InputError } from "../../core/errors.ts";
+import { isObject } from "../../core/json.ts";
+import { plural } from "../../core/words.ts";
+import { yesOrNo } from "../rows.ts";
+import { expectShape, type Recorded } from "./recorded.ts";
+
+const NEWEST_VERSION = 2;
+const WHAT = "an Inspect log";
+const GRADES = new Map(Object.entries({ C: 1, P: 0.5, I: 0, N: 0 }));
+const fields = z.record(z.string(), z.unknown()).nullish();
+
+const headerSchema = z.object({
+  status: z.string().default("unfinished"),
+  eval: z.object({
+    task: z.string(),
+    task_id: z.string().nullish(),
+    model: z.string(),
+    solver: z.string().nullish(),
+    task_args: fields,
+    solver_args: fields,
+    model_generate_config: fields,
+  }),
+});
+
+const sampleSchema = z.object({
+  id: z.union([z.string(), z.number()]),
+  epoch: z.number().default(1),
+  scores: z.record(z.string(), z.object({ value: z.unknown() })).nullish(),
+  error: z.object({ message: z.string() }).nullish(),
+  metadata: fields,
+  total_time: z.number().nullish(),
+  model_usage: z.record(z.string(), z.object({ total_cost: z.number().nullish() })).nullish(),
+});
+export type Sample = z.infer<typeof sampleSchema>;
+
+/** The little of a sample that is used, without its transcript. */
+export function sampleOf(value: unknown, file: string): Sample {
+  return expectShape(sampleSchema, value, file, WHAT);
+}
+
+/** @param samples They are asked for once the header is known to be readable. */
+export function readInspect(
+  header: Readonly<Record<string, unknown>>,
+  samples: () => readonly Sample[],
+  file: string,
+): Recorded {
+  if (Number(header.version) > NEWEST_VERSION)
+    throw new InputError(
+      "bad-export",
+      `This is an Inspect log of version ${header.version}, and up to ${NEWEST_VERSION} is read. Upgrade bestworst.`,
+      { file },
+    );
+  const { status, eval: spec } = expectShape(headerSchema, header, file, WHAT);
+  // A sample that was tried again is logged again, and the later one stands.
+  const all = [
+    ...new Map(samples().map((sample) => [`${sample.epoch} ${sample.id}`, sample])).values(),
+  ];
+  const kept = all.filter(({ error }) => !/^CancelledError/.test(error?.message ?? ""));
+  const state = status === "success" ? "" : `, whose status is "${status}",`;
+  if (kept.length === 0)
+    throw new InputError(
+      "no-samples",
+      `This Inspect log${state} has no finished samples, and its totals cannot be compared. Run the task again, with samples logged.`,
+      { file },
+    );
+  const subject = {
+    name: /^none\//.test(spec.model) ? undefined : spec.model,
+    settings: {
+      ...spec.model_generate_config,
+      ...spec.solver_args,
+      ...spec.task_args,
+      solver: spec.solver,
+      model: spec.model,
+    },
+  };
+  const runs = kept.map(({ id, epoch, scores, error, metadata, total_time, model_usage }) => ({
+    subject,
+    example: String(id),
+    order: epoch,
+    scores: new Map(
+      Object.entries(error ? {} : (scores ?? {})).flatMap(([name, { value }]) =>
+        scoresIn(name, value),
+      ),
+    ),
+    crashed: Boolean(error),
+    cost: model_usage?.[spec.model]?.total_cost,
+    latencyMs: typeof total_time === "number" ? 1000 * total_time : null,
+    fields: { task: spec.task, ...metadata },
+  }));
+  const metrics = [...new Set(runs.flatMap(({ scores }) => [...scores.keys()]))];
+  if (metrics.length === 0 && !runs.every(({ crashed }) => crashed))
+    throw new InputError(
+      "no-scores",
+      `This Inspect log has ${plural(runs.length, "sample")} and no scores. Score it with: inspect score`,
+      { file },
+    );
+  const cut =
+    all.length > kept.length
+      ? ` ${plural(all.length - kept.length, "sample")} that it cut short count as neither crashes nor zeros.`
+      : "";
+  const message = `${file}${state} has only the ${plural(kept.length, "sample")} that finished, which may be the easier ones.${cut}`;
+  return {
+    tool: "Inspect",
+    file,
+    identity: spec.task_id,
+    task: spec.task,
+    metrics,
+    runs,
+    warnings: state || cut ? [{ code: "unfinished-log", message }] : [],
+  };
+}
+
+function scoresIn(name: string, value: unknown): [string, number | null][] {
+  if (isObject(value))
+    return Object.entries(value).flatMap(([key, inner]) => scoresIn(`${name}.${key}`, inner));
+  const text = typeof value === "object" ? "" : String(value).trim();
+  const score = GRADES.get(text) ?? Number(yesOrNo(text) ?? (text || Number.NaN));
+  return [[name, Number.isFinite(score) ? score : null]];
+}

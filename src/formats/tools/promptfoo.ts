@@ -1,0 +1,140 @@
+import { z } from "zod";
+import { InputError } from "../../core/errors.ts";
+import { isObject } from "../../core/json.ts";
+import { abbreviate } from "../../core/words.ts";
+import { fingerprint } from "../../providers/fingerprint.ts";
+import { expectShape, type Recorded, type Subject } from "./recorded.ts";
+
+const VERSION = 3;
+const CRASH = 2;
+const fields = z.record(z.string(), z.unknown());
+const figure = z.number().nullish();
+
+const rowSchema = z.object({
+  promptIdx: z.int(),
+  testIdx: z.int(),
+  provider: z.object({ id: z.string(), label: z.string().nullish() }),
+  testCase: z.object({
+    description: z.string().nullish(),
+    vars: fields.nullish(),
+    metadata: fields.nullish(),
+  }),
+  response: z.object({ cached: z.boolean().nullish(), cost: figure }).nullish(),
+  failureReason: figure,
+  gradingResult: z.unknown().optional(),
+  error: z.string().nullish(),
+  success: z.boolean(),
+  score: figure,
+  namedScores: z.record(z.string(), figure).nullish(),
+  cost: figure,
+  latencyMs: figure,
+});
+type Row = z.infer<typeof rowSchema>;
+
+const exportSchema = z.object({
+  evalId: z.string().nullish(),
+  results: z.object({
+    prompts: z.array(z.object({ raw: z.string(), label: z.string() })),
+    results: z.array(rowSchema),
+  }),
+  config: z.object({ providers: z.unknown().optional() }).nullish(),
+});
+
+export function readPromptfoo(
+  document: { readonly results: Readonly<Record<string, unknown>> },
+  file: string,
+): Recorded {
+  const { version } = document.results;
+  if (version !== VERSION)
+    throw new InputError(
+      "bad-export",
+      `These are promptfoo results of version ${version}, and only version ${VERSION} is read. ${Number(version) > VERSION ? "Upgrade bestworst." : "Export them with a newer promptfoo."}`,
+      { file },
+    );
+  const { evalId, results, config } = expectShape(
+    exportSchema,
+    document,
+    file,
+    "promptfoo's results",
+  );
+  const providers = [config?.providers].flat().filter(isObject);
+  const labels = [...new Set(results.prompts.map(({ label }) => label))];
+  const providerNames = new Set(
+    results.results.map(({ provider }) => provider.label || provider.id),
+  );
+
+  const subjects = new Map<number, Subject>();
+  const subjectOf = ({ promptIdx, provider: { id, label } }: Row): Subject => {
+    const { raw = "", label: own = "" } = results.prompts[promptIdx] ?? {};
+    // A prompt without a label has its text, or its file's name and then its text, in that place.
+    const given = own.replace(`: ${raw}`, "");
+    const prompt = given === raw ? `prompt ${labels.indexOf(own) + 1}` : abbreviate(given, 60);
+    const written = providers.find((entry) => (label ? entry.label === label : entry.id === id));
+    const name = [
+      ...(providerNames.size > 1 || labels.length === 1 ? [label || id] : []),
+      ...(labels.length > 1 ? [prompt] : []),
+    ].join("/");
+    const isTaken = [...subjects.values()].some((other) => other.name === name);
+    return {
+      name: isTaken ? `${name} (${promptIdx + 1})` : name,
+      settings: {
+        provider: written?.id ?? id,
+        ...(labels.length > 1 && { prompt }),
+        ...(isObject(written?.config) && written.config),
+      },
+    };
+  };
+  for (const row of results.results.toSorted((a, b) => a.promptIdx - b.promptIdx))
+    if (!subjects.has(row.promptIdx)) subjects.set(row.promptIdx, subjectOf(row));
+
+  // A repeat has an index of its own, so an example is known by what it asks.
+  const inputOf = ({ testCase: { vars } }: Row): string =>
+    fingerprint(
+      Object.entries(vars ?? {})
+        .filter(([name]) => !name.startsWith("__"))
+        .sort(),
+    ).slice(0, 8);
+  const inputs = new Map<unknown, Set<string>>();
+  for (const row of results.results)
+    inputs.set(
+      row.testCase.description,
+      (inputs.get(row.testCase.description) ?? new Set()).add(inputOf(row)),
+    );
+
+  const named = [
+    ...new Set(results.results.flatMap(({ namedScores }) => Object.keys(namedScores ?? {}))),
+  ];
+  return {
+    tool: "promptfoo",
+    file,
+    identity: evalId,
+    metrics: [...new Set(["score", "pass", ...named])],
+    warnings: [],
+    runs: results.results.map((row) => {
+      const { description, vars, metadata } = row.testCase;
+      const crashed =
+        typeof row.failureReason === "number"
+          ? row.failureReason === CRASH
+          : Boolean(row.error) && !row.gradingResult;
+      const scores = Object.entries({
+        score: row.score,
+        pass: Number(row.success),
+        ...row.namedScores,
+      });
+      return {
+        subject: subjects.get(row.promptIdx) ?? subjectOf(row),
+        example:
+          description && inputs.get(description)?.size === 1
+            ? description
+            : `${description || "test"} ${inputOf(row)}`,
+        order: row.testIdx,
+        scores: new Map(crashed ? [] : scores.map(([name, value]) => [name, value ?? null])),
+        crashed,
+        // It writes 0 for what it does not know, and a cached reply's time is the cache's.
+        cost: row.response?.cost ?? (row.cost || null),
+        latencyMs: crashed || row.response?.cached ? null : row.latencyMs,
+        fields: { ...metadata, ...vars },
+      };
+    }),
+  };
+}

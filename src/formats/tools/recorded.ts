@@ -1,0 +1,62 @@
+import { parse } from "node:path";
+import type { z } from "zod";
+import { InputError, type Warning } from "../../core/errors.ts";
+import type { Fields } from "../../core/json.ts";
+import { check } from "../../core/schema.ts";
+
+/** A config as another tool describes it. */
+export interface Subject {
+  /** Undefined where the file gives it none, and then the file's stem is its name. */
+  readonly name: string | undefined;
+  /** Those that differ between configs become factors. */
+  readonly settings: Fields;
+}
+
+/** One config's run on one example, as another tool recorded it. */
+export interface RecordedRun {
+  readonly subject: Subject;
+  readonly example: string;
+  /** Orders one config's runs on one example. */
+  readonly order: number;
+  /** A metric that could not be worked out is null. */
+  readonly scores: ReadonlyMap<string, number | null>;
+  readonly crashed: boolean;
+  readonly cost?: number | null;
+  readonly latencyMs?: number | null;
+  readonly fields: Fields;
+}
+
+/** What one of another tool's files holds. */
+export interface Recorded {
+  readonly tool: string;
+  readonly file: string;
+  /** The same in two copies of one run. */
+  readonly identity?: string | null;
+  /** The examples of different tasks are different, whatever their ids. */
+  readonly task?: string;
+  /** The default comes first. */
+  readonly metrics: readonly string[];
+  readonly runs: readonly RecordedRun[];
+  readonly warnings: readonly Warning[];
+}
+
+export function stemOf(file: string): string {
+  return parse(file).name;
+}
+
+/** @param what What the file was recognised as. */
+export function expectShape<T>(
+  schema: z.ZodType<T>,
+  value: unknown,
+  file: string,
+  what: string,
+): T {
+  const checked = check(schema, value, (path) => path.join(".") || "it");
+  if ("value" in checked) return checked.value;
+  const fault = checked.fault.message.replace("is required. Add it.", "is missing.");
+  throw new InputError(
+    "bad-export",
+    `This looks like ${what}, but ${fault} Export it again, whole.`,
+    { file },
+  );
+}

@@ -1,0 +1,308 @@
+import { readFileSync } from "node:fs";
+import { strToU8, zipSync } from "fflate";
+import { describe, expect, test } from "vitest";
+import { readExamples } from "../../src/formats/examples.ts";
+import { compare, fit, formatReport, route } from "../../src/index.ts";
+import { file, folder } from "../helpers/files.ts";
+import { dataFile, dataTest } from "../helpers/needs.ts";
+import { byId, codes, expectWithin, range, warning } from "../helpers/results.ts";
+
+const fitAll = ([first, ...more], options) => fit(first, { more, ...options });
+const json = (path) => JSON.parse(readFileSync(path, "utf8"));
+
+describe("promptfoo", () => {
+  const results = dataFile("export-promptfoo/results.json");
+
+  dataTest("counts and means are those that its viewer shows, with crashes apart", async () => {
+    const published = readFileSync(dataFile("export-promptfoo/SOURCE.md"), "utf8")
+      .split("\n")
+      .filter((line) => /^\| (small|large)/.test(line));
+    const result = await fit(results);
+    expect([published.length, result.configs.length, result.fit.examples]).toEqual([8, 8, 20]);
+    for (const line of published) {
+      const [, id, pass, field_accuracy, total_correct, valid_json, counts, sum] = line
+        .split("|")
+        .map((cell) => cell.trim());
+      const config = result.configs.find((own) => own.id === id);
+      const crashes = Number(counts.split("/")[2]);
+      expect([config.shown, config.errorRate, Object.values(config.levels).join("-")]).toEqual([
+        20,
+        crashes / 20,
+        id,
+      ]);
+      expectWithin(config.meanScore, sum / (20 - crashes), 1e-5);
+      for (const [name, cell] of Object.entries({
+        pass,
+        field_accuracy,
+        total_correct,
+        valid_json,
+      }))
+        expectWithin(100 * config.metrics[name], Number.parseFloat(cell), 0.005);
+    }
+    expect(warning(result, "failed-runs")).toContain("3 runs crashed");
+    expect(byId(await fit(results, { score: "pass" }), "meanScore")["small-steps-none"]).toBe(
+      10 / 19,
+    );
+  });
+
+  dataTest("compare and route take it, and factors can come from the names", async () => {
+    const [pair] = (
+      await compare(results, { baseline: "small-terse-none", candidate: "large-steps-calc" })
+    ).pairs;
+    expect(pair.changes.find(({ name }) => name === "pass")).toMatchObject({
+      baseline: 0.75,
+      candidate: 0.95,
+    });
+    expect(
+      (await route(results, { segment: ["vendor"] })).segments.list.map(({ values }) => values[0]),
+    ).toContain("Acme Ltd");
+    expect(
+      (await fit(results, { pattern: "{size}-{rest}-{aid}" })).terms.map(({ term }) => term),
+    ).toContain("size:aid");
+    await expect(fit(results, { pattern: "{a}/{b}" })).rejects.toThrow("does not match");
+    await expect(fit(results, { score: "feild_accuracy" })).rejects.toThrow(
+      'Did you mean "field_accuracy"?',
+    );
+  });
+
+  test("repeats are one example, and prompts and providers are factors", async () => {
+    const prompts = range(4).map((index) => ({
+      raw: `text ${index % 2}`,
+      label: `text ${index % 2}`,
+    }));
+    const rows = range(4).flatMap((promptIdx) =>
+      range(6).map((testIdx) => ({
+        promptIdx,
+        testIdx,
+        provider: { id: promptIdx < 2 ? "one" : "two", label: "" },
+        testCase: { vars: { q: testIdx >> 1 } },
+        success: true,
+        score: promptIdx,
+        failureReason: 0,
+        cost: 0,
+      })),
+    );
+    const result = await fit(file("out.json", { results: { version: 3, prompts, results: rows } }));
+    expect([result.fit.examples, result.fit.judgments]).toEqual([3, 6]);
+    expect(result.configs[0]).toMatchObject({
+      id: "two/prompt 2",
+      levels: { provider: "two", prompt: "prompt 2" },
+      meanCost: null,
+    });
+  });
+});
+
+describe("Inspect", () => {
+  const real = (name) => dataFile(`export-inspect-ai/${name}`);
+  const log = (model, values, spec = {}, rest = {}) => ({
+    version: 2,
+    status: "success",
+    eval: { task: "quiz", model, ...spec },
+    samples: values.map((value, id) =>
+      value?.message
+        ? { id, epoch: 1, error: value }
+        : { id, epoch: 1, scores: { match: { value } } },
+    ),
+    ...rest,
+  });
+
+  for (const [name, id, shown, meanScore] of [
+    ["2025-05-12T20-28-13-04-00_popularity.json", "openai/gpt-4o-mini", 3, 2 / 3],
+    ["2025-05-12T20-28-26-04-00_security-guide.json", "openai/gpt-4o-mini", 3, 1],
+    ["log_formats.json", "ollama/llama3.1", 1, 0],
+    ["log_formats.eval", "ollama/llama3.1", 1, 0],
+    ["log_streaming.eval", "azureai/Meta-Llama-3-1-405B-Instruct-jqf", 4, 0.75],
+    ["mmlu-summary-choices.eval", "openai/gpt-4o", 1, 0],
+    [
+      "2025-02-11T15-18-04-05-00_popularity_mj7khqpMM4GBCfVQozKgzB.eval",
+      "openai/gpt-4o-mini",
+      10,
+      0.8,
+    ],
+  ])
+    dataTest(`${name} has its log's accuracy, and no verdict`, async () => {
+      const result = await fit(real(name));
+      expect(result.configs).toMatchObject([{ id, shown, meanScore, verdict: null }]);
+      expect(formatReport(result)).toMatch(/^No verdict, since/);
+      expect(codes(result)).toEqual(name.endsWith("popularity.json") ? ["unfinished-log"] : []);
+    });
+
+  dataTest(
+    "a cancelled log without samples, and one without scores, say what is missing",
+    async () => {
+      await expect(fit(real("2025-05-12T20-28-13-04-00_no-samples.json"))).rejects.toThrow(
+        '"cancelled", has no finished samples',
+      );
+      await expect(
+        fit(real("2025-02-11T15-17-00-05-00_popularity_dPiJifoWeEQBrfWsAopzWr.eval")),
+      ).rejects.toThrow("10 samples and no scores");
+    },
+  );
+
+  dataTest(
+    "several logs are compared on their shared samples, and a copy counts once",
+    async () => {
+      const result = await fitAll(
+        ["log_streaming.eval", "log_formats.eval", "log_formats.json"].map(real),
+      );
+      expect([
+        result.configs.length,
+        result.fit.examples,
+        codes(result).includes("copied-file"),
+      ]).toEqual([2, 1, true]);
+    },
+  );
+
+  test("a crash is a failed run, a cancelled sample is none, and NaN is no score", async () => {
+    const values = [
+      "C",
+      "P",
+      "I",
+      true,
+      "0.25",
+      { message: "RuntimeError()" },
+      { message: "CancelledError()" },
+      "NAN",
+    ];
+    const result = await fit(
+      file("log.json", JSON.stringify(log("NaN model", values)).replace('"NAN"', "NaN")),
+    );
+    expect(result.configs).toMatchObject([
+      { id: "NaN model", shown: 6, meanScore: 2.75 / 5, errorRate: 1 / 6 },
+    ]);
+    expect(codes(result)).toEqual(["unfinished-log", "failed-runs", "blank-scores"]);
+  });
+
+  test("logs of one model are told apart by their settings or else their files, and pooled only across tasks", async () => {
+    const ids = async (logs) => {
+      const { path } = folder(logs);
+      return (await fitAll(Object.keys(logs).map(path))).configs
+        .map(({ id, shown }) => `${id} ${shown}`)
+        .sort();
+    };
+    const withArgs = (model, cot) => log(model, ["C"], { task_args: { cot } });
+    expect(await ids({ "before.json": log("m", ["C"]), "after.json": log("m", ["I"]) })).toEqual([
+      "after 1",
+      "before 1",
+    ]);
+    expect(
+      await ids({ "a.json": log("m", ["C"]), "b.json": log("m", ["I"], { task: "other" }) }),
+    ).toEqual(["m 2"]);
+    expect(
+      await ids({
+        "a.json": withArgs("m", true),
+        "b.json": withArgs("m", false),
+        "c.json": withArgs("n", true),
+        "d.json": withArgs("n", false),
+      }),
+    ).toEqual(["false/m 1", "false/n 1", "true/m 1", "true/n 1"]);
+  });
+
+  test("an archive compressed with Zstandard is read, and a cut one is refused", async () => {
+    // A frame of one raw block (RFC 8878), in entries whose method is then set to 93.
+    const frame = (value) => {
+      const text = strToU8(JSON.stringify(value));
+      return Uint8Array.from([
+        0x28,
+        0xb5,
+        0x2f,
+        0xfd,
+        0,
+        0,
+        (text.length << 3) | 1,
+        text.length >> 5,
+        0,
+        ...text,
+      ]);
+    };
+    const { samples, ...header } = log("m", ["C"]);
+    const zip = Buffer.from(
+      zipSync(
+        { "header.json": frame(header), "samples/0_epoch_1.json": frame(samples[0]) },
+        { level: 0 },
+      ),
+    );
+    for (let at = zip.indexOf("PK\x03\x04"); at >= 0; at = zip.indexOf("PK\x03\x04", at + 1))
+      zip[at + 8] = 93;
+    expect((await fit(file("log.eval", zip))).configs).toMatchObject([{ id: "m", meanScore: 1 }]);
+    await expect(fit(file("log.eval", zip.subarray(0, 200)))).rejects.toThrow("damaged or cut off");
+    await expect(fit(file("log.eval", "some text"))).rejects.toThrow("has none");
+  });
+});
+
+dataTest("agents-cli's means are its own summary's, and a grader's error is no zero", async () => {
+  const stems = ["133213", "144127", "144852"].map((time) => `results_20260606_${time}`);
+  const files = stems.map((stem) => dataFile(`export-agents-cli/a11y-agent/${stem}.json`));
+  expect(
+    stems.map(
+      (
+        (scores) => (stem) =>
+          scores[stem]
+      )(byId(await fitAll(files), "meanScore")),
+    ),
+  ).toEqual([0.375, 0.375, 0.3125]);
+  for (const [index, path] of files.entries()) {
+    for (const { metric_name: score, num_cases_valid, mean_score } of json(path).summary_metrics) {
+      const config = (await fitAll(files, { score })).configs.find(({ id }) => id === stems[index]);
+      expect([config.shown, config.errorRate, config.meanScore]).toEqual([
+        num_cases_valid,
+        0,
+        expect.closeTo(mean_score, 9),
+      ]);
+    }
+  }
+});
+
+test.each([
+  [{ results: { version: 2, results: [] } }, "promptfoo results of version 2"],
+  [{ results: { version: 3, prompts: [] } }, "results.results is missing"],
+  [{ version: 9, eval: {} }, "Inspect log of version 9"],
+  [{ eval_cases: [] }, "has no grades"],
+  [{ runs: [1], name: "x" }, 'one JSON object, with "runs" and "name"'],
+  ['{\n"results": {"version": 3, "resu', "Check that the file is complete"],
+])("the wrong file, %j, is named for what it is", async (content, message) => {
+  await expect(fit(file("results.json", content))).rejects.toThrow(message);
+});
+
+dataTest("promptfoo's CSV points to its JSON", async () => {
+  await expect(fit(dataFile("export-promptfoo/results.csv"))).rejects.toThrow("promptfoo's CSV");
+});
+
+describe("eval sets as examples", () => {
+  const read = async (path) =>
+    (await readExamples(dataFile(path), ".")).map(({ example }) => example);
+
+  dataTest("agents-cli's datasets, in either spelling", async () => {
+    expect((await read("export-agents-cli/google/fx-dataset.json")).slice(0, 1)).toEqual([
+      { id: "usd_to_eur", input: "Convert 100 USD to EUR." },
+    ]);
+    for (const [path, count] of [
+      ["google/basic-dataset.json", 3],
+      ["a11y-agent/basic-dataset.json", 4],
+      ["a11y-agent/traces_20260606_132912.json", 4],
+    ])
+      expect(await read(`export-agents-cli/${path}`)).toHaveLength(count);
+  });
+
+  dataTest("ADK's, with their history, state and expected tools", async () => {
+    expect(await read("export-adk/basic.evalset.json")).toHaveLength(2);
+    const onboarding = await read("export-adk/onboarding_eval.json");
+    expect([
+      onboarding.length,
+      onboarding[0].state.current_step,
+      onboarding[0].expected.tools,
+    ]).toEqual([5, "START", ["send_welcome_packet"]]);
+    const [{ input }] = await read("export-adk/order_query.test.json");
+    expect(input.map(({ role }) => role[0]).join("")).toBe("uauauau");
+    expect(await read("export-adk/simple_test2.test.json")).toMatchObject([
+      {
+        input: "Turn off device_3 in the Bedroom.",
+        expected: {
+          response: "I have set the device_3 status to off.",
+          tools: ["set_device_info"],
+        },
+      },
+    ]);
+    await expect(read("export-adk/test_config.json")).rejects.toMatchObject({ name: "InputError" });
+  });
+});
