@@ -8,17 +8,33 @@ function node(...args) {
   if (status !== 0) process.exit(status ?? 1);
 }
 
+const npm = (...args) => node(process.env.npm_execpath, ...args, "--include=dev");
 const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
+const versionIn = (folder) =>
+  existsSync(`${folder}/package.json`) ? readJson(`${folder}/package.json`).version : undefined;
+
+// A lockfile names one better-sqlite3, but Node 20 needs 12, and from Node 22 on 13 needs no compiler.
+const SQLITE = "node_modules/better-sqlite3";
+const major = Number.parseInt(process.versions.node, 10) < 22 ? 12 : 13;
+const suits = (version) => Number.parseInt(version, 10) === major;
+const { packages } = readJson("package-lock.json");
+const isSwapped = !suits(packages[SQLITE].version);
 
 function isInstalled([folder, { version, optional }]) {
-  if (folder === "" || optional) return true;
-  const manifest = `${folder}/package.json`;
-  return existsSync(manifest) && readJson(manifest).version === version;
+  if (folder === SQLITE) return suits(versionIn(folder));
+  // What only the other better-sqlite3 needs is gone after a swap.
+  return folder === "" || optional || (versionIn(folder) ?? (isSwapped && version)) === version;
 }
 
-if (!Object.entries(readJson("package-lock.json").packages).every(isInstalled)) {
+const { dependencies, devDependencies } = packages[""];
+const isComplete =
+  Object.keys({ ...dependencies, ...devDependencies }).every((name) =>
+    versionIn(`node_modules/${name}`),
+  ) && Object.entries(packages).every(isInstalled);
+if (!isComplete) {
   console.error("Installing dependencies. On Node 20 this may compile SQLite, for a few minutes.");
-  node(process.env.npm_execpath, "ci", "--include=dev");
+  npm("ci", ...(isSwapped ? ["--ignore-scripts"] : []));
+  if (isSwapped) npm("install", "--no-save", `better-sqlite3@${major}`);
 }
 node("node_modules/typescript/bin/tsc");
 chmodSync("dist/cli/main.js", 0o755);

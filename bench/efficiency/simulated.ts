@@ -39,7 +39,7 @@ export function sweepMany(job: Job): Row {
   const world: World = WORLDS[job.world];
   const truthOf = truthsOf(job, grid, job.limitExamples);
   const units = range(job.examples).map((example) => ({ example: String(example), repeat: 0 }));
-  // At confidence 0.9 the boundary for 8 configs is 2.57, which is still above Dunnett's value at 0.95.
+  // At confidence 0.9 the boundary for 8 configs is 2.72, which is still above Dunnett's value at 0.95.
   const settings = {
     ...DEFAULT_SETTINGS,
     boundary: "sequential",

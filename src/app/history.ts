@@ -10,7 +10,7 @@ import { lockSweep } from "../store/lock.ts";
 import { Sweeps } from "../store/sweeps.ts";
 import { labelsCompared } from "../sweep/across-labels.ts";
 import type { Design } from "../sweep/design-schema.ts";
-import { sweepHistory } from "../sweep/timeline.ts";
+import { monitorHistory, sweepHistory } from "../sweep/timeline.ts";
 import { formatOf, writeDocument } from "./files.ts";
 import { checkOptions, flag, names, text } from "./options.ts";
 import { workRootOf } from "./paying.ts";
@@ -36,7 +36,7 @@ export interface HistoryOptions {
 export interface History {
   readonly schemaVersion: 1;
   readonly name: string;
-  /** Oldest first. */
+  /** The sweeps and then the monitors, each oldest first. */
   readonly entries: readonly HistoryEntry[];
   /** The labels that were deleted or, in a dry run, would be. */
   readonly deleted: readonly string[];
@@ -89,7 +89,10 @@ export async function history(
 }
 
 export function entriesOf(db: Database, name: string, last = DEFAULT_LAST): HistoryEntry[] {
-  return sweepHistory(db, new Sweeps(db).all(name).slice(-last));
+  return [
+    ...sweepHistory(db, new Sweeps(db).all(name).slice(-last)),
+    ...monitorHistory(db, new Sweeps(db, "monitor").all(name).slice(-last)),
+  ];
 }
 
 function doomed(

@@ -1,11 +1,13 @@
 import { copyFileSync, existsSync, mkdirSync, readdirSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { InputError } from "../core/errors.ts";
 import { listOf } from "../core/words.ts";
 import { fileError } from "../formats/text.ts";
 
 const TEMPLATE = fileURLToPath(new URL("../../templates/starter", import.meta.url));
+
+const SCHEMA = fileURLToPath(new URL("../../schemas/design.schema.json", import.meta.url));
 
 export interface Initialised {
   readonly schemaVersion: 1;
@@ -19,9 +21,13 @@ export interface Initialised {
  * @throws InputError
  */
 export async function init(dir = "."): Promise<Initialised> {
-  const names = readdirSync(TEMPLATE, { withFileTypes: true })
-    .filter((entry) => entry.isFile())
-    .map((entry) => entry.name);
+  const sources = [
+    ...readdirSync(TEMPLATE, { withFileTypes: true })
+      .filter((entry) => entry.isFile())
+      .map((entry) => join(TEMPLATE, entry.name)),
+    SCHEMA,
+  ];
+  const names = sources.map((source) => basename(source));
   const existing = names.filter((name) => existsSync(join(dir, name)));
   if (existing.length > 0) {
     throw new InputError(
@@ -32,7 +38,7 @@ export async function init(dir = "."): Promise<Initialised> {
   }
   try {
     mkdirSync(dir, { recursive: true });
-    for (const name of names) copyFileSync(join(TEMPLATE, name), join(dir, name));
+    for (const source of sources) copyFileSync(source, join(dir, basename(source)));
   } catch (error) {
     throw fileError(error, dir);
   }

@@ -11,6 +11,7 @@ import { lockSweep } from "../store/lock.ts";
 import { Results } from "../store/results.ts";
 import { Sweeps } from "../store/sweeps.ts";
 import { analyseSweep } from "../sweep/analyse-sweep.ts";
+import { ask } from "../sweep/ask.ts";
 import type { Design } from "../sweep/design-schema.ts";
 import { DesignSource } from "../sweep/design-source.ts";
 import { type Controls, type Ending, execute } from "../sweep/execute.ts";
@@ -81,7 +82,10 @@ export async function run(design: string | Design, options: RunOptions = {}): Pr
 function checkRunnable(experiment: Experiment, options: RunOptions): void {
   const { settings, sampling, grid } = experiment;
   const isPicked = settings.judge.metric === undefined;
-  requirePrices(pluginsOf(experiment), options.maxCost ?? settings.budget?.maxCost);
+  requirePrices(
+    [...pluginsOf(experiment), experiment.helper ?? {}],
+    options.maxCost ?? settings.budget?.maxCost,
+  );
   if (sampling.strategy === "adaptive" && options.boundary === "fixed") {
     throw new InputError(
       "bad-option",
@@ -120,7 +124,7 @@ async function sweep(
   const calledHere = options.queue
     ? experiment.judges.filter(({ batched }) => batched)
     : pluginsOf(experiment);
-  if (needsCalls) for (const plugin of calledHere) await plugin.open?.();
+  if (needsCalls) for (const plugin of [...calledHere, experiment.helper]) await plugin?.open?.();
   options.onPlan?.(plan);
 
   const redact = redactor();
@@ -142,13 +146,35 @@ async function sweep(
   );
   sweeps.end(id, ending.stopped);
 
-  const { result } = analyseSweep(
-    db,
-    { ...staged, id, plan: steer ? sweeps.sets(id) : staged.plan },
-    ending.stopped,
-    options,
-    analysisOf(options),
-  );
+  const analysed = (): ReturnType<typeof analyseSweep> =>
+    analyseSweep(
+      db,
+      { ...staged, id, plan: steer ? sweeps.sets(id) : staged.plan },
+      ending.stopped,
+      options,
+      analysisOf(options),
+    );
+  let { result, losses } = analysed();
+  const { helper } = experiment;
+  const unlabelled: Warning[] = [];
+  if (helper && hasEnded(ending.stopped)) {
+    const errands = losses.errands(result.configs.map((config) => config.id));
+    const desk = { helper, results, ledger, redact, settings: experiment.settings };
+    // The verdicts do not rest on these labels, so no fault of the helper's may cost them.
+    const { stopped, note = `it stopped (${stopped})` } = await ask(desk, errands, {
+      ...controls,
+      onProgress: undefined,
+    }).catch((error: unknown): Ending => {
+      if (error instanceof InputError) return { stopped: "failing", note: error.message };
+      throw error;
+    });
+    if (stopped !== "finished")
+      unlabelled.push({
+        code: "no-patterns",
+        message: `The helper did not label all the judge's reasons: ${note}`,
+      });
+    ({ result } = analysed());
+  }
   // Someone may add to a sweep because of what it reported. A crash or an outage is no such choice.
   if (["finished", "budget"].includes(ending.stopped) && result.fit.examples >= MIN_EXAMPLES) {
     sweeps.recordLook(id, options.split, result.sweep?.finishedSets ?? 0);
@@ -161,7 +187,7 @@ async function sweep(
       ledger.lastCallAt() === lastCallAt && hasEnded(ending.stopped) ? lastCallAt : null,
     ),
   ];
-  return { ...result, warnings: [...notes, ...result.warnings] };
+  return { ...result, warnings: [...notes, ...unlabelled, ...result.warnings] };
 }
 
 function* aboutRun(

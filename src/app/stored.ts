@@ -111,6 +111,24 @@ export function findSweep(
   };
 }
 
+/** Without a label, the monitor that ran last. */
+export function findMonitor(db: Database, { name, file }: Project, label?: string): SweepState {
+  const monitors = new Sweeps(db, "monitor");
+  const row = monitors.find(name, label);
+  if (row) return loadSweep(db, row);
+  throw label === undefined || monitors.labels(name).length === 0
+    ? new InputError(
+        "not-run",
+        "No traces have been scored into this store. Run bestworst monitor first.",
+        { file },
+      )
+    : new InputError(
+        "unknown-label",
+        `No monitor has the label ${quote(label)}. ${suggest(label, monitors.labels(name))}`,
+        { file },
+      );
+}
+
 /** Finds a design's sweep, for a command that only reads. `use` sees one unchanging state of it. */
 export async function withStoredSweep<T>(
   design: string | Design,

@@ -1,11 +1,14 @@
 import type { Command } from "commander";
 import type { ExportOptions } from "../app/export.ts";
 import { printable } from "../report/plain-text.ts";
-import { withJson, withSweep } from "./flags.ts";
+import { withExamples, withJson, withSweep } from "./flags.ts";
 import { type Flags, print, printJson, printWarnings } from "./output.ts";
 
 export function addExport(program: Command): void {
-  const command = withJson(program.command("export").argument("<design>", "a design file"));
+  const command = withExamples(
+    withJson(program.command("export").argument("<design>", "a design file")),
+    "export design.yaml --outputs --out judgments.csv",
+  );
   withSweep(
     command
       .option("--out <file>", "the CSV file to write (default: standard output)")

@@ -17,6 +17,7 @@ export function addFit(program: Command): void {
     withFitting(program.command("fit")),
     "fit judgments.csv --factors model,prompt,tool",
     "fit results.csv --example task --set run --config agent --score solved",
+    "fit logs/*.eval --score match",
     "fit design.yaml --prefer quality",
   )
     .description("analyse a judgments file, or a design's stored sweep")

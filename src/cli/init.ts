@@ -1,10 +1,13 @@
 import type { Command } from "commander";
 import { printable } from "../report/plain-text.ts";
-import { withJson } from "./flags.ts";
+import { withExamples, withJson } from "./flags.ts";
 import { type Flags, print, printJson } from "./output.ts";
 
 export function addInit(program: Command): void {
-  withJson(program.command("init").argument("[dir]", "the folder to write to", "."))
+  withExamples(
+    withJson(program.command("init").argument("[dir]", "the folder to write to", ".")),
+    "init my-sweep",
+  )
     .description("write a small experiment that runs as it is")
     .action(async (dir: string, { json }: Flags<unknown>) => {
       const [{ init }, { listOf, shellWord }] = await Promise.all([

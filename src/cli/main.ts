@@ -5,10 +5,13 @@ import { InputError } from "../core/errors.ts";
 import { redactor } from "../providers/secrets.ts";
 import { printable } from "../report/plain-text.ts";
 import { addCompare } from "./compare.ts";
+import { addExamplesCommands } from "./examples.ts";
 import { addExport } from "./export.ts";
 import { addFit } from "./fit.ts";
 import { addHistory } from "./history.ts";
 import { addInit } from "./init.ts";
+import { addMcp } from "./mcp.ts";
+import { addMonitor } from "./monitor.ts";
 import { EXIT, exitWhenFlushed } from "./output.ts";
 import { addPlan } from "./plan.ts";
 import { addReport } from "./report.ts";
@@ -39,7 +42,10 @@ for (const add of [
   addHistory,
   addRoute,
   addExport,
+  addExamplesCommands,
+  addMonitor,
   addWorker,
+  addMcp,
 ])
   add(program);
 

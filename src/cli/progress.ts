@@ -10,11 +10,13 @@ const CLEAR_LINE = "\r\x1b[K";
 /** A bar that redraws itself on a terminal, and a plain line now and then anywhere else. */
 export class ProgressDisplay {
   private readonly stream: NodeJS.WriteStream;
+  private readonly unit: string;
   private readonly live: boolean;
   private drawnAt: number;
   private latest: Progress | undefined;
 
-  constructor(stream: NodeJS.WriteStream) {
+  constructor(stream: NodeJS.WriteStream, unit: string) {
+    this.unit = unit;
     this.stream = stream;
     this.live = stream.isTTY && process.env.TERM !== "dumb";
     this.drawnAt = this.live ? Number.NEGATIVE_INFINITY : performance.now();
@@ -26,7 +28,7 @@ export class ProgressDisplay {
     if (performance.now() - this.drawnAt < REDRAW_MS[this.live ? "terminal" : "log"]) return;
     this.drawnAt = performance.now();
     if (!this.live) {
-      this.say(describe(progress));
+      this.say(describe(progress, this.unit));
       return;
     }
     const filled = Math.floor((BAR_WIDTH * progress.done) / Math.max(1, progress.total));
@@ -34,7 +36,7 @@ export class ProgressDisplay {
     const bar = progress.contenders
       ? ""
       : `${"█".repeat(filled)}${"░".repeat(BAR_WIDTH - filled)} `;
-    const line = bar + describe(progress);
+    const line = bar + describe(progress, this.unit);
     const width = (this.stream.columns || 80) - 1;
     this.stream.write(
       CLEAR_LINE + wrapAnsi(line, width, { hard: true, wordWrap: false }).split("\n")[0],
@@ -47,13 +49,13 @@ export class ProgressDisplay {
 
   end(): void {
     if (this.latest)
-      this.stream.write(`${this.live ? CLEAR_LINE : ""}${describe(this.latest)}\n\n`);
+      this.stream.write(`${this.live ? CLEAR_LINE : ""}${describe(this.latest, this.unit)}\n\n`);
   }
 }
 
-function describe({ done, total, cost, contenders }: Progress): string {
+function describe({ done, total, cost, contenders }: Progress, unit: string): string {
   const spent = cost > 0 ? `, ${money(cost)}` : "";
-  if (!contenders) return `${formatCount(done)} of ${formatCount(total)} sets finished${spent}`;
+  if (!contenders) return `${formatCount(done)} of ${formatCount(total)} ${unit} finished${spent}`;
   const running = contenders.length > 0 ? `; in the running: ${listOf(contenders, 4)}` : "";
   return printable(`${formatCount(done)} sets finished${spent}${running}`);
 }

@@ -6,10 +6,13 @@ import { EXIT, reserveStdout } from "./output.ts";
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** Runs work that makes paid calls: shows its progress, and lets Ctrl-C stop it without losing any. */
-export async function supervise<T>(work: (controls: Controls) => Promise<T>): Promise<T> {
+export async function supervise<T>(
+  work: (controls: Controls) => Promise<T>,
+  unit = "sets",
+): Promise<T> {
   const { ProgressDisplay } = await import("./progress.ts");
   reserveStdout();
-  const display = new ProgressDisplay(process.stderr);
+  const display = new ProgressDisplay(process.stderr, unit);
   const [stop, abandon] = [new AbortController(), new AbortController()];
   const interrupt = (): void => {
     if (abandon.signal.aborted) process.exit(EXIT.interrupted);

@@ -22,3 +22,11 @@ export interface Attachment {
 export function forRunner(example: Example): Fields & { readonly id: string } {
   return { ...omit(example, ["expected", "split", "mustPass"]), id: example.id };
 }
+
+export function isTuning(split: string | null | undefined): boolean {
+  return /^(tuning|tune|train|training|dev)$/i.test(split ?? "");
+}
+
+export function isHeldOut(split: string | null | undefined): boolean {
+  return /^(held[-_ ]?out|hold[-_ ]?out|test)$/i.test(split ?? "");
+}

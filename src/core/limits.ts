@@ -23,5 +23,6 @@ export const LIMITS = {
   /** Segments times the square of the configs, which is the size of their covariances. */
   segmentCells: 4_200_000,
   gridConfigs: 4096,
+  traces: 200_000,
   plannedSets: 1_000_000,
 } as const;

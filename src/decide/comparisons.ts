@@ -4,7 +4,7 @@ import type { ConfigTally } from "../stats/tally.ts";
 import { type DecisionSettings, examplesLacking } from "./settings.ts";
 
 /** The boundary that survives repeated looks at 95% confidence; see docs/methods.md. */
-const SEQUENTIAL_Z = 2.9;
+const SEQUENTIAL_Z = 3.05;
 
 export interface Estimates {
   readonly utility: Float64Array;

@@ -101,7 +101,9 @@ function predictionsOf(fit: FactorialFit, evidence: Evidence, wholeGrid: boolean
   const gridSize = factors.reduce((size, factor) => size * factor.levels.length, 1);
   if (!predict || (!wholeGrid && gridSize > LIMITS.gridConfigs)) return [];
   const idOf = (levels: Levels): string => data.factors.map((name) => levels[name]).join("/");
-  const known = new Set([...compared[0], ...retired].map((config) => data.configs[config].id));
+  const known = new Set(
+    [...compared[0], ...retired].map((config) => idOf(data.configs[config].levels)),
+  );
   const sample = data.configs[compared[0][0]].levels;
   const grid = wholeGrid
     ? data.configs.map((config) => config.levels)

@@ -2,6 +2,8 @@ import { mean, median } from "simple-statistics";
 import { type Dataset, exampleCount } from "../core/dataset.ts";
 import { duration, formatScore, money, percent } from "../core/words.ts";
 import { pairedLead } from "../stats/paired.ts";
+import { rankShift } from "../stats/unpaired.ts";
+import { MIN_EXAMPLES } from "./settings.ts";
 
 /** Something measured of each run. `name` is a metric's, or else the same as `kind`. */
 export interface Figure {
@@ -14,7 +16,7 @@ export interface Change extends Figure {
   readonly baseline: number;
   readonly candidate: number;
   readonly examples: number;
-  /** The examples on which it got better, and worse. */
+  /** The examples on which it got better, and worse. Both are 0 between samples of production. */
   readonly improved: number;
   readonly regressed: number;
   /** Null where the change is within noise, or too small to matter. */
@@ -107,32 +109,65 @@ export function changeIn(figure: Figure, before: Series, after: Series, z: numbe
     return others ? [[mean([...values]), mean([...others])]] : [];
   });
   if (pairs.length === 0) return [];
-  const { kind } = figure;
-  const direction = kind === "metric" ? 1 : -1;
+  const direction = directionOf(figure);
   const signs = pairs.map(([old, now]) =>
     Math.abs(now - old) <= 1e-9 * Math.abs(old) ? 0 : direction * Math.sign(now - old),
   );
-  const [baseline, candidate] = [0, 1].map((side) =>
-    (kind === "latencyMs" ? median : mean)(pairs.map((pair) => pair[side])),
+  const { bound } = pairedLead(signs);
+  const [old, now] = [0, 1].map((side) => pairs.map((pair) => pair[side]));
+  const count = (wanted: number): number => signs.filter((sign) => sign === wanted).length;
+  const beyondNoise = bound(-z) > 0 ? 1 : bound(z) < 0 ? -1 : 0;
+  return [
+    {
+      ...levelsOf(figure, old, now, beyondNoise),
+      examples: pairs.length,
+      improved: count(1),
+      regressed: count(-1),
+    },
+  ];
+}
+
+/** The same for two samples of different requests, where nothing can be paired. */
+export function shiftIn(figure: Figure, before: Series, after: Series, z: number): Change[] {
+  const [old, now] = [before, after].map((series) => [...series.values()].flat());
+  if (Math.min(old.length, now.length) < MIN_EXAMPLES) return [];
+  const shift = directionOf(figure) * rankShift(old, now);
+  return [
+    {
+      ...levelsOf(figure, old, now, Math.abs(shift) > z ? Math.sign(shift) : 0),
+      examples: now.length,
+      improved: 0,
+      regressed: 0,
+    },
+  ];
+}
+
+function directionOf({ kind }: Figure): number {
+  return kind === "metric" ? 1 : -1;
+}
+
+/** @param beyondNoise 1 if it is shown to have got better, -1 if worse, and 0 otherwise. */
+function levelsOf(
+  figure: Figure,
+  old: number[],
+  now: number[],
+  beyondNoise: number,
+): Omit<Change, "examples" | "improved" | "regressed"> {
+  const { kind } = figure;
+  const [baseline, candidate] = [old, now].map((values) =>
+    (kind === "latencyMs" ? median : mean)(values),
   );
   const least = Math.max(
     LEAST_CHANGE[kind] * Math.abs(baseline),
     kind === "latencyMs" ? LEAST_LATENCY_MS : 0,
   );
-  const gain = direction * (candidate - baseline);
-  const { bound } = pairedLead(signs);
-  return [
-    {
-      ...figure,
-      baseline,
-      candidate,
-      examples: pairs.length,
-      improved: signs.filter((sign) => sign > 0).length,
-      regressed: signs.filter((sign) => sign < 0).length,
-      shown:
-        gain > least && bound(-z) > 0 ? "better" : gain < -least && bound(z) < 0 ? "worse" : null,
-    },
-  ];
+  const matters = beyondNoise * directionOf(figure) * (candidate - baseline) > least;
+  return {
+    ...figure,
+    baseline,
+    candidate,
+    shown: matters ? (beyondNoise > 0 ? "better" : "worse") : null,
+  };
 }
 
 const KINDS = {

@@ -1,5 +1,6 @@
 import type { Dataset } from "../core/dataset.ts";
 import { InputError, type Warning } from "../core/errors.ts";
+import { isHeldOut, isTuning } from "../core/example.ts";
 import { formatCount, listOf, percent, plural, quote, suggest } from "../core/words.ts";
 import { oneSidedZ } from "../stats/distributions.ts";
 import { pairedLead } from "../stats/paired.ts";
@@ -29,10 +30,6 @@ export interface GateInput {
 }
 
 const WORST_FIRST: readonly GateOutcome[] = ["regression", "unfinished", "undecided", "pass"];
-const SPLITS = {
-  tuning: /^(tuning|tune|train|training|dev)$/i,
-  heldOut: /^(held[-_ ]?out|hold[-_ ]?out|test)$/i,
-};
 const MOST_EXAMPLES = 1e6;
 
 export function gate(input: GateInput): Omit<GateResult, "passed"> {
@@ -190,10 +187,8 @@ function overfitting(
   { byExample }: Duel,
   candidate: string,
 ): Warning[] {
-  const [tuning, heldOut] = [SPLITS.tuning, SPLITS.heldOut].map((names) =>
-    [...byExample].flatMap(([id, lead]) =>
-      names.test(examples.get(id)?.split ?? "") ? [lead] : [],
-    ),
+  const [tuning, heldOut] = [isTuning, isHeldOut].map((isOwn) =>
+    [...byExample].flatMap(([id, lead]) => (isOwn(examples.get(id)?.split) ? [lead] : [])),
   );
   const [tuned, fresh] = [pairedLead(tuning), pairedLead(heldOut)];
   const z = oneSidedZ(settings.confidence);

@@ -95,6 +95,27 @@ export interface Decision {
   readonly naive: readonly { readonly by: "meanScore" | "winRate"; readonly id: string }[];
 }
 
+/** Something that some of a config's lost sets have in common. A set can have several. */
+export interface Pattern {
+  /** `error`: its run failed. `metric`: it scored below a rival. `reasons`: a model's reading of the judge's. */
+  readonly source: "error" | "metric" | "reasons" | "unexplained";
+  readonly label: string;
+  readonly modelLabelled: boolean;
+  readonly count: number;
+  /** The sets that were looked at: all that it lost or, for `reasons`, a sample. */
+  readonly of: number;
+  /** The ids of a few. */
+  readonly examples: readonly string[];
+}
+
+export interface Losses {
+  readonly config: string;
+  /** The sets in which it failed or came last. */
+  readonly lost: number;
+  /** Commonest first. */
+  readonly patterns: readonly Pattern[];
+}
+
 export interface SegmentResult {
   /** Of the fields in `by`, as text. A missing one is "". */
   readonly values: readonly string[];
@@ -159,6 +180,8 @@ export interface Result {
   readonly sweep?: SweepSummary;
   /** Sweeps only: the label's totals, retries included. */
   readonly spend?: Spend;
+  /** Sweeps only: why each config loses, best config first. */
+  readonly losses?: readonly Losses[];
   /** With `segment` only. */
   readonly segments?: Segments;
   /** With `next` only. */

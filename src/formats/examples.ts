@@ -37,20 +37,27 @@ const MEDIA_TYPES: Readonly<Record<string, string>> = {
   ".pdf": "application/pdf",
 };
 
+export function isExamplesHeader(cells: readonly string[]): boolean {
+  return cells.some((cell) => /^(id|input)$/.test(columnKey(cell)));
+}
+
 /** @param dir What attachments are relative to when the examples are not in a file. */
 export async function readExamples(
   source: TableSource,
   dir: string,
   encoding?: string,
 ): Promise<LoadedExample[]> {
-  const isHeader = (cells: readonly string[]): boolean =>
-    cells.some((cell) => /^(id|input)$/.test(columnKey(cell)));
   const document = await readJsonDocument(source, encoding);
   const cases = document && evalSetRows(document, String(source));
-  const table = await openTable(cases ?? source, encoding, isHeader, cases && String(source));
+  const table = await openTable(
+    cases ?? source,
+    encoding,
+    isExamplesHeader,
+    cases && String(source),
+  );
   const hasQueries =
-    !isHeader(table.columns) && table.delimiter === null && table.columns.includes("query");
-  if (!isHeader(table.columns) && !hasQueries) {
+    !isExamplesHeader(table.columns) && table.delimiter === null && table.columns.includes("query");
+  if (!isExamplesHeader(table.columns) && !hasQueries) {
     const message = `Examples need an "id" or an "input" column, and these are ${listOf(table.columns.map(quote), 12)}. Rename one.`;
     throw new InputError("unknown-shape", message, { file: table.file });
   }

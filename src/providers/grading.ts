@@ -70,7 +70,7 @@ export function gradingRequest(
   const user: Part[] = [
     ...attachments.map((file) => ({ file })),
     { text: context.join("\n\n"), cache: exampleRecurs },
-    { text: shown.join("\n\n") },
+    ...(shown.length > 0 ? [{ text: shown.join("\n\n") }] : []),
   ];
   return {
     model: grader.model,

@@ -9,10 +9,9 @@ import {
 } from "../core/words.ts";
 import type { ConfigResult, Result } from "../decide/result.ts";
 import { type Column, figures } from "./document.ts";
-import { columnWidth, table, WIDTH } from "./layout.ts";
+import { columnWidth, table, WIDTH, wideTable } from "./layout.ts";
 
 const MOST_ROWS = 100;
-const METRICS_ACROSS = 4;
 const BAR = { narrowest: 11, widest: 31 };
 
 /** One row for each config. A figure that no config has gets no column. */
@@ -54,19 +53,17 @@ export function configTable({ configs: all, decision }: Result): string[] {
 export function metricTable({ configs: all }: Result): string[] {
   const configs = all.slice(0, MOST_ROWS);
   const names = Object.keys(configs[0]?.metrics ?? {});
-  const lines: string[] = [];
-  for (let first = 0; names.length > 1 && first < names.length; first += METRICS_ACROSS) {
-    const columns = names.slice(first, first + METRICS_ACROSS).map((name) => ({
-      title: abbreviate(name, 14),
-      cells: configs.map(({ metrics }) =>
-        typeof metrics?.[name] === "number" ? formatScore(metrics[name]) : "-",
-      ),
-    }));
-    lines.push(
-      ...table([{ title: "metrics", cells: configs.map(({ id }) => id), left: true }, ...columns]),
-    );
-  }
-  return lines;
+  if (names.length < 2) return [];
+  const columns = names.map((name) => ({
+    title: abbreviate(name, 40),
+    cells: configs.map(({ metrics }) =>
+      typeof metrics?.[name] === "number" ? formatScore(metrics[name]) : "-",
+    ),
+  }));
+  return wideTable([
+    { title: "metrics", cells: configs.map(({ id }) => id), left: true },
+    ...columns,
+  ]);
 }
 
 /** Each interval on a shared axis, with a dot at the estimate and a tick at zero. */

@@ -71,9 +71,7 @@ export function historyBlocks(entries: readonly HistoryEntry[]): Block[] {
     labels,
     column("Started (UTC)", entries, ({ startedAt }) => startedAt.slice(0, 16).replace("T", " ")),
     column("Outcome", entries, outcomeOf),
-    ...(latest.decision
-      ? [column("Config", entries, (entry) => abbreviate(winnerOf(entry)?.id ?? "-", 36))]
-      : []),
+    column("Config", entries, (entry) => abbreviate(winnerOf(entry)?.id ?? "-", 36)),
     ...figures("Examples", entries, (entry) => entry.examples, formatCount),
     ...figures("Spent", entries, (entry) => entry.cost, money),
   ];

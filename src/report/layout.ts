@@ -43,3 +43,20 @@ export function table(columns: readonly Column[], gap = 2, indent = ""): string[
     ...columns[0].cells.flatMap((_, row) => line(columns.map((column) => column.cells[row]))),
   ];
 }
+
+const NAME_ROOM = 24;
+
+/** A table too wide for the terminal goes on below, with its first column again. */
+export function wideTable([first, ...others]: readonly Column[]): string[] {
+  const groups: Column[][] = [[]];
+  for (const column of others) {
+    const used = [...(groups.at(-1) ?? []), column].reduce(
+      (sum, own) => sum + columnWidth(own) + 2,
+      0,
+    );
+    if (used > WIDTH - Math.min(NAME_ROOM, columnWidth(first)) && groups.at(-1)?.length)
+      groups.push([]);
+    groups.at(-1)?.push(column);
+  }
+  return groups.flatMap((group) => table([first, ...group]));
+}

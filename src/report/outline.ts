@@ -15,6 +15,7 @@ import {
 import { factorBlocks } from "./factor-blocks.ts";
 import { historyBlocks } from "./history.ts";
 import { judgeBlocks } from "./judge-blocks.ts";
+import { lossBlocks } from "./loss-blocks.ts";
 import { segmentBlocks } from "./routing.ts";
 import {
   agreementSentences,
@@ -53,6 +54,7 @@ export function outline(
         heading: "The judge",
         blocks: [...judgeBlocks(result), ...agreementSentences(result).map((text) => ({ text }))],
       },
+      { heading: "Why configs lose", blocks: lossBlocks(result.losses ?? []) },
       { heading: "History", blocks: history.length > 1 ? historyBlocks(history) : [] },
       { heading: "How it was run", blocks: methodBlocks(result) },
     ]),

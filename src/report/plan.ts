@@ -14,6 +14,7 @@ interface PlanFigures {
   readonly runs: number;
   readonly judgeCalls: number;
   readonly metricCalls: number;
+  readonly helperCalls: number;
   readonly cost: number | null;
   readonly unpricedCalls: number;
   readonly spent: number;
@@ -46,6 +47,11 @@ export function formatPlan(plan: PlanFigures): string {
     `Sweep ${plan.name}, label ${plan.label}: ${plural(plan.configs, "config")}, ${plural(plan.examples, "example")}, ${isAdaptive ? "adaptive" : plural(plan.sets, "set")}.`,
     ...plan.changes,
     calls.length > 0 ? `${toDo} ${listOf(calls)}. ${price}` : "No call is needed.",
+    ...(plan.helperCalls > 0
+      ? [
+          `Then the helper labels any new reasons of the judge's, in up to ${plural(plan.helperCalls, "call")}.`,
+        ]
+      : []),
     ...(maxCost !== null && calls.length > 0
       ? [`The budget is ${money(maxCost)}, of which ${money(spent)} is spent${short}.`]
       : []),

@@ -51,6 +51,12 @@ export interface ScoreRow extends Asked {
   readonly value: number | null;
 }
 
+/** The helper model's answer. */
+export interface ReplyRow extends Asked {
+  /** JSON. */
+  readonly fields: string | null;
+}
+
 /** One sweep's outputs, judgments and scores. */
 export class Results {
   private readonly db: Database;
@@ -123,6 +129,24 @@ export class Results {
     );
   }
 
+  reply(key: string): ReplyRow | undefined {
+    return this.db.get(
+      "SELECT tries, truncations, failure, reason, fields FROM replies WHERE key = ? AND sweep = ?",
+      key,
+      this.sweep,
+    );
+  }
+
+  saveReply(key: string, row: ReplyRow): void {
+    this.db.run(
+      "REPLACE INTO replies VALUES (?, ?, ?, :tries, :truncations, :failure, :reason, :fields)",
+      key,
+      this.sweep,
+      Date.now(),
+      row,
+    );
+  }
+
   reviews(key: string): ReviewRow[] {
     return this.db.all(
       "SELECT reviewer, best, worst, reason FROM reviews WHERE key = ? ORDER BY reviewer",
@@ -152,11 +176,12 @@ export class Results {
   }
 
   /** Forgets failed runs, and judgments and scores that gave no answer, so that they are tried again. */
-  forgetFailures(): void {
+  forgetFailures(what: "all" | "answers" = "all"): void {
     this.db.atomically(() => {
-      this.db.run("DELETE FROM outputs WHERE sweep = ? AND status = 'failed'", this.sweep);
-      this.db.run("DELETE FROM judgments WHERE sweep = ? AND failure IS NOT NULL", this.sweep);
-      this.db.run("DELETE FROM scores WHERE sweep = ? AND failure IS NOT NULL", this.sweep);
+      if (what === "all")
+        this.db.run("DELETE FROM outputs WHERE sweep = ? AND status = 'failed'", this.sweep);
+      for (const table of ["judgments", "scores", "replies"])
+        this.db.run(`DELETE FROM ${table} WHERE sweep = ? AND failure IS NOT NULL`, this.sweep);
     });
   }
 }

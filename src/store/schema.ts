@@ -84,6 +84,18 @@ export const MIGRATIONS: readonly string[] = [
     value REAL,
     reason TEXT
   );
+  CREATE TABLE replies (
+    key TEXT NOT NULL,
+    sweep INTEGER NOT NULL REFERENCES sweeps ON DELETE CASCADE,
+    created_at INTEGER NOT NULL,
+    tries INTEGER NOT NULL,
+    truncations INTEGER NOT NULL,
+    failure TEXT,
+    reason TEXT,
+    fields TEXT,
+    PRIMARY KEY (key, sweep)
+  );
+
   CREATE TABLE reviews (
     key TEXT NOT NULL,
     reviewer TEXT NOT NULL,

@@ -2,8 +2,8 @@ import type { Stopped } from "../decide/result.ts";
 import type { PlannedSet } from "../design/plan.ts";
 import type { Database } from "./database.ts";
 
-/** A comparison of two labels and a scoring of production traces are stored as sweeps are. */
-export type SweepKind = "sweep" | "comparison" | "monitor";
+/** Comparing two labels, scoring production traces and writing examples are stored as sweeps are. */
+export type SweepKind = "sweep" | "comparison" | "monitor" | "synthesis";
 
 export interface SweepRow {
   readonly id: number;

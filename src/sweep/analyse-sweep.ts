@@ -7,6 +7,7 @@ import { Ledger } from "../store/ledger.ts";
 import { Results } from "../store/results.ts";
 import { type Gathered, gatherSweep } from "./gather.ts";
 import type { JudgedSet } from "./judged-sets.ts";
+import { LossBook } from "./losses.ts";
 import { asJudgedBy, fingerprintsOf, PEOPLE } from "./resolved.ts";
 import { segmentationOf } from "./segmentation.ts";
 import type { Selection, SweepState } from "./stage.ts";
@@ -22,21 +23,24 @@ export function analyseSweep(
   stopped: Stopped,
   { split, limit, segment }: Selection & { readonly segment?: readonly string[] },
   overrides: Partial<AnalysisSettings>,
-): Gathered & { result: Result } {
+): Gathered & { result: Result; losses: LossBook } {
   const { design, id, label } = sweep;
   const isReviewed = new Results(db, id).reviewers().length > 0;
   const byJudge = new Map<string, SweepData>();
+  const hasSeveralJudges = isReviewed || design.judges.length * design.passes > 1;
+  const losses = new LossBook(design);
   const visit = (set: JudgedSet): void => {
+    losses.add(set);
+    if (!hasSeveralJudges) return;
     const own = byJudge.get(set.judge) ?? new SweepData(design);
     byJudge.set(set.judge, own);
     own.add(set);
   };
-  const hasSeveralJudges = isReviewed || design.judges.length * design.passes > 1;
   const gathered = gatherSweep(db, sweep, {
     split,
     limit,
     overrides,
-    visit: hasSeveralJudges ? visit : undefined,
+    visit,
   });
   if (isReviewed && !design.people)
     byJudge.set(
@@ -53,6 +57,7 @@ export function analyseSweep(
   const judges = [...byJudge].map(([name, own]) => ({ name, data: own.dataset() }));
   return {
     ...gathered,
+    losses,
     result: {
       ...result,
       configs: result.configs.map((config) => ({ ...config, metrics: all.metricMeans(config.id) })),
@@ -61,6 +66,10 @@ export function analyseSweep(
           const found = agreement(first.data, second.data, settings.confidence);
           return found ? [{ judges: [first.name, second.name] as const, ...found }] : [];
         }),
+      ),
+      losses: losses.losses(
+        result.configs.map((config) => config.id),
+        gathered.view.results,
       ),
       sweep: {
         name: design.name,

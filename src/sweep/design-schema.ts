@@ -6,6 +6,7 @@ import { quote } from "../core/words.ts";
 import { analysisShape, decisionShape, onErrorSchema } from "../formats/analysis-schema.ts";
 import { judgeSchema } from "../judges/settings.ts";
 import { metricSchema } from "../metrics/settings.ts";
+import { helperSchema } from "../providers/helper.ts";
 import { pricesSchema } from "../providers/prices.ts";
 import { runnerSchema } from "../runners/settings.ts";
 
@@ -70,6 +71,8 @@ export const designSchema = section({
   runner: runnerSchema,
   judge: judgeSchema,
   metrics: z.record(z.string(), metricSchema).default({}),
+  /** A model that names patterns in the judge's reasons, and writes examples. */
+  helper: helperSchema.optional(),
   sampling: section({
     strategy: z.enum(["balanced", "random", "adaptive"]).default("balanced"),
     setSize: z.int().min(2).max(LIMITS.setSize).default(5),

@@ -9,6 +9,7 @@ import { createMetric } from "../metrics/create.ts";
 import type { Metric } from "../metrics/metric.ts";
 import { metricSchema } from "../metrics/settings.ts";
 import type { Plugin } from "../providers/call.ts";
+import { createHelper, type Helper } from "../providers/helper.ts";
 import { loadEnvFiles } from "../providers/secrets.ts";
 import type { Runner } from "../runners/runner.ts";
 import { checkGrid, checkNames, onlyListed } from "./design-checks.ts";
@@ -28,6 +29,7 @@ export interface Experiment {
   readonly judges: readonly Judge[];
   /** All but the weighted sums. */
   readonly metrics: ReadonlyMap<string, Metric>;
+  readonly helper?: Helper;
 }
 
 /** For an adaptive sweep it is a most, reached only where reusing outputs is the better buy. */
@@ -93,6 +95,7 @@ export async function loadExperiment(source: DesignSource, encoding?: string): P
     ),
     judges: await source.about(["judge"], () => createJudges(settings.judge, surroundings)),
     metrics,
+    helper: settings.helper && createHelper(settings.helper, settings.prices),
   };
 }
 

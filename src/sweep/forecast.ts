@@ -4,6 +4,7 @@ import type { Call } from "../providers/call.ts";
 import { PRICES_AS_OF } from "../providers/prices.ts";
 import type { Payer } from "../store/ledger.ts";
 import type { Asked } from "../store/results.ts";
+import { LABELLED } from "./losses.ts";
 import type { Staged } from "./stage.ts";
 import { forGrader, runTask } from "./tasks.ts";
 import { isSettled, type Member } from "./view.ts";
@@ -23,6 +24,8 @@ export interface Plan {
   readonly runs: number;
   readonly judgeCalls: number;
   readonly metricCalls: number;
+  /** The most calls to the helper after those, to label the judge's reasons. `cost` leaves them out. */
+  readonly helperCalls: number;
   /** Dollars, for the calls whose cost can be estimated; null if none can. */
   readonly cost: number | null;
   /** Calls that `cost` leaves out. */
@@ -157,6 +160,10 @@ export function forecast(
     runs: totals.run,
     judgeCalls: totals.judge,
     metricCalls: totals.metric,
+    helperCalls:
+      experiment.helper && experiment.judges.length > 0
+        ? Math.min(LABELLED.configs, experiment.grid.length)
+        : 0,
     cost: tabs.size === 0 ? 0 : totals.cost,
     unpricedCalls: totals.unpriced,
     pricesAsOf: PRICES_AS_OF,

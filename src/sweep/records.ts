@@ -1,12 +1,12 @@
 import { messageOf } from "../core/errors.ts";
-import { asText, canonicalJson } from "../core/json.ts";
+import { asText, canonicalJson, type Fields } from "../core/json.ts";
 import { LIMITS } from "../core/limits.ts";
 import type { Vote } from "../judges/judge.ts";
 import type { Score } from "../metrics/metric.ts";
 import { digest } from "../providers/fingerprint.ts";
 import type { Unusable } from "../providers/grading.ts";
 import type { Run } from "../runners/runner.ts";
-import type { Asked, JudgmentRow, NewOutput, ScoreRow } from "../store/results.ts";
+import type { Asked, JudgmentRow, NewOutput, ReplyRow, ScoreRow } from "../store/results.ts";
 import type { Answer } from "./caller.ts";
 
 type Clean = (text: string) => string;
@@ -112,6 +112,19 @@ export function scoreRecord(
   note: Clean,
 ): ScoreRow {
   return { ...asked(before, reply, note), value: "failure" in reply ? null : reply.value };
+}
+
+export function replyRecord(
+  before: Asked | undefined,
+  reply: { readonly fields: Fields } | Unusable,
+  redact: Clean,
+  note: Clean,
+): ReplyRow {
+  const isUsable = "fields" in reply;
+  return {
+    ...asked(before, isUsable ? { value: 0 } : reply, note),
+    fields: isUsable ? redact(JSON.stringify(reply.fields)) : null,
+  };
 }
 
 export function problemOf({ failure, reason }: Asked): string | null {

@@ -40,6 +40,8 @@ export interface Resolved {
   /** Set where the verdicts are people's: one reviewer's, or with null everyone's. */
   readonly people: { readonly reviewer: string | null } | null;
   readonly metrics: readonly ResolvedMetric[];
+  /** The fingerprint of the helper model, if there is one. */
+  readonly helper?: string;
   readonly sampling: Sampling;
   readonly analysis: Partial<AnalysisSettings>;
   /** Edits accepted as harmless: a fingerprint, and the earlier one that it is stored under. */
@@ -105,6 +107,7 @@ export function resolveDesign(
       perRun: experiment.metrics.get(name)?.perRun ?? true,
       weights: written.type === "weighted" ? written.weights : undefined,
     })),
+    helper: experiment.helper?.fingerprint,
     sampling: experiment.sampling,
     analysis: defined({ ...settings.analysis, ...settings.decision, onError: settings.onError }),
     aliases,

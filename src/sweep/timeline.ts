@@ -1,21 +1,19 @@
-import { changeIn, type Figure, type Figures, type Series } from "../decide/figures.ts";
-import { driftFlag, type Flag, type HistoryEntry } from "../decide/history-entry.ts";
+import { mean, median } from "simple-statistics";
+import type { Flag, HistoryEntry } from "../decide/history-entry.ts";
 import type { Result } from "../decide/result.ts";
-import { oneSidedZ } from "../stats/distributions.ts";
 import type { Database } from "../store/database.ts";
+import { Ledger } from "../store/ledger.ts";
+import { Results } from "../store/results.ts";
 import { type SweepRow, Sweeps } from "../store/sweeps.ts";
 import { analyseSweep } from "./analyse-sweep.ts";
+import { driftOf, type Measured } from "./drift.ts";
 import { figuresOfSweep } from "./gather.ts";
-import { loadSweep, type SweepState } from "./stage.ts";
+import { loadSweep } from "./stage.ts";
+import { SweepView } from "./view.ts";
 
-interface Past {
-  readonly sweep: SweepState;
+interface Past extends Measured {
   readonly result: Result;
-  readonly figures: Figures;
 }
-
-/** The chance of flagging drift in a label where nothing changed. */
-const FALSE_ALARMS = 0.05;
 
 const RECENT = 12;
 
@@ -37,7 +35,7 @@ export function sweepHistory(db: Database, rows: readonly SweepRow[]): HistoryEn
     // Slow drift shows only against the start.
     const flags =
       previous && first
-        ? [...changesOf(previous, now), ...driftOf(new Set([previous, first]), now)]
+        ? [...changesOf(previous, now), ...driftOf(new Set([previous, first]), now, true)]
         : [];
     first ??= now;
     previous = now;
@@ -91,41 +89,35 @@ function* changesOf(before: Past, now: Past): Generator<Flag> {
     };
 }
 
-/** Paired by example, where the example and the metric are as they were. Bonferroni's correction covers all the tests. */
-function driftOf(earlier: ReadonlySet<Past>, now: Past): Flag[] {
-  const printsOf = ({ sweep }: Past): Map<string, string> =>
-    new Map(sweep.examples.map((row) => [row.id, row.inputPrint + row.expectedPrint]));
-  const metricOf = ({ sweep }: Past, { kind, name }: Figure): string | undefined =>
-    kind === "metric"
-      ? sweep.design.metrics.find((metric) => metric.name === name)?.fingerprint
-      : kind;
-  const present = printsOf(now);
-  const tests = [...earlier].flatMap((before) => {
-    const prints = printsOf(before);
-    const unchanged = (series: Series): Series =>
-      new Map([...series].filter(([id]) => prints.get(id) === present.get(id)));
-    return now.result.configs.flatMap(({ id: config }) =>
-      now.figures.list
-        .filter((figure) => metricOf(before, figure) === metricOf(now, figure))
-        .map((figure) => ({
-          since: before.sweep.label,
-          config,
-          figure,
-          old: unchanged(before.figures.of(config, figure)),
-        }))
-        .filter(({ old }) => old.size > 0),
-    );
+/** A design's monitors, oldest first. */
+export function monitorHistory(db: Database, rows: readonly SweepRow[]): HistoryEntry[] {
+  let [first, previous]: (Measured | undefined)[] = [];
+  return rows.map((row) => {
+    const sweep = loadSweep(db, row);
+    const view = new SweepView(sweep, row.label, new Results(db, row.id));
+    const now = { sweep, figures: figuresOfSweep({ view, sets: sweep.plan }) };
+    const flags = previous && first ? driftOf(new Set([previous, first]), now, false) : [];
+    first ??= now;
+    previous = now;
+    const configs = sweep.design.configs.map(({ id }) => {
+      const [costs, latencies, errors] = (["cost", "latencyMs", "errorRate"] as const).map((kind) =>
+        [...now.figures.of(id, { kind, name: kind }).values()].flat(),
+      );
+      const config = {
+        id,
+        verdict: null,
+        metrics: now.figures.metricMeans(id),
+        meanCost: costs.length > 0 ? mean(costs) : null,
+        medianLatencyMs: latencies.length > 0 ? median(latencies) : null,
+        errorRate: errors.length > 0 ? mean(errors) : null,
+      };
+      return { config, traces: errors.length };
+    });
+    return {
+      ...{ kind: "monitor", label: row.label, startedAt: new Date(row.createdAt).toISOString() },
+      ...{ stopped: row.stopped, examples: sweep.plan.length, decision: null, flags },
+      configs: configs.sort((a, b) => b.traces - a.traces).map(({ config }) => config),
+      cost: new Ledger(db, row.id).spend().cost,
+    } as const;
   });
-  const z = oneSidedZ(1 - FALSE_ALARMS / (2 * Math.max(1, tests.length)));
-  const flags = tests.flatMap(({ since, config, figure, old }) =>
-    changeIn(figure, old, now.figures.of(config, figure), z).flatMap((change) =>
-      driftFlag(since, config, change),
-    ),
-  );
-  return flags.filter(
-    (flag, index) =>
-      !flags
-        .slice(0, index)
-        .some(({ config, change }) => config === flag.config && change?.name === flag.change?.name),
-  );
 }

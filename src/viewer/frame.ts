@@ -15,6 +15,7 @@ export interface Content {
 }
 
 export const STYLES = html`<link rel="stylesheet" href="/report.css"><link rel="stylesheet" href="/viewer.css">`;
+export const HEAD = html`${STYLES}<script src="/viewer.js" type="module"></script>`;
 const TABS = {
   "/": "Report",
   "/sets": "Sets",
@@ -34,8 +35,8 @@ export function frame(snapshot: Snapshot, path: string, { title, body, live }: C
   const judges = [...judgeNames(snapshot.designAsRun), ...snapshot.view.results.reviewers()];
   return page(
     `${title}: ${name}`,
-    html`${STYLES}<script src="/viewer.js" type="module"></script>`,
-    html`<header><b><bdi>${name}</bdi></b><nav>${tabs}</nav>
+    HEAD,
+    html`<header><b><bdi>${name}</bdi></b><nav>${tabs}${new Sweeps(db, "monitor").find(name) && html`<a href="/production">Production</a>`}</nav>
 <form action="${section}" data-instant>
 ${select("Label", "label", new Sweeps(db).labels(name), sweep.label)}
 ${select("Judge", "judge", judges, snapshot.judge, "as designed")}

@@ -8,7 +8,7 @@ import { labelOf, readVote } from "../judges/judge.ts";
 import type { Html } from "../report/html.ts";
 import { agreementSentences } from "../report/sentences.ts";
 import { inReviewOrder } from "../sweep/judged-sets.ts";
-import { judgeNames } from "../sweep/resolved.ts";
+import { judgeNames, type Resolved } from "../sweep/resolved.ts";
 import type { Lineup } from "../sweep/view.ts";
 import { type Content, carried, exampleHtml, type Query, verbatim } from "./frame.ts";
 import { setTable } from "./set-list.ts";
@@ -29,11 +29,11 @@ function lineupOf({ view }: Snapshot, set: PlannedSet): Lineup | undefined {
     : undefined;
 }
 
-function reviewerOf(snapshot: Snapshot, typed = ""): string {
+export function reviewerOf(design: Resolved, typed = ""): string {
   const name = typed.trim().normalize("NFC");
   if (name === "" || name.length > LONGEST_NAME)
     throw new InputError("bad-reviewer", `Give your name, in at most ${LONGEST_NAME} characters.`);
-  if (judgeNames(snapshot.designAsRun).includes(name))
+  if (judgeNames(design).includes(name))
     throw new InputError(
       "bad-reviewer",
       `${quote(name)} already names a judge or a metric. Choose another name.`,
@@ -66,7 +66,7 @@ export function reviewPage(snapshot: Snapshot, query: Query): Content {
 <form action="/review" class="filters">${carried(snapshot.link(""))}<label>Your name <input name="reviewer" required autofocus maxlength="${LONGEST_NAME}"></label><button>Start</button></form>`;
     return { title, body };
   }
-  const reviewer = reviewerOf(snapshot, query.reviewer);
+  const reviewer = reviewerOf(snapshot.designAsRun, query.reviewer);
   const set = query.set
     ? snapshot.setNumbered(query.set)
     : nextFor(snapshot, reviewer, query.after);
@@ -105,7 +105,7 @@ function candidateHtml({ view }: Snapshot, key: string, slot: number): Html {
 
 /** Stores a submitted review, and gives the address of the next. */
 export function saveReview(snapshot: Snapshot, form: Query): string {
-  const reviewer = reviewerOf(snapshot, form.reviewer);
+  const reviewer = reviewerOf(snapshot.designAsRun, form.reviewer);
   const lineup = lineupOf(snapshot, snapshot.setNumbered(form.set));
   if (!lineup || lineup.key !== form.key)
     throw new InputError(

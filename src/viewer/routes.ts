@@ -8,7 +8,9 @@ import { InputError } from "../core/errors.ts";
 import { historyOutline } from "../report/history.ts";
 import { asset, page, sectionsHtml } from "../report/html.ts";
 import { outline } from "../report/outline.ts";
+import { Sweeps } from "../store/sweeps.ts";
 import { type Content, frame, type Query, STYLES } from "./frame.ts";
+import { productionPage, saveTraceReview } from "./production.ts";
 import { agreementPage, reviewPage, saveReview } from "./review.ts";
 import { listPage } from "./set-list.ts";
 import { setPage } from "./set-page.ts";
@@ -86,7 +88,19 @@ export function routes(site: Site): Hono {
       }),
     );
   };
-  app.get("/", show(reportPage));
+  const hasSweep = (): boolean => new Sweeps(site.db).find(site.project.name) !== undefined;
+  app.get("/", (context) =>
+    hasSweep() ? show(reportPage)(context) : context.redirect("/production"),
+  );
+  app.get("/production", (context) =>
+    context.html(site.db.consistently(() => productionPage(site, context.req.query()))),
+  );
+  app.post("/production", bodyLimit({ maxSize: 100_000 }), async (context) =>
+    context.redirect(
+      saveTraceReview(site, Object.fromEntries(new URLSearchParams(await context.req.text()))),
+      303,
+    ),
+  );
   app.get("/sets", show(listPage));
   app.get("/sets/:set", show(setPage));
   app.get("/review", show(reviewPage));

@@ -7,6 +7,7 @@ import { checkOptions, type SweepOptions, text } from "../app/options.ts";
 import { findSweep, openProject } from "../app/stored.ts";
 import { InputError } from "../core/errors.ts";
 import { Database } from "../store/database.ts";
+import { Sweeps } from "../store/sweeps.ts";
 import type { Design } from "../sweep/design-schema.ts";
 import { routes } from "./routes.ts";
 import { Site } from "./site.ts";
@@ -34,7 +35,8 @@ export async function view(
   const { fetch } = routes(new Site(db, project, label));
   const server = createAdaptorServer({ fetch, overrideGlobalObjects: false }) as Server;
   try {
-    findSweep(db, project, { label });
+    if (label !== undefined || !new Sweeps(db, "monitor").find(project.name))
+      findSweep(db, project, { label });
     await once(server.listen(port, "127.0.0.1"), "listening");
   } catch (error) {
     db.close();

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=design.schema.json
 # A first experiment: which way of reading a duration such as "two hours 15 min" is the best?
 # It needs no key or network. Replace the factors, agent.ts and examples.csv with your own.
 version: 1

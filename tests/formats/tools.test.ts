@@ -39,6 +39,7 @@ describe("promptfoo", () => {
       }))
         expectWithin(100 * config.metrics[name], Number.parseFloat(cell), 0.005);
     }
+    expect(result.predictions).toEqual([]);
     expect(warning(result, "failed-runs")).toContain("3 runs crashed");
     expect(byId(await fit(results, { score: "pass" }), "meanScore")["small-steps-none"]).toBe(
       10 / 19,

@@ -1,0 +1,126 @@
+import { dirname, relative } from "node:path";
+import { z } from "zod";
+import { InputError } from "../core/errors.ts";
+import type { Fields } from "../core/json.ts";
+import { quote, suggest } from "../core/words.ts";
+import type { TableSource } from "../formats/table.ts";
+import { forEachTrace } from "../formats/traces.ts";
+import { loadEnvFiles } from "../providers/secrets.ts";
+import type { Database } from "../store/database.ts";
+import { Results } from "../store/results.ts";
+import { Sweeps } from "../store/sweeps.ts";
+import { analyseSweep } from "../sweep/analyse-sweep.ts";
+import type { Design } from "../sweep/design-schema.ts";
+import { DesignSource } from "../sweep/design-source.ts";
+import { failuresOf, standingOf } from "../sweep/failures.ts";
+import { SweepView } from "../sweep/view.ts";
+import {
+  addTo,
+  cappingOptions,
+  type ExamplesAdded,
+  type IntakeOptions,
+  intakeOptions,
+  targetOf,
+} from "./examples-file.ts";
+import { checkOptions, text } from "./options.ts";
+import { tableSource } from "./source.ts";
+import { findMonitor, findSweep, openProject, type Project, withStore } from "./stored.ts";
+
+export interface AddExamplesOptions extends IntakeOptions {
+  /** Production traces, all of which are candidates. */
+  readonly traces?: TableSource;
+  /** Or the failures of a sweep, or of the traces that `monitor` scored. */
+  readonly failures?: "sweep" | "production";
+  /** Whose failures. Default: the label that ran last, and in a sweep its leading config. */
+  readonly label?: string;
+  readonly config?: string;
+  readonly encoding?: string;
+}
+
+/**
+ * Adds to the end of a design's examples, leaving out what is there already. It calls nothing.
+ * @throws InputError
+ */
+export async function addExamples(
+  design: string | Design,
+  options: AddExamplesOptions,
+): Promise<ExamplesAdded> {
+  checkOptions(
+    {
+      ...intakeOptions,
+      ...cappingOptions,
+      traces: tableSource.optional(),
+      failures: z.enum(["sweep", "production"]).optional(),
+      label: text,
+      config: text,
+      encoding: text,
+    },
+    options,
+  );
+  const { traces, failures, group, maxPerGroup, to } = options;
+  if ((traces === undefined) === (failures === undefined))
+    throw new InputError(
+      "bad-option",
+      "Name either a file of traces, or --failures sweep or --failures production.",
+    );
+  if (group !== undefined && maxPerGroup === undefined)
+    throw new InputError("bad-option", "--group needs its cap. Add --max-per-group.");
+  if (failures === "sweep" && to === undefined)
+    throw new InputError(
+      "bad-option",
+      "A sweep's failures are already among its examples. Name a file to collect them in, with --to.",
+    );
+  const source = await DesignSource.open(design);
+  loadEnvFiles(source.dir);
+  const file = await targetOf(source, options);
+  if (traces !== undefined) {
+    const candidates: Fields[] = [];
+    await forEachTrace(traces, options.encoding, ({ fields }) => candidates.push(fields));
+    return addTo(file, candidates, options);
+  }
+  const project = await openProject(design, options);
+  return addTo(
+    file,
+    await withStore(project.file, (db) =>
+      db.consistently(() => failedExamples(db, project, file, options)),
+    ),
+    options,
+  );
+}
+
+function failedExamples(
+  db: Database,
+  project: Project,
+  file: string,
+  { failures, label, config }: AddExamplesOptions,
+): Fields[] {
+  const stored = failures === "sweep" ? findSweep(db, project, { label }) : undefined;
+  const sweep = stored?.sweep ?? findMonitor(db, project, label);
+  const ids = sweep.design.configs.map(({ id }) => id);
+  if (config !== undefined && !ids.includes(config))
+    throw new InputError(
+      "unknown-config",
+      `${quote(config)} is no config here. ${suggest(config, ids)}`,
+    );
+  const decision = stored && analyseSweep(db, sweep, stored.stopped, {}, {}).result.decision;
+  const wanted = config ?? decision?.deploy ?? decision?.leader;
+  const view = new SweepView(sweep, sweep.label, new Results(db, sweep.id));
+  const found = failuresOf(view, view.inScope(sweep.plan)).filter(
+    (failure) =>
+      failure.config === (wanted ?? failure.config) && standingOf(view, failure) !== "cleared",
+  );
+  const { current } = project;
+  return [...new Set(found.map(({ example }) => example))].map((id) => {
+    const fields = new Sweeps(db).exampleFields(sweep.id, id);
+    const attachments =
+      current instanceof InputError || !fields.attachments
+        ? undefined
+        : current.examples.get(id)?.attachments;
+    return attachments
+      ? {
+          ...fields,
+          attachments: attachments.map(({ path }) => relative(dirname(file), path)).join(";"),
+        }
+      : fields;
+  });
+}

@@ -1,0 +1,79 @@
+// What the commands that add to the examples have in common.
+import { z } from "zod";
+import { InputError, type Warning } from "../core/errors.ts";
+import type { Example } from "../core/example.ts";
+import type { Fields } from "../core/json.ts";
+import { plural, quote, suggest } from "../core/words.ts";
+import { admit, type Intake, type IntakeRules } from "../design/intake.ts";
+import { openExamplesFile } from "../formats/append-examples.ts";
+import { redactor } from "../providers/secrets.ts";
+import type { DesignSource } from "../sweep/design-source.ts";
+import { flag, text } from "./options.ts";
+
+export interface IntakeOptions extends IntakeRules {
+  /** The file to add to. Default: the design's examples. */
+  readonly to?: string;
+  readonly store?: string;
+  /** Say what would be added, and add nothing. */
+  readonly dryRun?: boolean;
+}
+
+export const intakeOptions = {
+  to: text,
+  store: text,
+  similarity: z.number().min(0.5).max(1).optional(),
+  heldOut: z.number().min(0).max(1).optional(),
+};
+export const cappingOptions = { group: text, maxPerGroup: z.int().min(1).optional(), dryRun: flag };
+
+export interface ExamplesAdded extends Pick<Intake, "dropped"> {
+  readonly schemaVersion: 1;
+  readonly file: string;
+  /** The examples that were added or, in a dry run, would be. */
+  readonly added: readonly Example[];
+  readonly warnings: readonly Warning[];
+}
+
+export async function targetOf(source: DesignSource, { to }: IntakeOptions): Promise<string> {
+  if (to !== undefined) return to;
+  const { examples } = await source.settings();
+  if (typeof examples === "string") return source.pathTo(examples);
+  throw new InputError(
+    "bad-option",
+    "This design's examples are not in a file. Name one to add to, with --to.",
+  );
+}
+
+export async function addTo(
+  file: string,
+  candidates: readonly Fields[],
+  options: IntakeOptions,
+): Promise<ExamplesAdded> {
+  const { group, dryRun } = options;
+  const names = [...new Set(candidates.flatMap((fields) => Object.keys(fields)))];
+  if (group !== undefined && candidates.length > 0 && !names.includes(group))
+    throw new InputError(
+      "unknown-column",
+      `--group names ${quote(group)}, which no new example has. ${suggest(group, names)}`,
+    );
+  const { examples, prepare } = await openExamplesFile(file);
+  const redact = redactor();
+  const { added, dropped } = admit(
+    examples,
+    candidates.map((fields) => JSON.parse(redact(JSON.stringify(fields)))),
+    options,
+  );
+  const { write, warnings } = prepare(added);
+  if (!dryRun) write();
+  const bare = examples.some(({ expected }) => expected !== undefined)
+    ? added.filter(({ expected }) => expected === undefined).length
+    : 0;
+  const message = `No expected answer came with ${plural(bare, "new example")}. Write one for each before running a metric that needs it.`;
+  return {
+    schemaVersion: 1,
+    file,
+    added,
+    dropped,
+    warnings: [...warnings, ...(bare > 0 ? [{ code: "no-expected", message }] : [])],
+  };
+}

@@ -1,0 +1,167 @@
+import { z } from "zod";
+import { InputError, type Warning } from "../core/errors.ts";
+import { plural } from "../core/words.ts";
+import type { HistoryEntry } from "../decide/history-entry.ts";
+import type { TableSource } from "../formats/table.ts";
+import { forEachTrace, type Trace } from "../formats/traces.ts";
+import { redactor } from "../providers/secrets.ts";
+import { Ledger } from "../store/ledger.ts";
+import { lockSweep } from "../store/lock.ts";
+import { Results } from "../store/results.ts";
+import { Sweeps } from "../store/sweeps.ts";
+import type { Design } from "../sweep/design-schema.ts";
+import { DesignSource } from "../sweep/design-source.ts";
+import { type Controls, execute } from "../sweep/execute.ts";
+import { loadExperiment } from "../sweep/experiment.ts";
+import { type Failure, failuresOf } from "../sweep/failures.ts";
+import { placeOf, storedTraces, storeTraces } from "../sweep/monitoring.ts";
+import { noGaps, ranSet } from "../sweep/ran-set.ts";
+import { aboutGaps } from "../sweep/sweep-cautions.ts";
+import { monitorHistory } from "../sweep/timeline.ts";
+import { SweepView } from "../sweep/view.ts";
+import { checkOptions, controlOptions, flag, text } from "./options.ts";
+import { aboutEnding, openGraders, requirePrices, workRootOf } from "./paying.ts";
+import { storePath, withStore } from "./stored.ts";
+
+export interface MonitorOptions extends Controls {
+  /** Default: today's date, in UTC. */
+  readonly label?: string;
+  readonly store?: string;
+  /** The share of traces to score, drawn by the design's seed. Default: 1. */
+  readonly sample?: number;
+  /** Ask again where a metric gave no score. */
+  readonly retryErrors?: boolean;
+  readonly encoding?: string;
+}
+
+export interface Monitored {
+  readonly schemaVersion: 1;
+  readonly name: string;
+  /** The traces in the file, those of the sample that were stored before, and those added now. */
+  readonly read: number;
+  readonly known: number;
+  readonly added: number;
+  /** The label as `history` lists it. Null if it has no traces. */
+  readonly entry: HistoryEntry | null;
+  /** The label's traces with an error, or a score of 0. */
+  readonly failures: readonly Omit<Failure, "key">[];
+  readonly warnings: readonly Warning[];
+}
+
+/**
+ * Scores a sample of recorded traffic with the design's metrics. No trace is scored twice.
+ * @throws InputError
+ */
+export async function monitor(
+  design: string | Design,
+  traces: TableSource,
+  options: MonitorOptions = {},
+): Promise<Monitored> {
+  checkOptions(
+    {
+      label: text,
+      store: text,
+      encoding: text,
+      retryErrors: flag,
+      sample: z.number().gt(0).max(1).optional(),
+      ...controlOptions,
+    },
+    options,
+  );
+  const source = await DesignSource.open(design);
+  const given = await loadExperiment(source, options.encoding);
+  const {
+    label = new Date().toISOString().slice(0, 10),
+    sample = 1,
+    maxCost = given.settings.budget?.maxCost,
+  } = options;
+  const {
+    name,
+    sampling: { seed },
+  } = given;
+  requirePrices([...given.metrics.values()], maxCost);
+  const sampled = new Map<string, Trace>();
+  let read = 0;
+  await forEachTrace(traces, options.encoding, (trace) => {
+    read++;
+    if (trace.output === undefined && trace.error === undefined)
+      throw new InputError(
+        "bad-row",
+        'This trace has neither "output" nor "error". Add one, or remove the line.',
+        { file: typeof traces === "string" ? traces : "the rows given", line: trace.line },
+      );
+    if (placeOf(trace.print, seed) < sample) sampled.set(trace.print, trace);
+  });
+
+  const file = storePath(source, options);
+  return withStore(file, async (db) => {
+    const unlock = lockSweep(file, name, label);
+    try {
+      const monitors = new Sweeps(db, "monitor");
+      const redact = redactor();
+      // In one transaction, so that two monitors cannot both take a trace.
+      const { counts, watch } = db.atomically(() => {
+        const stored = storedTraces(db, name);
+        const fresh = [...sampled.values()].filter(({ print }) => !stored.has(print));
+        return {
+          counts: {
+            schemaVersion: 1,
+            name,
+            read,
+            known: sampled.size - fresh.length,
+            added: fresh.length,
+          } as const,
+          watch:
+            fresh.length > 0 || monitors.find(name, label)
+              ? storeTraces(db, given, label, fresh, redact)
+              : undefined,
+        };
+      });
+      if (!watch) return { ...counts, entry: null, failures: [], warnings: [] };
+
+      const { experiment, sweep } = watch;
+      const view = new SweepView(sweep, label, new Results(db, sweep.id));
+      if (options.retryErrors) view.results.forgetFailures("answers");
+      // In a seeded order, so that what a budget leaves scored is a fair sample.
+      const places = new Map(sweep.examples.map((row) => [row.id, placeOf(row.inputPrint, seed)]));
+      const sets = sweep.plan.toSorted(
+        (a, b) => (places.get(a.example) ?? 0) - (places.get(b.example) ?? 0),
+      );
+      const shop = {
+        experiment,
+        view,
+        ledger: new Ledger(db, sweep.id),
+        redact,
+        workRoot: workRootOf(file),
+      };
+      await openGraders(shop, sets);
+      const ending = await execute(shop, sets, { ...options, maxCost });
+      monitors.end(sweep.id, ending.stopped);
+
+      const gaps = noGaps();
+      const scored = sets.filter((set) => ranSet(view, set, gaps)?.finished).length;
+      const rows = monitors.all(name);
+      const place = rows.findIndex(({ id }) => id === sweep.id);
+      const resume = `Label ${label} has ${plural(sets.length - scored, "trace")} left; pass --label ${label} to finish it on another day.`;
+      return {
+        ...counts,
+        entry:
+          monitorHistory(
+            db,
+            rows.filter((_, index) => [0, place - 1, place].includes(index)),
+          ).at(-1) ?? null,
+        failures: failuresOf(view, sweep.plan).map(({ key: _, ...failure }) => failure),
+        warnings: [
+          ...aboutEnding(ending, maxCost, scored, sets.length, "trace").map((stop) => ({
+            ...stop,
+            message: `${stop.message} ${resume}`,
+          })),
+          ...watch.warnings,
+          ...aboutGaps(gaps, 0),
+        ],
+      };
+    } finally {
+      unlock();
+    }
+  });
+}

@@ -1,0 +1,103 @@
+import { InputError } from "../core/errors.ts";
+import { defined, type Fields, isObject, omit } from "../core/json.ts";
+import { LIMITS } from "../core/limits.ts";
+import { formatCount, listOf, quote } from "../core/words.ts";
+import { fingerprint } from "../providers/fingerprint.ts";
+import { fieldsOf } from "./examples.ts";
+import { NumberReader } from "./numbers.ts";
+import { cellName, cellText, columnKey, isError } from "./rows.ts";
+import { BadRow, findColumn, forEachRow, openTable, type TableSource } from "./table.ts";
+
+/** One request that production served. */
+export interface Trace {
+  /** Covers the whole record. */
+  readonly print: string;
+  /** What it would be as an example: `input`, and any fields that are not about the answer. */
+  readonly fields: Fields;
+  readonly config: string | undefined;
+  readonly output?: unknown;
+  readonly trace?: unknown;
+  readonly error?: string;
+  readonly cost: number | null;
+  readonly latencyMs: number | null;
+  readonly score: number | undefined;
+  readonly line: number;
+}
+
+const ABOUT_THE_ANSWER = [
+  "output",
+  "trace",
+  "error",
+  "cost",
+  "latencyms",
+  "score",
+  "usage",
+  "config",
+  "messages",
+];
+
+/** Visits each record of a file of traces. One with `messages` is split at its last user message. */
+export async function forEachTrace(
+  source: TableSource,
+  encoding: string | undefined,
+  visit: (trace: Trace) => void,
+): Promise<void> {
+  const isHeader = (cells: readonly string[]): boolean =>
+    cells.some((cell) => /^(input|messages)$/.test(columnKey(cell)));
+  const table = await openTable(source, encoding, isHeader);
+  if (!isHeader(table.columns))
+    throw new InputError(
+      "unknown-shape",
+      `Traces need "input" or "messages", and these have ${listOf(table.columns.map(quote), 12)}. Rename one.`,
+      { file: table.file },
+    );
+  const numeric = ["cost", "latency_ms", "score"];
+  const numbers = new NumberReader(
+    table,
+    numeric.map((name) => findColumn(table, name)),
+    undefined,
+  );
+  const known = (value: number): number | null => (Number.isNaN(value) ? null : value);
+  let count = 0;
+  await forEachRow(table, (row, line) => {
+    if (++count > LIMITS.traces)
+      throw new BadRow(
+        `This is over the limit of ${formatCount(LIMITS.traces)} traces. Use a part of the file.`,
+      );
+    const all = fieldsOf(table, row);
+    const own = new Map(Object.entries(all).map(([name, value]) => [columnKey(name), value]));
+    const messages = own.get("messages");
+    const chat = Array.isArray(messages) ? messages.filter(isObject) : [];
+    const asked = chat.findLastIndex(({ role }) => role === "user") + 1;
+    const input = all.input ?? (asked > 0 ? chat.slice(0, asked) : undefined);
+    if (input === undefined)
+      throw new BadRow(
+        'This trace has no "input", or "messages" with one from the user. Add it, or remove the line.',
+      );
+    const [cost, latency, score] = numeric.map((name) => findColumn(table, name));
+    const error = cellText(own.get("error"));
+    visit({
+      print: fingerprint(all),
+      fields: defined({
+        ...omit(
+          all,
+          Object.keys(all).filter(
+            (name) => name === "attachments" || ABOUT_THE_ANSWER.includes(columnKey(name)),
+          ),
+        ),
+        id: cellName(all.id) || undefined,
+        input,
+      }),
+      config: cellName(own.get("config")) || undefined,
+      output:
+        own.get("output") ??
+        chat.slice(asked).findLast(({ role }) => role === "assistant")?.content,
+      trace: own.get("trace"),
+      error: isError(error) ? error : undefined,
+      cost: known(numbers.readAmount(row, cost)),
+      latencyMs: known(numbers.readAmount(row, latency)),
+      score: known(numbers.readScore(row, score)) ?? undefined,
+      line,
+    });
+  });
+}

@@ -1,0 +1,80 @@
+// One tool call, in a process of its own. An agent edits its modules and .env between calls, and a
+// process would keep the old ones; nor can a module that prints or exits harm the server from here.
+import { once } from "node:events";
+import { compare } from "../app/compare.ts";
+import { fit } from "../app/fit.ts";
+import { init } from "../app/init.ts";
+import { plan } from "../app/plan.ts";
+import { route } from "../app/route.ts";
+import { run } from "../app/run.ts";
+import { InputError, messageOf } from "../core/errors.ts";
+import type { Result } from "../decide/result.ts";
+import { redactor } from "../providers/secrets.ts";
+import { gateOutline } from "../report/gate.ts";
+import { formatPlan } from "../report/plan.ts";
+import { routingOutline } from "../report/routing.ts";
+import { formatReport, formatWarnings } from "../report/terminal.ts";
+import { toText } from "../report/text.ts";
+import type { Controls } from "../sweep/execute.ts";
+import type { Message, ToolName } from "./tools.ts";
+
+/** The server has checked them against the tool's shape, and the library checks them again. */
+interface Arguments {
+  readonly dir: string;
+  readonly design: string;
+  readonly source: string;
+  readonly out: string;
+  readonly segment: string[];
+  readonly baselineLabel?: string;
+  readonly maxCost?: number;
+}
+
+const PROGRESS_MS = 1000;
+
+function shown<T extends object>(result: T, format: (result: T) => string): Message {
+  return { text: format(result), result: { ...result } as Record<string, unknown> };
+}
+
+const reportOf = (result: Result): string => formatReport(result) + formatWarnings(result);
+
+const CALLS: Record<ToolName, (given: Arguments, controls: Controls) => Promise<Message>> = {
+  init: async ({ dir }) => shown(await init(dir), ({ files }) => `Wrote ${files.join(", ")}.`),
+  plan: async ({ design, ...options }) => shown(await plan(design, options), formatPlan),
+  run: async ({ design, ...options }, controls) =>
+    shown(await run(design, { ...options, ...controls, report: true }), reportOf),
+  fit: async ({ source, ...options }) => shown(await fit(source, options), reportOf),
+  next: async ({ source, out, ...options }) =>
+    shown(await fit(source, { ...options, next: out }), reportOf),
+  route: async ({ source, ...options }) =>
+    shown(await route(source, options), (result) => toText(routingOutline(result).sections)),
+  compare: async ({ source, out: _, ...options }, controls) => {
+    if (options.baselineLabel !== undefined && options.maxCost === undefined)
+      throw new InputError("bad-option", "Comparing across labels pays the judge. Give maxCost.");
+    return shown(await compare(source, { ...options, ...controls }), (result) =>
+      toText(gateOutline(result).sections),
+    );
+  },
+};
+
+const [{ name, given }] = (await once(process, "message")) as [
+  { name: ToolName; given: Arguments },
+];
+const stop = new AbortController();
+// The server disconnects to cancel. The calls in flight are stored first.
+for (const event of ["disconnect", "SIGINT", "SIGTERM"]) process.on(event, () => stop.abort());
+process.on("uncaughtException", (error) => console.error(redactor()(messageOf(error))));
+const tell = (message: Message): Promise<unknown> =>
+  new Promise((sent) => process.send?.(message, sent));
+
+let toldAt = Number.NEGATIVE_INFINITY;
+const onProgress: Controls["onProgress"] = ({ done, total }) => {
+  if (performance.now() - toldAt < PROGRESS_MS) return;
+  toldAt = performance.now();
+  tell({ progress: { done, total } });
+};
+await tell(
+  await CALLS[name](given, { signal: stop.signal, onProgress }).catch((error: unknown) => ({
+    error: redactor()(messageOf(error)),
+  })),
+);
+process.exit(0);

@@ -1,0 +1,70 @@
+import type { z } from "zod";
+import type { Fields } from "../core/json.ts";
+import { omit } from "../core/json.ts";
+import { oneOf, section } from "../core/schema.ts";
+import type { Call, Plugin } from "./call.ts";
+import { Endpoint } from "./endpoint.ts";
+import { fingerprint } from "./fingerprint.ts";
+import {
+  type GradingTask,
+  graderShape,
+  gradingRequest,
+  readStructured,
+  type Unusable,
+} from "./grading.ts";
+import type { Prices } from "./prices.ts";
+
+export const helperSchema = section({
+  anthropic: section(graderShape).optional(),
+  openai: section(graderShape).optional(),
+}).check(oneOf(["anthropic", "openai"]));
+export type HelperSettings = z.infer<typeof helperSchema>;
+
+/** Something to ask a model, with its material in blocks, as a judge's is. */
+export interface Question extends GradingTask {
+  readonly instructions: string;
+  /** The JSON Schema of each field of the reply. */
+  readonly reply: Fields;
+}
+
+/** A model for the chores around a sweep: writing examples, and naming patterns of failure. */
+export interface Helper extends Plugin {
+  readonly model: string;
+  readonly prepare: (question: Question) => Call<{ readonly fields: Fields } | Unusable>;
+}
+
+export function createHelper(settings: HelperSettings, prices: Prices): Helper {
+  const provider = settings.anthropic ? "anthropic" : "openai";
+  const own = settings[provider] ?? { model: "" };
+  const endpoint = new Endpoint(provider, own, prices);
+  return {
+    model: own.model,
+    fingerprint: fingerprint(
+      provider,
+      endpoint.baseUrl,
+      omit(own, ["apiKeyEnv", "baseUrl", "maxTokens"]),
+    ),
+    unpriced: endpoint.unpriced([own.model]),
+    open: () => endpoint.open(),
+    prepare: (question) => {
+      const request = gradingRequest(own, question.instructions, question.reply, question);
+      return {
+        estimate: endpoint.estimate(request),
+        invoke: async (context) => readStructured(await endpoint.send(request, context)),
+      };
+    },
+  };
+}
+
+/** The JSON Schema of a list of objects, in the strict form that structured output needs. */
+export function listSchema(properties: Fields): Fields {
+  return {
+    type: "array",
+    items: {
+      type: "object",
+      properties,
+      required: Object.keys(properties),
+      additionalProperties: false,
+    },
+  };
+}

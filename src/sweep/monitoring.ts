@@ -1,0 +1,148 @@
+// Production traces are stored as a sweep whose outputs are given: each trace is an example, in a set of its own.
+import { InputError, type Warning } from "../core/errors.ts";
+import { seeded } from "../core/random.ts";
+import { listOf } from "../core/words.ts";
+import type { LoadedExample } from "../formats/examples.ts";
+import type { Trace } from "../formats/traces.ts";
+import type { Database } from "../store/database.ts";
+import { Results } from "../store/results.ts";
+import { Sweeps } from "../store/sweeps.ts";
+import type { Experiment } from "./experiment.ts";
+import { outputRecord } from "./records.ts";
+import { resolveDesign } from "./resolved.ts";
+import { commit, loadSweep, type SweepState } from "./stage.ts";
+import { SweepView } from "./view.ts";
+
+const UNNAMED = "production";
+
+/** Where a trace falls in a seeded order, from 0 to 1. It does not depend on the other traces. */
+export function placeOf(print: string, seed: number): number {
+  return seeded("monitor", seed, print)();
+}
+
+/** The fingerprints of the traces that any label holds. */
+export function storedTraces(db: Database, name: string): Set<string> {
+  const monitors = new Sweeps(db, "monitor");
+  return new Set(
+    monitors.all(name).flatMap(({ id }) => monitors.examples(id).map((row) => row.inputPrint)),
+  );
+}
+
+export interface Watch {
+  /** The design as it applies to the traces, with no judge. */
+  readonly experiment: Experiment;
+  readonly sweep: SweepState;
+  readonly warnings: readonly Warning[];
+}
+
+/** Adds traces to a label, with their outputs. */
+export function storeTraces(
+  db: Database,
+  given: Experiment,
+  label: string,
+  traces: readonly Trace[],
+  redact: (text: string) => string,
+): Watch {
+  const monitors = new Sweeps(db, "monitor");
+  const row = monitors.find(given.name, label);
+  const before = row && loadSweep(db, row);
+  const examples = new Map<string, LoadedExample>();
+  const add = (id: string, fields: object, print: string): string => {
+    examples.set(id, { example: { ...fields, id }, attachments: [], fingerprint: print, line: 0 });
+    return id;
+  };
+  for (const { id, inputPrint } of before?.examples ?? [])
+    add(id, monitors.exampleFields(before?.id ?? 0, id), inputPrint);
+  const ids = traces.map(({ fields, print }) => {
+    const id = String(fields.id ?? print.slice(0, 12));
+    return add(examples.has(id) ? `${id} (${print.slice(0, 8)})` : id, fields, print);
+  });
+  const names = [
+    ...new Set([
+      ...(before?.design.configs.map(({ id }) => id) ?? []),
+      ...traces.map(({ config = UNNAMED }) => config),
+    ]),
+  ];
+  const { experiment, warnings } = forTraces(given, examples, names);
+  const resolution = resolveDesign(experiment, before);
+  const added = traces.map(({ config = UNNAMED }, index) => ({
+    example: ids[index],
+    repeat: 0,
+    catchUp: false,
+    configs: [names.indexOf(config)],
+  }));
+  return db.atomically(() => {
+    const id = commit(db, experiment, { ...resolution, label, added }, redact, "monitor");
+    const view = new SweepView(resolution, label, new Results(db, id));
+    for (const [
+      index,
+      {
+        example,
+        configs: [config],
+      },
+    ] of added.entries()) {
+      const { cost, fields: _, ...run } = traces[index];
+      const record = outputRecord({ value: run, cost, elapsedMs: 0 }, redact, redact);
+      view.results.saveOutput({
+        ...record,
+        key: view.member(example, config, 0).key,
+        example,
+        config,
+        repeat: 0,
+      });
+    }
+    return {
+      experiment,
+      warnings,
+      sweep: { ...resolution, id, label, plan: [...(before?.plan ?? []), ...added] },
+    };
+  });
+}
+
+function forTraces(
+  given: Experiment,
+  examples: Experiment["examples"],
+  names: readonly string[],
+): Omit<Watch, "sweep"> {
+  const hasAnswers = [...examples.values()].every(({ example }) => example.expected !== undefined);
+  const unusable = [...given.metrics].flatMap(([name, metric]) =>
+    metric.needsExpected && !hasAnswers ? [name] : [],
+  );
+  const written = Object.entries(given.settings.metrics);
+  const usable = written.filter(
+    ([name, own]) =>
+      ![name, ...(own.type === "weighted" ? Object.keys(own.weights) : [])].some((part) =>
+        unusable.includes(part),
+      ),
+  );
+  if (usable.length === 0)
+    throw new InputError(
+      "no-metrics",
+      "The design has no metric that can score these traces. Add one that needs no expected answer, such as a rubric, or give every trace its expected.",
+    );
+  const skipped = written.filter((entry) => !usable.includes(entry)).map(([name]) => name);
+  const experiment: Experiment = {
+    ...given,
+    settings: {
+      ...given.settings,
+      factors: { config: Object.fromEntries(names.map((name) => [name, name])) },
+      expectedFrom: undefined,
+      judge: { timeoutMs: given.settings.judge.timeoutMs },
+      metrics: Object.fromEntries(usable),
+      runner: {},
+    },
+    sampling: { ...given.sampling, strategy: "random", repeats: 1 },
+    grid: names.map((name) => ({ id: name, levels: { config: name }, values: { config: name } })),
+    examples,
+    runner: {
+      fingerprint: "production",
+      prepare: () => {
+        throw new Error("A trace's output is stored with it, and is never run.");
+      },
+    },
+    judges: [],
+    metrics: new Map([...given.metrics].filter(([name]) => !skipped.includes(name))),
+  };
+  const message = `Left out ${listOf(skipped)}, since not every trace has an expected answer.`;
+  return { experiment, warnings: skipped.length > 0 ? [{ code: "metric-skipped", message }] : [] };
+}

@@ -1,0 +1,121 @@
+import { existsSync, readFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { folder } from "./helpers/files.ts";
+import { examplesOf, query } from "./helpers/sweeps.ts";
+
+async function connected(files) {
+  const made = folder(files);
+  const client = new Client({ name: "test", version: "1" });
+  await client.connect(
+    new StdioClientTransport({
+      command: process.execPath,
+      args: [resolve("dist/cli/main.js"), "mcp"],
+      cwd: made.dir,
+      stderr: "ignore",
+    }),
+  );
+  onTestFinished(() => client.close());
+  return {
+    ...made,
+    client,
+    call: (name, given, options) => client.callTool({ name, arguments: given }, undefined, options),
+  };
+}
+
+const DESIGN = {
+  factors: { agent: ["a", "bb"] },
+  examples: examplesOf(30),
+  runner: { module: "agent.mjs" },
+  judge: { metric: "length" },
+  concurrency: 2,
+};
+
+test("an agent can init, plan, run, fit, compare, route and get the next grid", async () => {
+  const { client, call, path } = await connected();
+  expect((await client.listTools()).tools.map(({ name }) => name).sort()).toEqual([
+    "compare",
+    "fit",
+    "init",
+    "next",
+    "plan",
+    "route",
+    "run",
+  ]);
+  const { design } = (await call("init", { dir: "sweep" })).structuredContent;
+  const source = design;
+  expect((await call("plan", { design, limit: 8 })).structuredContent.runs).toBe(32);
+  expect(await call("run", { design })).toMatchObject({
+    isError: true,
+    content: [{ text: expect.stringContaining("maxCost") }],
+  });
+  expect(existsSync(path("sweep/.bestworst"))).toBe(false);
+
+  await call("run", { design, maxCost: 1, limit: 8 });
+  expect(
+    (await call("next", { source, out: "sweep/second.yaml" })).structuredContent.next.file,
+  ).toBe("sweep/second.yaml");
+  expect(readFileSync(path("sweep/second.yaml"), "utf8")).toContain("only:");
+
+  const progress = [];
+  const ran = await call(
+    "run",
+    { design, maxCost: 1 },
+    { onprogress: (own) => progress.push(own) },
+  );
+  expect([ran.content[0].text.slice(0, 17), progress[0].total]).toEqual(["Deploy words/all:", 48]);
+  expect((await call("fit", { source })).structuredContent.decision).toEqual(
+    ran.structuredContent.decision,
+  );
+  expect(
+    (await call("compare", { source, baseline: "words/all", candidate: "digits/first" }))
+      .structuredContent.outcome,
+  ).toBe("regression");
+  expect(
+    (await call("route", { source, segment: ["id"], out: "policy.json" })).structuredContent.policy
+      .default.config,
+  ).toBe("words/all");
+});
+
+test("an edited module is loaded afresh, and one that prints or exits does not end the server", async () => {
+  const { call, write } = await connected({
+    "design.json": DESIGN,
+    "agent.mjs": "export default () => process.exit(0);",
+  });
+  const run = () => call("run", { design: "design.json", maxCost: 1 });
+  expect((await run()).isError).toBe(true);
+  write(
+    "agent.mjs",
+    "export default ({ config }) => console.log('{}') ?? { output: config.agent };",
+  );
+  expect((await run()).structuredContent.decision.deploy).toBe("bb");
+  expect(
+    (await call("fit", { source: "design.json", label: "defualt" })).content[0].text,
+  ).toContain('Did you mean "default"?');
+  expect(
+    (await call("compare", { source: "design.json", baselineLabel: "default" })).content[0].text,
+  ).toContain("Give maxCost");
+});
+
+test("cancelling a run stops its spending, with the calls in flight stored", async () => {
+  const { call, path } = await connected({
+    "design.json": DESIGN,
+    "agent.mjs":
+      "export default () => new Promise((done) => setTimeout(done, 500, { output: 1 }));",
+  });
+  const stop = new AbortController();
+  await expect(
+    call(
+      "run",
+      { design: "design.json", maxCost: 1 },
+      { signal: stop.signal, onprogress: () => stop.abort() },
+    ),
+  ).rejects.toThrow();
+  const rows = (sql) => query(path(".bestworst/store.db"), sql);
+  await vi.waitUntil(() => rows("SELECT stopped FROM sweeps")[0].stopped === "interrupted", {
+    timeout: 30_000,
+  });
+  expect(rows("SELECT DISTINCT state FROM attempts")).toEqual([{ state: "answered" }]);
+});

@@ -1,0 +1,136 @@
+import { expect, test } from "vitest";
+import { addExamples, history, monitor } from "../../src/index.ts";
+import { rankShift } from "../../src/stats/unpaired.ts";
+import { browserTest, openPage } from "../helpers/browser.ts";
+import { folder } from "../helpers/files.ts";
+import { codes, expectWithin, range } from "../helpers/results.ts";
+import { bench } from "../helpers/sweeps.ts";
+import { HOSTILE, serve } from "../helpers/viewer.ts";
+
+/** Traces of which `bad` in each ten are rude. */
+const traffic = (day, count, bad) =>
+  range(count).map((i) => ({
+    id: `${day}-${i}`,
+    input: `${day} ${i}`,
+    output: i % 10 < bad ? "rude" : "polite",
+    cost: 5,
+    latency_ms: 100,
+  }));
+
+function watched(metrics = {}) {
+  const scored = [];
+  const module = ({ example, output }) =>
+    scored.push(example.id) && { score: output === "polite", cost: 1 };
+  const { design, store, runs } = bench({
+    metrics: { polite: { type: "module", module }, ...metrics },
+  });
+  return {
+    design,
+    store,
+    runs,
+    scored,
+    monitor: (traces, options) => monitor(design, traces, { store, label: "mon", ...options }),
+  };
+}
+
+test("scores each trace once, whatever file or label it comes again in, and runs no agent", async () => {
+  const site = watched();
+  const first = await site.monitor(traffic("mon", 20, 1));
+  expect(first).toMatchObject({
+    read: 20,
+    added: 20,
+    entry: {
+      cost: 20,
+      configs: [{ id: "production", metrics: { polite: 0.9 }, meanCost: 5, medianLatencyMs: 100 }],
+    },
+  });
+  expect(first.failures.map(({ example }) => example)).toEqual(["mon-0", "mon-10"]);
+  expect(await site.monitor(traffic("mon", 30, 1))).toMatchObject({
+    known: 20,
+    added: 10,
+    entry: { examples: 30 },
+  });
+  expect(await site.monitor(traffic("mon", 30, 1), { label: "tue" })).toMatchObject({
+    added: 0,
+    entry: null,
+  });
+  expect([site.scored.length, new Set(site.scored).size, site.runs.length]).toEqual([30, 30, 0]);
+});
+
+test("the sample is the same in any order of the file, and the budget leaves a fair part of it", async () => {
+  const [one, other] = [watched(), watched()];
+  const traces = traffic("mon", 400, 1);
+  await one.monitor(traces, { sample: 0.25 });
+  expectWithin(one.scored.length, 100, 3 * Math.sqrt(400 * 0.25 * 0.75));
+  const stopped = await other.monitor(traces.toReversed(), { sample: 0.25, maxCost: 30 });
+  expect([codes(stopped), stopped.entry.cost]).toEqual([["stopped-budget"], 30]);
+  expect(other.scored.filter((id) => id.slice(4) < 200).length).toBeGreaterThan(5);
+  await other.monitor(traces, { sample: 0.25 });
+  expect(other.scored.toSorted()).toEqual(one.scored.toSorted());
+});
+
+test("history lists it, and flags a real fall and not a wobble", async () => {
+  const site = watched();
+  for (const [label, bad] of Object.entries({ mon: 1, tue: 2, wed: 6 }))
+    await site.monitor(traffic(label, 50, bad), { label });
+  const { entries } = await history(site.design, { store: site.store });
+  expect(entries.map(({ kind, flags }) => [kind, flags.map(({ message }) => message)])).toEqual([
+    ["monitor", []],
+    ["monitor", []],
+    ["monitor", ["production: polite went from 0.800 to 0.400 since tue."]],
+  ]);
+});
+
+test("the rank test matches R's wilcox.test without the continuity correction", () => {
+  expectWithin(rankShift([1, 2, 2, 3, 5], [2, 4, 5, 5, 6, 7]), 1.85987, 1e-4);
+});
+
+test("errors are failures, and a metric that needs an answer is left out by name", async () => {
+  const site = watched({
+    exact: { type: "exact" },
+    sum: { type: "weighted", weights: { exact: 1, polite: 1 } },
+  });
+  const result = await site.monitor([
+    { input: "a", error: "timeout", config: "big" },
+    { input: "b", output: "polite", config: "big" },
+  ]);
+  expect(result).toMatchObject({
+    failures: [{ config: "big", causes: ["timeout"] }],
+    entry: { configs: [{ id: "big", errorRate: 0.5 }] },
+  });
+  expect(result.warnings).toMatchObject([
+    { message: expect.stringContaining("Left out exact and sum") },
+  ]);
+  await expect(site.monitor([{ input: "c" }])).rejects.toThrow('neither "output" nor "error"');
+});
+
+browserTest(
+  "a person reviews the failures by keyboard, and those not cleared become examples",
+  async () => {
+    const site = watched();
+    await site.monitor(
+      [HOSTILE, "Where is my parcel?", "Cancel the order"].map((input) => ({
+        input,
+        output: "rude",
+      })),
+    );
+    const { page } = await openPage(await serve(site.design, { store: site.store }));
+    await page.keyboard.type("reviewer");
+    for (const [key, next] of [
+      ["Enter", HOSTILE],
+      ["f", "Where is my parcel?"],
+      ["o", "Cancel the order"],
+    ]) {
+      await page.keyboard.press(key);
+      await page.getByText(next, { exact: true }).waitFor();
+      await page.waitForLoadState();
+    }
+    expect(await page.textContent("main")).toContain("1 confirmed, 1 cleared and 1 to review");
+    const { added } = await addExamples(site.design, {
+      store: site.store,
+      failures: "production",
+      to: folder().path("new.jsonl"),
+    });
+    expect(added.map(({ input }) => input)).toEqual([HOSTILE, "Cancel the order"]);
+  },
+);
