@@ -59,6 +59,11 @@ export function duration(ms: number): string {
   return ms < 100_000 ? `${(ms / 1000).toFixed(1)} s` : `${(ms / 60_000).toFixed(1)} min`;
 }
 
+/** For a chart's axis, or a comparison, where "<1 ms" would say nothing. */
+export function fineDuration(ms: number): string {
+  return ms < 10 ? `${Number(ms.toPrecision(2))} ms` : duration(ms);
+}
+
 export function signed(value: number): string {
   const digits = Math.abs(value).toFixed(2);
   return `${value < 0 && Number(digits) !== 0 ? "-" : "+"}${digits}`;

@@ -1,6 +1,6 @@
 import { mean, median } from "simple-statistics";
 import { type Dataset, exampleCount } from "../core/dataset.ts";
-import { duration, formatScore, money, percent } from "../core/words.ts";
+import { fineDuration, formatScore, money, percent } from "../core/words.ts";
 import { pairedLead } from "../stats/paired.ts";
 import { rankShift } from "../stats/unpaired.ts";
 import { MIN_EXAMPLES } from "./settings.ts";
@@ -173,7 +173,7 @@ function levelsOf(
 const KINDS = {
   metric: { title: "", format: formatScore },
   cost: { title: "mean cost", format: money },
-  latencyMs: { title: "median latency", format: duration },
+  latencyMs: { title: "median latency", format: fineDuration },
   errorRate: { title: "failed runs", format: percent },
 };
 

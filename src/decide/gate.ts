@@ -110,7 +110,10 @@ function describePair(
   );
   const withheld = own.cautions.find(({ withhold }) => withhold)?.withhold;
   const sure = `with ${percent(settings.confidence)} confidence`;
-  const standing = `${net < 0 ? "behind" : "ahead"} by about ${points(Math.abs(net))}`;
+  const standing =
+    Math.abs(net) < 0.0005
+      ? "level"
+      : `${net < 0 ? "behind" : "ahead"} by about ${points(Math.abs(net))}`;
   const moreExamples = examplesNeeded(own, lower, upper);
 
   const conclude = (): [GateOutcome, string] => {

@@ -63,6 +63,8 @@ export function summarise(
     ...(saving && saving.upper < 0 ? [`costs ${money(-saving.estimate)} more a request`] : []),
     ...(timeSaving && timeSaving.lower > 0 ? [`saves ${duration(timeSaving.estimate)}`] : []),
   ];
-  const lead = gain.lower > 0 ? `, about ${points(netPreference(gain.estimate))},` : "";
-  return `Route by ${fields}. On held-out examples it gains ${range}${lead} over ${single.id} alone${savings.map((saved) => `, and ${saved}`).join("")}.`;
+  const saved = savings.map((own) => `, and ${own}`).join("");
+  if (gain.lower <= 0)
+    return `Route by ${fields}. On held-out examples it is within the margin of ${single.id} alone, at ${range}${saved}.`;
+  return `Route by ${fields}. On held-out examples it gains ${range}, about ${points(netPreference(gain.estimate))}, over ${single.id} alone${saved}.`;
 }

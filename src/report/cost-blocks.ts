@@ -1,10 +1,6 @@
-import { duration, formatScore, listOf, money, percent } from "../core/words.ts";
+import { fineDuration, formatScore, listOf, money, percent } from "../core/words.ts";
 import type { ConfigResult, Result } from "../decide/result.ts";
 import { type Block, column, type FrontierChart, figures, note } from "./document.ts";
-
-function fineDuration(ms: number): string {
-  return ms < 10 ? `${Number(ms.toPrecision(2))} ms` : duration(ms);
-}
 
 const PRICES = [
   { key: "cost", figure: "meanCost", title: "Mean cost", format: money },

@@ -33,7 +33,14 @@ export function gateOutline({ summary, confidence, pairs, spend, warnings }: Gat
   const cost = spend
     ? ` Judging the two labels took ${plural(spend.judgeCalls, "call")}${spend.cost ? ` and ${money(spend.cost)}` : ""}.`
     : "";
+  const hasNews = ({ outcome, improved, regressed, changes }: GatePair): boolean =>
+    pairs.length === 1 ||
+    outcome === "regression" ||
+    outcome === "unfinished" ||
+    improved.length + regressed.length > 0 ||
+    changes.some(({ shown }) => shown);
   const detailed = pairs
+    .filter(hasNews)
     .toSorted((a, b) => Number(b.outcome === "regression") - Number(a.outcome === "regression"))
     .slice(0, MOST_DETAILED);
   return {

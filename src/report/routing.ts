@@ -1,4 +1,4 @@
-import { formatCount, listOf, money, percent, signed } from "../core/words.ts";
+import { formatCount, money, percent, signed } from "../core/words.ts";
 import type { Segments } from "../decide/result.ts";
 import type { Routing } from "../decide/routing-result.ts";
 import { segmentName } from "../decide/segments.ts";
@@ -40,7 +40,7 @@ export function segmentBlocks({ by, summary, list }: Segments): Block[] {
         column(by.join(", "), shown, ({ values }) => segmentName(values)),
         ...figures("Examples", shown, ({ examples }) => examples, formatCount),
         column("Leader", shown, ({ leader }) => leader),
-        column("Differs", shown, ({ differs }) => (differs ? "yes" : "not shown")),
+        column("Finding", shown, ({ differs }) => (differs ? "differs" : "no clear difference")),
       ],
     },
     ...shown
@@ -72,7 +72,9 @@ export function routingOutline(routing: Routing): Document {
         ({ config, estimates }) => estimates.find(({ id }) => id === config)?.meanCost,
         money,
       ),
-      column("First fallback", routes, ({ fallbacks }) => listOf(fallbacks.slice(0, 1)) || "none"),
+      column("If it is down", routes, ({ fallbacks: [first] }) =>
+        first ? `then ${first}` : "no fallback",
+      ),
     ],
   };
   return {
@@ -87,8 +89,8 @@ export function routingOutline(routing: Routing): Document {
 
 function curveBlocks({ curve, single, meanCost }: Routing): Block[] {
   if (curve.length < 2 || single.meanCost === null || meanCost === null) return [];
-  const points = curve.map(({ meanCost: x, gain }, index) => ({
-    name: `mix ${index + 1}`,
+  const points = curve.map(({ meanCost: x, gain }) => ({
+    name: money(x),
     x,
     low: gain.lower,
     mid: gain.estimate,
@@ -96,12 +98,11 @@ function curveBlocks({ curve, single, meanCost }: Routing): Block[] {
   }));
   return [
     note(
-      `The policy costs ${money(meanCost)} a request, and ${single.id} alone ${money(single.meanCost)}. Each mix is the best within its cost, and its gain over that config is on held-out examples.`,
+      `The policy costs ${money(meanCost)} a request, and ${single.id} alone ${money(single.meanCost)}. Each row is the best mix within its cost, and its gain over that config is on held-out examples.`,
     ),
     {
       columns: [
-        column("Mix", points, ({ name }) => name),
-        ...figures("Mean cost", points, ({ x }) => x, money),
+        column("Mean cost", points, ({ name }) => name),
         ...figures("Gain", points, ({ mid }) => mid, signed),
         ...figures("At least", points, ({ low }) => low, signed),
         ...figures("At most", points, ({ high }) => high, signed),
@@ -112,7 +113,7 @@ function curveBlocks({ curve, single, meanCost }: Routing): Block[] {
         {
           caption: `Utility over ${single.id} alone. --max-mean-cost chooses a point on this curve.`,
           x: { title: "Mean cost", format: money },
-          points: [...points, { name: single.id, x: single.meanCost, low: 0, mid: 0, high: 0 }],
+          points,
           frontier: points.map(({ name }) => name),
         },
       ],

@@ -1,4 +1,3 @@
-import { formatScore } from "../core/words.ts";
 import type { PlannedSet } from "../design/plan.ts";
 import { judgedSets } from "./judged-sets.ts";
 import { losersOf } from "./losses.ts";
@@ -18,7 +17,7 @@ export interface Failure {
 function causesOf({ metrics }: Resolved, { output, scores }: JudgedRow): string[] {
   if (output.error !== null) return [output.error];
   return metrics.flatMap(({ name }, index) =>
-    scores[index] === 0 ? [`${name} is ${formatScore(0)}`] : [],
+    scores[index] === 0 ? [`It scored 0 on ${name}`] : [],
   );
 }
 
@@ -33,7 +32,7 @@ export function failuresOf(view: SweepView, sets: readonly PlannedSet[]): Failur
     for (const row of ranSet(view, set, noGaps())?.rows ?? [])
       add(set.example, row, causesOf(view.design, row));
   for (const set of judgedSets(view, sets, noGaps()))
-    for (const row of losersOf(set)) add(set.example, row, ["it came last"]);
+    for (const row of losersOf(set)) add(set.example, row, ["It came last"]);
   return [...found.values()];
 }
 

@@ -87,7 +87,7 @@ export class LossBook {
       return own !== null && winners.some((winner) => (winner.scores[index] ?? own) > own);
     });
     return behind.length > 0
-      ? behind.map(({ name }) => ["metric", `Its ${name} was below the winner's`])
+      ? behind.map(({ name }) => ["metric", `It scored below the winner on ${name}`])
       : [["unexplained", "No error or metric shows why"]];
   }
 

@@ -249,7 +249,7 @@ test("the command writes the policy and the report, and will not overwrite its i
     createRouter(JSON.parse(readFileSync(path("policy.json"), "utf8"))).choose({ topic: "hard" })
       .id,
   ).toBe("big");
-  expect(readFileSync(path("routing.html"), "utf8")).toContain("mix 2");
+  expect(readFileSync(path("routing.html"), "utf8")).toContain("$2.80");
   expect((await cli([...words, "picks.json"], { cwd })).status).toBe(2);
 });
 

@@ -39,7 +39,7 @@ test("lost sets are grouped by error and by metric, with counts and examples", a
         { source: "unexplained", count: 10, modelLabelled: false },
         {
           source: "metric",
-          label: "Its close was below the winner's",
+          label: "It scored below the winner on close",
           count: 6,
           examples: ["e4", "e5", "e6", "e7", "e8"],
         },
