@@ -1,5 +1,11 @@
 // `bestworst/router`, for production. It loads no Node built-in, native module or SDK.
-import { POLICY_VERSION, type Policy, policySchema, type Route } from "./core/policy.ts";
+import {
+  POLICY_VERSION,
+  type Policy,
+  policySchema,
+  type Route,
+  segmentText,
+} from "./core/policy.ts";
 
 export type { Policy };
 
@@ -47,7 +53,10 @@ interface Branch {
  * @throws Error if the policy is malformed or newer than this release, or an option is wrong.
  */
 export function createRouter(policy: unknown, options: RouterOptions = {}): Router {
-  const { explore = 0, sticky, random = Math.random } = options;
+  const { explore = 0, sticky, random = Math.random, ...others } = options;
+  const [unknown] = Object.keys(others);
+  if (unknown !== undefined)
+    throw new Error(`Unknown option ${unknown}. Use explore, sticky or random.`);
   if (!(explore >= 0 && explore <= 1)) throw new Error("explore must be a share from 0 to 1.");
   const { configs, segment, routes, default: otherwise } = checked(policy);
   const byId = new Map(configs.map((config) => [config.id, config]));
@@ -96,14 +105,15 @@ export function createRouter(policy: unknown, options: RouterOptions = {}): Rout
   }
 
   return {
-    choose(fields, { down } = {}) {
+    choose(fields, request) {
+      const down = request?.down;
       let branch: Branch | undefined = root;
       for (let index = 0; branch && index < segment.length; index++) {
         const value = textOf(fields, segment[index]);
         branch =
           value === undefined
             ? undefined
-            : (branch.next.get(value) ?? branch.next.get(value.trim().normalize("NFC")));
+            : (branch.next.get(value) ?? branch.next.get(segmentText(value)));
       }
       const leaf = branch?.leaf ?? unseen;
       const choices = down?.length ? choicesOf(leaf.route, down) : leaf.choices;

@@ -12,6 +12,7 @@ import { Sweeps } from "../store/sweeps.ts";
 import { analyseSweep } from "../sweep/analyse-sweep.ts";
 import type { Design } from "../sweep/design-schema.ts";
 import { DesignSource } from "../sweep/design-source.ts";
+import { loadExperiment } from "../sweep/experiment.ts";
 import { failuresOf, standingOf } from "../sweep/failures.ts";
 import { SweepView } from "../sweep/view.ts";
 import {
@@ -31,7 +32,7 @@ export interface AddExamplesOptions extends IntakeOptions {
   readonly traces?: TableSource;
   /** Or the failures of a sweep, or of the traces that `monitor` scored. */
   readonly failures?: "sweep" | "production";
-  /** Whose failures. Default: the label that ran last, and in a sweep its leading config. */
+  /** Whose failures. Default: every monitor's, or the leading config's in the sweep that ran last. */
   readonly label?: string;
   readonly config?: string;
   readonly encoding?: string;
@@ -73,19 +74,44 @@ export async function addExamples(
   const source = await DesignSource.open(design);
   loadEnvFiles(source.dir);
   const file = await targetOf(source, options);
+  const add = async (candidates: readonly Fields[]): Promise<ExamplesAdded> => {
+    if (to === undefined) await refuseUnanswered(source, candidates);
+    return addTo(file, candidates, options);
+  };
   if (traces !== undefined) {
     const candidates: Fields[] = [];
     await forEachTrace(traces, options.encoding, ({ fields }) => candidates.push(fields));
-    return addTo(file, candidates, options);
+    return add(candidates);
   }
   const project = await openProject(design, options);
-  return addTo(
-    file,
-    await withStore(project.file, (db) =>
-      db.consistently(() => failedExamples(db, project, file, options)),
-    ),
-    options,
+  const candidates = await withStore(project.file, (db) =>
+    db.consistently(() => {
+      const monitors =
+        failures === "production" && options.label === undefined
+          ? new Sweeps(db, "monitor").labels(project.name).reverse()
+          : [];
+      return (monitors.length > 0 ? monitors : [options.label]).flatMap((label) =>
+        failedExamples(db, project, file, { ...options, label }),
+      );
+    }),
   );
+  return add(candidates);
+}
+
+/** One example without its answer would stop the next run of a design whose metric needs it. */
+async function refuseUnanswered(
+  source: DesignSource,
+  candidates: readonly Fields[],
+): Promise<void> {
+  const bare = candidates.filter(({ expected }) => expected === undefined).length;
+  const experiment = bare > 0 ? await loadExperiment(source).catch(() => undefined) : undefined;
+  const [name] =
+    [...(experiment?.metrics ?? [])].find(([, { needsExpected }]) => needsExpected) ?? [];
+  if (name !== undefined && !experiment?.settings.expectedFrom)
+    throw new InputError(
+      "no-expected",
+      `The metric ${name} needs an expected answer, and ${bare} of these have none. Collect them in another file with --to, and write their answers there.`,
+    );
 }
 
 function failedExamples(
@@ -97,7 +123,7 @@ function failedExamples(
   const stored = failures === "sweep" ? findSweep(db, project, { label }) : undefined;
   const sweep = stored?.sweep ?? findMonitor(db, project, label);
   const ids = sweep.design.configs.map(({ id }) => id);
-  if (config !== undefined && !ids.includes(config))
+  if (stored && config !== undefined && !ids.includes(config))
     throw new InputError(
       "unknown-config",
       `${quote(config)} is no config here. ${suggest(config, ids)}`,

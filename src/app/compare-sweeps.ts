@@ -1,5 +1,5 @@
 import { InputError } from "../core/errors.ts";
-import { quote } from "../core/words.ts";
+import { plural, quote } from "../core/words.ts";
 import type { Caution } from "../decide/cautions.ts";
 import { type GateInput, gate } from "../decide/gate.ts";
 import type { GateResult } from "../decide/gate-result.ts";
@@ -59,7 +59,7 @@ export async function compareSweeps(
   });
 }
 
-/** Each example's split and mustPass: as the design's files have them now, if they can be read. */
+/** Each example's split and mustPass: as the design's files have them now or, for one that they lack, as it ran. */
 function examplesOf(
   db: Database,
   { id, examples }: SweepState,
@@ -67,13 +67,13 @@ function examplesOf(
   current: Project["current"],
 ): GateInput["examples"] {
   const sweeps = new Sweeps(db);
-  const all =
-    current instanceof InputError
-      ? examples.map((row) => ({
-          ...row,
-          mustPass: sweeps.exampleFields(id, row.id).mustPass === true,
-        }))
-      : [...current.examples.values()].map(({ example }) => example);
+  const present = current instanceof InputError ? undefined : current.examples;
+  const all = [
+    ...[...(present?.values() ?? [])].map(({ example }) => example),
+    ...examples
+      .filter((row) => !present?.has(row.id))
+      .map((row) => ({ ...row, mustPass: sweeps.exampleFields(id, row.id).mustPass === true })),
+  ];
   const selected = select(all, { split });
   return new Map(
     all.filter((example) => selected.has(example.id)).map((example) => [example.id, example]),
@@ -153,7 +153,13 @@ async function acrossLabels(
       sets.length,
     ).map((stop) => ({ ...stop, withhold: "the judging stopped before its end" }));
     const unfinished = [baseline, candidate].flatMap((sweep) => aboutSide(db, sweep, options));
-    const cautions = [...stops, ...unfinished, ...comparison.warnings, ...gathered.cautions];
+    const cautions = [
+      ...stops,
+      ...unfinished,
+      ...aboutCoverage([baseline, candidate], options),
+      ...comparison.warnings,
+      ...gathered.cautions,
+    ];
     const input = inputOf(gathered, examplesOf(db, candidate, options, experiment));
     return { ...gate({ ...input, pairs: comparison.pairs, cautions }), spend: ledger.spend() };
   } finally {
@@ -175,4 +181,24 @@ function aboutSide(db: Database, sweep: SweepState, { split }: CompareOptions): 
         },
       ]
     : [];
+}
+
+/** --limit takes the top of the examples too. That is a choice only if both labels made it. */
+function aboutCoverage(sides: readonly SweepState[], { split }: CompareOptions): Caution[] {
+  const [theirs, ours] = sides.map(({ examples }) => select(examples, { split }));
+  const shared = [...ours].filter((id) => theirs.has(id));
+  const planned = sides.map(({ plan }) => new Set(plan.map(({ example }) => example)));
+  const counts = planned.map((own) => shared.filter((id) => own.has(id)).length);
+  const fewest = Math.min(...counts);
+  if (fewest === shared.length) return [];
+  const { label, design } = sides[counts.indexOf(fewest)];
+  const fact = `label ${label} was run on only ${fewest} of ${plural(shared.length, "example")}`;
+  const isChoice = counts[0] === counts[1] || design.sampling.strategy === "adaptive";
+  return [
+    {
+      code: "unshared-examples",
+      message: `The gate does not cover every example: ${fact}.`,
+      withhold: isChoice ? undefined : fact,
+    },
+  ];
 }

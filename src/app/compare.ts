@@ -96,6 +96,10 @@ async function compareInTable(
     pairs: [pair],
     ...(measured ?? { figures: figuresOf(data, Object.values(pair)), metric: "score" }),
     examples: new Map(examples),
-    cautions: warnings,
+    cautions: warnings.map((warning) =>
+      warning.code === "unfinished-log"
+        ? { ...warning, withhold: "a log stopped before its end" }
+        : warning,
+    ),
   });
 }

@@ -63,7 +63,7 @@ export async function addTo(
     candidates.map((fields) => JSON.parse(redact(JSON.stringify(fields)))),
     options,
   );
-  const { write, warnings } = prepare(added);
+  const { write, warnings } = prepare(added, group);
   if (!dryRun) write();
   const bare = examples.some(({ expected }) => expected !== undefined)
     ? added.filter(({ expected }) => expected === undefined).length

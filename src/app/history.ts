@@ -67,7 +67,12 @@ export async function history(
     },
     options,
   );
-  const { out, last } = options;
+  const { out, last, prefix, keep } = options;
+  if (prefix !== undefined && keep === undefined)
+    throw new InputError(
+      "bad-option",
+      "--prefix says which labels --keep applies to. Add --keep, or remove it.",
+    );
   const format =
     out === undefined
       ? undefined

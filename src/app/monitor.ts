@@ -100,10 +100,15 @@ export async function monitor(
       const monitors = new Sweeps(db, "monitor");
       const redact = redactor();
       // In one transaction, so that two monitors cannot both take a trace.
-      const { counts, watch } = db.atomically(() => {
+      const { counts, watch, doubts } = db.atomically(() => {
         const stored = storedTraces(db, name);
         const fresh = [...sampled.values()].filter(({ print }) => !stored.has(print));
+        const unnamed = [...sampled.values()].filter(
+          ({ print, fields }) => stored.has(print) && fields.id === undefined,
+        ).length;
+        const message = `Took ${plural(unnamed, "trace")} without an id to be ones stored before, since they read the same. If they are new requests, give each trace an id or a time.`;
         return {
+          doubts: unnamed > 0 ? [{ code: "no-trace-ids", message }] : [],
           counts: {
             schemaVersion: 1,
             name,
@@ -117,7 +122,7 @@ export async function monitor(
               : undefined,
         };
       });
-      if (!watch) return { ...counts, entry: null, failures: [], warnings: [] };
+      if (!watch) return { ...counts, entry: null, failures: [], warnings: doubts };
 
       const { experiment, sweep } = watch;
       const view = new SweepView(sweep, label, new Results(db, sweep.id));
@@ -156,6 +161,7 @@ export async function monitor(
             ...stop,
             message: `${stop.message} ${resume}`,
           })),
+          ...doubts,
           ...watch.warnings,
           ...aboutGaps(gaps, 0),
         ],

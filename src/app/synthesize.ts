@@ -28,7 +28,7 @@ import {
   intakeOptions,
   targetOf,
 } from "./examples-file.ts";
-import { checkOptions, controlOptions, text } from "./options.ts";
+import { checkOptions, controlOptions, flag, text } from "./options.ts";
 import { aboutEnding, requirePrices } from "./paying.ts";
 import { storePath, withStore } from "./stored.ts";
 
@@ -42,6 +42,8 @@ export interface SynthesizeOptions
   /** Or how many variants to ask for of each example, or of the first `limit`. */
   readonly variants?: number;
   readonly limit?: number;
+  /** Ask again where no usable reply came. */
+  readonly retryErrors?: boolean;
 }
 
 const SHOWN = { existing: 5, written: 30 };
@@ -65,6 +67,7 @@ export async function synthesizeExamples(
       count: whole(1000),
       variants: whole(BATCH),
       limit: whole(1e6),
+      retryErrors: flag,
     },
     options,
   );
@@ -115,6 +118,7 @@ export async function synthesizeExamples(
         [],
       );
       const [results, ledger] = [new Results(db, id), new Ledger(db, id)];
+      if (options.retryErrors) results.forgetFailures();
       const casesIn = ({ key }: Pick<Errand, "key">): Fields[] =>
         listedIn(results, key, "cases").filter(
           ({ input }) => typeof input === "string" && input.trim() !== "",
@@ -172,7 +176,7 @@ export async function synthesizeExamples(
           ? [
               {
                 code: "unusable-replies",
-                message: `${plural(errands.length - answered, "request")} gave no usable case.`,
+                message: `${plural(errands.length - answered, "request")} gave no usable case (${errands.map(({ key }) => results.reply(key)?.failure).find(Boolean) ?? "empty"}). If cut off, raise the helper's maxTokens; then pass --retry-errors.`,
               },
             ]
           : [];

@@ -51,7 +51,7 @@ export function addExamplesCommands(program: Command): void {
       "--failures <sweep|production>",
       "instead of traces, the failures of a sweep or a monitor",
     )
-    .option("--label <label>", "which sweep or monitor (default: the latest)")
+    .option("--label <label>", "which sweep (default: the latest) or monitor (default: all)")
     .option("--config <id>", "whose failures (default: the sweep's leader)")
     .option("--group <field>", "apply the cap to each value of this field")
     .option("--max-per-group <n>", "the most examples in a group, old ones included", number)
@@ -82,6 +82,7 @@ export function addExamplesCommands(program: Command): void {
     .option("--variants <n>", "instead, variants to ask for of each example", number)
     .option("--limit <n>", "vary only the first n examples", number)
     .option("--max-cost <dollars>", "cap this request's total cost, across restarts", number)
+    .option("--retry-errors", "ask again where no usable reply came")
     .option("--concurrency <n>", "the most calls in flight at once", number);
   withExamples(
     synthesize,

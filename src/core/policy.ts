@@ -46,14 +46,20 @@ export const policySchema = z
           when: z
             .array(z.string())
             .describe(
-              'The values of the segment fields, as trimmed text in Unicode form NFC. A missing field is "".',
+              'The values of the segment fields, as trimmed text in Unicode form NFC, with true and false in lower case. A missing field is "".',
             ),
           share: z.number().describe("Of the examples that the policy was learnt from."),
         }),
       )
-      .describe("Empty if routing was not shown to help."),
+      .describe("If routing was not shown to help, only segments whose fallbacks differ."),
   })
   .meta({ title: "A bestworst routing policy" });
 
 export type Policy = z.infer<typeof policySchema>;
 export type Route = Policy["default"];
+
+/** One spelling for each value. A spreadsheet writes TRUE where a request has true. */
+export function segmentText(value: string): string {
+  const text = value.trim().normalize("NFC");
+  return /^(true|false)$/i.test(text) ? text.toLowerCase() : text;
+}

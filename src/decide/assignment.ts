@@ -13,6 +13,8 @@ type Measure = (typeof LIMITED)[Limit];
 
 /** A config that was due on this many of a segment's examples, and is on none, was kept out of it. */
 const DUE = 5;
+/** So many failures are believed even in a small segment. */
+const TELLING_FAILURES = 3;
 
 /** Chooses a config for each segment, from what one set of examples says. */
 export class Assigner {
@@ -30,7 +32,11 @@ export class Assigner {
 
   /** A segment's own figure, or the overall one where it has too few runs. */
   figure({ tallies }: Standing, config: number, measure: Measure): number | null {
-    const isThin = measure === "errorRate" && tallies[config].shown < MIN_EXAMPLES;
+    const { shown, errorRate } = tallies[config];
+    const isThin =
+      measure === "errorRate" &&
+      shown < MIN_EXAMPLES &&
+      Math.round(shown * (errorRate ?? 0)) < TELLING_FAILURES;
     return (isThin ? null : tallies[config][measure]) ?? this.all.overall.tallies[config][measure];
   }
 

@@ -33,7 +33,11 @@ const WORST_FIRST: readonly GateOutcome[] = ["regression", "unfinished", "undeci
 const MOST_EXAMPLES = 1e6;
 
 export function gate(input: GateInput): Omit<GateResult, "passed"> {
-  const { data, settings, cautions } = input;
+  const { data, settings } = input;
+  const cautions = [
+    ...input.cautions,
+    ...input.pairs.flatMap((pair) => sharedFailures(input, pair)).slice(0, 1),
+  ];
   const ids = data.configs.map(({ id }) => id);
   const indexOf = (id: string): number => {
     if (ids.includes(id)) return ids.indexOf(id);
@@ -73,6 +77,29 @@ export function gate(input: GateInput): Omit<GateResult, "passed"> {
     pairs,
     warnings: warnings.map(({ code, message }) => ({ code, message })),
   };
+}
+
+/** Two sides that fail alike tie, and an outage would pass for being no worse. */
+function sharedFailures(
+  { figures }: GateInput,
+  { baseline, candidate }: GateInput["pairs"][number],
+): Caution[] {
+  const [theirs, ours] = [baseline, candidate].map((config) =>
+    figures.of(config, { kind: "errorRate", name: "errorRate" }),
+  );
+  const shared = [...ours].filter(([example]) => theirs.has(example));
+  const failed = shared.filter(
+    ([example, errors]) => errors.includes(1) && theirs.get(example)?.includes(1),
+  ).length;
+  if (failed <= shared.length / 4) return [];
+  const withhold = `both sides failed on ${formatCount(failed)} of ${plural(shared.length, "example")}`;
+  return [
+    {
+      code: "both-failed",
+      message: `The gate cannot tell, since ${withhold}. Fix the cause, and run them again.`,
+      withhold,
+    },
+  ];
 }
 
 function criticalValue({ confidence, boundary }: AnalysisSettings, tests = 1): number {

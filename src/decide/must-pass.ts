@@ -28,14 +28,15 @@ export function checkMustPass(
   const check = (example: string): Omit<GatePair["mustPass"][number], "example"> => {
     const [old, now, lead] = [theirs.get(example), ours.get(example), byExample.get(example)];
     if (!errors.has(example))
-      return { outcome: "unchecked", reason: "The candidate has no run on it." };
+      return { outcome: "unchecked", reason: "The candidate has no run on it as it now is." };
     if (errors.get(example)?.includes(1))
       return { outcome: "fail", reason: "The candidate's run failed." };
     if (theirs.size + ours.size === 0) {
       if (lead === undefined)
         return {
           outcome: "unchecked",
-          reason: "It has no score, and the judge gave no order of the two.",
+          reason:
+            "It has no score, and the judge gave no order of the two. Add a metric, or run the baseline on it.",
         };
       return lead < 0
         ? { outcome: "fail", reason: "The judge preferred the baseline." }

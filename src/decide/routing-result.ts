@@ -2,7 +2,6 @@ import type { Warning } from "../core/errors.ts";
 import type { Policy } from "../core/policy.ts";
 import { duration, listOf, money, percent, signed } from "../core/words.ts";
 import type { Interval } from "./held-out.ts";
-import { netPreference, points } from "./margin.ts";
 import type { Segments } from "./result.ts";
 import type { Preference } from "./settings.ts";
 
@@ -66,5 +65,5 @@ export function summarise(
   const saved = savings.map((own) => `, and ${own}`).join("");
   if (gain.lower <= 0)
     return `Route by ${fields}. On held-out examples it is within the margin of ${single.id} alone, at ${range}${saved}.`;
-  return `Route by ${fields}. On held-out examples it gains ${range}, about ${points(netPreference(gain.estimate))}, over ${single.id} alone${saved}.`;
+  return `Route by ${fields}. On held-out examples it gains ${range} over ${single.id} alone${saved}.`;
 }

@@ -7,6 +7,7 @@ import { listOf, money, quote } from "../core/words.ts";
 import { errorOfDifference } from "../stats/covariance.ts";
 import { twoSidedZ } from "../stats/distributions.ts";
 import { chanceOfBest } from "../stats/ranks.ts";
+import type { ConfigTally } from "../stats/tally.ts";
 import { Assigner, type Goal } from "./assignment.ts";
 import type { Caution } from "./cautions.ts";
 import { gatherEvidence } from "./evidence.ts";
@@ -71,6 +72,9 @@ export function decideRouting(input: RoutingInput): Routing {
   const helps = gain !== null && gain.lower > (saves ? -utilityGap(evidence.margin) : 0);
   const routed = isForced || (helps && assigned.some((config) => config !== single));
 
+  const served = routed ? assigned : assigned.map(() => single);
+  const anywhere = assigner.eligible(all.overall);
+
   const findings = {
     routed,
     goal: typeof goal === "number" ? "budget" : goal,
@@ -81,7 +85,7 @@ export function decideRouting(input: RoutingInput): Routing {
       id: data.configs[single].id,
       meanCost: assigner.meanCost(assigned.map(() => single)),
     },
-    meanCost: assigner.meanCost(routed ? assigned : assigned.map(() => single)),
+    meanCost: assigner.meanCost(served),
     gain,
     saving,
     timeSaving,
@@ -102,22 +106,20 @@ export function decideRouting(input: RoutingInput): Routing {
       ]);
       return { id, levels, values: Object.fromEntries(values) };
     }),
-    default: routeTo(
-      all.overall,
-      routed ? assigner.forUnseen(goal) : single,
-      assigner.eligible(all.overall),
-    ),
-    routes: all.segments.flatMap((standing, index) =>
-      routed
-        ? [
-            {
-              when: [...split.segments[index].values],
-              share: standing.examples / all.overall.examples,
-              ...routeTo(standing, assigned[index], assigner.eligible(standing)),
-            },
-          ]
-        : [],
-    ),
+    default: routeTo(all.overall, routed ? assigner.forUnseen(goal) : single, anywhere),
+    // Without routing, a segment is listed only to keep from it a fallback that may not serve it.
+    routes: all.segments.flatMap((standing, index) => {
+      const eligible = assigner.eligible(standing);
+      if (!routed && anywhere.every((config) => eligible.includes(config))) return [];
+      const when = [...split.segments[index].values];
+      return [
+        {
+          when,
+          share: standing.examples / all.overall.examples,
+          ...routeTo(standing, served[index], eligible),
+        },
+      ];
+    }),
   };
   return {
     schemaVersion: 1,
@@ -131,7 +133,7 @@ export function decideRouting(input: RoutingInput): Routing {
     policy,
     warnings: [
       ...cautions.map(({ code, message }) => ({ code, message })),
-      ...aboutUnobserved(split, assigner, routed ? assigned : assigned.map(() => single)),
+      ...aboutBorrowing(split, assigner, served),
     ],
   };
 }
@@ -154,13 +156,13 @@ function checkFeasible(
       "unknown-cost",
       `The ${goal === "latency" ? "latency" : "cost"} of ${listOf(unknown)} is not recorded. Record it, or route with --prefer quality and no budget.`,
     );
-  const stranded = [overall, ...assigner.all.segments].findIndex(
+  const stranded = assigner.all.segments.findIndex(
     (standing) => assigner.eligible(standing).length === 0,
   );
   if (stranded >= 0)
     throw new InputError(
       "nothing-within-limits",
-      `No config is known to be within the limits${stranded > 0 ? ` in segment ${quote(segmentName(segments[stranded - 1].values))}` : ""}. Relax them.`,
+      `No config is known to be within the limits in segment ${quote(segmentName(segments[stranded].values))}. Relax them.`,
     );
   const least = typeof goal === "number" ? assigner.efficient()[0].cost : 0;
   if (typeof goal === "number" && !isAtMost(least, goal))
@@ -208,7 +210,7 @@ function describeRoute(
   eligible: readonly number[],
 ): Route {
   const idOf = (own: number): string => data.configs[own].id;
-  const pBest = chanceOfBest(eligible, utility, covariance);
+  const pBest = chanceOfBest(eligible.length > 0 ? eligible : [config], utility, covariance);
   return {
     config: idOf(config),
     fallbacks: eligible.filter((other) => other !== config).map(idOf),
@@ -224,14 +226,39 @@ function describeRoute(
   };
 }
 
-function aboutUnobserved(
+/** Where the policy rests on other segments' figures, or on none. */
+function* aboutBorrowing(
   { segments }: Partition,
-  { all }: Assigner,
-  assigned: readonly number[],
-): Warning[] {
-  const names = segments.flatMap(({ values }, index) =>
-    all.segments[index].tallies[assigned[index]].shown === 0 ? [segmentName(values)] : [],
+  assigner: Assigner,
+  served: readonly number[],
+): Generator<Warning> {
+  const { all } = assigner;
+  const where = (holds: (own: ConfigTally, overall: ConfigTally) => boolean): string =>
+    listOf(
+      segments.flatMap(({ values }, index) =>
+        holds(all.segments[index].tallies[served[index]], all.overall.tallies[served[index]])
+          ? [segmentName(values)]
+          : [],
+      ),
+    );
+  const unobserved = where(({ shown }) => shown === 0);
+  if (unobserved)
+    yield {
+      code: "not-observed",
+      message: `These small segments go to a config that was not observed there, on the strength of the others: ${unobserved}.`,
+    };
+  const unpriced = where(
+    (own, overall) => own.shown > 0 && own.meanCost === null && overall.meanCost !== null,
   );
-  const message = `These small segments go to a config that was not observed there, on the strength of the others: ${listOf(names)}.`;
-  return names.length > 0 ? [{ code: "not-observed", message }] : [];
+  if (unpriced)
+    yield {
+      code: "cost-borrowed",
+      message: `No cost is recorded for the chosen config in ${unpriced}, so its cost elsewhere stands in.`,
+    };
+  if (assigner.eligible(all.overall).length === 0)
+    yield {
+      code: "default-outside-limits",
+      message:
+        "No config is within the limits over all the traffic, so the one for unseen segments may break them.",
+    };
 }

@@ -2,6 +2,7 @@ import { range } from "../core/column.ts";
 import { type Dataset, exampleCount } from "../core/dataset.ts";
 import { InputError } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
+import { segmentText } from "../core/policy.ts";
 import { onExamples } from "../core/subset.ts";
 import { byCodeUnit, formatCount, listOf, plural } from "../core/words.ts";
 import { errorOfDifference } from "../stats/covariance.ts";
@@ -56,11 +57,11 @@ export function partition(evidence: Evidence, { valuesOf }: Segmentation): Parti
   if (compared.length !== 1 || rivals.length === 0)
     throw new InputError(
       "cannot-segment",
-      "Segments need two or more configs, all compared with each other. Run fit without --segment to see which are not, and --drop those.",
+      "Segments need two or more configs, all compared with each other. Run fit without --segment to see what is missing.",
     );
   const found = new Map<string, { values: readonly string[]; examples: number[] }>();
   for (const example of range(exampleCount(data))) {
-    const values = valuesOf(exampleId(data, example));
+    const values = valuesOf(exampleId(data, example)).map(segmentText);
     const key = JSON.stringify(values);
     const segment = found.get(key) ?? { values, examples: [] };
     found.set(key, segment);

@@ -26,7 +26,10 @@ const NEEDED = ["input", "expected", "split", "origin"];
 export interface ExamplesFile {
   readonly examples: readonly Example[];
   /** Checks that these can be written, and gives the function that writes them. */
-  readonly prepare: (added: readonly Example[]) => {
+  readonly prepare: (
+    added: readonly Example[],
+    alsoNeeded?: string,
+  ) => {
     readonly write: () => void;
     readonly warnings: readonly Warning[];
   };
@@ -58,7 +61,7 @@ export async function openExamplesFile(file: string): Promise<ExamplesFile> {
       appendFileSync(file, (/[^\r\n]$/.test(text) ? newline : "") + addition);
     });
 
-  const prepare: ExamplesFile["prepare"] = (added) => {
+  const prepare: ExamplesFile["prepare"] = (added, alsoNeeded) => {
     const lines = added.map((example) => JSON.stringify(example));
     if (added.length === 0) return { write: () => {}, warnings: [] };
     if (isJson && /^\s*\[/.test(text)) {
@@ -77,7 +80,7 @@ export async function openExamplesFile(file: string): Promise<ExamplesFile> {
     const unplaced = fields.filter(
       (name) => !columns.some((column) => columnKey(column) === columnKey(name)),
     );
-    const lacking = unplaced.filter((name) => NEEDED.includes(name));
+    const lacking = unplaced.filter((name) => NEEDED.includes(name) || name === alsoNeeded);
     if (lacking.length > 0)
       throw refuse(
         `Add ${listOf(lacking.map(quote))} to the end of its header row, or use a .jsonl file. The other rows need no change.`,

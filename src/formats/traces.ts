@@ -59,6 +59,7 @@ export async function forEachTrace(
   );
   const known = (value: number): number | null => (Number.isNaN(value) ? null : value);
   let count = 0;
+  const seen = new Map<string, number>();
   await forEachRow(table, (row, line) => {
     if (++count > LIMITS.traces)
       throw new BadRow(
@@ -76,8 +77,12 @@ export async function forEachTrace(
       );
     const [cost, latency, score] = numeric.map((name) => findColumn(table, name));
     const error = cellText(own.get("error"));
+    // Without an id, a repeated line is the same question asked again.
+    const content = fingerprint(all);
+    const occurrence = cellName(all.id) ? 0 : (seen.get(content) ?? 0);
+    seen.set(content, occurrence + 1);
     visit({
-      print: fingerprint(all),
+      print: fingerprint(content, occurrence),
       fields: defined({
         ...omit(
           all,

@@ -136,6 +136,27 @@ export function planComparison(
       "The two labels share no example on which both were run and whose input is unchanged. Run both on the present examples.",
     );
 
+  // A mustPass example that only the candidate has is checked on the candidate alone.
+  const paired = new Set(
+    plan.map((set) => `${set.example} ${set.repeat} ${Math.max(...set.configs)}`),
+  );
+  const musts = present.examples.filter(
+    ({ id, inputPrint }) =>
+      experiment.examples.get(id)?.example.mustPass && prints[1].get(id) === inputPrint,
+  );
+  const alone = musts.flatMap(({ id: example }) =>
+    range(repeats).flatMap((repeat) =>
+      wanted
+        .map((_, pair) => 2 * pair + 1)
+        .filter(
+          (number) =>
+            !paired.has(`${example} ${repeat} ${number}`) && isStored(example, number, repeat),
+        )
+        .map((number) => ({ example, repeat, catchUp: false, configs: [number] })),
+    ),
+  );
+  const known = new Set([...present.examples, ...candidate.sweep.examples].map(({ id }) => id));
+
   return {
     label: JSON.stringify(sides.map(({ sweep }) => sweep.label)),
     design: {
@@ -144,15 +165,15 @@ export function planComparison(
       reference: reference === null ? null : configs.length - 1,
       sampling: { strategy: "random", setSize: 2, seed, repeats, setsPerExample: 1 },
     },
-    examples,
+    examples: [...new Set([...examples, ...musts])],
     lenders,
-    plan,
+    plan: [...plan, ...alone],
     pairs: wanted.map((_, pair) => ({
       baseline: configs[2 * pair].id,
       candidate: configs[2 * pair + 1].id,
     })),
     warnings: leftOut(
-      present.examples.length - examples.length,
+      known.size - examples.length,
       named === undefined
         ? [...theirs, ...ours].filter((id) => !wanted.some(([shared]) => shared === id))
         : [],
@@ -175,7 +196,7 @@ function leftOut(examples: number, configs: readonly string[]): Warning[] {
       ? [
           {
             code: "unshared-examples",
-            message: `Left out ${plural(examples, "example")} that one label lacks, or had with another input.`,
+            message: `Left out ${plural(examples, "example")} that one label or the design lacks, or had with another input.`,
           },
         ]
       : []),

@@ -38,7 +38,9 @@ export async function ask(
   controls: Controls,
 ): Promise<Ending> {
   const { concurrency = settings.concurrency, signal, onProgress } = controls;
-  const open = errands.filter(({ key }) => !isSettled(results.reply(key)));
+  const open = [...new Map(errands.map((errand) => [errand.key, errand])).values()].filter(
+    ({ key }) => !isSettled(results.reply(key)),
+  );
   if (open.length > 0) await helper.open?.();
   const [brake, budget] = [new Brake(), new Budget(controls.maxCost, ledger)];
   let done = errands.length - open.length;

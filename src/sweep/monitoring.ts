@@ -91,12 +91,33 @@ export function storeTraces(
         repeat: 0,
       });
     }
-    return {
-      experiment,
-      warnings,
-      sweep: { ...resolution, id, label, plan: [...(before?.plan ?? []), ...added] },
-    };
+    const plan = [...(before?.plan ?? []), ...added];
+    excuseUnanswered(view, experiment, plan);
+    return { experiment, warnings, sweep: { ...resolution, id, label, plan } };
   });
+}
+
+/** A metric that needs an expected answer gives no score on a trace without one, and that is no failure. */
+function excuseUnanswered(
+  view: SweepView,
+  { examples, metrics }: Experiment,
+  plan: SweepState["plan"],
+): void {
+  const needing = view.design.metrics.filter(({ name }) => metrics.get(name)?.needsExpected);
+  for (const set of plan.filter(
+    ({ example }) => examples.get(example)?.example.expected === undefined,
+  )) {
+    for (const metric of needing) {
+      const key = view.scoreKey(metric, view.examplePrint(set.example) ?? "", view.members(set)[0]);
+      view.results.saveScore(key, {
+        tries: 0,
+        truncations: 0,
+        failure: null,
+        reason: null,
+        value: null,
+      });
+    }
+  }
 }
 
 function forTraces(
@@ -104,7 +125,7 @@ function forTraces(
   examples: Experiment["examples"],
   names: readonly string[],
 ): Omit<Watch, "sweep"> {
-  const hasAnswers = [...examples.values()].every(({ example }) => example.expected !== undefined);
+  const hasAnswers = [...examples.values()].some(({ example }) => example.expected !== undefined);
   const unusable = [...given.metrics].flatMap(([name, metric]) =>
     metric.needsExpected && !hasAnswers ? [name] : [],
   );
@@ -118,7 +139,7 @@ function forTraces(
   if (usable.length === 0)
     throw new InputError(
       "no-metrics",
-      "The design has no metric that can score these traces. Add one that needs no expected answer, such as a rubric, or give every trace its expected.",
+      "The design has no metric that can score these traces. Add one that needs no expected answer, such as a rubric, or give traces their expected.",
     );
   const skipped = written.filter((entry) => !usable.includes(entry)).map(([name]) => name);
   const experiment: Experiment = {
@@ -143,6 +164,6 @@ function forTraces(
     judges: [],
     metrics: new Map([...given.metrics].filter(([name]) => !skipped.includes(name))),
   };
-  const message = `Left out ${listOf(skipped)}, since not every trace has an expected answer.`;
+  const message = `Left out ${listOf(skipped)}, since no trace has an expected answer.`;
   return { experiment, warnings: skipped.length > 0 ? [{ code: "metric-skipped", message }] : [] };
 }

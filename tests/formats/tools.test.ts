@@ -199,6 +199,30 @@ describe("Inspect", () => {
     ).toEqual(["false/m 1", "false/n 1", "true/m 1", "true/n 1"]);
   });
 
+  test("the gate does not pass a cancelled or much ungraded log, and says when the questions differ", async () => {
+    const gate = (candidate) => {
+      const { path } = folder({ "a.json": log("a", Array(40).fill("I")), "b.json": candidate });
+      return compare(path("a.json"), { more: [path("b.json")], baseline: "a", candidate: "b" });
+    };
+    const whole = log("b", Array(40).fill("C"));
+    const asked = await gate({
+      ...whole,
+      samples: whole.samples.map((sample) => ({ ...sample, input: "other" })),
+    });
+    expect([asked.outcome, codes(asked)]).toEqual(["pass", ["differing-inputs"]]);
+    expect((await gate({ ...whole, status: "cancelled" })).outcome).toBe("unfinished");
+    expect(
+      (
+        await gate(
+          log(
+            "b",
+            range(40).map((i) => (i < 11 ? null : "C")),
+          ),
+        )
+      ).outcome,
+    ).toBe("unfinished");
+  });
+
   test("an archive compressed with Zstandard is read, and a cut one is refused", async () => {
     // A frame of one raw block (RFC 8878), in entries whose method is then set to 93.
     const frame = (value) => {

@@ -100,6 +100,11 @@ describe("within one source", () => {
     ).not.toContain("gain-not-held-out");
   });
 
+  test("two sides that both fail have not passed", async () => {
+    const rows = scores(range(300).map(() => ["", "", { error: "401" }]));
+    expect((await compare(rows, { ...SIDES, undecided: "pass" })).outcome).toBe("unfinished");
+  });
+
   test("takes two configs out of larger sets by the fit", async () => {
     const sweep = bench({ examples: examplesOf(150) });
     await sweep.run();
@@ -268,6 +273,40 @@ describe("across labels", () => {
     const sweep = await twoLabels((size) => (size === "a" ? -1 : 0), 5);
     expect((await sweep.gate({ baseline: "a" })).outcome).toBe("regression");
     expect((await sweep.gate()).outcome).toBe("undecided");
+  });
+
+  test("a new mustPass example is checked on the candidate alone, and still after it leaves the files", async () => {
+    const sweep = bench(
+      { factors: { size: ["a", "b"] }, judge: { metric: "exact" }, decision: { margin: 0.3 } },
+      { agent: ({ example }) => ({ output: example.input.replace("question", "answer") }) },
+    );
+    const outcome = async (options) =>
+      (await compare(sweep.design, { store: sweep.store, ...options })).outcome;
+    await sweep.run({ label: "main" });
+    for (const [label, expected, wanted] of [
+      ["good", "answer new", "pass"],
+      ["bad", "other", "regression"],
+    ]) {
+      sweep.design.examples = [
+        ...examplesOf(24),
+        { id: "new", input: "question new", expected, mustPass: true },
+      ];
+      await sweep.run({ label });
+      expect(await outcome({ baselineLabel: "main" })).toBe(wanted);
+    }
+    sweep.design.examples = examplesOf(24);
+    expect([
+      await outcome({ baseline: "a", candidate: "b" }),
+      await outcome({ baselineLabel: "main" }),
+    ]).toEqual(["regression", "unfinished"]);
+  });
+
+  test("a label that was run on only the first examples is unfinished", async () => {
+    const sweep = await twoLabels(() => 1);
+    await sweep.run({ label: "trial", limit: 30 });
+    expect((await sweep.gate({ candidateLabel: "trial" })).summary).toContain(
+      "only 30 of 40 examples",
+    );
   });
 
   test("names an unknown label, and refuses examples that have all changed", async () => {

@@ -262,3 +262,56 @@ test("in simulation it nears an oracle, seldom routes segments that are alike, a
   expect(alike.routed).toBeLessThan(0.05 + noise);
   expect(Math.min(differing.covered, alike.covered)).toBeGreaterThan(0.95 - noise);
 });
+
+test("a policy that does not route still keeps a fallback from a segment whose limit it breaks", async () => {
+  const alike = { a: 2, b: 0 };
+  const rows = judged(
+    [
+      ["x", 200, alike],
+      ["y", 20, alike],
+    ],
+    (config, topic) => ({ cost: config === "b" && topic === "y" ? 5 : 0.1 }),
+  );
+  const { routed, policy } = await route(rows, { segment, maxCostPerRun: 1 });
+  const { choose } = createRouter(policy);
+  expect([routed, choose({ topic: "x" }).fallbacks, choose({ topic: "y" }).fallbacks]).toEqual([
+    false,
+    ["b"],
+    [],
+  ]);
+});
+
+test("it routes when each config is within the limits only somewhere, and TRUE is true", async () => {
+  const rows = judged(
+    [
+      ["TRUE", 30, { a: 0, b: 0 }],
+      ["FALSE", 30, { a: 0, b: 0 }],
+    ],
+    (config, topic) => ({ cost: (config === "a") === (topic === "TRUE") ? 0.1 : 5 }),
+  );
+  const routing = await route(rows, { segment, maxCostPerRun: 1 });
+  expect(
+    [true, false, "False"].map((topic) => createRouter(routing.policy).choose({ topic }, null).id),
+  ).toEqual(["a", "b", "b"]);
+  expect(codes(routing)).toContain("default-outside-limits");
+});
+
+test("a config that always fails in a small segment is no fallback there", async () => {
+  const rows = judged(
+    [
+      ["x", 600, { a: 0, b: 1 }],
+      ["y", 10, { a: 0, b: 9 }],
+    ],
+    (config, topic) =>
+      config === "a" && topic === "y"
+        ? { error: "crash", pick: "" }
+        : topic === "y"
+          ? { pick: "" }
+          : {},
+  );
+  expect(
+    createRouter((await route(rows, { segment, maxErrorRate: 0.05 })).policy).choose({
+      topic: "y",
+    }),
+  ).toMatchObject({ id: "b", fallbacks: [] });
+});

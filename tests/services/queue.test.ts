@@ -86,7 +86,9 @@ redisTest("three workers give the local result, and leave no job behind", async 
   const { server, files, workers, coordinator, finish } = await halfWay();
   files.release();
   expect(await finish(coordinator)).toMatchObject({ calls: RUNS, cost: RUNS, unanswered: 0 });
-  expect((await server.call("KEYS", "*")).filter((key) => /reports|-\d+$/.test(key))).toEqual([]);
+  expect(
+    (await server.call("KEYS", "*")).filter((key) => /reports|:[\da-f]{16}-\d+$/.test(key)),
+  ).toEqual([]);
   for (const { child, done } of workers) {
     child.kill("SIGINT");
     expect(await done).toMatchObject({
@@ -194,3 +196,43 @@ test("an unreachable Redis is an error before anything is stored", async () => {
   expect((await files.run("--queue", "localhost").done).stderr).toContain("must be a Redis URL");
   expect(existsSync(files.path(".bestworst"))).toBe(false);
 });
+
+redisTest("calls in flight are collected even if the design was edited after a kill", async () => {
+  const { server, files, coordinator, run, finish } = await halfWay();
+  coordinator.child.kill("SIGKILL");
+  await coordinator.done;
+  files.write("design.json", {
+    ...JSON.parse(readFileSync(files.path("design.json"), "utf8")),
+    prices: { unused: { input: 1, output: 1 } },
+  });
+  await files.worker(server.url);
+  const resumed = run();
+  await until(() => resumed.output.stderr.includes("To do"));
+  await until(
+    async () => (await server.call("PUBSUB", "CHANNELS", "bestworst:reports:*")).length > 0,
+  );
+  files.release();
+  expect(await finish(resumed)).toMatchObject({ calls: RUNS, cost: RUNS });
+});
+
+redisTest("Ctrl-C ends a sweep whose workers have all died holding jobs", async () => {
+  const { workers, coordinator } = await halfWay(2);
+  for (const { child } of workers) child.kill("SIGKILL");
+  await until(() => coordinator.output.stderr.includes("No worker is connected"));
+  coordinator.child.kill("SIGINT");
+  expect((await coordinator.done).status).toBe(130);
+});
+
+redisTest(
+  "a worker that fails every run while another succeeds stops the sweep, and is named",
+  async () => {
+    const [server, files] = [await redis(), project()];
+    files.write(
+      "agent.mjs",
+      `export default async () => { await new Promise((done) => setTimeout(done, 20)); if (process.argv.includes("29")) throw new Error("no driver"); return { output: 1 }; };`,
+    );
+    const [, broken] = await Promise.all([files.worker(server.url), files.worker(server.url, 29)]);
+    const { status, stderr } = await files.run("--queue", server.url).done;
+    expect([status, stderr]).toEqual([3, expect.stringContaining(`:${broken.child.pid}`)]);
+  },
+);

@@ -135,6 +135,18 @@ describe("examples add", () => {
     expect(files.text()).toBe(before);
   });
 
+  test("refuses what would lose the cap's column, or leave the design unable to run", async () => {
+    const traces = [{ input: "new", topic: "a" }];
+    await expect(
+      project("e.csv", "id,input,split\na,old").add(traces, { group: "topic", maxPerGroup: 1 }),
+    ).rejects.toThrow('Add "topic"');
+    await expect(
+      project("e.jsonl", '{"input": "old", "expected": 1}', { judge: { metric: "exact" } }).add(
+        traces,
+      ),
+    ).rejects.toThrow("exact needs an expected answer");
+  });
+
   test("collects the failures of a sweep's leader, with their answers", async () => {
     const sweep = bench(
       { factors: { size: ["small", "large"] }, judge: { metric: "exact" } },
@@ -222,6 +234,14 @@ describe("examples synthesize", () => {
     expect(codes(await refusing.write({ spec: "Anything", count: 5 }))).toEqual([
       "unusable-replies",
     ]);
+    await refusing.write({ spec: "Anything", count: 5, retryErrors: true });
+    expect(refusing.server.answered).toHaveLength(2);
+    const twins = await writing(
+      "e.jsonl",
+      '{"id": 1, "input": "same"}\n{"id": 2, "input": "same"}',
+    );
+    await twins.write({ variants: 1 });
+    expect(twins.server.answered).toHaveLength(1);
     const narrow = await writing("e.csv", "id,input,expected,split\na,old");
     await expect(narrow.write({ spec: "Anything" })).rejects.toThrow('Add "origin"');
     expect(narrow.server.requests).toEqual([]);

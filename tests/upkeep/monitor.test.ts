@@ -134,3 +134,31 @@ browserTest(
     expect(added.map(({ input }) => input)).toEqual([HOSTILE, "Cancel the order"]);
   },
 );
+
+test("a trace without an answer takes no other's score away, and repeated requests all count", async () => {
+  const site = watched({ exact: { type: "exact" } });
+  const traces = range(30).map((i) => ({
+    input: "same",
+    output: "polite",
+    ...(i < 10 && { expected: i < 4 ? "other" : "polite" }),
+  }));
+  const result = await site.monitor(traces);
+  expect([
+    result.entry.examples,
+    result.entry.configs[0].metrics.exact,
+    result.failures.length,
+    codes(result),
+  ]).toEqual([30, 0.6, 4, []]);
+  expect(codes(await site.monitor(traces, { label: "tue" }))).toEqual(["no-trace-ids"]);
+});
+
+test("the failures of every label become examples", async () => {
+  const site = watched();
+  for (const label of ["monday", "tuesday"]) await site.monitor(traffic(label, 10, 1), { label });
+  const { added } = await addExamples(site.design, {
+    store: site.store,
+    failures: "production",
+    to: folder().path("new.jsonl"),
+  });
+  expect(added.map(({ id }) => id)).toEqual(["monday-0", "tuesday-0"]);
+});

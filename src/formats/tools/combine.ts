@@ -2,6 +2,7 @@ import { FAILED } from "../../core/dataset.ts";
 import { DatasetBuilder } from "../../core/dataset-builder.ts";
 import { InputError, type Warning } from "../../core/errors.ts";
 import { listOf, plural, quote, suggest } from "../../core/words.ts";
+import type { Caution } from "../../decide/cautions.ts";
 import { Figures } from "../../decide/figures.ts";
 import type { ReadOptions } from "../judgment-columns.ts";
 import type { Carried, Judgments } from "../reading.ts";
@@ -37,7 +38,8 @@ export function combine(
   const fields = new Map<string, Record<string, string>>();
   const names = new Set<string>();
   const [crashes, unscored] = [[], []] as string[][];
-  const ungraded = new Set<string>();
+  const [ungraded, altered] = [new Set<string>(), new Set<string>()];
+  const inputs = new Map<string, string | undefined>();
   for (const { task, runs } of files) {
     for (const run of runs.toSorted((a, b) => a.order - b.order)) {
       const config = configs.get(run.subject);
@@ -45,6 +47,8 @@ export function combine(
       const example = hasTasks ? `${task}/${run.example}` : run.example;
       const repeat = repeats.get(`${config.id}\0${example}`) ?? 0;
       repeats.set(`${config.id}\0${example}`, repeat + 1);
+      if (inputs.has(example) && inputs.get(example) !== run.inputPrint) altered.add(example);
+      inputs.set(example, run.inputPrint);
       const own = new Map(Object.entries(run.fields));
       for (const name of own.keys()) names.add(name);
       fields.set(
@@ -111,6 +115,11 @@ export function combine(
       `Left out ${plural(unscored.length, "run")} that the grader gave no ${listOf(used.map(quote), 6, "or")} (${tallied(unscored)}). That is no evidence about a config.`,
     ],
     [
+      altered.size > 0,
+      "differing-inputs",
+      `The files have different inputs under the same id, for ${plural(altered.size, "example")}: ${listOf([...altered])}. If those are different questions, the comparison means nothing.`,
+    ],
+    [
       ungraded.size > 0,
       "no-score",
       `The grader failed on some runs for ${listOf([...ungraded].map(quote))}, so those means are over the rest.`,
@@ -125,9 +134,29 @@ export function combine(
     warnings: [
       ...files.flatMap((file) => file.warnings),
       ...warnings,
+      ...aboutUngraded(unscored, figures),
       ...notes.flatMap(([isDue, code, message]): Warning[] => (isDue ? [{ code, message }] : [])),
     ],
   };
+}
+
+/** A grader may fail on just the hard runs, so what is left of a config cannot stand for it. */
+function aboutUngraded(unscored: readonly string[], figures: Figures): Caution[] {
+  const runsOf = (id: string): number =>
+    [...figures.of(id, { kind: "errorRate", name: "errorRate" }).values()].flat().length;
+  const thin = [...new Set(unscored)].filter(
+    (id) => unscored.filter((own) => own === id).length > runsOf(id) / 4,
+  );
+  const withhold = `over a quarter of the runs of ${listOf(thin)} have no score`;
+  return thin.length > 0
+    ? [
+        {
+          code: "too-few-votes",
+          message: `There is no verdict, since ${withhold}. Grade them again.`,
+          withhold,
+        },
+      ]
+    : [];
 }
 
 function withoutCopies(files: readonly Recorded[]): Recorded[] {

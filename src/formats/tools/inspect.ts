@@ -2,6 +2,7 @@ import { z } from "zod";
 import { InputError } from "../../core/errors.ts";
 import { isObject } from "../../core/json.ts";
 import { plural } from "../../core/words.ts";
+import { fingerprint } from "../../providers/fingerprint.ts";
 import { yesOrNo } from "../rows.ts";
 import { expectShape, type Recorded } from "./recorded.ts";
 
@@ -26,6 +27,13 @@ const headerSchema = z.object({
 const sampleSchema = z.object({
   id: z.union([z.string(), z.number()]),
   epoch: z.number().default(1),
+  // Each message has an id of its own, which differs from run to run.
+  input: z
+    .unknown()
+    .optional()
+    .transform((input) =>
+      fingerprint(Array.isArray(input) ? input.map((turn) => Object(turn).content) : input),
+    ),
   scores: z.record(z.string(), z.object({ value: z.unknown() })).nullish(),
   error: z.object({ message: z.string() }).nullish(),
   metadata: fields,
@@ -74,20 +82,23 @@ export function readInspect(
       model: spec.model,
     },
   };
-  const runs = kept.map(({ id, epoch, scores, error, metadata, total_time, model_usage }) => ({
-    subject,
-    example: String(id),
-    order: epoch,
-    scores: new Map(
-      Object.entries(error ? {} : (scores ?? {})).flatMap(([name, { value }]) =>
-        scoresIn(name, value),
+  const runs = kept.map(
+    ({ id, epoch, input, scores, error, metadata, total_time, model_usage }) => ({
+      subject,
+      example: String(id),
+      inputPrint: input,
+      order: epoch,
+      scores: new Map(
+        Object.entries(error ? {} : (scores ?? {})).flatMap(([name, { value }]) =>
+          scoresIn(name, value),
+        ),
       ),
-    ),
-    crashed: Boolean(error),
-    cost: model_usage?.[spec.model]?.total_cost,
-    latencyMs: typeof total_time === "number" ? 1000 * total_time : null,
-    fields: { task: spec.task, ...metadata },
-  }));
+      crashed: Boolean(error),
+      cost: model_usage?.[spec.model]?.total_cost,
+      latencyMs: typeof total_time === "number" ? 1000 * total_time : null,
+      fields: { task: spec.task, ...metadata },
+    }),
+  );
   const metrics = [...new Set(runs.flatMap(({ scores }) => [...scores.keys()]))];
   if (metrics.length === 0 && !runs.every(({ crashed }) => crashed))
     throw new InputError(

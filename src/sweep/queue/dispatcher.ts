@@ -1,22 +1,24 @@
 import { once } from "node:events";
 import { setTimeout } from "node:timers/promises";
-import { Queue } from "bullmq";
 import type { Redis } from "ioredis";
 import { messageOf } from "../../core/errors.ts";
-import { omit } from "../../core/json.ts";
+import { isObject, omit } from "../../core/json.ts";
 import { plural } from "../../core/words.ts";
 import { PassingFault } from "../../providers/faults.ts";
 import type { Ledger } from "../../store/ledger.ts";
 import type { Ended, Executor, Job, Overseer } from "../executor.ts";
 import type { Experiment } from "../experiment.ts";
 import { subscribe } from "./connect.ts";
+import { Jobs } from "./jobs.ts";
 import { checkoutPrint, KEYS, type Order, type Report, received } from "./protocol.ts";
 
 const LOOK_MS = 250;
 /** So long without Redis, or without a worker, stops the sweep. */
 const PATIENCE_MS = 300_000;
 const CLOSING_MS = 2000;
-const ALIVE = ["waiting", "active", "prioritized", "delayed"];
+const FAILURES_OF_A_WORKER = 15;
+/** A look that takes this long means that Redis is connected, and frozen. */
+const FROZEN_MS = 10_000;
 
 interface Pending {
   readonly key: string;
@@ -32,7 +34,7 @@ interface Pending {
  */
 export class Dispatcher implements Executor {
   private readonly redis: Redis;
-  private readonly queue: Queue<Order>;
+  private readonly jobs: Jobs;
   private readonly ledger: Ledger;
   private readonly name: string;
   private readonly print: string;
@@ -45,6 +47,8 @@ export class Dispatcher implements Executor {
   private readonly settled = new Set<number>();
   /** Attempts that this process no longer waits for, and leaves for the next to adopt. */
   private readonly left = new Set<number>();
+  /** Each worker's failed runs in a row. */
+  private readonly streaks = new Map<string, number>();
   private listener: Redis | undefined;
   private sweep: Overseer | undefined;
   private timer: NodeJS.Timeout | undefined;
@@ -57,8 +61,7 @@ export class Dispatcher implements Executor {
     this.name = experiment.name;
     this.print = checkoutPrint(experiment);
     this.token = token;
-    this.queue = new Queue(KEYS.queue(this.print), { connection: redis });
-    this.queue.on("error", () => {});
+    this.jobs = new Jobs(redis, token, this.print);
   }
 
   /** Finds what an earlier process left in the queue. */
@@ -66,8 +69,9 @@ export class Dispatcher implements Executor {
     const reports = KEYS.reports(this.token);
     this.listener = await subscribe(this.redis, reports);
     this.listener.on("message", (_, field) => this.take(field).catch(() => {}));
+    await this.jobs.open();
     for (const { id, key, reserved } of this.ledger.outstanding()) {
-      const isAlive = ALIVE.includes(await this.queue.getJobState(this.jobId(id)));
+      const isAlive = (await this.jobs.stateOf(id)) !== "gone";
       if (!isAlive && !(await this.redis.hexists(reports, String(id)))) continue;
       this.adoptable.set(key, { id, reserved });
       this.held.add(id);
@@ -76,10 +80,13 @@ export class Dispatcher implements Executor {
 
   begin(sweep: Overseer): void {
     this.sweep = sweep;
+    let lookedAt = performance.now();
     const tick = (): void => {
-      if (this.redis.status !== "ready") this.endure("Redis is not answering.");
+      if (!this.looking) lookedAt = performance.now();
+      if (this.redis.status !== "ready" || performance.now() - lookedAt > FROZEN_MS)
+        this.endure("Redis is not answering.", true);
       this.looking ??= this.look()
-        .catch((error: unknown) => this.endure(`Redis failed: ${messageOf(error)}`))
+        .catch((error: unknown) => this.endure(`Redis failed: ${messageOf(error)}`, true))
         .finally(() => {
           this.looking = undefined;
         });
@@ -111,6 +118,7 @@ export class Dispatcher implements Executor {
           this.pending.delete(attempt);
           if (how instanceof PassingFault) return resolve({ thrown: how, elapsedMs: 0 });
           const { value, error, cost, elapsedMs } = how;
+          if (payer.kind === "run" && (error?.type ?? "own") === "own") this.watch(how);
           if (cost !== null) charge(cost);
           resolve(
             error ? { thrown: received(error), elapsedMs } : { value: value as T, elapsedMs },
@@ -131,7 +139,7 @@ export class Dispatcher implements Executor {
         },
         given: omit({ ...task }, ["example", "attachments", "config", "values", "workDir"]),
       };
-      this.queue.add(payer.kind, order, { jobId: this.jobId(attempt) }).then(
+      this.jobs.add(order).then(
         () => {
           pending.queued = true;
         },
@@ -165,23 +173,15 @@ export class Dispatcher implements Executor {
     this.listener?.disconnect();
   }
 
-  private jobId(attempt: number): string {
-    return `${this.token}-${attempt}`;
-  }
-
   /** Makes up for lost messages, lost jobs and workers coming and going. */
   private async look(): Promise<void> {
     await this.countWorkers();
     const gone = new Map<number, PassingFault>();
     for (const [attempt, { queued }] of [...this.pending]) {
-      const state = queued ? await this.queue.getJobState(this.jobId(attempt)) : "active";
-      if (!ALIVE.includes(state))
+      const state = queued ? await this.jobs.stateOf(attempt) : "running";
+      if (state === "gone")
         gone.set(attempt, new PassingFault("The worker or the job was lost.", true, 0));
-      else if (
-        state === "waiting" &&
-        this.sweep?.brake.halted &&
-        (await this.queue.remove(this.jobId(attempt)))
-      )
+      else if (state === "waiting" && this.sweep?.brake.halted && (await this.jobs.remove(attempt)))
         gone.set(attempt, new PassingFault("Withdrawn before any worker took it.", false, 0));
     }
     // A worker reports before it ends its job, so a job that is gone with no report by now has none.
@@ -210,25 +210,34 @@ export class Dispatcher implements Executor {
   }
 
   /** Says once why nothing is happening, and stops the sweep if it lasts. */
-  private endure(message: string): void {
+  private endure(message: string, isRedisDown = false): void {
     if (this.trouble?.message !== message) this.sweep?.notify(`Waiting. ${message}`);
     this.trouble = { message, since: this.trouble?.since ?? performance.now() };
-    if (performance.now() - this.trouble.since < PATIENCE_MS) return;
-    this.sweep?.brake.pull("provider", message);
-    if (this.redis.status !== "ready")
+    if (performance.now() - this.trouble.since >= PATIENCE_MS)
+      this.sweep?.brake.pull("provider", message);
+    if (isRedisDown && this.sweep?.brake.halted)
       for (const attempt of [...this.pending.keys()]) this.leave(attempt, message);
   }
 
+  /** Stops a sweep in which one worker fails every run while another succeeds, since that is no fault of the configs. */
+  private watch({ worker, error, value }: Report): void {
+    const problem = error?.type === "own" ? error.message : isObject(value) && value.error;
+    const streak = problem ? (this.streaks.get(worker) ?? 0) + 1 : 0;
+    this.streaks.set(worker, streak);
+    if (streak >= FAILURES_OF_A_WORKER && [...this.streaks.values()].includes(0))
+      this.sweep?.brake.pull(
+        "failing",
+        `Worker ${worker} failed ${streak} runs in a row, while others succeed. The last said: ${problem}\nFix or stop that worker, then pass --retry-errors.`,
+      );
+  }
+
   private async collect(): Promise<void> {
-    const reports = KEYS.reports(this.token);
-    for (const field of await this.redis.hkeys(reports)) await this.take(field);
+    for (const field of await this.redis.hkeys(KEYS.reports(this.token))) await this.take(field);
+    // A job is locked for a moment after its report, and is then left for the next look.
     await Promise.all(
-      [...this.settled].map(async (attempt) => {
-        // A job is locked for a moment after its report, and is then left for the next look.
-        await this.queue.remove(this.jobId(attempt));
-        if ((await this.queue.getJobState(this.jobId(attempt))) === "unknown")
-          this.settled.delete(attempt);
-      }),
+      [...this.settled].map(
+        async (attempt) => (await this.jobs.remove(attempt)) && this.settled.delete(attempt),
+      ),
     );
   }
 

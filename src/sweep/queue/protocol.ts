@@ -25,7 +25,12 @@ export function checkoutPrint(experiment: Experiment): string {
   );
 }
 
+/** What no coordinator collects is gone after this long. */
+export const KEPT_SECONDS = 30 * 86_400;
+
 export const KEYS = {
+  /** The set of fingerprints under which a sweep has queued jobs. */
+  checkouts: (token: string): string => `bestworst:checkouts:${token}`,
   queue: (print: string): string => `bestworst-${print}`,
   /** A hash of one sweep's reports, by attempt; and the channel that announces each. */
   reports: (token: string): string => `bestworst:reports:${token}`,
@@ -60,6 +65,8 @@ interface SentError {
 export interface Report {
   /** The order's. A store restored from a copy can give an attempt's number to other work. */
   readonly key: string;
+  /** Its host and process. */
+  readonly worker: string;
   readonly value?: unknown;
   readonly error?: SentError;
   readonly cost: number | null;

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { hostname, tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { Worker } from "bullmq";
@@ -19,7 +19,15 @@ import { type Ended, performHere } from "../executor.ts";
 import type { Experiment } from "../experiment.ts";
 import { storable } from "../records.ts";
 import { subscribe } from "./connect.ts";
-import { checkoutPrint, KEYS, type Order, orderSchema, type Report, sendable } from "./protocol.ts";
+import {
+  checkoutPrint,
+  KEPT_SECONDS,
+  KEYS,
+  type Order,
+  orderSchema,
+  type Report,
+  sendable,
+} from "./protocol.ts";
 
 export interface Serving {
   readonly concurrency: number;
@@ -28,9 +36,6 @@ export interface Serving {
   readonly abandonSignal?: AbortSignal;
   readonly onReady?: (print: string) => void;
 }
-
-/** Reports that no coordinator collects are gone after this long. */
-const KEPT_SECONDS = 30 * 86_400;
 
 /** Does the jobs for this checkout until it is stopped, and gives their number. */
 export async function serve(
@@ -46,11 +51,12 @@ export async function serve(
   const post = async (
     { token, key }: Order,
     field: string,
-    report: Omit<Report, "key">,
+    report: Omit<Report, "key" | "worker">,
   ): Promise<void> => {
     const hash = KEYS.reports(token);
-    const text = JSON.stringify({ ...report, key }, (_, value: unknown) =>
-      typeof value === "string" ? redact(value) : value,
+    const text = JSON.stringify(
+      { ...report, key, worker: `${hostname()}:${process.pid}` },
+      (_, value: unknown) => (typeof value === "string" ? redact(value) : value),
     );
     await redis
       .multi()
