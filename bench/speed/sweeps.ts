@@ -1,5 +1,6 @@
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import Sqlite from "better-sqlite3";
 import { range } from "../../src/core/column.ts";
 import {
   CLI,
@@ -51,6 +52,14 @@ function ourSweep(parent: string, runs: number): Measured {
   return measured;
 }
 
+/** From its database, since a long run's summary can be lost as it exits. */
+function promptfooPasses(dir: string): unknown {
+  const db = new Sqlite(join(dir, "promptfoo.db"));
+  const count = db.prepare("SELECT count(*) FROM eval_results WHERE success").pluck().get();
+  db.close();
+  return count;
+}
+
 export function* sweepBenchmarks(parent: string): Generator<Line> {
   const small = ourSweep(parent, 8000);
   const dir = project(parent, 8000);
@@ -70,7 +79,7 @@ export function* sweepBenchmarks(parent: string): Generator<Line> {
     "8",
   ];
   const peer = measure(command, dir, { ...quiet, PROMPTFOO_CONFIG_DIR: dir });
-  if (peer && !/8,?000 passed|Successes: 8,?000/.test(peer.stdout))
+  if (peer && promptfooPasses(dir) !== 8000)
     throw new Error(`promptfoo did not pass every run:\n${peer.stdout}`);
   const absent = ["promptfoo absent", "-", ""] as const;
   yield [

@@ -15,7 +15,7 @@ function messy(input) {
 const picker = (input) => (input.example.id === "e3" ? { tie: true } : byNumber(input));
 
 async function expectRoundTrip(sweep) {
-  const { sweep: _, spend, ...expected } = await sweep.run();
+  const { sweep: _, spend, losses, ...expected } = await sweep.run();
   const { csv, options } = await sweep.export();
   const comparable = (result) => ({
     ...result,
