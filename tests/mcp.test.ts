@@ -118,4 +118,7 @@ test("cancelling a run stops its spending, with the calls in flight stored", asy
     timeout: 30_000,
   });
   expect(rows("SELECT DISTINCT state FROM attempts")).toEqual([{ state: "answered" }]);
+  await vi.waitUntil(() => existsSync(path(".bestworst/reports/design-default.html")), {
+    timeout: 30_000,
+  });
 });

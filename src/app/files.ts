@@ -1,5 +1,5 @@
 import { mkdirSync, statSync, writeFileSync } from "node:fs";
-import { dirname, extname } from "node:path";
+import { dirname, extname, resolve } from "node:path";
 import { InputError } from "../core/errors.ts";
 import { listOf } from "../core/words.ts";
 import { fileError } from "../formats/text.ts";
@@ -9,7 +9,8 @@ import { toMarkdown } from "../report/markdown.ts";
 /** Writes a file, and any folders that it needs. With `wx`, one that is already there is an error. */
 export function writeFile(file: string, text: string, flag: "w" | "wx" | "a" = "w"): void {
   try {
-    mkdirSync(dirname(file), { recursive: true });
+    // Node never returns from making a relative path in a working directory that was deleted.
+    mkdirSync(resolve(dirname(file)), { recursive: true });
     writeFileSync(file, text, { flag });
   } catch (error) {
     throw fileError(error, file);

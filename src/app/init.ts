@@ -1,5 +1,5 @@
 import { copyFileSync, existsSync, mkdirSync, readdirSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { InputError } from "../core/errors.ts";
 import { listOf } from "../core/words.ts";
@@ -37,7 +37,7 @@ export async function init(dir = "."): Promise<Initialised> {
     );
   }
   try {
-    mkdirSync(dir, { recursive: true });
+    mkdirSync(resolve(dir), { recursive: true });
     for (const source of sources) copyFileSync(source, join(dir, basename(source)));
   } catch (error) {
     throw fileError(error, dir);

@@ -7,7 +7,7 @@ import {
   readFileSync,
   writeSync,
 } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, resolve } from "node:path";
 import { stringify } from "csv-stringify/sync";
 import { InputError, type Warning } from "../core/errors.ts";
 import type { Example } from "../core/example.ts";
@@ -57,7 +57,7 @@ export async function openExamplesFile(file: string): Promise<ExamplesFile> {
   const newline = text.includes("\r\n") ? "\r\n" : "\n";
   const append = (addition: string) => (): void =>
     attempt(file, () => {
-      mkdirSync(dirname(file), { recursive: true });
+      mkdirSync(resolve(dirname(file)), { recursive: true });
       appendFileSync(file, (/[^\r\n]$/.test(text) ? newline : "") + addition);
     });
 

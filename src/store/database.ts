@@ -1,6 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { createRequire } from "node:module";
-import { dirname } from "node:path";
+import { dirname, resolve } from "node:path";
 import Sqlite from "better-sqlite3";
 import { InputError, messageOf } from "../core/errors.ts";
 import { APPLICATION_ID, MIGRATIONS } from "./schema.ts";
@@ -110,7 +110,7 @@ export function openSqlite(file: string, busyTimeoutMs: number): Sqlite.Database
     );
   }
   try {
-    if (file !== IN_MEMORY) mkdirSync(dirname(file), { recursive: true });
+    if (file !== IN_MEMORY) mkdirSync(resolve(dirname(file)), { recursive: true });
     return new Sqlite(file, { timeout: busyTimeoutMs });
   } catch (error) {
     if (!/bindings file|NODE_MODULE_VERSION/.test(messageOf(error))) throw storeError(error, file);

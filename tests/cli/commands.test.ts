@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { cli, start } from "../helpers/cli.ts";
 import { fakeAnthropic, KEY } from "../helpers/fake-anthropic.ts";
 import { folder } from "../helpers/files.ts";
@@ -194,4 +194,19 @@ describe("run", () => {
       });
     }
   });
+});
+
+test("ends even if its working directory is deleted during a sweep", async () => {
+  const { dir: cwd } = folder({
+    "agent.mjs": `import { rmSync } from "node:fs"; export default () => rmSync(process.cwd(), { recursive: true, force: true }) ?? { output: 1 };`,
+    "design.json": {
+      factors: { a: [1, 2] },
+      examples: [{ id: 1 }],
+      runner: { module: "agent.mjs" },
+      judge: { metric: "length" },
+    },
+  });
+  const { child, done } = start(["run", "design.json"], { cwd });
+  onTestFinished(() => child.kill("SIGKILL"));
+  expect((await done).signal).toBe(null);
 });
