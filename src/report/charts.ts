@@ -1,5 +1,5 @@
 import * as Plot from "@observablehq/plot";
-import { parseHTML } from "linkedom";
+import { parseHTML } from "linkedom/worker"; // One file, which loads in a third of the time.
 import stringWidth from "string-width";
 import { range } from "../core/column.ts";
 import type { Verdict } from "../decide/result.ts";

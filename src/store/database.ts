@@ -44,6 +44,7 @@ export class Database {
     // A commit survives the process being killed. Only a power cut can lose the last few.
     this.sqlite.pragma("journal_mode = WAL");
     this.sqlite.pragma("synchronous = NORMAL");
+    this.sqlite.pragma("wal_autocheckpoint = 8000"); // Each checkpoint waits for the disk.
     this.sqlite.pragma("foreign_keys = ON");
     if (version() === MIGRATIONS.length) return;
     this.atomically(() => {

@@ -67,6 +67,11 @@ export class Results {
     this.sweep = sweep;
   }
 
+  /** Commits all of `work`'s writes at once. */
+  together(work: () => void): void {
+    this.db.atomically(work);
+  }
+
   head(key: string): OutputHead | undefined {
     return this.db.get(
       "SELECT status, digest, length, cost, latency_ms AS latencyMs, score, error, usage FROM outputs WHERE key = ?",

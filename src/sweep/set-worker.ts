@@ -3,7 +3,7 @@ import type { PlannedSet } from "../design/plan.ts";
 import type { Metric, Score } from "../metrics/metric.ts";
 import type { Unusable } from "../providers/grading.ts";
 import type { Payer } from "../store/ledger.ts";
-import type { Asked } from "../store/results.ts";
+import type { Asked, OutputHead } from "../store/results.ts";
 import { type Batches, judgePayer } from "./batches.ts";
 import { prepared } from "./executor.ts";
 import { judgmentRecord, outputRecord, problemOf, replyOf, scoreRecord } from "./records.ts";
@@ -47,6 +47,7 @@ export class SetWorker {
     const members = ran.filter((member) => member !== undefined);
     if (members.length < ran.length) return false;
     const succeeded = members.filter(({ output }) => output?.status === "ok");
+    view.results.together(() => this.computeScores(example, examplePrint, succeeded));
     const done = await Promise.all([
       ...view.design.metrics.flatMap((metric) =>
         succeeded.map((member) => this.ensureScore(example, examplePrint, metric, member)),
@@ -80,6 +81,7 @@ export class SetWorker {
     const payer: Payer = { kind: "run", name: id, version: `${view.design.runner} ${fingerprint}` };
 
     if (member.output) return member;
+    let saved: OutputHead | undefined;
     await this.once(key, () =>
       caller.call({
         payer,
@@ -99,20 +101,46 @@ export class SetWorker {
           }
           return {
             problem: record.error,
-            save: () =>
+            save: () => {
               view.results.saveOutput({
                 ...record,
                 key,
                 config,
                 example: run.example,
                 repeat: run.repeat,
-              }),
+              });
+              const { output: _, trace: __, ...head } = record;
+              saved = head;
+            },
           };
         },
       }),
     );
-    const output = view.results.head(key);
+    const output = saved ?? view.results.head(key);
     return output && { ...member, output };
+  }
+
+  /** The free metrics, which need no call. */
+  private computeScores(example: string, examplePrint: string, members: readonly Member[]): void {
+    const { experiment, view } = this.shop;
+    for (const resolved of view.design.metrics) {
+      const metric = experiment.metrics.get(resolved.name);
+      if (!metric || !("compute" in metric)) continue;
+      for (const member of members) {
+        const key = view.scoreKey(resolved, examplePrint, member);
+        if (isSettled(view.results.score(key))) continue;
+        const row = scoreRecord(
+          undefined,
+          computed(metric, metricTask(this.shop, example, member, 0)),
+          this.note,
+        );
+        view.results.saveScore(key, { ...row, tries: MAX_TRIES });
+        this.watch(
+          { kind: "metric", name: resolved.name, version: metric.fingerprint },
+          problemOf(row),
+        );
+      }
+    }
   }
 
   private ensureScore(
@@ -124,21 +152,12 @@ export class SetWorker {
     const { experiment, view, caller } = this.shop;
     const { results } = view;
     const metric = experiment.metrics.get(resolved.name);
-    if (!metric) return true;
+    if (!metric || "compute" in metric) return true;
     const key = view.scoreKey(resolved, examplePrint, member);
     if (isSettled(results.score(key))) return true;
     const task = (): ReturnType<typeof metricTask> =>
       metricTask(this.shop, example, member, results.score(key)?.truncations ?? 0);
     const payer: Payer = { kind: "metric", name: resolved.name, version: metric.fingerprint };
-    if ("compute" in metric) {
-      const row = {
-        ...scoreRecord(undefined, computed(metric, task()), this.note),
-        tries: MAX_TRIES,
-      };
-      results.saveScore(key, row);
-      this.watch(payer, problemOf(row));
-      return true;
-    }
     return this.untilSettled(
       payer,
       key,
