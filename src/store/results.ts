@@ -73,6 +73,7 @@ export class Results {
   }
 
   head(key: string): OutputHead | undefined {
+    if (this.sweep === 0) return undefined; // It is not stored yet.
     return this.db.get(
       "SELECT status, digest, length, cost, latency_ms AS latencyMs, score, error, usage FROM outputs WHERE key = ?",
       key,
