@@ -16,6 +16,7 @@ import type { Experiment } from "../sweep/experiment.ts";
 import { figuresOfSweep, type Gathered, gatherSweep } from "../sweep/gather.ts";
 import { asJudgedBy } from "../sweep/resolved.ts";
 import { commit, type SweepState, select } from "../sweep/stage.ts";
+import { SweepView } from "../sweep/view.ts";
 import { type CompareOptions, pairOf } from "./compare-options.ts";
 import { analysisOf } from "./options.ts";
 import { aboutEnding, openGraders, requirePrices, workRootOf } from "./paying.ts";
@@ -169,7 +170,8 @@ async function acrossLabels(
 
 /** A label that stopped early has only the top of the examples, which may not be typical. */
 function aboutSide(db: Database, sweep: SweepState, { split }: CompareOptions): Caution[] {
-  const { sets, view } = gatherSweep(db, sweep, { split });
+  const view = new SweepView(sweep, sweep.label, new Results(db, sweep.id));
+  const sets = view.inScope(sweep.plan, select(sweep.examples, { split }));
   const lacking = sets.filter((set) => view.members(set).some(({ output }) => !output)).length;
   const withhold = `label ${sweep.label} has runs still to make`;
   return lacking > 0

@@ -7,7 +7,7 @@ import type { Document } from "../report/document.ts";
 import { toMarkdown } from "../report/markdown.ts";
 
 /** Writes a file, and any folders that it needs. With `wx`, one that is already there is an error. */
-export function writeFile(file: string, text: string, flag: "w" | "wx" | "a" = "w"): void {
+export function writeFile(file: string, text: string, flag: "w" | "wx" = "w"): void {
   try {
     // Node never returns from making a relative path in a working directory that was deleted.
     mkdirSync(resolve(dirname(file)), { recursive: true });

@@ -82,7 +82,7 @@ export async function withReportBeside(store: string, result: Result): Promise<R
   }
 }
 
-export function reportBeside(store: string, name: string, label: string): string {
+function reportBeside(store: string, name: string, label: string): string {
   const stem = `${name}-${label}`;
   const safe = stem.replace(/[^\p{L}\p{N}_.-]/gu, "_").slice(0, 60);
   return join(

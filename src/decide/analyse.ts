@@ -73,10 +73,7 @@ function segmentsOf(
   segmentation: Segmentation,
 ): Segments {
   const split = partition(evidence, segmentation);
-  const all = standings(
-    split,
-    split.segments.map(({ examples }) => examples),
-  );
+  const all = standings(split);
   return describeSegments(split, all, segmentation.by, withheld !== undefined);
 }
 

@@ -45,13 +45,7 @@ export function decideRouting(input: RoutingInput): Routing {
   const evidence = gatherEvidence(data, settings);
   const { cautions, withheld } = rule(evidence, input.cautions);
   const split = partition(evidence, segmentation);
-  const assigner = new Assigner(
-    split,
-    standings(
-      split,
-      split.segments.map(({ examples }) => examples),
-    ),
-  );
+  const assigner = new Assigner(split, standings(split));
   const { all } = assigner;
   const goal: Goal = maxMeanCost ?? settings.prefer ?? "quality";
   const isPriced = checkFeasible(split, assigner, goal);

@@ -106,10 +106,10 @@ function offsetOf({
   );
 }
 
-/** @param examples For each segment, those to learn from. */
+/** @param examples For each segment, those to learn from. Default: all of its own. */
 export function standings(
-  { evidence, data }: Partition,
-  examples: readonly (readonly number[])[],
+  { evidence, data, segments: given }: Partition,
+  examples: readonly (readonly number[])[] = given.map((segment) => segment.examples),
 ): Standings {
   const { settings, perConfig } = evidence;
   const whole = onExamples(data, examples.flat());

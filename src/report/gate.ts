@@ -14,7 +14,7 @@ import {
 const MOST_EXAMPLES = 20;
 const MOST_DETAILED = 8;
 
-export function signedPoints(net: number): string {
+function signedPoints(net: number): string {
   return `${net > 0 ? "+" : ""}${(100 * net).toFixed(1).replace(/^-(?=0\.0$)/, "")}`;
 }
 

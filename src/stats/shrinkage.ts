@@ -31,7 +31,7 @@ export interface Mode {
 }
 
 /** The posterior mode under a normal prior about `mean`, by Newton's method with bounded steps. */
-export function modeOf(
+function modeOf(
   data: Dataset,
   settings: FitSettings,
   mean: Float64Array,

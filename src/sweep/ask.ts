@@ -84,13 +84,11 @@ export async function ask(
       notify();
     }
   };
-  const interrupt = (): void => brake.pull("interrupted");
-  if (signal?.aborted) interrupt();
-  signal?.addEventListener("abort", interrupt);
+  const stopHeeding = brake.heed(signal);
   await Promise.all(
     Array.from({ length: concurrency }, () => work().catch((error: unknown) => brake.fail(error))),
   );
-  signal?.removeEventListener("abort", interrupt);
+  stopHeeding();
   caller.close();
   if (brake.error) throw brake.error.thrown;
   return done === errands.length

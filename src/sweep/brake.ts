@@ -27,6 +27,14 @@ export class Brake {
     if (stopped !== "budget") this.halt.abort();
   }
 
+  /** Stops the sweep when `signal` fires, until the function that this returns is called. */
+  heed(signal: AbortSignal | undefined): () => void {
+    const interrupt = (): void => this.pull("interrupted");
+    if (signal?.aborted) interrupt();
+    signal?.addEventListener("abort", interrupt);
+    return () => signal?.removeEventListener("abort", interrupt);
+  }
+
   fail(thrown: unknown): void {
     this.error ??= { thrown };
     this.pull("unfinished");

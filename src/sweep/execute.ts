@@ -119,9 +119,7 @@ export async function execute(
     notify();
     return step.sets.length > 0;
   };
-  const interrupt = (): void => brake.pull("interrupted");
-  if (signal?.aborted) interrupt();
-  signal?.addEventListener("abort", interrupt);
+  const stopHeeding = brake.heed(signal);
   try {
     await batches.collect();
     do {
@@ -131,7 +129,7 @@ export async function execute(
       } while (await batches.flush());
     } while (grow());
   } finally {
-    signal?.removeEventListener("abort", interrupt);
+    stopHeeding();
     caller.close();
   }
   if (brake.error) throw brake.error.thrown;
