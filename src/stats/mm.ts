@@ -1,4 +1,5 @@
 import { CholeskyDecomposition, Matrix } from "ml-matrix";
+import { extrapolate, type Stride, subtract } from "./anderson.ts";
 import type { PackedLikelihood } from "./pack.ts";
 import { centre, type Space } from "./space.ts";
 import { type Surrogate, surrogateAt } from "./surrogate.ts";
@@ -20,6 +21,8 @@ export interface Step {
 }
 
 const TOLERANCE = 1e-9;
+/** How many earlier steps a guess draws on. */
+const MEMORY = 12;
 const MAX_PASSES = 20_000;
 
 export function penalty(parameters: Float64Array, precision: number): number {
@@ -71,6 +74,8 @@ function climbWithin(
   const root = Array.from(utility, (_, i) =>
     Math.sqrt(rate * (asBest[i] + asWorst[i]) + precision),
   );
+  // A wild guess can overflow the worths.
+  if (!root.every((value) => value < 1e100)) return utility.map(() => Number.NaN);
   const weighted = basis.clone().mulColumnVector(root);
   const curvature = new CholeskyDecomposition(weighted.transpose().mmul(weighted));
   if (!curvature.isPositiveDefinite()) return utility.map(() => Number.NaN);
@@ -91,8 +96,8 @@ function climbWithin(
 }
 
 /**
- * Maximises the penalised log-likelihood by MM steps, accelerated by SQUAREM (Varadhan and Roland
- * 2008): two steps give a direction to leap along, and a leap that lowers the objective is dropped.
+ * Maximises the penalised log-likelihood by MM steps with Anderson acceleration. A guess that
+ * lowers the objective gives way to the plain step, so the objective never falls.
  */
 export function solveByMm(
   likelihood: PackedLikelihood,
@@ -101,34 +106,22 @@ export function solveByMm(
   maxPasses = MAX_PASSES,
 ): Solution {
   let iterations = 0;
-  const step = (from: Float64Array): Step => {
+  const stepFrom = (at: Float64Array): Step & Stride & { at: Float64Array } => {
     iterations++;
-    return mmStep(likelihood, space, precision, from);
+    const step = mmStep(likelihood, space, precision, at);
+    return { ...step, at, stride: subtract(step.next.slice(), 1, at) };
   };
-  let current: Float64Array = new Float64Array(likelihood.credit.length);
-  let longestLeap = 4;
+  let steps = [stepFrom(new Float64Array(likelihood.credit.length))];
   for (;;) {
-    const start = current;
-    const first = step(start);
-    const stride = first.next.map((u, i) => u - start[i]);
+    const [{ at, next, stride, logLikelihood, objective }] = steps;
     const converged = stride.every((move) => Math.abs(move) < TOLERANCE);
-    if (converged || iterations >= maxPasses || !stride.every(Number.isFinite)) {
-      return { parameters: start, logLikelihood: first.logLikelihood, iterations, converged };
-    }
-    const second = step(first.next);
-    const turn = second.next.map((u, i) => u - first.next[i] - stride[i]);
-    const leap = Math.max(
-      1,
-      Math.min(longestLeap, Math.sqrt(penalty(stride, 1) / penalty(turn, 1))),
-    );
-    const landing = step(start.map((u, i) => u + 2 * leap * stride[i] + leap * leap * turn[i]));
-    const rounding = 1e-13 * Math.abs(second.objective);
-    if (landing.objective >= second.objective - rounding && landing.next.every(Number.isFinite)) {
-      current = landing.next;
-      if (leap === longestLeap) longestLeap *= 4;
-    } else {
-      current = second.next;
-      longestLeap = Math.max(1, leap / 4);
-    }
+    if (converged || iterations >= maxPasses || !stride.every(Number.isFinite))
+      return { parameters: at, logLikelihood, iterations, converged };
+    const guess = stepFrom(extrapolate(steps));
+    const rounding = 1e-13 * Math.abs(objective);
+    steps =
+      guess.objective >= objective - rounding && guess.next.every(Number.isFinite)
+        ? [guess, ...steps.slice(0, MEMORY)]
+        : [stepFrom(next), steps[0]];
   }
 }
