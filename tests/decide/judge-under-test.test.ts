@@ -152,3 +152,17 @@ describe("agreement", () => {
     ).rejects.toMatchObject({ code: "no-shared-sets" });
   });
 });
+
+test("a top score that is shared across slots is no pick of a slot, whatever the names", async () => {
+  // Two identical outputs in slot 1 tie with a third in slot 2.
+  for (const [twin, other, third] of ["abc", "cab", "bca"]) {
+    const rows = range(60).flatMap((example) => [
+      { example, config: twin, position: 1, score: 1 },
+      { example, config: other, position: 1, score: 1 },
+      { example, config: third, position: 2, score: 1 },
+      { example, config: "y", position: 3 + (example % 2), score: 0 },
+      { example, config: "z", position: 4 - (example % 2), score: 0.5 },
+    ]);
+    expect(warning(await fit(rows), "position-bias") ?? "").not.toContain("best picks");
+  }
+});
