@@ -35,17 +35,19 @@ function forEachKnownSet(
 
 function slotsOf(data: Dataset, slot: Float64Array): Covariates["slots"] {
   const index = new Int32Array(slot.length).fill(-1);
-  const seen = new Set<number>();
+  const seen: number[] = [];
   forEachKnownSet(data, slot, (from, to) => {
-    for (let row = from; row < to; row++) {
-      seen.add(slot[row]);
-      index[row] = 0;
+    for (let row = from; row < to && seen.length <= LIMITS.pickSetSize; row++) {
+      let found = 0;
+      while (found < seen.length && seen[found] !== slot[row]) found++;
+      seen[found] = slot[row];
+      index[row] = found;
     }
   });
-  if (seen.size < 2 || seen.size > LIMITS.pickSetSize) return undefined;
-  const names = [...seen].sort((a, b) => a - b);
-  for (let row = 0; row < slot.length; row++)
-    if (index[row] === 0) index[row] = names.indexOf(slot[row]);
+  if (seen.length < 2 || seen.length > LIMITS.pickSetSize) return undefined;
+  const names = seen.toSorted((a, b) => a - b);
+  const place = seen.map((name) => names.indexOf(name));
+  for (let row = 0; row < index.length; row++) if (index[row] >= 0) index[row] = place[index[row]];
   return { names, index };
 }
 

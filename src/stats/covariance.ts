@@ -73,7 +73,8 @@ export function uncertainty(
     const bread = inverseInformation(curvature, space, precision);
     if (!bread) return null;
     model = dense(bread, size);
-    sandwich = (guard) => dense(sandwichOf(bread, plusDiagonal(meat, size, guard), size), size);
+    const guarding = sandwichOf(bread, meat, size);
+    sandwich = (guard) => dense(guarding(guard), size);
   } else {
     const bread = curvature.information.map((own) => 1 / (own + precision));
     model = { variance: bread, matrix: null };

@@ -65,16 +65,22 @@ export class CurvatureSum {
     this.addInformation(row, j, -amount);
   }
 
-  /** Adds a whole example that is one pair, with score `surprise` for i and its opposite for j. */
-  addLonePair(i: number, j: number, surprise: number, link: number): void {
-    const { meat, diagonal } = this;
-    const square = surprise * surprise;
-    this.addLink(i, j, link);
-    this.gradient[i] += surprise;
-    this.gradient[j] -= surprise;
-    meat[i * diagonal] += square;
-    meat[j * diagonal] += square;
-    if (this.dense) meat[i * this.size + j] -= square;
+  /**
+   * Adds whole examples, when dense. Each one's scores sum to zero, which gives the diagonal.
+   * @param cells For each two parameters, their link and then the product of their scores.
+   */
+  addTables(gradient: Float64Array, cells: Float64Array): void {
+    const { meat, size, diagonal } = this;
+    for (let i = 0; i < size; i++) {
+      this.gradient[i] += gradient[i];
+      for (let j = 0; j < size; j++) {
+        const product = cells[2 * (i * size + j) + 1];
+        this.addLink(i, j, cells[2 * (i * size + j)]);
+        meat[i * size + j] += product;
+        meat[i * diagonal] -= product;
+        meat[j * diagonal] -= product;
+      }
+    }
   }
 
   endExample(): void {

@@ -1,35 +1,36 @@
 import { type Dataset, endOfJudged, exampleCount } from "../core/dataset.ts";
 import { LIMITS } from "../core/limits.ts";
 import { type Curvature, CurvatureSum } from "./curvature-sum.ts";
+import { addSimpleExamples } from "./plain-curvature.ts";
 import { SetCalculus } from "./set-calculus.ts";
 import type { LikelihoodSettings } from "./settings.ts";
 import { forfeitTerms, judgedTerms } from "./terms.ts";
+import { type Triage, triage } from "./triage.ts";
 
 /** The derivatives of the log-likelihood in the configs' utilities, in one pass over the data. */
 export function curvatureAt(
   data: Dataset,
   settings: LikelihoodSettings,
   utility: Float64Array,
+  examples: Triage = triage(data, settings.model),
 ): Curvature {
   const { exampleStart, setStart, config, value } = data;
   const worth = utility.map(Math.exp);
   const sum = new CurvatureSum(utility.length, utility.length <= LIMITS.denseConfigs);
   const calculus = new SetCalculus();
-  const examples = exampleCount(data);
-  for (let example = 0; example < examples; example++) {
+  const { rest } = examples;
+  if (rest.length < exampleCount(data)) addSimpleExamples(data, examples, worth, sum);
+  for (let index = 0; index < rest.length; index++) {
+    const example = rest[index];
     for (let set = exampleStart[example]; set < exampleStart[example + 1]; set++) {
       const from = setStart[set];
       const to = setStart[set + 1];
       if (to - from === 2 && !Number.isNaN(value[from + 1]) && !data.offset) {
-        // Pairs come by the million, and need none of the general machinery.
+        // Pairs need none of the general machinery.
         const i = config[from];
         const j = config[from + 1];
         const chance = worth[i] / (worth[i] + worth[j]);
         const surprise = (value[from] === value[from + 1] ? 0.5 : 1) - chance;
-        if (exampleStart[example + 1] - exampleStart[example] === 1) {
-          sum.addLonePair(i, j, surprise, chance * (1 - chance));
-          continue;
-        }
         sum.addScore(i, surprise);
         sum.addScore(j, -surprise);
         sum.addLink(i, j, chance * (1 - chance));

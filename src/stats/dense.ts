@@ -22,14 +22,22 @@ export function invertSymmetric(matrix: Float64Array, size: number): Float64Arra
   return symmetric(size, (i, j) => dotOf(upper, i * size + i, upper, j * size + i, size - i));
 }
 
-/** bread · meat · bread, for symmetric matrices. */
-export function sandwichOf(bread: Float64Array, meat: Float64Array, size: number): Float64Array {
+/** For symmetric matrices: a function from g to bread · (meat + g·I) · bread. */
+export function sandwichOf(
+  bread: Float64Array,
+  meat: Float64Array,
+  size: number,
+): (guard: number) => Float64Array {
   const half = new Float64Array(size * size);
   for (let i = 0; i < size; i++) {
     for (let j = 0; j < size; j++)
       half[i * size + j] = dotOf(bread, i * size, meat, j * size, size);
   }
-  return symmetric(size, (i, j) => dotOf(half, i * size, bread, j * size, size));
+  return (guard) => {
+    const left = half.slice();
+    for (let cell = 0; cell < left.length; cell++) left[cell] += guard * bread[cell];
+    return symmetric(size, (i, j) => dotOf(left, i * size, bread, j * size, size));
+  };
 }
 
 /** A copy with `amount` added along the diagonal. */
@@ -58,7 +66,12 @@ function dotOf(
   fromB: number,
   length: number,
 ): number {
-  let sum = 0;
-  for (let k = 0; k < length; k++) sum += a[fromA + k] * b[fromB + k];
-  return sum;
+  // Two sums, so that each addition need not wait for the last.
+  let even = length & 1 ? a[fromA + length - 1] * b[fromB + length - 1] : 0;
+  let odd = 0;
+  for (let i = fromA, j = fromB, end = fromA + length - 1; i < end; i += 2, j += 2) {
+    even += a[i] * b[j];
+    odd += a[i + 1] * b[j + 1];
+  }
+  return even + odd;
 }

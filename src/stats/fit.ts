@@ -8,6 +8,7 @@ import { type Connectivity, connectivity } from "./graph.ts";
 import { type Solution, solveByMm } from "./mm.ts";
 import { packLikelihood } from "./pack.ts";
 import { type FitSettings, priorPrecision } from "./settings.ts";
+import { triage } from "./triage.ts";
 
 export interface UtilityFit extends Solution {
   /** One for each config, with mean zero in each connected group. */
@@ -30,13 +31,14 @@ export function prepareFit(data: Dataset, settings: FitSettings): Connectivity &
         "the other configs. Remove --prior none, or leave them out with --drop.",
     );
   }
-  const likelihood = packLikelihood(data, settings);
+  const examples = triage(data, settings.model);
+  const likelihood = packLikelihood(data, settings, examples);
   const fit: Fitter = (basis) => {
     const space = { groups, basis };
     const solution = solveByMm(likelihood, space, priorPrecision(settings));
     const utility = solution.parameters;
     const errors = solution.converged
-      ? uncertainty(curvatureAt(data, settings, utility), space, settings)
+      ? uncertainty(curvatureAt(data, settings, utility, examples), space, settings)
       : null;
     return { ...solution, utility, uncertainty: errors, converged: errors !== null };
   };

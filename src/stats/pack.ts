@@ -1,14 +1,38 @@
 import { Column } from "../core/column.ts";
 import { type Dataset, endOfJudged, setCount } from "../core/dataset.ts";
+import { LIMITS } from "../core/limits.ts";
 import type { LikelihoodSettings } from "./settings.ts";
 import { forfeitTerms, judgedTerms, NONE, type Terms } from "./terms.ts";
+import { forEachPair, type Triage, triage } from "./triage.ts";
 
 /** Terms of one kind. Term t holds the configs `item[start[t]..start[t + 1])`. */
 export interface Block {
   readonly start: Int32Array;
   readonly item: Int32Array;
-  /** For a ranking, its depth. */
   readonly weight: Float64Array;
+}
+
+/** Terms that are at most one to a set, and so need no copy: `item[from[t]..to[t])`. */
+export class Runs {
+  readonly item: Int32Array;
+  readonly from: Int32Array;
+  readonly to: Int32Array;
+  /** How many places a ranking fills. */
+  readonly depth: Int32Array;
+  count = 0;
+
+  constructor(data: Dataset) {
+    this.item = data.config;
+    this.from = new Int32Array(setCount(data));
+    this.to = new Int32Array(setCount(data));
+    this.depth = new Int32Array(setCount(data));
+  }
+
+  add(from: number, to: number, depth = 0): void {
+    this.from[this.count] = from;
+    this.to[this.count] = to;
+    this.depth[this.count++] = depth;
+  }
 }
 
 /** A log-likelihood laid out for many passes: the terms of `Terms`, by kind, over configs. */
@@ -18,16 +42,14 @@ export interface PackedLikelihood {
   /** Best-choices, pairs included. */
   readonly best: Block;
   readonly worst: Block;
-  readonly bestThenWorst: Block;
-  readonly ranking: Block;
-  readonly spread: Block;
+  readonly bestThenWorst: Runs;
+  readonly ranking: Runs;
+  readonly spread: Runs;
   readonly last: Block;
 }
 
 /** Up to this many configs, a set of them is a bit mask, and repeated choices are merged. */
 const MASK_BITS = 24;
-/** Up to this many configs, repeated pairs are merged in a square table. */
-const PAIR_TABLE = 512;
 
 /** A block under construction. It grows by hand, since this is the fit's hottest loop but one. */
 class BlockWriter {
@@ -71,21 +93,46 @@ class Packer implements Terms {
   private readonly config: Int32Array;
   private readonly configs: number;
   private readonly credits: Float64Array;
+  /** Merges repeated pairs. Empty past the dense limit. */
   private readonly pairWeights: Float64Array;
   /** Bit mask, negated for a worst-choice, to the total weight of that choice. */
   private readonly choiceWeights = new Map<number, number>();
   private readonly bests = new BlockWriter();
   private readonly worsts = new BlockWriter();
-  private readonly bothEnds = new BlockWriter();
-  private readonly rankings = new BlockWriter();
-  private readonly spreads = new BlockWriter();
   private readonly lasts = new BlockWriter();
+  private readonly bothEnds: Runs;
+  private readonly rankings: Runs;
+  private readonly spreads: Runs;
 
   constructor(data: Dataset) {
     this.config = data.config;
     this.configs = data.configs.length;
     this.credits = new Float64Array(this.configs);
-    this.pairWeights = new Float64Array(this.configs <= PAIR_TABLE ? this.configs ** 2 : 0);
+    this.pairWeights = new Float64Array(
+      this.configs <= LIMITS.denseConfigs ? this.configs ** 2 : 0,
+    );
+    this.bothEnds = new Runs(data);
+    this.rankings = new Runs(data);
+    this.spreads = new Runs(data);
+  }
+
+  plainPicks(setStart: Int32Array, sets: Int32Array): void {
+    for (let index = 0; index < sets.length; index++) {
+      const from = setStart[sets[index]];
+      const to = setStart[sets[index] + 1];
+      this.credit(from, 1);
+      this.credit(to - 1, -1);
+      this.bestThenWorst(from, to);
+    }
+  }
+
+  plainRankings(setStart: Int32Array, sets: Int32Array): void {
+    for (let index = 0; index < sets.length; index++) {
+      const from = setStart[sets[index]];
+      const to = setStart[sets[index] + 1];
+      for (let row = from; row < to - 1; row++) this.credit(row, 1);
+      this.ranking(from, to, to - from - 1);
+    }
   }
 
   credit(row: number, amount: number): void {
@@ -93,12 +140,14 @@ class Packer implements Terms {
   }
 
   pair(a: number, b: number, share: number, weight: number): void {
-    const i = this.config[a];
-    const j = this.config[b];
+    this.configPair(this.config[a], this.config[b], share, weight);
+    if (this.configs > LIMITS.denseConfigs) this.bests.add(this.config, a, a + 1, NONE, b, weight);
+  }
+
+  configPair(i: number, j: number, share: number, weight: number): void {
     this.credits[i] += weight * share;
     this.credits[j] += weight * (1 - share);
-    if (this.configs <= PAIR_TABLE) this.pairWeights[i * this.configs + j] += weight;
-    else this.bests.add(this.config, a, a + 1, NONE, b, weight);
+    if (this.configs <= LIMITS.denseConfigs) this.pairWeights[i * this.configs + j] += weight;
   }
 
   choice(from: number, to: number, skip: number, sign: 1 | -1, weight: number): void {
@@ -113,7 +162,7 @@ class Packer implements Terms {
 
   bestThenWorst(from: number, to: number): void {
     if (this.configs > MASK_BITS) {
-      this.bothEnds.add(this.config, from, to, NONE, NONE, 1);
+      this.bothEnds.add(from, to);
       return;
     }
     this.choice(from, to, NONE, 1, 1);
@@ -121,11 +170,11 @@ class Packer implements Terms {
   }
 
   ranking(from: number, to: number, depth: number): void {
-    this.rankings.add(this.config, from, to, NONE, NONE, depth);
+    this.rankings.add(from, to, depth);
   }
 
   spread(from: number, to: number): void {
-    this.spreads.add(this.config, from, to, NONE, NONE, 1);
+    this.spreads.add(from, to);
   }
 
   last(from: number, to: number, skip: number, worst: number, weight: number): void {
@@ -155,25 +204,36 @@ class Packer implements Terms {
       credit: this.credits,
       best: this.bests.finish(),
       worst: this.worsts.finish(),
-      bestThenWorst: this.bothEnds.finish(),
-      ranking: this.rankings.finish(),
-      spread: this.spreads.finish(),
+      bestThenWorst: this.bothEnds,
+      ranking: this.rankings,
+      spread: this.spreads,
       last: this.lasts.finish(),
     };
   }
 }
 
-export function packLikelihood(data: Dataset, settings: LikelihoodSettings): PackedLikelihood {
+export function packLikelihood(
+  data: Dataset,
+  settings: LikelihoodSettings,
+  examples: Triage = triage(data, settings.model),
+): PackedLikelihood {
   const packer = new Packer(data);
-  const { setStart, value } = data;
-  const sets = setCount(data);
-  for (let set = 0; set < sets; set++) {
-    const from = setStart[set];
-    const to = setStart[set + 1];
-    const judged = endOfJudged(value, from, to);
-    judgedTerms(data, settings.model, from, judged, packer);
-    if (judged < to && settings.onError === "worst")
-      forfeitTerms(settings, from, judged, to, packer);
+  const { exampleStart, setStart, value } = data;
+  const { plain, rest } = examples;
+  forEachPair(examples, data.configs.length, (i, j, share, count) =>
+    packer.configPair(i, j, share, count),
+  );
+  if (data.outcome === "rank") packer.plainRankings(setStart, plain);
+  else packer.plainPicks(setStart, plain);
+  for (let index = 0; index < rest.length; index++) {
+    for (let set = exampleStart[rest[index]]; set < exampleStart[rest[index] + 1]; set++) {
+      const from = setStart[set];
+      const to = setStart[set + 1];
+      const judged = endOfJudged(value, from, to);
+      judgedTerms(data, settings.model, from, judged, packer);
+      if (judged < to && settings.onError === "worst")
+        forfeitTerms(settings, from, judged, to, packer);
+    }
   }
   return packer.finish();
 }

@@ -66,7 +66,7 @@ export function fitAlone(
   const meat = plusDiagonal(mode.curvature.meat, size, Math.max(1, precision));
   return {
     ...mode,
-    covariance: dense(centred(sandwichOf(mode.inverse, meat, size), size, space), size),
+    covariance: dense(centred(sandwichOf(mode.inverse, meat, size)(0), size, space), size),
   };
 }
 
@@ -100,7 +100,7 @@ export function fitSegments(
   const shared = Float64Array.from(overall.covariance.matrix?.to1DArray() ?? []);
   const segments = parts.map((part) => {
     const { utility, inverse } = modeOf(part, settings, overall.utility, precision);
-    const borrowed = sandwichOf(inverse, shared, size);
+    const borrowed = sandwichOf(inverse, shared, size)(0);
     const total = inverse.map((own, i) => dispersion * own + precision ** 2 * borrowed[i]);
     return { utility, covariance: dense(centred(total, size, space), size) };
   });

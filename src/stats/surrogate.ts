@@ -1,6 +1,6 @@
 import { LIMITS } from "../core/limits.ts";
 import { lastPlace } from "./last-place.ts";
-import type { Block, PackedLikelihood } from "./pack.ts";
+import type { Block, PackedLikelihood, Runs } from "./pack.ts";
 
 /**
  * A function of the move d from the current utilities that equals the log-likelihood at d = 0,
@@ -39,7 +39,7 @@ export function surrogateAt(likelihood: PackedLikelihood, utility: Float64Array)
     asBest[i] *= worth[i];
     asWorst[i] *= inverse[i];
   }
-  const rate = likelihood.spread.weight.length > 0 ? 2 : 1;
+  const rate = likelihood.spread.count > 0 ? 2 : 1;
   return { logLikelihood, credit, asBest, asWorst, rate };
 }
 
@@ -70,7 +70,7 @@ function choices({ start, item, weight }: Block, worth: Float64Array, load: Floa
 }
 
 function bestsThenWorsts(
-  { start, item, weight }: Block,
+  { from: starts, to: ends, item, count }: Runs,
   worth: Float64Array,
   inverse: Float64Array,
   bestLoad: Float64Array,
@@ -78,9 +78,9 @@ function bestsThenWorsts(
 ): number {
   let logSum = 0;
   let product = 1;
-  for (let term = 0; term < weight.length; term++) {
-    const from = start[term];
-    const to = start[term + 1];
+  for (let term = 0; term < count; term++) {
+    const from = starts[term];
+    const to = ends[term];
     let worths = worth[item[from]];
     let inverses = 0;
     for (let i = from + 1; i < to; i++) {
@@ -104,47 +104,52 @@ function bestsThenWorsts(
   return -logSum - Math.log(product);
 }
 
-const tails = new Float64Array(LIMITS.setSize);
+const scratch = new Float64Array(LIMITS.setSize);
 
-function rankings({ start, item, weight }: Block, worth: Float64Array, load: Float64Array): number {
+function rankings(
+  { from: starts, to: ends, depth, item, count }: Runs,
+  worth: Float64Array,
+  load: Float64Array,
+): number {
+  const tails = scratch;
   let logSum = 0;
   let product = 1;
-  for (let term = 0; term < weight.length; term++) {
-    const from = start[term];
-    const size = start[term + 1] - from;
-    const depth = weight[term];
+  for (let term = 0; term < count; term++) {
+    const from = starts[term];
+    const to = ends[term];
+    const unranked = from + depth[term];
     let total = 0;
-    for (let place = size - 1; place >= 0; place--) {
-      total += worth[item[from + place]];
-      tails[place] = total;
+    for (let i = to - 1; i >= from; i--) {
+      total += worth[item[i]];
+      tails[i - from] = total;
     }
     let share = 0;
-    for (let place = 0; place < size; place++) {
-      if (place < depth) {
-        share += 1 / tails[place];
-        product *= tails[place];
-        if (product > HUGE || product < TINY) {
-          logSum += Math.log(product);
-          product = 1;
-        }
+    for (let i = from; i < unranked; i++) {
+      const tail = tails[i - from];
+      share += 1 / tail;
+      load[item[i]] += share;
+      product *= tail;
+      if (product > HUGE || product < TINY) {
+        logSum += Math.log(product);
+        product = 1;
       }
-      load[item[from + place]] += share;
     }
+    for (let i = unranked; i < to; i++) load[item[i]] += share;
   }
   return -logSum - Math.log(product);
 }
 
 function spreads(
-  { start, item, weight }: Block,
+  { from: starts, to: ends, item, count }: Runs,
   worth: Float64Array,
   inverse: Float64Array,
   bestLoad: Float64Array,
   worstLoad: Float64Array,
 ): number {
   let logSum = 0;
-  for (let term = 0; term < weight.length; term++) {
-    const from = start[term];
-    const to = start[term + 1];
+  for (let term = 0; term < count; term++) {
+    const from = starts[term];
+    const to = ends[term];
     let worths = 0;
     let inverses = 0;
     for (let i = from; i < to; i++) {

@@ -133,12 +133,18 @@ export const anyJudgments = fc
     outcome: fc.constantFrom("pick", "pick", "pick", "rank", "score"),
     model: fc.constantFrom("sequential", "sequential", "maxdiff", "plackett-luce", "best-only"),
     sets: fc.array(anySet, { minLength: 1, maxLength: 25, size: "max" }),
+    // As a plain file has them: most sets an example of their own, and no outputs merged.
+    bare: fc.boolean(),
   })
-  .map(({ outcome, model, sets }) => ({
+  .map(({ outcome, model, sets, bare }) => ({
     outcome,
     model,
-    sets: sets.map((set) => {
-      const groups = set.groups.slice(0, Math.max(0, set.configs.length - set.failures));
+    bare,
+    sets: sets.map((set, index) => {
+      const groups = (bare ? range(5) : set.groups).slice(
+        0,
+        Math.max(0, set.configs.length - set.failures),
+      );
       const values = valuesFor(outcome, groups, set);
       const rows = set.configs.map((config, i) => ({
         config,
@@ -146,7 +152,7 @@ export const anyJudgments = fc
         value: values[i] ?? Number.NaN,
         length: 1 + set.draws[groups[i] ?? 0],
       }));
-      return { example: `e${set.example}`, rows };
+      return { example: bare && set.example > 0 ? `own${index}` : `e${set.example}`, rows };
     }),
   }));
 
@@ -155,14 +161,14 @@ export const anyUtility = fc
   .map((values) => Float64Array.from(values, (value) => value / 100));
 
 /** Six configs of a 2 x 3 grid. */
-export function datasetOf({ outcome, sets }, name = (config) => `c${config}`) {
+export function datasetOf({ outcome, sets, bare }, name = (config) => `c${config}`) {
   const builder = new DatasetBuilder();
   for (const config of range(CONFIGS))
     builder.addConfig({ id: name(config), levels: { a: `a${config % 2}`, b: `b${config % 3}` } });
   for (const { example, rows } of sets) {
     const set = builder.addSet(example);
     for (const { config, value, group, length } of rows)
-      builder.addRow(set, config, value, { group, slot: group + 1, length });
+      builder.addRow(set, config, value, { group: bare ? null : group, slot: group + 1, length });
   }
   return builder.build(outcome, ["a", "b"]);
 }

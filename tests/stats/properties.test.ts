@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { Matrix } from "ml-matrix";
 import { expect, test } from "vitest";
+import { DatasetBuilder } from "../../src/core/dataset-builder.ts";
 import { analyse } from "../../src/decide/analyse.ts";
 import { DEFAULT_SETTINGS } from "../../src/decide/settings.ts";
 import { biasCurvatureAt, covariatesOf, layoutOf } from "../../src/stats/bias-curvature.ts";
@@ -191,6 +192,22 @@ test("a config is called unbounded exactly when a vanishing prior lets utilities
       expect(weaker.some((u, i) => Math.abs(u - weak[i]) > 0.2)).toBe(unbounded.length > 0);
     }),
   );
+});
+
+test("a long chain of lopsided pairs converges, to gaps of log 9", () => {
+  const builder = new DatasetBuilder();
+  for (const i of range(100)) builder.addConfig({ id: String(100 + i), levels: {} });
+  for (const i of range(99)) {
+    for (const game of range(10)) {
+      const set = builder.addSet();
+      builder.addRow(set, i, game === 0 ? 0 : 1);
+      builder.addRow(set, i + 1, game === 0 ? 1 : 0);
+    }
+  }
+  const settings = { ...DEFAULT_SETTINGS, prior: "none" };
+  const { utility, converged } = prepareFit(builder.build("score", []), settings).fit();
+  expect(converged).toBe(true);
+  for (const i of range(99)) expectWithin(utility[i] - utility[i + 1], Math.log(9), 1e-5);
 });
 
 test("a fit that runs out of passes says that it did not converge", () => {
