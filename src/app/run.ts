@@ -147,12 +147,14 @@ async function sweep(
   sweeps.end(id, ending.stopped);
 
   const analysed = (): ReturnType<typeof analyseSweep> =>
-    analyseSweep(
-      db,
-      { ...staged, id, plan: steer ? sweeps.sets(id) : staged.plan },
-      ending.stopped,
-      options,
-      analysisOf(options),
+    db.consistently(() =>
+      analyseSweep(
+        db,
+        { ...staged, id, plan: steer ? sweeps.sets(id) : staged.plan },
+        ending.stopped,
+        options,
+        analysisOf(options),
+      ),
     );
   let { result, losses } = analysed();
   const { helper } = experiment;

@@ -73,9 +73,9 @@ export class Database {
     return Number(this.prepared(sql).run(...parameters).lastInsertRowid);
   }
 
-  /** Commits all of `work`'s writes, or none. */
+  /** Commits all of `work`'s writes, or none. Inside another transaction, it is part of that one. */
   atomically<T>(work: () => T): T {
-    return this.transaction.immediate(work) as T;
+    return this.sqlite.inTransaction ? work() : (this.transaction.immediate(work) as T);
   }
 
   /** Gives `work` one unchanging view of a store that a sweep may be writing to. */

@@ -1,5 +1,6 @@
 import type { Spend } from "../decide/result.ts";
 import type { Database } from "./database.ts";
+import { GroupCommit } from "./group-commit.ts";
 
 /** Who a call is made for. */
 export interface Payer {
@@ -36,10 +37,13 @@ export interface BatchedAttempt {
 export class Ledger {
   private readonly db: Database;
   private readonly sweep: number;
+  /** For the writes of calls that are made side by side. */
+  readonly commits: GroupCommit;
 
   constructor(db: Database, sweep: number) {
     this.db = db;
     this.sweep = sweep;
+    this.commits = new GroupCommit(db);
   }
 
   open(

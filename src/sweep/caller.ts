@@ -179,7 +179,8 @@ export class Caller {
     let keepsReservation = false;
     try {
       if (brake.halted) return false;
-      const id = adopted?.id ?? ledger.open(payer, work.key, work.example, reservation.amount);
+      const open = (): number => ledger.open(payer, work.key, work.example, reservation.amount);
+      const id = adopted?.id ?? (await ledger.commits.add(open));
       const charge = (dollars: number): void => {
         cost = (cost ?? 0) + dollars;
         bill.cost = (bill.cost ?? 0) + dollars;
@@ -222,13 +223,12 @@ export class Caller {
       }
       const outcome = "value" in ended ? ended : { error: this.note(messageOf(thrown)) };
       const { problem, save } = work.receive({ ...outcome, cost: bill.cost, elapsedMs });
-      ledger.settle(
-        id,
-        unanswered ? "unanswered" : problem ? "failed" : "answered",
-        cost,
-        problem && this.note(problem),
-        save,
-      );
+      const state = unanswered ? "unanswered" : problem ? "failed" : "answered";
+      const settle = (): void =>
+        ledger.settle(id, state, cost, problem && this.note(problem), save);
+      // A call that timed out may report its cost at any moment, so it must not wait for a commit.
+      if (unanswered) settle();
+      else await ledger.commits.add(settle);
       executor.committed?.(id);
       keepsReservation ||= !problem && cost === null;
       if (bill.cost !== null || !problem) budget.learn(payer, bill.cost ?? 0);
