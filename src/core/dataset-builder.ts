@@ -92,6 +92,7 @@ export class DatasetBuilder {
     const exampleStart = new Column(Int32Array, this.examples + 1);
     const setStart = new Column(Int32Array, this.exampleOfSet.length + 1);
     const source = new Int32Array(this.rowCount);
+    const placeOf = (row: number): number => place[config[row]];
     let kept = 0;
     for (let example = 0; example < this.examples; example++) {
       const firstSet = setStart.length;
@@ -104,7 +105,7 @@ export class DatasetBuilder {
             : added;
         if (rows === null || rows.length === 0) continue;
         setStart.push(kept);
-        insertSorted(source, kept, rows, value, (row) => place[config[row]]);
+        insertSorted(source, kept, rows, value, placeOf);
         kept += rows.length;
       }
       if (setStart.length === firstSet) continue;

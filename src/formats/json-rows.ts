@@ -1,4 +1,3 @@
-import { JSONParser, TokenType } from "@streamparser/json";
 import { InputError, messageOf } from "../core/errors.ts";
 import { isObject } from "../core/json.ts";
 import { LIMITS } from "../core/limits.ts";
@@ -80,6 +79,7 @@ export async function* jsonList(
   file: string,
   text: AsyncIterable<string>,
 ): AsyncGenerator<Records> {
+  const { JSONParser, TokenType } = await import("@streamparser/json");
   const parser = new JSONParser({ paths: ["$.*"], keepStack: false });
   let records: Records = [];
   let line = 1;

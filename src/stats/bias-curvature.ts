@@ -101,6 +101,7 @@ export function biasCurvatureAt(
   const { exampleStart, setStart, config } = data;
   const layout = layoutOf(fixedUtility ? 0 : data.configs.length, covariates);
   const configUtility = fixedUtility ?? parameters;
+  const [configWorth, worth] = [configUtility.map(Math.exp), parameters.map(Math.exp)];
   const sum = new CurvatureSum(layout.size, true);
   const calculus = new SetCalculus();
   const utility = new Float64Array(LIMITS.setSize);
@@ -115,9 +116,15 @@ export function biasCurvatureAt(
     calculus.begin(from, to);
     for (let a = 0; a < size; a++) {
       utility[a] = configUtility[config[from + a]];
-      if (slot) utility[a] += parameters[layout.slots + slot[from + a]];
-      if (length) utility[a] += parameters[layout.length] * length[from + a];
-      calculus.worth[a] = Math.exp(utility[a]);
+      calculus.worth[a] = configWorth[config[from + a]];
+      if (slot) {
+        utility[a] += parameters[layout.slots + slot[from + a]];
+        calculus.worth[a] *= worth[layout.slots + slot[from + a]];
+      }
+      if (length) {
+        utility[a] += parameters[layout.length] * length[from + a];
+        calculus.worth[a] = Math.exp(utility[a]);
+      }
     }
     if (forfeits) forfeitTerms(settings, from, judged, to, calculus);
     else judgedTerms(data, settings.model, from, to, calculus);
