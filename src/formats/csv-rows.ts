@@ -70,21 +70,30 @@ interface Header {
 
 /** The first row that is recognised or, for the sake of an error message, the first of the widest. */
 function findHeader(opening: string, isHeader: (cells: readonly string[]) => boolean): Header {
-  const candidates = DELIMITERS.flatMap((delimiter) => {
+  const width = ({ cells }: Header): number => cells.filter((cell) => cell !== "").length;
+  const recognised = (rows: number): Header | undefined =>
+    candidatesIn(opening, rows)
+      .filter(({ cells }) => isHeader(cells))
+      .sort((a, b) => a.line - b.line || width(b) - width(a))[0];
+  const widest = (): Header | undefined =>
+    candidatesIn(opening, HEADER_ROWS).sort((a, b) => width(b) - width(a) || a.line - b.line)[0];
+  // The top row comes first, since parsing with wrong delimiters slows the parser down for good.
+  return (
+    recognised(1) ?? recognised(HEADER_ROWS) ?? widest() ?? { delimiter: ",", line: 1, cells: [] }
+  );
+}
+
+/** The first rows, as each delimiter would split them. */
+function candidatesIn(opening: string, rows: number): Header[] {
+  return DELIMITERS.flatMap((delimiter) => {
     let line = 1;
-    const options = { ...DIALECT, delimiter, to: HEADER_ROWS, skip_records_with_error: true };
+    const options = { ...DIALECT, delimiter, to: rows, skip_records_with_error: true };
     return parseAll(opening, options).map((cells) => {
       const header = { delimiter, line, cells: cells.map((cell) => cell.trim()) };
       line += linesIn(cells);
       return header;
     });
   });
-  const width = ({ cells }: Header): number => cells.filter((cell) => cell !== "").length;
-  const [recognised] = candidates
-    .filter(({ cells }) => isHeader(cells))
-    .sort((a, b) => a.line - b.line || width(b) - width(a));
-  const [widest] = candidates.sort((a, b) => width(b) - width(a) || a.line - b.line);
-  return recognised ?? widest ?? { delimiter: ",", line: 1, cells: [] };
 }
 
 function syntaxError(error: CsvError, file: string, reached: number): InputError {
