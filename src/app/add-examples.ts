@@ -14,6 +14,7 @@ import type { Design } from "../sweep/design-schema.ts";
 import { DesignSource } from "../sweep/design-source.ts";
 import { loadExperiment } from "../sweep/experiment.ts";
 import { failuresOf, standingOf } from "../sweep/failures.ts";
+import type { SweepState } from "../sweep/stage.ts";
 import { SweepView } from "../sweep/view.ts";
 import {
   addTo,
@@ -25,7 +26,14 @@ import {
 } from "./examples-file.ts";
 import { checkOptions, text } from "./options.ts";
 import { tableSource } from "./source.ts";
-import { findMonitor, findSweep, openProject, type Project, withStore } from "./stored.ts";
+import {
+  findMonitor,
+  findSweep,
+  openProject,
+  type Project,
+  type StoredSweep,
+  withStore,
+} from "./stored.ts";
 
 export interface AddExamplesOptions extends IntakeOptions {
   /** Production traces, all of which are candidates. */
@@ -86,13 +94,23 @@ export async function addExamples(
   const project = await openProject(design, options);
   const candidates = await withStore(project.file, (db) =>
     db.consistently(() => {
+      const { label, config } = options;
       const monitors =
-        failures === "production" && options.label === undefined
+        failures === "production" && label === undefined
           ? new Sweeps(db, "monitor").labels(project.name).reverse()
           : [];
-      return (monitors.length > 0 ? monitors : [options.label]).flatMap((label) =>
-        failedExamples(db, project, file, { ...options, label }),
-      );
+      const stored = failures === "sweep" ? findSweep(db, project, { label }) : undefined;
+      const sweeps = stored
+        ? [stored.sweep]
+        : (monitors.length > 0 ? monitors : [label]).map((own) => findMonitor(db, project, own));
+      const ids = [...new Set(sweeps.flatMap(({ design }) => design.configs.map(({ id }) => id)))];
+      if (config !== undefined && !ids.includes(config))
+        throw new InputError(
+          "unknown-config",
+          `${quote(config)} is no config here. ${suggest(config, ids)}`,
+        );
+      const wanted = config ?? (stored && leaderOf(stored));
+      return sweeps.flatMap((sweep) => failedExamples(db, project, file, sweep, wanted));
     }),
   );
   return add(candidates);
@@ -114,22 +132,19 @@ async function refuseUnanswered(
     );
 }
 
+function leaderOf({ db, sweep, stopped }: StoredSweep): string | undefined {
+  const { deploy, leader } = analyseSweep(db, sweep, stopped, {}, {}).result.decision;
+  return deploy ?? leader ?? undefined;
+}
+
+/** @param wanted The config whose failures count. Without one, they all do. */
 function failedExamples(
   db: Database,
   project: Project,
   file: string,
-  { failures, label, config }: AddExamplesOptions,
+  sweep: SweepState,
+  wanted: string | undefined,
 ): Fields[] {
-  const stored = failures === "sweep" ? findSweep(db, project, { label }) : undefined;
-  const sweep = stored?.sweep ?? findMonitor(db, project, label);
-  const ids = sweep.design.configs.map(({ id }) => id);
-  if (stored && config !== undefined && !ids.includes(config))
-    throw new InputError(
-      "unknown-config",
-      `${quote(config)} is no config here. ${suggest(config, ids)}`,
-    );
-  const decision = stored && analyseSweep(db, sweep, stored.stopped, {}, {}).result.decision;
-  const wanted = config ?? decision?.deploy ?? decision?.leader;
   const view = new SweepView(sweep, sweep.label, new Results(db, sweep.id));
   const found = failuresOf(view, view.inScope(sweep.plan)).filter(
     (failure) =>

@@ -162,3 +162,16 @@ test("the failures of every label become examples", async () => {
   });
   expect(added.map(({ id }) => id)).toEqual(["monday-0", "tuesday-0"]);
 });
+
+test("--config takes a config that any label has seen, and refuses one that none has", async () => {
+  const site = watched();
+  for (const config of ["stable", "canary"]) {
+    const traces = traffic(config, 10, 1).map((trace) => ({ ...trace, config }));
+    await site.monitor(traces, { label: config });
+  }
+  const to = folder().path("new.jsonl");
+  const add = (config) =>
+    addExamples(site.design, { store: site.store, failures: "production", to, config });
+  await expect(add("canery")).rejects.toThrow(/"canery" is no config here.*"canary"/);
+  expect((await add("canary")).added.map(({ id }) => id)).toEqual(["canary-0"]);
+});
