@@ -6,7 +6,7 @@ import type { GateResult } from "../decide/gate-result.ts";
 import { redactor } from "../providers/secrets.ts";
 import type { Database } from "../store/database.ts";
 import { Ledger } from "../store/ledger.ts";
-import { lockSweep } from "../store/lock.ts";
+import { whileLocked } from "../store/lock.ts";
 import { Results } from "../store/results.ts";
 import { Sweeps } from "../store/sweeps.ts";
 import { BorrowingView, planComparison } from "../sweep/across-labels.ts";
@@ -129,8 +129,7 @@ async function acrossLabels(
   const { maxCost = experiment.settings.budget?.maxCost } = options;
   requirePrices([...graders.judges, ...graders.metrics.values()], maxCost);
 
-  const unlock = lockSweep(file, experiment.name, comparison.label);
-  try {
+  return whileLocked(file, experiment.name, [comparison.label], async () => {
     const redact = redactor();
     const id = commit(db, experiment, { ...comparison, added: [] }, redact, "comparison");
     const view = new BorrowingView(comparison, new Results(db, id));
@@ -163,9 +162,7 @@ async function acrossLabels(
     ];
     const input = inputOf(gathered, examplesOf(db, candidate, options, experiment));
     return { ...gate({ ...input, pairs: comparison.pairs, cautions }), spend: ledger.spend() };
-  } finally {
-    unlock();
-  }
+  });
 }
 
 /** A label that stopped early has only the top of the examples, which may not be typical. */

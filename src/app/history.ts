@@ -6,7 +6,7 @@ import { quote, suggest } from "../core/words.ts";
 import type { HistoryEntry } from "../decide/history-entry.ts";
 import { historyOutline } from "../report/history.ts";
 import type { Database } from "../store/database.ts";
-import { lockSweep } from "../store/lock.ts";
+import { whileLocked } from "../store/lock.ts";
 import { Sweeps } from "../store/sweeps.ts";
 import { labelsCompared } from "../sweep/across-labels.ts";
 import type { Design } from "../sweep/design-schema.ts";
@@ -78,9 +78,9 @@ export async function history(
       ? undefined
       : formatOf(out, ["html", "md", "json"] as const, await inputsOf(design));
   const project = await openProject(design, options);
-  const result = await withStore(project.file, (db): History => {
+  const result = await withStore(project.file, async (db): Promise<History> => {
     const deleted = doomed(db, project, options);
-    if (!options.dryRun && deleted.length > 0) deleteLabels(db, project, deleted);
+    if (!options.dryRun && deleted.length > 0) await deleteLabels(db, project, deleted);
     return {
       schemaVersion: 1,
       name: project.name,
@@ -123,7 +123,11 @@ function doomed(
 }
 
 /** All or nothing, and nothing while one of them is being run or compared. */
-function deleteLabels(db: Database, { name, file }: Project, labels: readonly string[]): void {
+function deleteLabels(
+  db: Database,
+  { name, file }: Project,
+  labels: readonly string[],
+): Promise<void> {
   const sweeps = new Sweeps(db);
   const rows = [
     ...[sweeps, new Sweeps(db, "monitor")].flatMap((kind) =>
@@ -133,15 +137,10 @@ function deleteLabels(db: Database, { name, file }: Project, labels: readonly st
       .all(name)
       .filter(({ label }) => labelsCompared(label).some((side) => labels.includes(side))),
   ];
-  const unlocks: (() => void)[] = [];
-  try {
-    for (const label of new Set(rows.map((row) => row.label)))
-      unlocks.push(lockSweep(file, name, label));
+  return whileLocked(file, name, new Set(rows.map((row) => row.label)), () => {
     const outputs = db.atomically(() => rows.flatMap(({ id }) => sweeps.delete(id)));
     for (const key of outputs)
       rmSync(join(workRootOf(file), key), { recursive: true, force: true });
     db.compact();
-  } finally {
-    for (const unlock of unlocks) unlock();
-  }
+  });
 }

@@ -6,7 +6,7 @@ import type { TableSource } from "../formats/table.ts";
 import { forEachTrace, type Trace } from "../formats/traces.ts";
 import { redactor } from "../providers/secrets.ts";
 import { Ledger } from "../store/ledger.ts";
-import { lockSweep } from "../store/lock.ts";
+import { whileLocked } from "../store/lock.ts";
 import { Results } from "../store/results.ts";
 import { Sweeps } from "../store/sweeps.ts";
 import type { Design } from "../sweep/design-schema.ts";
@@ -94,9 +94,8 @@ export async function monitor(
   });
 
   const file = storePath(source, options);
-  return withStore(file, async (db) => {
-    const unlock = lockSweep(file, name, label);
-    try {
+  return withStore(file, (db) =>
+    whileLocked(file, name, [label], async () => {
       const monitors = new Sweeps(db, "monitor");
       const redact = redactor();
       // In one transaction, so that two monitors cannot both take a trace.
@@ -166,8 +165,6 @@ export async function monitor(
           ...aboutGaps(gaps, 0),
         ],
       };
-    } finally {
-      unlock();
-    }
-  });
+    }),
+  );
 }

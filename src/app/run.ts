@@ -7,7 +7,7 @@ import { DEFAULT_SETTINGS, MIN_EXAMPLES } from "../decide/settings.ts";
 import { redactor } from "../providers/secrets.ts";
 import type { Database } from "../store/database.ts";
 import { Ledger } from "../store/ledger.ts";
-import { lockSweep } from "../store/lock.ts";
+import { whileLocked } from "../store/lock.ts";
 import { Results } from "../store/results.ts";
 import { Sweeps } from "../store/sweeps.ts";
 import { analyseSweep } from "../sweep/analyse-sweep.ts";
@@ -64,17 +64,13 @@ export async function run(design: string | Design, options: RunOptions = {}): Pr
   const experiment = await loadExperiment(source, options.encoding);
   checkRunnable(experiment, options);
   const file = storePath(source, options);
-  const locked = (dispatch: Dispatch) => async (db: Database) => {
-    const unlock = lockSweep(file, experiment.name, options.label ?? DEFAULT_LABEL);
-    try {
+  const locked = (dispatch: Dispatch) => (db: Database) =>
+    whileLocked(file, experiment.name, [options.label ?? DEFAULT_LABEL], async () => {
       const result = await sweep(db, file, experiment, options, dispatch);
       return options.report
         ? await (await import("./report.ts")).withReportBeside(file, result)
         : result;
-    } finally {
-      unlock();
-    }
-  };
+    });
   return withQueue(options.queue, experiment, (dispatch) => withStore(file, locked(dispatch)));
 }
 

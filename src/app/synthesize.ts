@@ -14,7 +14,7 @@ import { fingerprint } from "../providers/fingerprint.ts";
 import { createHelper, listSchema } from "../providers/helper.ts";
 import { loadEnvFiles, redactor } from "../providers/secrets.ts";
 import { Ledger } from "../store/ledger.ts";
-import { lockSweep } from "../store/lock.ts";
+import { whileLocked } from "../store/lock.ts";
 import { Results } from "../store/results.ts";
 import { Sweeps } from "../store/sweeps.ts";
 import { ask, type Errand, listedIn } from "../sweep/ask.ts";
@@ -109,9 +109,8 @@ export async function synthesizeExamples(
 
   const store = storePath(source, options);
   const label = fingerprint(helper.fingerprint, spec, variants);
-  return withStore(store, async (db) => {
-    const unlock = lockSweep(store, source.name, label);
-    try {
+  return withStore(store, (db) =>
+    whileLocked(store, source.name, [label], async () => {
       const id = new Sweeps(db, "synthesis").begin(
         { name: source.name, label, design: "{}" },
         [],
@@ -189,10 +188,8 @@ export async function synthesizeExamples(
           ...added.warnings,
         ],
       };
-    } finally {
-      unlock();
-    }
-  });
+    }),
+  );
 }
 
 async function designExamples(

@@ -5,11 +5,26 @@ import { quote } from "../core/words.ts";
 import { fingerprint } from "../providers/fingerprint.ts";
 import { openSqlite } from "./database.ts";
 
-/**
- * Claims a sweep for this process, and returns the function that lets it go. The claim is an open
- * transaction on an empty file, which the system ends when the process dies, however it dies.
- */
-export function lockSweep(store: string, name: string, label: string): () => void {
+/** Claims these labels of a sweep for this process, for the length of `work`. */
+export async function whileLocked<T>(
+  store: string,
+  name: string,
+  labels: Iterable<string>,
+  work: () => T | Promise<T>,
+): Promise<T> {
+  const locks: Lock[] = [];
+  try {
+    for (const label of labels) locks.push(claim(store, name, label));
+    return await work();
+  } finally {
+    for (const lock of locks) lock.close();
+  }
+}
+
+type Lock = ReturnType<typeof openSqlite>;
+
+/** An open transaction on an empty file, which the system ends when the process dies, however it dies. */
+function claim(store: string, name: string, label: string): Lock {
   const lock = openSqlite(join(`${realpathSync(store)}-locks`, fingerprint(name, label)), 0);
   try {
     lock.exec("BEGIN IMMEDIATE");
@@ -19,5 +34,5 @@ export function lockSweep(store: string, name: string, label: string): () => voi
     const message = `Label ${quote(label)} of ${quote(name)} is already being run. Wait for that run, or pass another --label.`;
     throw new InputError("sweep-locked", message);
   }
-  return () => lock.close();
+  return lock;
 }
