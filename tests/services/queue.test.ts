@@ -12,14 +12,21 @@ const RUNS = 30 * 5;
 const SLOTS = 2;
 const until = (check) => vi.waitUntil(check, { timeout: 60_000, interval: 20 });
 
-/** A design whose agent notes each call in a file, costs a dollar, and waits while `hold` exists. */
+/**
+ * A design whose agent notes each call in a file and costs a dollar. While `hold` exists, each call
+ * past half-way adds a dot to `held` and waits.
+ */
 function project() {
   const files = folder({
-    "agent.mjs": `import { appendFileSync, existsSync } from "node:fs";
+    "agent.mjs": `import { appendFileSync, existsSync, readFileSync } from "node:fs";
       import { setTimeout } from "node:timers/promises";
       export default async (input) => {
         appendFileSync("calls", JSON.stringify([input.config, input.example.id]) + "\\n");
-        do await setTimeout(10); while (existsSync("hold"));
+        await setTimeout(10);
+        if (existsSync("hold") && readFileSync("calls", "utf8").split("\\n").length > ${RUNS / 2}) {
+          appendFileSync("held", ".");
+          while (existsSync("hold")) await setTimeout(10);
+        }
         return { ...(${quality})(input), cost: 1 };
       };`,
     "judge.mjs": `export default ${byNumber};`,
@@ -62,15 +69,14 @@ async function halfWay(lease) {
   const [server, files] = [await redis(), project()];
   const workers = await Promise.all(range(3).map(() => files.worker(server.url, lease)));
   const run = () => files.run("--queue", server.url);
-  const coordinator = run();
-  await until(() => files.calls().length >= RUNS / 2);
+  files.write("held", "");
   files.write("hold", "");
-  await until(() => {
-    const [{ open, ended }] = files.rows(
-      "SELECT sum(state = 'unanswered') AS open, sum(state = 'answered') AS ended FROM attempts WHERE kind = 'run'",
-    );
-    return open === 3 * SLOTS && files.calls().length === open + ended;
-  });
+  const coordinator = run();
+  await until(
+    () =>
+      readFileSync(files.path("held"), "utf8").length === 3 * SLOTS &&
+      files.rows("SELECT 1 FROM attempts WHERE state = 'unanswered'").length === 3 * SLOTS,
+  );
   const finish = async ({ done }) => {
     const { status, stdout, stderr } = await done;
     expect(status, stderr).toBe(0);
