@@ -35,6 +35,7 @@ export async function redis(...flags) {
     kill: async () => {
       if (child.kill("SIGKILL")) await once(child, "close");
     },
+    signal: (name) => child.kill(name),
     call: async (...words) => {
       const client = new Redis(self.url);
       return client.call(...words).finally(() => client.disconnect());

@@ -134,6 +134,19 @@ redisTest("calls that end while Redis is down are delivered when it is back", as
   expect(await finish(coordinator)).toMatchObject({ calls: RUNS, cost: RUNS, unanswered: 0 });
 });
 
+redisTest("Ctrl-C ends a sweep whose Redis has frozen, and no call is repeated", async () => {
+  const { server, files, coordinator, run, finish } = await halfWay(120);
+  server.signal("SIGSTOP");
+  coordinator.child.kill("SIGINT");
+  expect(await coordinator.done).toMatchObject({
+    status: 130,
+    stderr: expect.stringContaining("Redis is not answering"),
+  });
+  server.signal("SIGCONT");
+  files.release();
+  expect(await finish(run())).toMatchObject({ calls: RUNS, cost: RUNS, unanswered: 0 });
+});
+
 redisTest(
   "when Redis loses its jobs, the late results are dropped and their cost is counted",
   async () => {
