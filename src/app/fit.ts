@@ -1,4 +1,5 @@
 import { InputError } from "../core/errors.ts";
+import { quote } from "../core/words.ts";
 import { analyse } from "../decide/analyse.ts";
 import type { Result } from "../decide/result.ts";
 import { DEFAULT_SETTINGS } from "../decide/settings.ts";
@@ -58,8 +59,12 @@ async function fitTable(source: TableSource, options: FitOptions): Promise<Resul
   const shared =
     data.exampleIds && second.data.exampleIds && agreement(data, second.data, settings.confidence);
   if (!shared) {
-    const message =
-      "The two files share no set: none has the same example and the same configs in both. Name the example column with --example.";
+    const [ours, theirs] = [data, second.data].map(({ exampleIds }) => exampleIds?.[0]);
+    const remedy =
+      ours === undefined || theirs === undefined
+        ? "Name the example column with --example."
+        : `Check that both spell them alike: their first examples are ${quote(ours)} and ${quote(theirs)}.`;
+    const message = `The two files share no set: none has the same example and the same configs in both. ${remedy}`;
     throw new InputError("no-shared-sets", message);
   }
   const [first, other] = [source, against].map((table, index) =>

@@ -98,9 +98,21 @@ export async function readSource(
   carried: Carried,
 ): Promise<Judgments> {
   const judgments = await readJudgments([source, ...(options.more ?? [])], options, carried);
-  if (options.maxErrorRate === undefined || judgments.recordsErrors) return judgments;
-  throw new InputError(
-    "bad-option",
-    "--max-error-rate cannot be checked, since these judgments record no errors. Name the column with --error.",
-  );
+  if (options.maxErrorRate !== undefined && !judgments.recordsErrors)
+    throw new InputError(
+      "bad-option",
+      "--max-error-rate cannot be checked, since these judgments record no errors. Name the column with --error.",
+    );
+  const unchecked = (
+    [
+      ["maxCostPerRun", "cost", "cost"],
+      ["maxLatencyMs", "latencyMs", "latency"],
+    ] as const
+  )
+    .filter(([limit, detail]) => options[limit] !== undefined && !judgments.data.details[detail])
+    .map(([limit, , role]) => ({
+      code: "limit-unchecked",
+      message: `${flagOf(limit)} cannot be checked, since these judgments record no ${role}. Name the column with --${role}.`,
+    }));
+  return { ...judgments, warnings: [...judgments.warnings, ...unchecked] };
 }

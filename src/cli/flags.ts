@@ -54,7 +54,11 @@ export function withAnalysis(command: Command): Command {
     .option("--interactions <n>", "highest order of factor terms (default: 2)", number)
     .option("--prior <sd|none>", "SD of the prior on each utility (default: 2)", number)
     .option("--errors <kind>", "cluster (by example; default) or model")
-    .option("--adjust <biases>", "take out the judge's bias: position, length or both", list)
+    .option(
+      "--adjust <biases>",
+      "take out the judge's bias: position, length or position,length",
+      list,
+    )
     .option("--on-error <rule>", "a failed run is worst (default), or is left out: exclude")
     .optionsGroup("Decision:")
     .option("--margin <share|auto>", "the gap too small to matter; 0.1 is 55 wins to 45", number)
@@ -103,7 +107,7 @@ export function withSource(command: Command): Command {
     .option("--drop <ids>", "leave these configs out", list)
     .option("--skip-invalid", "leave out bad rows and count them")
     .option("--picks <name|slot>", "what the picks of a wide file are")
-    .option("--latency-unit <ms|s>", "default: ms")
+    .option("--latency-unit <ms|s>", "default: s if the column's name says so, else ms")
     .option("--decimal <point|comma>", "the decimal mark, where it is ambiguous")
     .option("--encoding <name>", "if not UTF-8, such as windows-1252");
   return withAnalysis(

@@ -3,7 +3,7 @@ import type { Evidence } from "./evidence.ts";
 import { netPreference, points } from "./margin.ts";
 import type { Ruling } from "./ruling.ts";
 import { examplesLacking, MIN_EXAMPLES } from "./settings.ts";
-import { LIMITED, type Limit } from "./verdicts.ts";
+import { LIMITED, type Limit, unmeasuredLimit } from "./verdicts.ts";
 
 /** Past this, "more examples" is no advice: the gap is about the size of the margin. */
 const MOST_EXAMPLES_WORTH_NAMING = 1_000_000;
@@ -80,6 +80,10 @@ export function reasonFor(
       const more = moreExamples(config, evidence, ruling);
       if (ruling.findings.get(finding.threat.rival)?.because === "thin") {
         return `Cannot be shown to be within the margin of ${rival}, which has been seen on too few examples.`;
+      }
+      const unknown = unmeasuredLimit(counts.configs[finding.threat.rival], settings);
+      if (more === null && unknown) {
+        return `Not shown to be within the margin of ${rival}, whose ${LIMIT_WORDS[unknown].name} has a limit and is unknown.`;
       }
       const settle =
         more === null

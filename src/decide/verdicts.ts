@@ -62,6 +62,13 @@ export function isAtMost(a: number, b: number): boolean {
   return a <= b + 1e-9 * Math.abs(b);
 }
 
+/** A limit that is set, and whose figure is unknown for this config. */
+export function unmeasuredLimit(tally: ConfigTally, settings: DecisionSettings): Limit | undefined {
+  return (Object.keys(LIMITED) as Limit[]).find(
+    (limit) => settings[limit] !== undefined && tally[LIMITED[limit]] === null,
+  );
+}
+
 export function decideVerdicts(contest: Contest): Verdicts {
   const { fits, tallies, settings } = contest;
   const findings = new Map<number, Finding>();
@@ -86,8 +93,6 @@ export function decideVerdicts(contest: Contest): Verdicts {
   const close: number[] = [];
   let leaderThreat: Comparison | undefined;
   const isThin = (config: number): boolean => examplesLacking(tallies[config]) > 0;
-  const unmeasuredLimit = (config: number): Limit | undefined =>
-    limits.find((limit) => tallies[config][LIMITED[limit]] === null);
   for (const group of groups) {
     const compare = compareWithBest(group, fits, tallies, settings);
     for (const config of group) {
@@ -95,9 +100,9 @@ export function decideVerdicts(contest: Contest): Verdicts {
       // A rival that is no dearer need only be better; a dearer one, better by the margin.
       const bar = ({ rival }: Comparison): number =>
         isAtMost(price(rival), price(config)) ? 0 : margin;
-      const unmeasured = unmeasuredLimit(config);
+      const unmeasured = unmeasuredLimit(tallies[config], settings);
       // A rival that may be outside the limits can hold up a deploy, but is no reason to prune.
-      const grounds = comparisons.filter(({ rival }) => !unmeasuredLimit(rival));
+      const grounds = comparisons.filter(({ rival }) => !unmeasuredLimit(tallies[rival], settings));
       let finding: Finding = isThin(config)
         ? { verdict: "test-next", because: "thin" }
         : weigh(comparisons, grounds, margin, bar);

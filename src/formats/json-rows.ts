@@ -53,7 +53,9 @@ export async function* jsonLines(
       try {
         return source.trim() === "" ? [] : [[JSON.parse(source), line]];
       } catch (error) {
-        const remedy = "Put one whole object on each line, or all the objects in one list.";
+        const remedy = /:\s*(NaN|-?Infinity)\s*[,}]/.test(source)
+          ? "JSON has no NaN or Infinity. Write null for a missing number."
+          : "Put one whole object on each line, or all the objects in one list.";
         throw new InputError("bad-json", `Not valid JSON (${messageOf(error)}). ${remedy}`, {
           file,
           line,

@@ -32,8 +32,9 @@ export interface ReadOptions extends Partial<Readonly<Record<Role, string>>> {
   readonly drop?: readonly string[];
   /** Leave out bad rows and count them, instead of refusing the file. */
   readonly skipInvalid?: boolean;
-  /** Whether the picks of a wide file are names or slots. Default: decided from the first rows. */
+  /** Whether the picks of a wide file are names or slots, or numbers in an ordering are names. Default: decided from the first rows. */
   readonly picks?: "name" | "slot";
+  /** Default: seconds if the column's name says so, else milliseconds. */
   readonly latencyUnit?: "ms" | "s";
   /** Default: decided from the numbers. */
   readonly decimal?: DecimalMark;
@@ -91,14 +92,17 @@ export function shapeOf(header: Header, options: ReadOptions): Shape | null {
   const ranks = numbered(header, "rank");
   if (ranks.length > 1) return { kind: "orderings", items: ranks };
   const winner = findColumn(header, "winner");
-  for (const names of [
+  const sides = sidesOf(header);
+  return sides && winner >= 0 ? { kind: "pairs", items: sides, winner } : null;
+}
+
+function sidesOf(header: Header): number[] | undefined {
+  return [
     ["model_a", "model_b"],
     ["left", "right"],
-  ]) {
-    const sides = names.map((name) => findColumn(header, name));
-    if (Math.min(winner, ...sides) >= 0) return { kind: "pairs", items: sides, winner };
-  }
-  return null;
+  ]
+    .map((names) => names.map((name) => findColumn(header, name)))
+    .find((sides) => Math.min(...sides) >= 0);
 }
 
 export function isJudgmentsHeader(columns: readonly string[], options: ReadOptions): boolean {
@@ -137,6 +141,11 @@ export function likelyColumns({ columns }: Header, part: keyof typeof LIKELY): s
 
 /** The error for a table of no known shape, with a best guess at the command that reads it. */
 export function unknownShape(table: Table, options: ReadOptions): InputError {
+  const sides = options.factors ? undefined : sidesOf(table)?.map((side) => table.columns[side]);
+  if (sides) {
+    const message = `These look like pairs, and no column is called "winner". Add one that holds ${sides.join(", ")} or tie.`;
+    return new InputError("unknown-shape", message, { file: table.file });
+  }
   const has = (role: Role): boolean => columnFor(table, options, role) >= 0;
   const flags = new Map<string, string>();
   for (const role of Object.keys(ROLES) as Role[])

@@ -1,5 +1,6 @@
+import { isDeepStrictEqual } from "node:util";
 import { setCount } from "../core/dataset.ts";
-import { InputError } from "../core/errors.ts";
+import { InputError, type Warning } from "../core/errors.ts";
 import { mergeDatasets } from "../core/merge.ts";
 import { listOf, quote, suggest } from "../core/words.ts";
 import type { Segmentation } from "../decide/segments.ts";
@@ -16,9 +17,12 @@ import {
 import { readLong } from "./long-rows.ts";
 import { withFactors, withPattern } from "./name-pattern.ts";
 import { type Carried, type Judgments, Reading } from "./reading.ts";
-import { openTable, type TableSource } from "./table.ts";
+import { findColumn, nameOf, openTable, type TableSource } from "./table.ts";
 import { displayName } from "./text.ts";
 import { readWide } from "./wide-rows.ts";
+
+/** What an aggregated table calls the number of judgments that a row stands for. */
+const COUNTS = ["count", "counts", "freq", "frequency", "votes", "weight"];
 
 /** Reads files of judgments in any of the four shapes, or other tools' results, as one. */
 export async function readJudgments(
@@ -83,8 +87,16 @@ async function readTables(
   options: ReadOptions,
   carried: Carried,
 ): Promise<Read> {
-  const parts = [];
-  for (const source of sources) parts.push(await readOne(source, options, carried));
+  const parts: Read[] = [];
+  const copies: Warning[] = [];
+  for (const source of sources) {
+    const part = await readOne(source, options, carried);
+    if (!parts.some(({ data }) => isDeepStrictEqual(data, part.data))) parts.push(part);
+    else {
+      const message = `Left out ${nameOf(source)}, which repeats the judgments of another file.`;
+      copies.push({ code: "copied-file", message });
+    }
+  }
   return {
     data: mergeDatasets(parts.map((part) => part.data)),
     ids: parts.flatMap((part) => part.ids),
@@ -92,6 +104,7 @@ async function readTables(
       ...new Map(
         parts.flatMap((part) => part.warnings).map((warning) => [warning.message, warning]),
       ).values(),
+      ...copies,
     ],
     fields: new Map(parts.flatMap((part) => [...part.fields])),
     recordsErrors: parts.every((part) => part.recordsErrors),
@@ -131,6 +144,11 @@ async function readOne(source: TableSource, options: ReadOptions, carried: Carri
         "respondent, the intervals are too narrow: name that column with --example" +
         `${likely.length > 0 ? ` (perhaps ${listOf(likely.map(quote), 6, "or")})` : ""}.`,
     });
+  }
+  const counts = shape.kind === "long" ? -1 : findColumn(table, ...COUNTS);
+  if (counts >= 0) {
+    const message = `Column ${quote(table.columns[counts])} is not used: each row is one judgment. If a row stands for several, repeat it.`;
+    reading.warnings.push({ code: "unused-counts", message });
   }
   return {
     data,

@@ -1,6 +1,7 @@
 import { Column } from "../core/column.ts";
 import { BEST, type Dataset, FAILED, type Outcome, UNRANKED, WORST } from "../core/dataset.ts";
 import { plural, quote } from "../core/words.ts";
+import { BlankScores } from "./blank-scores.ts";
 import { columnFor, ROLES, type Role, type Shape } from "./judgment-columns.ts";
 import { checkLongSet, TIE, UNSCORED } from "./long-sets.ts";
 import { NumberReader } from "./numbers.ts";
@@ -37,7 +38,8 @@ export async function readLong(
   /** Sets with a bad row. Without that row, the others' picks would mean something else. */
   const spoiled = new Set<number>();
   const lines = new Column(Int32Array);
-  let unscored = 0;
+  const blanks = new BlankScores();
+  const msPerUnit = (options.latencyUnit ?? unitIn(options.latency)) === "s" ? 1000 : 1;
   const failures = { count: 0, first: "" };
 
   const required = (row: Row, column: number): string => {
@@ -72,6 +74,7 @@ export async function readLong(
       const set = setOf(row);
       try {
         const config = configOf(row);
+        if (outcome === "score") blanks.see(config);
         const failed = at.error >= 0 && isError(cellText(row[at.error]));
         const value = failed ? FAILED : outcomeOf(outcome, row, at[outcome], numbers);
         builder.addRow(set, config, value, {
@@ -80,9 +83,9 @@ export async function readLong(
           length: numbers.readAmount(row, at.length),
           score: failed || outcome === "score" ? null : numbers.readScore(row, at.score),
           cost: numbers.readAmount(row, at.cost),
-          latencyMs: numbers.readAmount(row, at.latency) * (options.latencyUnit === "s" ? 1000 : 1),
+          latencyMs: numbers.readAmount(row, at.latency) * msPerUnit,
         });
-        if (outcome === "score" && value === UNSCORED) unscored++;
+        if (outcome === "score") blanks.read(config, value === UNSCORED);
         if (failed && failures.count++ === 0)
           failures.first = `${quote(cellText(row[at.error]))} on line ${line}`;
       } catch (error) {
@@ -95,10 +98,7 @@ export async function readLong(
     (problem, line) => reading.reject(problem, line),
   );
 
-  if (unscored > 0) {
-    const message = `Left out ${plural(unscored, "row")} with neither a score nor an error.`;
-    reading.warnings.push({ code: "blank-scores", message });
-  }
+  reading.warnings.push(...blanks.cautions(reading));
   if (failures.count > 0) {
     const message = `${plural(failures.count, "row")} with an error count as failed runs, whatever their ${outcome}. The first is ${failures.first}.`;
     reading.warnings.push({ code: "failed-runs", message });
@@ -110,6 +110,12 @@ export async function readLong(
     reading.rejectAlong(set.rows.length);
     return null;
   });
+}
+
+/** The unit that a column's name states, as "latency_s", "Time (sec)" and "totalSeconds" do. */
+function unitIn(column = ""): "ms" | "s" {
+  const words = column.toLowerCase().replace(/(milli|micro|nano)[\s_-]*sec\w*/, "");
+  return /((^|[\W_])(s|secs?)|seconds?)\W*$/.test(words) ? "s" : "ms";
 }
 
 function outcomeOf(outcome: Outcome, row: Row, column: number, numbers: NumberReader): number {

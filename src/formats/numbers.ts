@@ -35,6 +35,8 @@ function markOf(text: string): DecimalMark | undefined {
 export class NumberReader {
   private readonly table: Table;
   private mark: DecimalMark | undefined;
+  /** For each column, whether it holds percentages, once a number has shown it. */
+  private readonly inPercent: (boolean | undefined)[] = [];
 
   constructor(table: Table, columns: readonly number[], mark?: DecimalMark) {
     this.table = table;
@@ -51,6 +53,19 @@ export class NumberReader {
   read(row: Row, column: number): number {
     if (column < 0) return Number.NaN;
     const cell = row[column];
+    const value = this.numberIn(cell, column);
+    const isPercent = typeof cell === "string" && cell.includes("%");
+    // 0.5 beside 50% is on the same scale, and 50 is not.
+    if (!isPercent && !(Math.abs(value) > 1)) return value;
+    this.inPercent[column] ??= isPercent;
+    if (this.inPercent[column] === isPercent) return value;
+    throw new BadRow(
+      `Column ${quote(this.table.columns[column])} mixes percentages with plain numbers over 1, as ` +
+        `${quote(cellText(cell))} shows. Write % on all of them, or on none.`,
+    );
+  }
+
+  private numberIn(cell: unknown, column: number): number {
     if (typeof cell === "number" && Math.abs(cell) !== Number.POSITIVE_INFINITY) return cell;
     const text = cellText(cell);
     if ((this.mark === "point" ? /^-?\d+(\.\d+)?$/ : /^-?\d+$/).test(text)) return Number(text);

@@ -5,7 +5,7 @@ import { LIMITS } from "../core/limits.ts";
 import { formatCount, listOf, plural, quote } from "../core/words.ts";
 import type { Figures } from "../decide/figures.ts";
 import type { ReadOptions } from "./judgment-columns.ts";
-import { cellName, type Row } from "./rows.ts";
+import { cellName, looseName, type Row } from "./rows.ts";
 import { BadRow, findColumn, requireColumn, type Table } from "./table.ts";
 
 const PROBLEMS_SHOWN = 5;
@@ -177,13 +177,13 @@ export class Reading {
 
     const spellings = new Map<string, string>();
     const alike = ids.flatMap((id) => {
-      const key = id.toLowerCase().replace(/\s+/g, " ");
+      const key = looseName(id);
       const earlier = spellings.get(key);
       spellings.set(key, id);
       return earlier === undefined ? [] : [`${quote(earlier)} / ${quote(id)}`];
     });
     if (alike.length > 0) {
-      const message = `These differ only in case or spacing, and are treated as different configs: ${listOf(alike)}.`;
+      const message = `These differ only in case, spacing or a final ".0", and are treated as different configs: ${listOf(alike)}.`;
       this.warnings.push({ code: "similar-names", message });
     }
   }

@@ -33,6 +33,14 @@ export function cellName(cell: unknown): string {
     .normalize("NFC");
 }
 
+/** A name without regard to case, spacing, or the ".0" that pandas gives whole numbers beside a blank. */
+export function looseName(cell: unknown): string {
+  return cellName(cell)
+    .toLowerCase()
+    .replace(/\s+/g, " ")
+    .replace(/^(\d+)\.0$/, "$1");
+}
+
 /** Text that a spreadsheet will not run as a formula. `cellName` reverses it. */
 export function inert(text: string): string {
   return /^'*[=+\-@\t\r]/.test(text) ? `'${text}` : text;

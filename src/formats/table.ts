@@ -18,11 +18,15 @@ export interface Table extends RowSource {
 const OPENING_CHARS = 60_000;
 const SAMPLE_ROWS = 5000;
 
+export function nameOf(source: TableSource): string {
+  return typeof source === "string" ? displayName(source) : "the rows given";
+}
+
 export async function openTable(
   source: TableSource,
   encoding: string | undefined,
   isHeader: (cells: readonly string[]) => boolean,
-  file = typeof source === "string" ? displayName(source) : "the rows given",
+  file = nameOf(source),
 ): Promise<Table> {
   const rows =
     typeof source === "string"
@@ -131,7 +135,7 @@ function checkWidth({ columns, delimiter }: Table, row: Row): void {
     return;
   throw new BadRow(
     `It has ${row.length} cells and the header has ${columns.length}. Put quotes around any cell ` +
-      `that holds ${quote(delimiter ?? ",")}.`,
+      `that holds ${quote(delimiter ?? ",")}, or name every column in the header.`,
   );
 }
 

@@ -4,7 +4,7 @@ import { quote } from "../core/words.ts";
 import { columnFor, ROLES, type Role, type Shape } from "./judgment-columns.ts";
 import { withoutDropped } from "./long-sets.ts";
 import type { Reading } from "./reading.ts";
-import { cellName, cellText, columnKey, isMissing, type Row } from "./rows.ts";
+import { cellName, cellText, columnKey, isMissing, looseName, type Row } from "./rows.ts";
 import { BadRow, forEachRow } from "./table.ts";
 
 type WideShape = Exclude<Shape, { kind: "long" }>;
@@ -30,6 +30,7 @@ export async function readWide(reading: Reading, shape: WideShape): Promise<Data
   }
   const outcome = shape.kind === "orderings" ? "rank" : "pick";
   reading.checkSetSize(shape.items.length, outcome === "pick");
+  if (shape.kind === "orderings" && options.picks !== "name") refuseBareRanks(reading, shape.items);
   const exampleColumn = columnFor(table, options, "example");
   const hasSlots = outcome === "pick" && options.position !== "none";
   const picksOf = shape.kind === "orderings" ? null : pickReader(reading, shape);
@@ -70,6 +71,24 @@ export async function readWide(reading: Reading, shape: WideShape): Promise<Data
   );
 }
 
+/** Survey tools write a column for each option, holding its rank, under the header of an ordering. */
+function refuseBareRanks({ table }: Reading, columns: readonly number[]): void {
+  const cells = table.sample.flatMap((row) => columns.map((column) => cellText(row[column])));
+  const numbers = [...new Set(cells.filter((text) => !isMissing(text)).map(Number))];
+  const couldBeRanks =
+    numbers.length > 0 &&
+    numbers.length <= columns.length &&
+    numbers.every((number) => Number.isInteger(number) && number <= columns.length);
+  if (!couldBeRanks) return;
+  throw new InputError(
+    "unknown-shape",
+    `The rank columns hold only numbers up to ${columns.length}, which could be names or ranks. If ` +
+      `${quote(table.columns[columns[0]])} names the config that came first, pass --picks name. If it ` +
+      "is the first option's rank, write one row for each output, with the columns example, config and rank.",
+    { file: table.file },
+  );
+}
+
 /** Slots from 0. Both are NOBODY in a tie. */
 interface Picks {
   readonly best: number;
@@ -96,6 +115,14 @@ function pickReader(
     if (slot >= 0 && configs[slot] !== NOBODY) return slot;
     const text = cellText(row[column]);
     if (isMissing(text) || TIES.test(text)) return NOBODY;
+    // No mere bad row: if slots count from 0, every row that is left would be read one slot off.
+    if (mode === "slot" && Number(text) === 0)
+      throw new InputError(
+        "bad-rows",
+        `Column ${quote(reading.table.columns[column])} holds ${quote(text)}, and slots start at 1. Add 1 to ` +
+          "every pick or, where 0 means no pick or a tie, leave it blank or write tie.",
+        { file: reading.table.file },
+      );
     throw new BadRow(
       `${quote(text)} in column ${quote(reading.table.columns[column])} is not one of this row's ` +
         `${mode}s. Correct it or, if picks are ${mode === "name" ? "slots, pass --picks slot" : "names, pass --picks name"}.`,
@@ -122,10 +149,8 @@ function pickReader(
 function byName(row: Row, items: readonly number[], column: number): number {
   for (let slot = 0; slot < items.length; slot++)
     if (row[items[slot]] === row[column]) return row[column] === "" ? NOBODY : slot;
-  const name = cellName(row[column]).toLowerCase();
-  return name === ""
-    ? NOBODY
-    : items.findIndex((item) => cellName(row[item]).toLowerCase() === name);
+  const name = looseName(row[column]);
+  return name === "" ? NOBODY : items.findIndex((item) => looseName(row[item]) === name);
 }
 
 /** A slot is written as 2, B or item2 and, for a pair, as model_b or right. */
