@@ -98,7 +98,9 @@ export async function exportJudgments(
       command: `bestworst fit ${[out ?? STDIN, ...words].map(shellWord).join(" ")}`,
       warnings: [
         ...warnings,
-        ...result.warnings.filter(({ code }) => code === "too-few-votes" || code === "no-vote"),
+        ...result.warnings.filter(({ code }) =>
+          ["too-few-votes", "no-vote", "uneven-scores", "all-zero"].includes(code),
+        ),
       ],
     };
   });

@@ -191,10 +191,15 @@ async function sweep(
 function* aboutRun(
   ending: Ending,
   { maxCost, strategy }: Plan,
-  { sweep, spend }: Result,
+  { sweep, spend, configs }: Result,
   lastCallAt: number | null,
 ): Generator<Warning> {
   yield* aboutEnding(ending, maxCost, sweep?.finishedSets ?? 0, sweep?.plannedSets ?? 0);
+  const ran = configs.filter(({ shown }) => shown > 0);
+  if (hasEnded(ending.stopped) && ran.length > 0 && ran.every(({ errorRate }) => errorRate === 1)) {
+    const message = "Every run failed. Fix the cause, then pass --retry-errors.";
+    yield { code: "stopped-failing", message };
+  }
   if (sweep?.stopped === "finished" && strategy === "adaptive") {
     const message =
       "The examples ran out before everything was settled. Add examples or repeats and run again, or accept a wider --margin.";

@@ -1,7 +1,7 @@
 import { Column } from "../core/column.ts";
 import { BEST, type Dataset, FAILED, type Outcome, UNRANKED, WORST } from "../core/dataset.ts";
 import { plural, quote } from "../core/words.ts";
-import { BlankScores } from "./blank-scores.ts";
+import { aboutUnevenScores } from "../decide/missing-scores.ts";
 import { columnFor, ROLES, type Role, type Shape } from "./judgment-columns.ts";
 import { checkLongSet, TIE, UNSCORED } from "./long-sets.ts";
 import { NumberReader } from "./numbers.ts";
@@ -38,7 +38,9 @@ export async function readLong(
   /** Sets with a bad row. Without that row, the others' picks would mean something else. */
   const spoiled = new Set<number>();
   const lines = new Column(Int32Array);
-  const blanks = new BlankScores();
+  let unscored = 0;
+  /** For each config, its rows, and those that gave a score or an error. */
+  const counts: { due: number; read: number }[] = [];
   const msPerUnit = (options.latencyUnit ?? unitIn(options.latency)) === "s" ? 1000 : 1;
   const failures = { count: 0, first: "" };
 
@@ -74,7 +76,8 @@ export async function readLong(
       const set = setOf(row);
       try {
         const config = configOf(row);
-        if (outcome === "score") blanks.see(config);
+        counts[config] ??= { due: 0, read: 0 };
+        counts[config].due++;
         const failed = at.error >= 0 && isError(cellText(row[at.error]));
         const value = failed ? FAILED : outcomeOf(outcome, row, at[outcome], numbers);
         builder.addRow(set, config, value, {
@@ -85,7 +88,8 @@ export async function readLong(
           cost: numbers.readAmount(row, at.cost),
           latencyMs: numbers.readAmount(row, at.latency) * msPerUnit,
         });
-        if (outcome === "score") blanks.read(config, value === UNSCORED);
+        if (outcome === "score" && value === UNSCORED) unscored++;
+        else counts[config].read++;
         if (failed && failures.count++ === 0)
           failures.first = `${quote(cellText(row[at.error]))} on line ${line}`;
       } catch (error) {
@@ -98,7 +102,18 @@ export async function readLong(
     (problem, line) => reading.reject(problem, line),
   );
 
-  reading.warnings.push(...blanks.cautions(reading));
+  if (unscored > 0) {
+    const message = `Left out ${plural(unscored, "row")} with neither a score nor an error.`;
+    reading.warnings.push({ code: "blank-scores", message });
+  }
+  if (outcome === "score") {
+    const scored = counts.flatMap(({ due, read }, config) =>
+      reading.dropped.has(config) ? [] : [{ id: reading.idOf(config), due, missing: due - read }],
+    );
+    const remedy =
+      "Mark failed runs in an error column, remove the rows of runs that were never made, or pass --drop.";
+    reading.warnings.push(...aboutUnevenScores(scored, remedy));
+  }
   if (failures.count > 0) {
     const message = `${plural(failures.count, "row")} with an error count as failed runs, whatever their ${outcome}. The first is ${failures.first}.`;
     reading.warnings.push({ code: "failed-runs", message });

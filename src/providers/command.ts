@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { z } from "zod";
 import { InputError } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
-import { listOf, quote } from "../core/words.ts";
+import { quote } from "../core/words.ts";
 import { PassingFault } from "./faults.ts";
 import { digestOfPath, fingerprint } from "./fingerprint.ts";
 import { isFile } from "./module.ts";
@@ -39,21 +39,29 @@ export function command(words: readonly string[], dir: string): Command {
   const parts = words.map((word) => {
     const prefix = isFile(resolve(dir, word)) ? "" : (/^-[^=]*=/.exec(word)?.[0] ?? "");
     const path = word.slice(prefix.length);
-    return isFile(resolve(dir, path)) ? { prefix, path } : { prefix: word };
+    // A log is the program's output, which would change with every run.
+    return isFile(resolve(dir, path)) && !path.endsWith(".log")
+      ? { prefix, path }
+      : { prefix: word };
   });
   const files = parts.flatMap(({ path }) => path ?? []);
-  const stamps = (): string =>
-    files.map((path) => statSync(resolve(dir, path), { throwIfNoEntry: false })?.mtimeMs).join();
-  const contents = (): string =>
-    fingerprint(parts.map(({ prefix, path }) => [prefix, path && digestOfPath(dir, path)]));
-  const original = { stamps: stamps(), contents: contents() };
+  const stampOf = (path: string): number | undefined =>
+    statSync(resolve(dir, path), { throwIfNoEntry: false })?.mtimeMs;
+  const original = new Map(
+    files.map((path) => [path, { stamp: stampOf(path), digest: digestOfPath(dir, path) }]),
+  );
   // Absolute paths let a command find its files from any working directory.
   const absolute = parts.map(({ prefix, path }) => prefix + (path ? resolve(dir, path) : ""));
   return {
-    fingerprint: original.contents,
+    fingerprint: fingerprint(
+      parts.map(({ prefix, path }) => [prefix, path && original.get(path)?.digest]),
+    ),
     run: async (input, signal, cwd = dir) => {
-      if (stamps() !== original.stamps && contents() !== original.contents) {
-        const message = `A file that the command names (${listOf(files, 6, "or")}) changed during the sweep, and old and new must not mix. Run again.`;
+      for (const [path, { stamp, digest }] of original) {
+        if (stampOf(path) === stamp || digestOfPath(dir, path) === digest) continue;
+        const message =
+          `The command names ${path}, which changed during the sweep, and old and new must not mix. Run again. ` +
+          "If the program itself writes that file, first take it out of the command, and pass --keep-outputs.";
         throw new InputError("changed-while-running", message);
       }
       return execute(absolute, JSON.stringify(input), signal, cwd);

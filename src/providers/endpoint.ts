@@ -51,13 +51,21 @@ export class Endpoint {
     );
   }
 
+  private get keyName(): string {
+    return this.settings.apiKeyEnv ?? `${this.provider.toUpperCase()}_API_KEY`;
+  }
+
   /** Loads the SDK and finds the key. A server at another address may need none. */
   open(): Promise<ChatClient> {
-    const { baseUrl } = this;
-    const name = this.settings.apiKeyEnv ?? `${this.provider.toUpperCase()}_API_KEY`;
+    const { baseUrl, keyName: name } = this;
     this.client ??= (async () => {
       const apiKey =
         baseUrl && !this.settings.apiKeyEnv ? (readSecret(name) ?? "none") : requireSecret(name);
+      if (/[^ -~]/.test(apiKey))
+        throw new InputError(
+          "bad-key",
+          `${name} holds a line break or text that is not ASCII. Copy the key again.`,
+        );
       return this.provider === "anthropic"
         ? (await import("./anthropic.ts")).anthropicClient({ apiKey, baseUrl })
         : (await import("./openai.ts")).openaiClient({ apiKey, baseUrl });
@@ -131,11 +139,16 @@ export class Endpoint {
   /** A provider's error as the sweep should see it. Only one about the content is the call's own. */
   explain(error: unknown, model: string): unknown {
     const fault = faultOf(error);
+    if (fault instanceof InputError && fault.code === "bad-key")
+      return new InputError(fault.code, `${fault.message} It is read from ${this.keyName}.`);
     if (fault) return fault;
     const status = isObject(error) ? error.status : undefined;
     const message = messageOf(error);
     if (typeof status !== "number")
-      return new PassingFault(`The reply could not be read: ${message}`, true);
+      return new PassingFault(
+        `The reply could not be read (${message}). If that lasts, check baseUrl.`,
+        true,
+      );
     if (status === 413 || ABOUT_THE_CONTENT.test(message)) return error;
     const remedy =
       status === 404

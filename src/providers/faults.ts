@@ -27,7 +27,8 @@ const NEVER_SENT =
   /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH|UND_ERR_CONNECT_TIMEOUT)$/;
 const CUT =
   /^(ECONNRESET|ETIMEDOUT|UND_ERR_(SOCKET|HEADERS_TIMEOUT|BODY_TIMEOUT|RES_CONTENT_LENGTH_MISMATCH))$/;
-const SPEND_LIMIT = /spend.?limit|insufficient_quota|credit balance|usage limits/i;
+const SPEND_LIMIT =
+  /(spend|billing).?(hard.?)?limit|insufficient_quota|credit balance|usage limits|budget.?(has been )?exceeded/i;
 
 /**
  * What an error from an SDK, from `fetch` or from a user's own code means for the sweep: a

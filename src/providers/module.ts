@@ -108,6 +108,8 @@ async function load<F>(path: string, file: string, files: ReadonlyMap<string, st
 
 /** Charges the `cost` of a reply from a user's code, if it has a sound one. */
 export function chargeReported(reply: unknown, charge: (dollars: number) => void): void {
-  const cost = isObject(reply) ? reply.cost : undefined;
+  const given = isObject(reply) ? reply.cost : undefined;
+  // Decimal types, such as Python's, are written to JSON as text.
+  const cost = typeof given === "string" && given.trim() !== "" ? Number(given) : given;
   if (typeof cost === "number" && cost >= 0 && Number.isFinite(cost)) charge(cost);
 }

@@ -10,6 +10,12 @@ export function loadEnvFiles(dir: string): void {
 
 const SHORTEST_SECRET = 8;
 const namedSecrets = new Set<string>();
+const literalSecrets = new Set<string>();
+
+/** Has a key that is written out in the design redacted from now on. */
+export function noteSecret(value: string): void {
+  literalSecrets.add(value.trim());
+}
 
 /** The value of a variable that the design names as a key. From then on it is redacted. */
 export function readSecret(name: string): string | undefined {
@@ -28,7 +34,7 @@ export function requireSecret(name: string): string {
 
 /** SORT_KEY=customer_id is no secret, and blanking it out of an output would change the score. */
 function looksSecret(name: string, value: string): boolean {
-  if (/(SECRET|PASSWORD|API_?KEY)$/i.test(name)) return true;
+  if (/(SECRET|PASSWORD|(API|SECRET)_?KEY)$/i.test(name)) return true;
   return (
     /(KEY|TOKEN)(_ID)?$/i.test(name) &&
     value.length >= 16 &&
@@ -41,11 +47,10 @@ function looksSecret(name: string, value: string): boolean {
 export function redactor(): (text: string) => string {
   const secrets = Object.entries(process.env)
     .map(([name, value = ""]) => ({ name, value: value.trim() }))
-    .filter(
-      ({ name, value }) =>
-        value.length >= SHORTEST_SECRET && (namedSecrets.has(name) || looksSecret(name, value)),
-    )
+    .filter(({ name, value }) => namedSecrets.has(name) || looksSecret(name, value))
     .map(({ value }) => value)
+    .concat([...literalSecrets])
+    .filter((value) => value.length >= SHORTEST_SECRET)
     .filter((value) => !/^[\d.]+$/.test(value)) // Blanking a number would break the JSON around it.
     .flatMap((value) => [JSON.stringify(value).slice(1, -1), value])
     .sort((a, b) => b.length - a.length);

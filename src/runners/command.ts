@@ -25,6 +25,8 @@ export function commandRunner(words: readonly string[], dir: string, freshDir: b
         const reply =
           tryParseJson(stdout) ?? stdout.split("\n").map(tryParseJson).findLast(isReply);
         if (exit.status === 0) return readReply(reply ?? stdout, context);
+        if (isReply(reply) && reply.error)
+          return { error: `${readReply(reply, context).error} (${exit.summary})` };
         chargeReported(reply, context.charge);
         return { error: exit.summary };
       },

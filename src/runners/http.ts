@@ -3,7 +3,8 @@ import { tryParseJson } from "../core/json.ts";
 
 import { faultOfStatus } from "../providers/faults.ts";
 import { fingerprint } from "../providers/fingerprint.ts";
-import { requireSecret } from "../providers/secrets.ts";
+import { chargeReported } from "../providers/module.ts";
+import { noteSecret, requireSecret } from "../providers/secrets.ts";
 import { inputOf, type Runner, readReply } from "./runner.ts";
 
 export interface HttpSettings {
@@ -20,6 +21,9 @@ const CREDENTIAL = /auth|key|token|secret|cookie/i;
 
 /** Posts JSON to a server for each output. */
 export function httpRunner({ url, headers = {} }: HttpSettings): Runner {
+  for (const [name, value] of Object.entries(headers))
+    if (/^authorization$|api-?key$/i.test(name) && !value.includes("${"))
+      noteSecret(value.replace(/^\s*(bearer|basic|token)\s+/i, ""));
   const resolveHeaders = (): Headers => {
     const resolved = new Headers({ "content-type": "application/json" });
     for (const [name, template] of Object.entries(headers)) {
@@ -56,6 +60,7 @@ export function httpRunner({ url, headers = {} }: HttpSettings): Runner {
         const { status } = response;
         const text = await response.text();
         if (response.ok) return readReply(tryParseJson(text) ?? text, context);
+        chargeReported(tryParseJson(text), context.charge);
         const message = `HTTP ${status} from the runner: ${text}`;
         if (MISDIRECTED.includes(status))
           throw new InputError("request-refused", `Check runner.http. ${message}`);

@@ -11,6 +11,7 @@ import { LossBook } from "./losses.ts";
 import { asJudgedBy, fingerprintsOf, PEOPLE } from "./resolved.ts";
 import { segmentationOf } from "./segmentation.ts";
 import type { Selection, SweepState } from "./stage.ts";
+import { aboutAgreement, aboutZeros } from "./sweep-cautions.ts";
 import { SweepData } from "./sweep-data.ts";
 
 /**
@@ -51,22 +52,24 @@ export function analyseSweep(
   const { all, data, settings, cautions, sets, gaps } = gathered;
   const result = analyse(data, settings, {
     wholeGrid: true,
-    cautions,
+    cautions: [...cautions, ...aboutZeros(data, gaps)],
     segmentation: segment && segmentationOf(db, sweep, segment),
   });
   const judges = [...byJudge].map(([name, own]) => ({ name, data: own.dataset() }));
+  const agreements = judges.flatMap((first, index) =>
+    judges.slice(index + 1).flatMap((second) => {
+      const found = agreement(first.data, second.data, settings.confidence);
+      return found ? [{ judges: [first.name, second.name] as const, ...found }] : [];
+    }),
+  );
   return {
     ...gathered,
     losses,
     result: {
       ...result,
       configs: result.configs.map((config) => ({ ...config, metrics: all.metricMeans(config.id) })),
-      agreement: judges.flatMap((first, index) =>
-        judges.slice(index + 1).flatMap((second) => {
-          const found = agreement(first.data, second.data, settings.confidence);
-          return found ? [{ judges: [first.name, second.name] as const, ...found }] : [];
-        }),
-      ),
+      agreement: agreements,
+      warnings: [...result.warnings, ...aboutAgreement(agreements)],
       losses: losses.losses(
         result.configs.map((config) => config.id),
         gathered.view.results,

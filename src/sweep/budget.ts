@@ -32,6 +32,10 @@ export class Budget {
     return this.counted;
   }
 
+  get isCapped(): boolean {
+    return this.cap < Number.POSITIVE_INFINITY;
+  }
+
   /** Whether a call is waiting for room. */
   get congested(): boolean {
     return this.waiting.length > 0;
@@ -69,7 +73,7 @@ export class Budget {
   }
 
   private admits({ amount, blind }: Reservation): boolean {
-    if (this.cap === Number.POSITIVE_INFINITY || (amount === 0 && !blind)) return true;
+    if (!this.isCapped || (amount === 0 && !blind)) return true;
     let committed = this.counted;
     for (const other of this.inFlight) {
       if (blind && other.blind) return false;

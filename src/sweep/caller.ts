@@ -47,6 +47,8 @@ const NOTE_CHARS = 2000;
 const NOTICEABLE_WAIT_MS = 5000;
 /** Calls stuck on so many examples, with no answer in between, mean an outage. */
 const EXAMPLES_IN_OUTAGE = 3;
+/** So many refusals in a row, for a config or judge that has worked, mean that the set-up has broken. */
+const REFUSALS_TO_STOP = 5;
 
 /** Makes every call that may cost money: on record, within the budget, and again after a passing fault. */
 export class Caller {
@@ -57,6 +59,8 @@ export class Caller {
   private readonly brake: Brake;
   /** For each kind of call, the examples that were given up on since its last answer. */
   private readonly stuck = new Map<string, Set<string>>();
+  /** For each payer, the requests refused since its last answer. */
+  private readonly refusals = new Map<string, number>();
   private closed = false;
   private explainedUntil = 0;
   private readonly inFlight = new Set<AbortController>();
@@ -126,7 +130,8 @@ export class Caller {
       fault.retryAfterMs ??
       Math.min(LONGEST_BACKOFF_MS, delayMs * 2 ** (attempt - 1)) * (1 - Math.random() / 4);
     if (attempt >= attempts || wait > LONGEST_WAIT_MS) {
-      this.gaveUp = this.note(fault.message);
+      const asked = wait > LONGEST_WAIT_MS ? `It asks for a wait of ${duration(wait)}. ` : "";
+      this.gaveUp = asked + this.note(fault.message);
       return false;
     }
     if (wait >= NOTICEABLE_WAIT_MS && performance.now() > this.explainedUntil) {
@@ -205,6 +210,7 @@ export class Caller {
       this.inFlight.delete(controller);
       const { elapsedMs } = ended;
       const thrown = "thrown" in ended ? ended.thrown : undefined;
+      if ("value" in ended) this.refusals.delete(`${payer.kind} ${payer.name}`);
       const fault = "value" in ended ? null : this.faultIn(thrown, work);
       const unanswered =
         thrown instanceof Timeout || (fault instanceof PassingFault && fault.maybeBilled);
@@ -245,7 +251,16 @@ export class Caller {
     thrown: unknown,
     { payer, limits, mayStall }: Work<T>,
   ): ReturnType<typeof faultOf> {
-    if (thrown instanceof SuspectSetUp && this.budget.knows(payer)) return null;
+    if (thrown instanceof SuspectSetUp && this.budget.knows(payer)) {
+      const who = `${payer.kind} ${payer.name}`;
+      const refusals = (this.refusals.get(who) ?? 0) + 1;
+      this.refusals.set(who, refusals);
+      if (refusals < REFUSALS_TO_STOP) return null;
+      return new SuspectSetUp(
+        thrown.code,
+        `${refusals} calls in a row went wrong. Once that is fixed, pass --retry-errors; or run again to carry on. ${thrown.message}`,
+      );
+    }
     const stalled = thrown instanceof Timeout && mayStall && limits.timeoutMs === undefined;
     // Ctrl-C also reaches whatever a module started, and that is no failure of its config.
     const excused = stalled || this.brake.stopped === "interrupted";

@@ -42,8 +42,13 @@ export function* judgmentsOf(view: SweepView, set: RanSet, gaps: Gaps): Generato
   if (judgeMetric !== null) {
     const column = metrics.findIndex(({ name }) => name === judgeMetric);
     const rows = set.rows.flatMap((row) => {
-      if (row.output.status === "failed") return [row];
       const value = row.scores[column];
+      const isFailed = row.output.status === "failed";
+      const { id } = view.design.configs[row.config];
+      const { due = 0, missing = 0 } = gaps.scored.get(row.config) ?? {};
+      const lacks = Number(value === null && !isFailed);
+      gaps.scored.set(row.config, { id, due: due + 1, missing: missing + lacks });
+      if (isFailed) return [row];
       gaps[value === null ? "unanswered" : "answered"]++;
       return value === null ? [] : [{ ...row, value }];
     });

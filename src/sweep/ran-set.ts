@@ -1,4 +1,5 @@
 import { FAILED } from "../core/dataset.ts";
+import type { Scored } from "../decide/missing-scores.ts";
 import type { PlannedSet } from "../design/plan.ts";
 import type { OutputHead } from "../store/results.ts";
 import { problemOf } from "./records.ts";
@@ -26,6 +27,10 @@ export interface Gaps {
   /** What went wrong with each judgment, and with each score, that was given up on. */
   readonly noVotes: string[];
   readonly noScores: Map<string, string>;
+  /** The judging metric's scores, by config. */
+  readonly scored: Map<number, Scored>;
+  /** The first reason that the judging metric gave for a 0. */
+  whyZero?: string;
   notRecorded: number;
   /** Sets that are waiting for a person. */
   unreviewed: number;
@@ -39,6 +44,7 @@ export function noGaps(): Gaps {
     unanswered: 0,
     noVotes: [],
     noScores: new Map(),
+    scored: new Map(),
     notRecorded: 0,
     unreviewed: 0,
     noReference: new Set(),
@@ -90,7 +96,7 @@ function scoresOf(
   gaps: Gaps,
   progress: { finished: boolean },
 ): (number | null)[] {
-  const { metrics } = view.design;
+  const { metrics, judgeMetric } = view.design;
   const figures = new Map([
     ["cost", member.output?.cost ?? null],
     ["latencyMs", member.output?.latencyMs ?? null],
@@ -100,6 +106,8 @@ function scoresOf(
     const score = view.results.score(key);
     if (!isSettled(score)) progress.finished = false;
     else if (score?.failure) gaps.noScores.set(key, `${metric.name} (${problemOf(score)})`);
+    if (score?.value === 0 && metric.name === judgeMetric)
+      gaps.whyZero ??= score.reason ?? undefined;
     figures.set(metric.name, score?.value ?? null);
   }
   return metrics.map(({ name, weights }) => {

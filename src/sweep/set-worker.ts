@@ -24,6 +24,7 @@ export class SetWorker {
   /** The failures in a row of the runner, and of each judge and metric. */
   private readonly streaks = new Map<string, { failures: number; allowed: number }>();
   private toldOfRedaction = false;
+  private toldOfNoCost = false;
   private readonly note: (text: string) => string;
 
   constructor(shop: Workshop, batches: Batches) {
@@ -75,7 +76,7 @@ export class SetWorker {
     run: Pick<PlannedSet, "example" | "repeat">,
     member: Member,
   ): Promise<Member | undefined> {
-    const { experiment, view, caller, redact } = this.shop;
+    const { experiment, view, caller, redact, budget } = this.shop;
     const { key, config } = member;
     const { id, fingerprint } = view.design.configs[config];
     const payer: Payer = { kind: "run", name: id, version: `${view.design.runner} ${fingerprint}` };
@@ -97,6 +98,18 @@ export class SetWorker {
             this.toldOfRedaction = true;
             this.shop.notify(
               `An output of ${id} held a key from the environment. It is stored and judged with [redacted] in its place.`,
+            );
+          }
+          if (
+            !this.toldOfNoCost &&
+            answer.cost === null &&
+            !record.error &&
+            budget.isCapped &&
+            experiment.settings.runner.maxCallCost === undefined
+          ) {
+            this.toldOfNoCost = true;
+            this.shop.notify(
+              `A run of ${id} reported no cost, so the budget cannot limit such runs. Have the runner return cost, or set maxCallCost.`,
             );
           }
           return {

@@ -1,5 +1,8 @@
+import type { Dataset } from "../core/dataset.ts";
 import { abbreviate, listOf, percent, plural } from "../core/words.ts";
 import type { Caution } from "../decide/cautions.ts";
+import { aboutUnevenScores } from "../decide/missing-scores.ts";
+import type { Result } from "../decide/result.ts";
 import type { AnalysisSettings } from "../decide/settings.ts";
 import type { Gaps } from "./ran-set.ts";
 
@@ -47,6 +50,10 @@ export function* aboutGaps(gaps: Gaps, unusableReplies: number): Generator<Cauti
       withhold: `the judge has not answered for ${share} of what it is to judge`,
     };
   }
+  yield* aboutUnevenScores(
+    [...gaps.scored.values()],
+    `If such outputs are failures, have the metric score them 0. If not, ${retry}`,
+  );
   if (gaps.unreviewed > 0) {
     const message = `People have yet to review ${plural(gaps.unreviewed, "set")}. To review, run bestworst view on the design.`;
     yield { code: "awaiting-review", message };
@@ -63,6 +70,18 @@ export function* aboutGaps(gaps: Gaps, unusableReplies: number): Generator<Cauti
       message: `Left out ${plural(noReference.size, "example")} on which the expectedFrom config failed. ${retry}`,
     };
   }
+}
+
+/** Outputs that all tie at 0 would pass for equality, where nothing works or the metric is broken. */
+export function* aboutZeros({ outcome, value }: Dataset, { whyZero }: Gaps): Generator<Caution> {
+  if (outcome !== "score" || !value.includes(0) || value.some(Boolean)) return;
+  yield {
+    code: "all-zero",
+    message:
+      "Every output scored 0, so no config works, or the metric is broken. Check it against a few outputs." +
+      (whyZero ? ` Its first reason: ${abbreviate(whyZero, 400)}` : ""),
+    withhold: "every output scored 0",
+  };
 }
 
 export function* aboutErrors(
@@ -82,4 +101,12 @@ export function* aboutErrors(
     code: "failed-runs",
     message: `${plural(total, "run")} failed, and ${effect}. The commonest error: ${abbreviate(commonest[0], 300)}`,
   };
+}
+
+export function* aboutAgreement(agreements: Result["agreement"] = []): Generator<Caution> {
+  for (const { judges, upper } of agreements) {
+    if (upper === null || upper >= 0) continue;
+    const message = `${listOf(judges)} agree less than chance would have them, so their votes cancel and can pass for equality. Read some picks of each.`;
+    yield { code: "judges-disagree", message };
+  }
 }

@@ -49,12 +49,12 @@ describe("missing scores", () => {
     );
 
   test.each([
-    ["most", (i) => (i % 3 ? "NA" : 9), "z (80 of 120 rows)"],
-    ["all", () => "", "z (120 of 120 rows)"],
-    ["unreadable", (i) => (i % 2 ? "crashed" : 9), "z (60 of 120 rows)"],
+    ["most", (i) => (i % 3 ? "NA" : 9), "z (80 of 120)"],
+    ["all", () => "", "z (120 of 120)"],
+    ["unreadable", (i) => (i % 2 ? "crashed" : 9), "z (60 of 120)"],
   ])("of one config (%s) rule out a verdict until it is dropped", async (_, ofZ, tally) => {
     const result = await fit(scores(ofZ), { skipInvalid: true });
-    expect(warning(result, "too-few-votes")).toContain(tally);
+    expect(warning(result, "uneven-scores")).toContain(tally);
     expect(new Set(result.configs.map(({ verdict }) => verdict))).toEqual(new Set(["test-next"]));
     const without = await fit(scores(ofZ), { skipInvalid: true, drop: ["z"] });
     expect(byId(without, "verdict").x).toBe("deploy");

@@ -1,3 +1,4 @@
+import dns from "node:dns";
 import fc from "fast-check";
 
 fc.configureGlobal({ seed: 20_240_601, numRuns: 100 });
@@ -5,3 +6,10 @@ fc.configureGlobal({ seed: 20_240_601, numRuns: 100 });
 // No test may find a real key or address in the environment.
 for (const name of Object.keys(process.env))
   if (/^(ANTHROPIC|OPENAI)_/.test(name)) delete process.env[name];
+
+// A test that forgets its base URL fails here, before it can reach a provider's default.
+const { lookup } = dns;
+dns.lookup = (host, ...rest) => {
+  if (host === "localhost" || host === "127.0.0.1") return lookup(host, ...rest);
+  throw new Error(`Tests talk only to loopback servers, and this one looked up ${host}.`);
+};
