@@ -68,15 +68,13 @@ async function fromTable(source: TableSource, options: RouteOptions): Promise<Ro
 }
 
 async function fromSweep(design: string | Design, options: RouteOptions): Promise<RoutingInput> {
-  const [{ withStoredSweep }, { gatherSweep }, { segmentationOf }, { aboutZeros }] =
-    await Promise.all([
-      import("./stored.ts"),
-      import("../sweep/gather.ts"),
-      import("../sweep/segmentation.ts"),
-      import("../sweep/sweep-cautions.ts"),
-    ]);
+  const [{ withStoredSweep }, { gatherSweep }, { segmentationOf }] = await Promise.all([
+    import("./stored.ts"),
+    import("../sweep/gather.ts"),
+    import("../sweep/segmentation.ts"),
+  ]);
   return withStoredSweep(design, options, ({ db, sweep, warnings }) => {
-    const { data, settings, cautions, gaps } = gatherSweep(db, sweep, {
+    const { data, settings, cautions } = gatherSweep(db, sweep, {
       split: options.split,
       overrides: analysisOf(options),
     });
@@ -84,7 +82,7 @@ async function fromSweep(design: string | Design, options: RouteOptions): Promis
       data,
       settings,
       segmentation: segmentationOf(db, sweep, options.segment),
-      cautions: [...warnings, ...cautions, ...aboutZeros(data, gaps)],
+      cautions: [...warnings, ...cautions],
       factors: (sweep.design.settings as Pick<RoutingInput, "factors">).factors,
     };
   });

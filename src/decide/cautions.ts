@@ -11,6 +11,18 @@ import { most } from "./verdicts.ts";
 /** A warning about the evidence. One with `withhold`, a short reason, rules out deploy and prune. */
 export interface Caution extends Warning {
   readonly withhold?: string;
+  /** Ids of configs that look better than they may be. If given, only what rests on them is withheld. */
+  readonly flatters?: readonly string[];
+}
+
+/** Why a conclusion that rests on these configs must be withheld, if it must. */
+export function reasonToWithhold(
+  cautions: readonly Caution[],
+  restsOn: readonly string[],
+): string | undefined {
+  return cautions.find(
+    ({ withhold, flatters }) => withhold && (flatters?.some((id) => restsOn.includes(id)) ?? true),
+  )?.withhold;
 }
 
 /** When slots explain this share of at least this many picks, the picks say nothing else. */

@@ -4,7 +4,7 @@ import { isHeldOut, isTuning } from "../core/example.ts";
 import { formatCount, listOf, percent, plural, quote, suggest } from "../core/words.ts";
 import { oneSidedZ } from "../stats/distributions.ts";
 import { pairedLead } from "../stats/paired.ts";
-import type { Caution } from "./cautions.ts";
+import { type Caution, reasonToWithhold } from "./cautions.ts";
 import { sequentialBoundary } from "./comparisons.ts";
 import { type Duel, duel } from "./duel.ts";
 import { changeIn, type Figures } from "./figures.ts";
@@ -46,7 +46,10 @@ export function gate(input: GateInput): Omit<GateResult, "passed"> {
   const duels = input.pairs.map(({ baseline, candidate }) =>
     duel(data, indexOf(baseline), indexOf(candidate), settings),
   );
-  const missing = cautions.find(({ withhold }) => withhold)?.withhold;
+  const missing = reasonToWithhold(
+    cautions,
+    input.pairs.flatMap(({ baseline, candidate }) => [baseline, candidate]),
+  );
   if (!missing && duels.every(({ examples }) => examples === 0))
     throw new InputError(
       "no-shared-examples",

@@ -43,7 +43,9 @@ const CURVE_POINTS = 8;
 export function decideRouting(input: RoutingInput): Routing {
   const { data, settings, segmentation, maxMeanCost } = input;
   const evidence = gatherEvidence(data, settings);
-  const { cautions, withheld } = rule(evidence, input.cautions);
+  // A segment may go to any config, so a doubt about one is a doubt about the policy.
+  const doubts = input.cautions?.map((caution) => ({ ...caution, flatters: undefined }));
+  const { cautions, withheld } = rule(evidence, doubts);
   const split = partition(evidence, segmentation);
   const assigner = new Assigner(split, standings(split));
   const { all } = assigner;

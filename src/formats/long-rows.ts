@@ -1,7 +1,7 @@
 import { Column } from "../core/column.ts";
 import { BEST, type Dataset, FAILED, type Outcome, UNRANKED, WORST } from "../core/dataset.ts";
 import { plural, quote } from "../core/words.ts";
-import { aboutUnevenScores } from "../decide/missing-scores.ts";
+import { ScoreRoll } from "../decide/missing-scores.ts";
 import { columnFor, ROLES, type Role, type Shape } from "./judgment-columns.ts";
 import { checkLongSet, TIE, UNSCORED } from "./long-sets.ts";
 import { NumberReader } from "./numbers.ts";
@@ -39,8 +39,7 @@ export async function readLong(
   const spoiled = new Set<number>();
   const lines = new Column(Int32Array);
   let unscored = 0;
-  /** For each config, its rows, and those that gave a score or an error. */
-  const counts: { due: number; read: number }[] = [];
+  const roll = new ScoreRoll();
   const msPerUnit = (options.latencyUnit ?? unitIn(options.latency)) === "s" ? 1000 : 1;
   const failures = { count: 0, first: "" };
 
@@ -74,10 +73,10 @@ export async function readLong(
     (row, line) => {
       if (width !== table.columns.length) [at, width] = [locate(), table.columns.length];
       const set = setOf(row);
+      let config: number | undefined;
+      let isScored = false;
       try {
-        const config = configOf(row);
-        counts[config] ??= { due: 0, read: 0 };
-        counts[config].due++;
+        config = configOf(row);
         const failed = at.error >= 0 && isError(cellText(row[at.error]));
         const value = failed ? FAILED : outcomeOf(outcome, row, at[outcome], numbers);
         builder.addRow(set, config, value, {
@@ -88,13 +87,20 @@ export async function readLong(
           cost: numbers.readAmount(row, at.cost),
           latencyMs: numbers.readAmount(row, at.latency) * msPerUnit,
         });
-        if (outcome === "score" && value === UNSCORED) unscored++;
-        else counts[config].read++;
+        isScored = value !== UNSCORED;
+        if (outcome === "score" && !isScored) unscored++;
         if (failed && failures.count++ === 0)
           failures.first = `${quote(cellText(row[at.error]))} on line ${line}`;
       } catch (error) {
         if (outcome !== "score") spoiled.add(set);
         throw error;
+      } finally {
+        if (outcome === "score" && config !== undefined && !reading.dropped.has(config))
+          roll.add(
+            cellName(row[at.example < 0 ? at.set : at.example]),
+            reading.idOf(config),
+            !isScored,
+          );
       }
       lines.push(line);
       reading.checkRowCount();
@@ -106,14 +112,11 @@ export async function readLong(
     const message = `Left out ${plural(unscored, "row")} with neither a score nor an error.`;
     reading.warnings.push({ code: "blank-scores", message });
   }
-  if (outcome === "score") {
-    const scored = counts.flatMap(({ due, read }, config) =>
-      reading.dropped.has(config) ? [] : [{ id: reading.idOf(config), due, missing: due - read }],
-    );
-    const remedy =
-      "Mark failed runs in an error column, remove the rows of runs that were never made, or pass --drop.";
-    reading.warnings.push(...aboutUnevenScores(scored, remedy));
-  }
+  reading.warnings.push(
+    ...roll.cautions(
+      "Mark failed runs in an error column, remove the rows of runs that were never made, or pass --drop.",
+    ),
+  );
   if (failures.count > 0) {
     const message = `${plural(failures.count, "row")} with an error count as failed runs, whatever their ${outcome}. The first is ${failures.first}.`;
     reading.warnings.push({ code: "failed-runs", message });
@@ -129,8 +132,8 @@ export async function readLong(
 
 /** The unit that a column's name states, as "latency_s", "Time (sec)" and "totalSeconds" do. */
 function unitIn(column = ""): "ms" | "s" {
-  const words = column.toLowerCase().replace(/(milli|micro|nano)[\s_-]*sec\w*/, "");
-  return /((^|[\W_])(s|secs?)|seconds?)\W*$/.test(words) ? "s" : "ms";
+  const words = column.toLowerCase().replace(/(milli|micro|nano|[µμ])[\s_-]*sec\w*/, "");
+  return /((^|\P{L})(s|secs?)|seconds?)\P{L}*$/u.test(words) ? "s" : "ms";
 }
 
 function outcomeOf(outcome: Outcome, row: Row, column: number, numbers: NumberReader): number {

@@ -149,8 +149,11 @@ function pickReader(
 function byName(row: Row, items: readonly number[], column: number): number {
   for (let slot = 0; slot < items.length; slot++)
     if (row[items[slot]] === row[column]) return row[column] === "" ? NOBODY : slot;
-  const name = looseName(row[column]);
-  return name === "" ? NOBODY : items.findIndex((item) => looseName(row[item]) === name);
+  // The pick 5.0 is the item 5, but the pick 1 is not the item 1.0: that is more likely a slot.
+  const names = [cellName(row[column]).toLowerCase(), looseName(row[column])];
+  return names[0] === ""
+    ? NOBODY
+    : items.findIndex((item) => names.includes(cellName(row[item]).toLowerCase()));
 }
 
 /** A slot is written as 2, B or item2 and, for a pair, as model_b or right. */

@@ -1,13 +1,15 @@
 import { InputError, messageOf } from "../core/errors.ts";
 import { asText, isObject, tryParseJson } from "../core/json.ts";
+import { listOf } from "../core/words.ts";
 import { fingerprint } from "../providers/fingerprint.ts";
 import {
   asJson,
   asSet,
-  comparable,
+  containsAll,
   exactMatch,
   fieldAccuracy,
   overlap,
+  soughtIn,
   toolsUsedRightly,
 } from "./matching.ts";
 import type { Metric, MetricTask } from "./metric.ts";
@@ -37,20 +39,16 @@ async function measureOf(settings: BuiltIn): Promise<Measure> {
       return ({ output, example }) => exactMatch(output, example.expected, settings.ignoreCase);
     case "contains":
       return ({ output, example }) =>
-        [settings.value ?? example.expected]
-          .flat()
-          .every((part) =>
-            comparable(output, settings.ignoreCase).includes(comparable(part, settings.ignoreCase)),
-          );
+        containsAll(output, settings.value ?? soughtIn(example.expected), settings.ignoreCase);
     case "regex": {
-      const pattern = compiled(
-        "pattern",
-        () => new RegExp(settings.pattern, settings.ignoreCase ? "i" : ""),
-      );
+      // Unicode mode refuses escapes that people write, such as \-, so it is on only where needed.
+      const flags =
+        (/\\[pPu]\{/.test(settings.pattern) ? "u" : "") + (settings.ignoreCase ? "i" : "");
+      const pattern = compiled("pattern", () => new RegExp(settings.pattern, flags));
       return ({ output }) => pattern.test(asText(output));
     }
     case "length":
-      return ({ output }) => asText(output).length;
+      return ({ output }) => [...asText(output)].length;
     case "valid-json":
       return ({ output }) => typeof output !== "string" || tryParseJson(output) !== undefined;
     case "json-schema":
@@ -75,8 +73,14 @@ async function measureOf(settings: BuiltIn): Promise<Measure> {
       };
     default: {
       const { type, field, ignoreCase } = settings;
-      return ({ output, example }) =>
-        overlap(type, asSet(output, field, ignoreCase), asSet(example.expected, field, ignoreCase));
+      return ({ output, example: { expected } }) => {
+        const truth = asJson(expected);
+        if (isObject(truth) && (field === undefined || !Object.hasOwn(truth, field)))
+          throw new Error(
+            `The expected answer is an object. Set field to one of its keys: ${listOf(Object.keys(truth), 12, "or")}.`,
+          );
+        return overlap(type, asSet(output, field, ignoreCase), asSet(expected, field, ignoreCase));
+      };
     }
   }
 }

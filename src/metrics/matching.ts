@@ -1,13 +1,25 @@
 import { asText, canonicalJson, isObject, tryParseJson } from "../core/json.ts";
 
-/** A value as data: text that is JSON, bare or in one code fence, is parsed. Undefined if it is not. */
+/** A fence on lines of its own, so that backticks inside a string do not end it. */
+const BLOCK = /^[ \t]*```([^\n`]*)\n([\s\S]*?)^[ \t]*```/gm;
+const INLINE = /```(json)?([\s\S]*?)```/gi;
+
+/** A value as data: text that is JSON, bare or in a code fence, is parsed. Undefined if it is not. */
 export function asJson(value: unknown): unknown {
   if (typeof value !== "string") return value;
-  return (
-    tryParseJson(value) ??
-    tryParseJson(/```(?:json)?\s*([\s\S]*?)```/.exec(value)?.[1] ?? "") ??
-    (value.trim() === "null" ? null : undefined)
-  );
+  const bare = tryParseJson(value);
+  if (bare !== undefined) return bare;
+  const isJson = ([, tag = ""]: RegExpExecArray): number => Number(/json/i.test(tag));
+  return [...value.matchAll(BLOCK), ...value.matchAll(INLINE)]
+    .sort((a, b) => isJson(b) - isJson(a))
+    .map(([, , code]) => tryParseJson(code))
+    .find((parsed) => parsed !== undefined);
+}
+
+/** The object or list that the whole of a text spells, as in a CSV's cell; else the value itself. */
+function unspelt(value: unknown): unknown {
+  const parsed = typeof value === "string" ? tryParseJson(value) : value;
+  return typeof parsed === "object" && parsed !== null ? parsed : value;
 }
 
 /** A value as text in which spaces at the ends, key order and the form of accents do not matter. */
@@ -19,18 +31,38 @@ export function comparable(value: unknown, ignoreCase = false): string {
 }
 
 export function exactMatch(output: unknown, expected: unknown, ignoreCase?: boolean): boolean {
-  const structured = typeof output === "object" || typeof expected === "object";
+  const structured = [output, expected].some((value) => typeof unspelt(value) === "object");
   const [ours, theirs] = [output, expected].map((value) =>
     comparable(structured ? (asJson(value) ?? value) : value, ignoreCase),
   );
   return ours === theirs;
 }
 
-function leaves(value: unknown, path: string, found: Map<string, unknown>): Map<string, unknown> {
-  const entries = typeof value === "object" && value !== null ? Object.entries(value) : [];
-  if (entries.length === 0) found.set(path, value);
-  for (const [key, inner] of entries) leaves(inner, `${path}${JSON.stringify(key)}`, found);
-  return found;
+/** Whether the output holds `wanted` or, if that is a list, each of its items. */
+export function containsAll(output: unknown, wanted: unknown, ignoreCase?: boolean): boolean {
+  return [wanted].flat().every((part) => {
+    const whole = isObject(part) ? (asJson(output) ?? output) : output;
+    return comparable(whole, ignoreCase).includes(comparable(part, ignoreCase));
+  });
+}
+
+/** What an example's expected answer asks `contains` to look for. */
+export function soughtIn(expected: unknown): unknown {
+  const wanted = unspelt(expected);
+  if ([wanted].flat().some((part) => comparable(part) !== "")) return wanted;
+  throw new Error("The expected answer is empty, so every output would contain it.");
+}
+
+function entriesOf(value: unknown): [string, unknown][] {
+  return typeof value === "object" && value !== null ? Object.entries(value) : [];
+}
+
+/** Each leaf of `truth`, beside what stands in its place in `given`: null if nothing does. */
+function leafPairs(truth: unknown, given: unknown): [unknown, unknown][] {
+  const entries = entriesOf(truth);
+  if (entries.length === 0) return [[truth, given ?? null]];
+  const own = new Map(entriesOf(given));
+  return entries.flatMap(([key, inner]) => leafPairs(inner, own.get(key)));
 }
 
 /** The share of the expected answer's leaf fields that the output has right. Extra fields are ignored. */
@@ -44,12 +76,15 @@ export function fieldAccuracy(
     throw new Error("The expected answer is not a JSON object or list.");
   const given = asJson(output);
   if (typeof given !== "object" || given === null) return 0;
-  const got = leaves(given, "", new Map());
-  const wanted = [...leaves(truth, "", new Map())];
-  const right = wanted.filter(([path, value]) => {
-    const answer = got.get(path) ?? null;
-    if (typeof value === "number" && typeof answer === "number")
-      return Math.abs(value - answer) <= tolerance + 1e-12;
+  const wanted = leafPairs(truth, given);
+  const right = wanted.filter(([value, answer]) => {
+    if (typeof value === "number" && typeof answer === "number") {
+      const rounding =
+        Number.isInteger(value) && Number.isInteger(answer)
+          ? 0
+          : 2 * Number.EPSILON * Math.abs(value);
+      return Math.abs(value - answer) <= tolerance + 1e-12 + rounding;
+    }
     return (
       typeof value === typeof answer &&
       comparable(value, ignoreCase) === comparable(answer, ignoreCase)

@@ -39,10 +39,7 @@ export function command(words: readonly string[], dir: string): Command {
   const parts = words.map((word) => {
     const prefix = isFile(resolve(dir, word)) ? "" : (/^-[^=]*=/.exec(word)?.[0] ?? "");
     const path = word.slice(prefix.length);
-    // A log is the program's output, which would change with every run.
-    return isFile(resolve(dir, path)) && !path.endsWith(".log")
-      ? { prefix, path }
-      : { prefix: word };
+    return isFile(resolve(dir, path)) ? { prefix, path } : { prefix: word };
   });
   const files = parts.flatMap(({ path }) => path ?? []);
   const stampOf = (path: string): number | undefined =>

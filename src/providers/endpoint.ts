@@ -29,7 +29,7 @@ export const DEFAULT_MAX_TOKENS = 4096;
 const TYPICAL_REPLY_TOKENS = 500;
 /** A 400 that is about this one request, and not about how all of them are set up. */
 const ABOUT_THE_CONTENT =
-  /(prompt|input|image) (is )?too (long|large)|context.(length|size|window)|content.(filter|policy|management)|could not process|flagged/i;
+  /(prompt|input|image) (is )?too (long|large)|image.{0,20} exceed|context.(length|size|window)|content.(filter|policy|management)|could not process|flagged/i;
 
 /** A provider's server, with prices. */
 export class Endpoint {

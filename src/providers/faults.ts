@@ -27,8 +27,9 @@ const NEVER_SENT =
   /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH|UND_ERR_CONNECT_TIMEOUT)$/;
 const CUT =
   /^(ECONNRESET|ETIMEDOUT|UND_ERR_(SOCKET|HEADERS_TIMEOUT|BODY_TIMEOUT|RES_CONTENT_LENGTH_MISMATCH))$/;
-const SPEND_LIMIT =
-  /(spend|billing).?(hard.?)?limit|insufficient_quota|credit balance|usage limits|budget.?(has been )?exceeded/i;
+const SPEND_LIMIT = /spend.?limit|insufficient_quota|credit balance|usage limits/i;
+/** As words in a message, these could be about an agent's own limits. */
+const SPEND_LIMIT_CODE = /budget_exceeded|billing_hard_limit/;
 
 /**
  * What an error from an SDK, from `fetch` or from a user's own code means for the sweep: a
@@ -48,7 +49,7 @@ export function faultOf(error: unknown): PassingFault | SpendLimitFault | InputE
     if (typeof status === "number") {
       return faultOfStatus(
         status,
-        `${cause.name} ${cause.code} ${cause.errorCode}`,
+        `${cause.name} ${cause.code} ${cause.errorCode} ${cause.type}`,
         message,
         cause.headers,
       );
@@ -71,6 +72,7 @@ export function faultOfStatus(
 ): PassingFault | SpendLimitFault | InputError | null {
   if (
     status === 402 ||
+    SPEND_LIMIT_CODE.test(codes) ||
     ((status === 429 || status === 400) && SPEND_LIMIT.test(`${codes} ${message}`))
   ) {
     return new SpendLimitFault(message);

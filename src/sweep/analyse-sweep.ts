@@ -11,7 +11,7 @@ import { LossBook } from "./losses.ts";
 import { asJudgedBy, fingerprintsOf, PEOPLE } from "./resolved.ts";
 import { segmentationOf } from "./segmentation.ts";
 import type { Selection, SweepState } from "./stage.ts";
-import { aboutAgreement, aboutZeros } from "./sweep-cautions.ts";
+import { aboutAgreement } from "./sweep-cautions.ts";
 import { SweepData } from "./sweep-data.ts";
 
 /**
@@ -52,7 +52,7 @@ export function analyseSweep(
   const { all, data, settings, cautions, sets, gaps } = gathered;
   const result = analyse(data, settings, {
     wholeGrid: true,
-    cautions: [...cautions, ...aboutZeros(data, gaps)],
+    cautions,
     segmentation: segment && segmentationOf(db, sweep, segment),
   });
   const judges = [...byJudge].map(([name, own]) => ({ name, data: own.dataset() }));

@@ -3,7 +3,7 @@ import { InputError, messageOf } from "../core/errors.ts";
 import { plural } from "../core/words.ts";
 import type { BatchRoute, Judge } from "../judges/judge.ts";
 import type { BatchResult } from "../providers/chat.ts";
-import { PassingFault, SpendLimitFault } from "../providers/faults.ts";
+import { PassingFault, SpendLimitFault, SuspectSetUp } from "../providers/faults.ts";
 import type { GradingTask } from "../providers/grading.ts";
 import type { BatchedAttempt, BatchRow, Payer } from "../store/ledger.ts";
 import { judgmentRecord, problemOf } from "./records.ts";
@@ -13,6 +13,8 @@ import type { Workshop } from "./workshop.ts";
 const LARGEST = { requests: 10_000, bytes: 100 * 1024 ** 2 };
 /** How far the provider's clock may be behind ours. */
 const CLOCK_SKEW_MS = 600_000;
+/** A day short of the 29 for which the provider keeps results. */
+const KEPT_MS = 28 * 86_400_000;
 
 interface Deferred extends Omit<BatchedAttempt, "id"> {
   readonly bytes: number;
@@ -115,22 +117,32 @@ export class Batches {
     }
   }
 
-  /** Waits for every batch on record, this run's or an earlier one's, and stores its results. */
-  async collect(): Promise<void> {
+  /**
+   * Waits for every batch on record, this run's or an earlier one's, and stores its results.
+   * @param mayGiveUp Whether a recent batch that the provider does not know may be paid for again.
+   */
+  async collect(mayGiveUp = false): Promise<void> {
     const { ledger, brake, budget, experiment } = this.shop;
     for (const batch of ledger.openBatches()) {
       const routes = experiment.judges.filter((judge) => judge.batch);
-      const route = (routes.find((judge) => judge.name === batch.judge) ?? routes[0])?.batch;
+      const judge = routes.find(({ name }) => name === batch.judge) ?? routes[0];
+      const route = judge?.batch;
       for (let attempt = 1; route && !brake.halted; attempt++) {
         try {
-          await this.collectOne(batch, route, () => {
+          await this.collectOne(batch, route, budget.knows(judgePayer(judge)), () => {
             attempt = 1;
           });
           break;
         } catch (error) {
           const fault = route.explain(error);
           if (batch.remoteId && (error as { status?: unknown }).status === 404) {
-            ledger.closeBatch(batch.id); // Results expire. Its calls stay on record as possibly billed.
+            // Once it is closed, its calls stay on record as possibly billed.
+            if (mayGiveUp || Date.now() - batch.createdAt > KEPT_MS) ledger.closeBatch(batch.id);
+            else
+              brake.pull(
+                "provider",
+                `It accepted batch ${batch.remoteId}, and now gives 404 for it. Check the key and baseUrl, or pass --retry-errors to give it up and pay again.`,
+              );
             break;
           }
           this.take(fault);
@@ -142,9 +154,11 @@ export class Batches {
     budget.recount();
   }
 
+  /** @param hasWorked Whether its judge has had answers before. */
   private async collectOne(
     batch: BatchRow,
     route: BatchRoute,
+    hasWorked: boolean,
     onContact: () => void,
   ): Promise<void> {
     const { ledger, brake, notify } = this.shop;
@@ -170,13 +184,18 @@ export class Batches {
         if (brake.halted) return;
         results = await client.results(suspect);
       }
+      // Whether an error is one request's or the whole set-up's shows only when all have been read.
+      const errors: [BatchedAttempt, BatchResult][] = [];
       for await (const result of results) {
         const attempt = waiting.get(result.id);
         if (!attempt) continue;
         if (!remoteId) ledger.confirmBatch(batch.id, suspect);
         remoteId = suspect;
-        this.receive(attempt, result, route);
+        if ("error" in result) errors.push([attempt, result]);
+        else this.receive(attempt, result, route, true);
       }
+      const isSound = hasWorked || errors.length < batch.size;
+      for (const [attempt, result] of errors) this.receive(attempt, result, route, isSound);
       if (remoteId) return ledger.closeBatch(batch.id);
     }
     this.writeOff(batch.id, "The batch never reached the provider.");
@@ -186,12 +205,13 @@ export class Batches {
     { id, key, candidates }: BatchedAttempt,
     result: BatchResult,
     route: BatchRoute,
+    isSetUpSound: boolean,
   ): void {
     const { ledger, caller, view } = this.shop;
     const fault = "error" in result ? route.explain(result.error) : undefined;
     if (
       fault instanceof PassingFault ||
-      fault instanceof InputError ||
+      (fault instanceof InputError && !(isSetUpSound && fault instanceof SuspectSetUp)) ||
       fault instanceof SpendLimitFault
     ) {
       ledger.settle(id, "rejected", null, caller.note(fault.message));

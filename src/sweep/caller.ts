@@ -47,7 +47,7 @@ const NOTE_CHARS = 2000;
 const NOTICEABLE_WAIT_MS = 5000;
 /** Calls stuck on so many examples, with no answer in between, mean an outage. */
 const EXAMPLES_IN_OUTAGE = 3;
-/** So many refusals in a row, for a config or judge that has worked, mean that the set-up has broken. */
+/** Refusals on so many examples in a row, for a config or judge that has worked, mean that the set-up has broken. */
 const REFUSALS_TO_STOP = 5;
 
 /** Makes every call that may cost money: on record, within the budget, and again after a passing fault. */
@@ -59,8 +59,8 @@ export class Caller {
   private readonly brake: Brake;
   /** For each kind of call, the examples that were given up on since its last answer. */
   private readonly stuck = new Map<string, Set<string>>();
-  /** For each payer, the requests refused since its last answer. */
-  private readonly refusals = new Map<string, number>();
+  /** For each payer, the examples that were refused since its last answer. */
+  private readonly refusals = new Map<string, Set<string>>();
   private closed = false;
   private explainedUntil = 0;
   private readonly inFlight = new Set<AbortController>();
@@ -249,17 +249,19 @@ export class Caller {
   /** Null if what a call threw is its own failure. */
   private faultIn<T>(
     thrown: unknown,
-    { payer, limits, mayStall }: Work<T>,
+    { payer, example, limits, mayStall }: Work<T>,
   ): ReturnType<typeof faultOf> {
     if (thrown instanceof SuspectSetUp && this.budget.knows(payer)) {
       const who = `${payer.kind} ${payer.name}`;
-      const refusals = (this.refusals.get(who) ?? 0) + 1;
+      const refusals = (this.refusals.get(who) ?? new Set()).add(example);
       this.refusals.set(who, refusals);
-      if (refusals < REFUSALS_TO_STOP) return null;
-      return new SuspectSetUp(
-        thrown.code,
-        `${refusals} calls in a row went wrong. Once that is fixed, pass --retry-errors; or run again to carry on. ${thrown.message}`,
-      );
+      if (refusals.size >= REFUSALS_TO_STOP)
+        this.brake.pull(
+          "failing",
+          `Calls for ${quote(payer.name)} went wrong on ${refusals.size} examples in a row. The last said: ${this.note(thrown.message)}\n` +
+            "If that is a fault of the set-up, fix it and pass --retry-errors. If not, run again to carry on.",
+        );
+      return null;
     }
     const stalled = thrown instanceof Timeout && mayStall && limits.timeoutMs === undefined;
     // Ctrl-C also reaches whatever a module started, and that is no failure of its config.

@@ -48,7 +48,7 @@ export async function execute(
     readonly executor?: Executor;
   },
   planned: readonly PlannedSet[],
-  controls: Controls,
+  controls: Controls & { readonly retryErrors?: boolean },
   steer?: (sets: readonly PlannedSet[]) => Step,
 ): Promise<Ending> {
   const { settings } = given.experiment;
@@ -121,7 +121,7 @@ export async function execute(
   };
   const stopHeeding = brake.heed(signal);
   try {
-    await batches.collect();
+    await batches.collect(controls.retryErrors);
     do {
       do {
         brake.release();

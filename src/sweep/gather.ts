@@ -11,7 +11,7 @@ import { Sweeps } from "../store/sweeps.ts";
 import { type JudgedSet, judgedSets } from "./judged-sets.ts";
 import { type Gaps, noGaps, ranSet } from "./ran-set.ts";
 import { type Selection, type SweepState, select } from "./stage.ts";
-import { aboutErrors, aboutGaps, aboutUnlisted } from "./sweep-cautions.ts";
+import { aboutErrors, aboutGaps, aboutMetric, aboutUnlisted } from "./sweep-cautions.ts";
 import { SweepData } from "./sweep-data.ts";
 import { SweepView } from "./view.ts";
 
@@ -67,6 +67,7 @@ export function gatherSweep(db: Database, sweep: SweepState, options: Gathering)
   const cautions = [
     ...aboutUnlisted(live + all.retired().length - data.configs.length),
     ...aboutGaps(gaps, design.people ? 0 : new Ledger(db, id).unusableReplies()),
+    ...aboutMetric(data, gaps),
     ...aboutErrors(errors, truncated, settings),
   ];
   return { view, sets, all, data, gaps, settings, cautions };

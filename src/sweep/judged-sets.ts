@@ -44,10 +44,8 @@ export function* judgmentsOf(view: SweepView, set: RanSet, gaps: Gaps): Generato
     const rows = set.rows.flatMap((row) => {
       const value = row.scores[column];
       const isFailed = row.output.status === "failed";
-      const { id } = view.design.configs[row.config];
-      const { due = 0, missing = 0 } = gaps.scored.get(row.config) ?? {};
-      const lacks = Number(value === null && !isFailed);
-      gaps.scored.set(row.config, { id, due: due + 1, missing: missing + lacks });
+      const { id, live } = view.design.configs[row.config];
+      if (live) gaps.roll.add(set.planned.example, id, value === null && !isFailed);
       if (isFailed) return [row];
       gaps[value === null ? "unanswered" : "answered"]++;
       return value === null ? [] : [{ ...row, value }];
@@ -57,6 +55,10 @@ export function* judgmentsOf(view: SweepView, set: RanSet, gaps: Gaps): Generato
   }
   for (const ballot of view.ballots(set.examplePrint, set.members)) {
     const asked = ballot.candidates.length > 1;
+    const hidesAny = ballot.candidates.some((group) =>
+      group.some(({ output }) => output?.digest !== group[0].output?.digest),
+    );
+    if (hidesAny && ballot.judge + ballot.pass === 0) gaps.maskedAlike++;
     const vote = asked ? view.results.judgment(ballot.key) : undefined;
     if (asked) gaps[vote && !vote.failure ? "answered" : "unanswered"]++;
     if (asked && !isSettled(vote)) set.finished = false;

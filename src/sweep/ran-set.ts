@@ -1,5 +1,5 @@
 import { FAILED } from "../core/dataset.ts";
-import type { Scored } from "../decide/missing-scores.ts";
+import { ScoreRoll } from "../decide/missing-scores.ts";
 import type { PlannedSet } from "../design/plan.ts";
 import type { OutputHead } from "../store/results.ts";
 import { problemOf } from "./records.ts";
@@ -27,10 +27,12 @@ export interface Gaps {
   /** What went wrong with each judgment, and with each score, that was given up on. */
   readonly noVotes: string[];
   readonly noScores: Map<string, string>;
-  /** The judging metric's scores, by config. */
-  readonly scored: Map<number, Scored>;
+  /** The judging metric's scores. */
+  readonly roll: ScoreRoll;
   /** The first reason that the judging metric gave for a 0. */
   whyZero?: string;
+  /** Sets in which different outputs were one candidate, once masked. */
+  maskedAlike: number;
   notRecorded: number;
   /** Sets that are waiting for a person. */
   unreviewed: number;
@@ -44,7 +46,8 @@ export function noGaps(): Gaps {
     unanswered: 0,
     noVotes: [],
     noScores: new Map(),
-    scored: new Map(),
+    roll: new ScoreRoll(),
+    maskedAlike: 0,
     notRecorded: 0,
     unreviewed: 0,
     noReference: new Set(),

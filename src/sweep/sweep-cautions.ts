@@ -1,7 +1,6 @@
 import type { Dataset } from "../core/dataset.ts";
 import { abbreviate, listOf, percent, plural } from "../core/words.ts";
 import type { Caution } from "../decide/cautions.ts";
-import { aboutUnevenScores } from "../decide/missing-scores.ts";
 import type { Result } from "../decide/result.ts";
 import type { AnalysisSettings } from "../decide/settings.ts";
 import type { Gaps } from "./ran-set.ts";
@@ -50,10 +49,10 @@ export function* aboutGaps(gaps: Gaps, unusableReplies: number): Generator<Cauti
       withhold: `the judge has not answered for ${share} of what it is to judge`,
     };
   }
-  yield* aboutUnevenScores(
-    [...gaps.scored.values()],
-    `If such outputs are failures, have the metric score them 0. If not, ${retry}`,
-  );
+  if (gaps.maskedAlike > 0) {
+    const message = `In ${plural(gaps.maskedAlike, "set")}, outputs that differ only in masked words counted as equal. If those words are part of the answer, remove mask.`;
+    yield { code: "masked-alike", message };
+  }
   if (gaps.unreviewed > 0) {
     const message = `People have yet to review ${plural(gaps.unreviewed, "set")}. To review, run bestworst view on the design.`;
     yield { code: "awaiting-review", message };
@@ -72,8 +71,15 @@ export function* aboutGaps(gaps: Gaps, unusableReplies: number): Generator<Cauti
   }
 }
 
-/** Outputs that all tie at 0 would pass for equality, where nothing works or the metric is broken. */
-export function* aboutZeros({ outcome, value }: Dataset, { whyZero }: Gaps): Generator<Caution> {
+/** Signs that the judging metric is broken. More runs would not cure it, so they do not prolong an adaptive sweep. */
+export function* aboutMetric(
+  { outcome, value }: Dataset,
+  { roll, whyZero }: Gaps,
+): Generator<Caution> {
+  yield* roll.cautions(
+    "If such outputs are failures, have the metric score them 0. If not, --retry-errors asks again.",
+  );
+  // Outputs that all tie at 0 would pass for equality.
   if (outcome !== "score" || !value.includes(0) || value.some(Boolean)) return;
   yield {
     code: "all-zero",

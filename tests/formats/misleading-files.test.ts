@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { fit } from "../../src/index.ts";
+import { compare, fit } from "../../src/index.ts";
 import { file } from "../helpers/files.ts";
 import { byId, codes, range, warning } from "../helpers/results.ts";
 
@@ -34,6 +34,7 @@ test.each([
   ["seconds", 9000],
   ["milliseconds", 9],
   ["time_ms", 9],
+  ["latency_µs", 9],
   ["latencies", 9],
 ])("9 in a latency column called %s is %d ms, unless a unit is given", async (latency, ms) => {
   const path = csv(`example,config,score,${latency}`, "1,x,1,9", "1,y,0,9");
@@ -49,15 +50,51 @@ describe("missing scores", () => {
     );
 
   test.each([
-    ["most", (i) => (i % 3 ? "NA" : 9), "z (80 of 120)"],
-    ["all", () => "", "z (120 of 120)"],
-    ["unreadable", (i) => (i % 2 ? "crashed" : 9), "z (60 of 120)"],
+    ["most", (i) => (i % 3 ? "NA" : 9), "z (on 80 of 120 examples)"],
+    ["unreadable", (i) => (i % 2 ? "crashed" : 9), "z (on 60 of 120 examples)"],
   ])("of one config (%s) rule out a verdict until it is dropped", async (_, ofZ, tally) => {
     const result = await fit(scores(ofZ), { skipInvalid: true });
     expect(warning(result, "uneven-scores")).toContain(tally);
     expect(new Set(result.configs.map(({ verdict }) => verdict))).toEqual(new Set(["test-next"]));
     const without = await fit(scores(ofZ), { skipInvalid: true, drop: ["z"] });
     expect(byId(without, "verdict").x).toBe("deploy");
+  });
+
+  test.each([
+    ["all of them", () => ""],
+    ["a hopeless config's", (i) => (i % 3 ? "" : -1)],
+  ])(
+    "(%s) are named, and hold up no verdict or gate that does not rest on them",
+    async (_, ofZ) => {
+      const result = await fit(scores(ofZ));
+      expect(warning(result, "uneven-scores")).toContain("z (on ");
+      expect(byId(result, "verdict").x).toBe("deploy");
+      expect((await compare(scores(ofZ), { baseline: "x", candidate: "y" })).outcome).toBe(
+        "regression",
+      );
+    },
+  );
+
+  test("leave the gate unfinished if they are the candidate's", async () => {
+    const path = scores((i) => (i % 3 ? "" : 9));
+    expect((await compare(path, { baseline: "x", candidate: "z" })).outcome).toBe("unfinished");
+  });
+
+  test("are noticed when most configs share them", async () => {
+    const rows = range(200).map((i) => [
+      `${i},large,${i % 10 ? 1 : 0}`,
+      ["a", "b", "c"].map((id) => `${i},${id},${i % 5 === 1 ? "" : 1}`),
+    ]);
+    const result = await fit(csv("example,config,score", rows.flat()));
+    expect([result.decision.deploy, byId(result, "verdict").large]).toEqual([null, "test-next"]);
+  });
+
+  test("on three examples are no pattern, however often those are repeated", async () => {
+    const rows = range(400).map((i) => [
+      `${i % 40},${i},x,${i % 40 < 3 ? "" : 1}`,
+      `${i % 40},${i},y,0`,
+    ]);
+    expect(codes(await fit(csv("example,set,config,score", rows)))).not.toContain("uneven-scores");
   });
 
   test("that are spread evenly are cells that were not run", async () => {
@@ -118,4 +155,9 @@ test.each([
 test("two judges' files that spell their examples differently show one of each", async () => {
   const [path, against] = ["0", "0.0"].map((id) => csv("example,left,right,winner", `${id},x,y,x`));
   await expect(fit(path, { against })).rejects.toThrow(/first examples are "0" and "0.0"/);
+});
+
+test("a pick of 1 is a slot, and not the config 1.0", async () => {
+  const result = await fit(csv("left,right,winner", "2.0,1.0,1", "2.0,1.0,1", "1.0,2.0,2"));
+  expect(byId(result, "best")).toEqual({ "1.0": 0, "2.0": 3 });
 });

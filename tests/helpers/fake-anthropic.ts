@@ -34,7 +34,7 @@ export async function fakeAnthropic({
   const fake = { url: "", requests: [], answered: [], refused: [], batches: [], polls };
 
   async function message(params) {
-    const [fault] = faultsIn(params);
+    const [fault = fake.refuse?.(params)] = faultsIn(params);
     if (fault) fake.refused.push(fault);
     if (fault) return [400, errorBody(400, fault)];
     if (!MODELS.includes(params.model)) return [404, errorBody(404, `model: ${params.model}`)];

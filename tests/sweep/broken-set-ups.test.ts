@@ -1,6 +1,5 @@
-import { appendFileSync } from "node:fs";
 import { describe, expect, test, vi } from "vitest";
-import { route } from "../../src/index.ts";
+import { compare, route } from "../../src/index.ts";
 import { file } from "../helpers/files.ts";
 import { byId, codes, warning } from "../helpers/results.ts";
 import { sendJson, serve } from "../helpers/server.ts";
@@ -32,7 +31,7 @@ describe("a judging metric", () => {
 
   test("that fails on one config's bad outputs does not get it deployed", async () => {
     const result = await sweepWith(({ output }) => JSON.parse(output).ok).run();
-    expect(warning(result, "uneven-scores")).toContain("small (30 of 150)");
+    expect(warning(result, "uneven-scores")).toContain("small (on 30 of 150 examples)");
     expect(verdicts(result)).toEqual(["test-next"]);
   });
 
@@ -50,6 +49,8 @@ describe("a judging metric", () => {
     expect(codes(await sweep.export())).toContain("all-zero");
     const routing = await route(sweep.design, { store: sweep.store, segment: ["input"] });
     expect(codes(routing)).toContain("all-zero");
+    const sides = { store: sweep.store, baseline: "large", candidate: "small" };
+    expect((await compare(sweep.design, sides)).outcome).toBe("unfinished");
     expect(warning(result, "all-zero")).toContain("No module named checks");
     expect(verdicts(result)).toEqual(["test-next"]);
   });
@@ -74,7 +75,7 @@ describe("a gateway", () => {
   }
 
   test("whose budget is spent stops the sweep, and costs no config a run", async () => {
-    const sweep = await refusing(400, { message: "Budget has been exceeded! Max budget: 1" });
+    const sweep = await refusing(400, { type: "budget_exceeded", message: "Max budget: 1" });
     const result = await sweep.run();
     expect(result.sweep.stopped).toBe("provider");
     expect(byId(result, "errorRate")).toEqual({ small: 0, large: 0 });
@@ -82,8 +83,9 @@ describe("a gateway", () => {
 
   test("that keeps refusing one config, for a reason that is not known, stops the sweep", async () => {
     const sweep = await refusing(400, { message: "Team disabled" });
-    await expect(sweep.run()).rejects.toThrow(/5 calls in a row.*--retry-errors.*Team disabled/);
-    expect(sweep.rows("SELECT 1 FROM outputs WHERE error IS NOT NULL")).toHaveLength(4);
+    const result = await sweep.run();
+    expect(warning(result, "stopped-failing")).toMatch(/5 examples in a row.*Team disabled/);
+    expect(sweep.rows("SELECT 1 FROM outputs WHERE error IS NOT NULL")).toHaveLength(5);
   });
 
   test("that refuses the key, or could not be sent it, has its variable named", async () => {
@@ -94,13 +96,13 @@ describe("a gateway", () => {
   });
 });
 
-test("a log that a command names is not part of the runner", async () => {
-  const log = file("agent.log", "");
-  const command = node('console.log(\'{"output": "x"}\')', "--log", log);
-  const sweep = bench({ ...ONE, runner: { command } });
-  await sweep.run();
-  appendFileSync(log, "more");
-  expect((await sweep.run()).spend.runs).toBe(2);
+test("a file that a command names, and writes, is named with a remedy", async () => {
+  const program = `import fs from "node:fs";
+    fs.appendFileSync(process.argv[2], "more"); console.log('{"output": "x"}');`;
+  const command = node(program, file("agent.log", ""));
+  await expect(bench({ ...ONE, concurrency: 1, runner: { command } }).run()).rejects.toThrow(
+    /names \S+agent.log, which changed.*take it out of the command/,
+  );
 });
 
 test("a command's own error is kept, and a sweep in which every run fails is unfinished", async () => {
@@ -142,4 +144,10 @@ test("judges that contradict each other are named", async () => {
   ];
   const result = await bench({ judge: { panel } }).run();
   expect(warning(result, "judges-disagree")).toMatch(/(up and down|down and up) agree less/);
+});
+
+test("answers that a mask makes alike are counted", async () => {
+  const agent = ({ config }) => ({ output: `It is ${config.size}.` });
+  const result = await bench({ factors, judgeOptions: { mask: ["size"] } }, { agent }).run();
+  expect(warning(result, "masked-alike")).toContain("In 24 sets");
 });

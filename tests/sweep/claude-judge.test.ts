@@ -292,6 +292,30 @@ describe("Message Batches", () => {
     expect(fake.batches).toHaveLength(1);
   });
 
+  test("one refused request among answered ones casts no vote, and the sweep finishes", async () => {
+    const fake = await fakeAnthropic();
+    fake.refuse = (params) => (promptOf(params).includes("question 23") ? "Malformed." : undefined);
+    const result = await judgedBy(fake, { batch: true }).run();
+    expect([result.sweep.stopped, result.fit.judgments]).toEqual(["finished", 23]);
+    expect(warning(result, "no-vote")).toContain("Malformed.");
+  });
+
+  test("a recent batch that gives 404 is paid for again only when the user says so", async () => {
+    let isLost = true;
+    const fake = await fakeAnthropic({
+      trouble: (_, { url }) => isLost && url.includes("msgbatch_1") && { status: 404 },
+    });
+    const [kept, abandoned] = [judgedBy(fake, { batch: true }), judgedBy(fake, { batch: true })];
+    for (const _ of [1, 2]) expect(warning(await kept.run(), "stopped-provider")).toContain("404");
+    isLost = false;
+    expect([(await kept.run()).fit.judgments, fake.batches.length]).toEqual([24, 1]);
+
+    [isLost, fake.batches.length] = [true, 0];
+    await abandoned.run();
+    const { fit } = await abandoned.run({ retryErrors: true });
+    expect([fit.judgments, fake.batches.length]).toEqual([24, 2]);
+  });
+
   test("a cap too small for one batch's worst case is met with several", async () => {
     const fake = await fakeAnthropic();
     const { sweep, spend } = await judgedBy(fake, { batch: true }).run({ maxCost: 0.2 });

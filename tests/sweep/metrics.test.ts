@@ -26,7 +26,23 @@ test.each([
   [{ type: "exact", ignoreCase: true }, "paris", "Paris", 1],
   [{ type: "exact" }, 42, "42", 1],
   [{ type: "exact" }, '{"b": 2, "a": 1}', { a: 1, b: 2 }, 1],
+  [{ type: "exact" }, '{"b":2,"a":1}', '{"a": 1, "b": 2}', 1],
+  [{ type: "exact" }, '{"b":2,"a":3}', '{"a": 1, "b": 2}', 0],
+  [{ type: "exact" }, "1.0", "1", 0],
   [{ type: "contains" }, "It is Paris.", "Paris", 1],
+  [{ type: "contains" }, "Paris and Rome", '["Rome", "Paris"]', 1],
+  [{ type: "contains" }, '{"b": 2, "a": 1}', { a: 1, b: 2 }, 1],
+  [{ type: "contains" }, "banana", "", null],
+  [{ type: "regex", pattern: "^\\p{L}+$" }, "Straße", undefined, 1],
+  [{ type: "regex", pattern: "a\\-b" }, "a-b", undefined, 1],
+  [{ type: "length" }, "👍é", undefined, 2],
+  [{ type: "json-fields" }, '```python\n[0]\n```\nSo:\n```JSON\n{"a": 1}\n```', { a: 1 }, 1],
+  [{ type: "json-fields" }, '```jsonc\r\n{"a": "x ``` y"}\r\n```', { a: "x ``` y" }, 1],
+  [{ type: "json-fields" }, 'Here: ```json {"a": 1}```', { a: 1 }, 1],
+  [{ type: "json-fields" }, { a: 1, off: { by: 9 } }, { a: 1, off: null }, 0.5],
+  [{ type: "json-fields", tolerance: 0.01 }, { a: 100_000.02 }, { a: 100_000.01 }, 1],
+  [{ type: "json-fields" }, { a: 2 ** 53 - 1 }, { a: 2 ** 53 - 2 }, 0],
+  [{ type: "set-iou", field: "label" }, { labels: ["z"] }, { labels: ["a"] }, null],
   [{ type: "contains" }, "It is Paris.", ["Paris", "France"], 0],
   [{ type: "contains", value: "SORRY", ignoreCase: true }, "Sorry, no.", undefined, 1],
   [{ type: "regex", pattern: "^\\d+$" }, "12a", undefined, 0],
@@ -75,9 +91,8 @@ test.each([
     1.5,
   ],
 ])("%j scores %j against %j as %f", async (metric, output, expected, score) => {
-  expect(
-    (await scoring({ m: metric }, { output, trace }, expected).run()).configs[0].meanScore,
-  ).toBeCloseTo(score, 12);
+  const { configs } = await scoring({ m: metric }, { output, trace }, expected).run();
+  expect(configs[0].meanScore).toEqual(score === null ? null : expect.closeTo(score, 12));
 });
 
 test("a weighted sum takes metrics and cost, and is unknown when a part is", async () => {

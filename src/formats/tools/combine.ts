@@ -4,7 +4,7 @@ import { InputError, type Warning } from "../../core/errors.ts";
 import { listOf, plural, quote, suggest } from "../../core/words.ts";
 import type { Caution } from "../../decide/cautions.ts";
 import { Figures } from "../../decide/figures.ts";
-import { aboutUnevenScores } from "../../decide/missing-scores.ts";
+import { ScoreRoll } from "../../decide/missing-scores.ts";
 import type { ReadOptions } from "../judgment-columns.ts";
 import type { Carried, Judgments } from "../reading.ts";
 import { cellName } from "../rows.ts";
@@ -35,6 +35,7 @@ export function combine(
 
   const builder = new DatasetBuilder();
   const figures = new Figures(metrics);
+  const roll = new ScoreRoll();
   const [indices, sets, repeats] = [0, 0, 0].map(() => new Map<string, number>());
   const fields = new Map<string, Record<string, string>>();
   const names = new Set<string>();
@@ -67,6 +68,7 @@ export function combine(
         if (found === null && name !== metricOf(task)) ungraded.add(name);
 
       const value = run.crashed ? FAILED : (run.scores.get(metricOf(task)) ?? null);
+      roll.add(example, config.id, value === null);
       if (run.crashed) crashes.push(config.id);
       if (value === null) {
         unscored.push(config.id);
@@ -92,7 +94,6 @@ export function combine(
       { file: files[0].file },
     );
 
-  const ids = [...configs.values()].map(({ id }) => id);
   const used = [...new Set(files.map(({ task }) => metricOf(task)))];
   const others = metrics.filter((name) => !used.includes(name));
   const notes: [isDue: boolean, code: string, message: string][] = [
@@ -129,35 +130,37 @@ export function combine(
   ];
   return {
     data: builder.build("score", factors),
-    ids,
+    ids: [...configs.values()].map(({ id }) => id),
     fields,
     recordsErrors: true,
     measured: { figures, metric: used[0] },
     warnings: [
       ...files.flatMap((file) => file.warnings),
       ...warnings,
-      ...aboutUngraded(ids, unscored, figures),
+      ...aboutUngraded(unscored, figures),
+      ...roll.cautions("Grade them again."),
       ...notes.flatMap(([isDue, code, message]): Warning[] => (isDue ? [{ code, message }] : [])),
     ],
   };
 }
 
 /** A grader may fail on just the hard runs, so what is left of a config cannot stand for it. */
-function aboutUngraded(
-  ids: readonly string[],
-  unscored: readonly string[],
-  figures: Figures,
-): Caution[] {
-  const scored = ids.map((id) => ({
-    id,
-    due: [...figures.of(id, { kind: "errorRate", name: "errorRate" }).values()].flat().length,
-    missing: unscored.filter((own) => own === id).length,
-  }));
-  const thin = scored.filter(({ due, missing }) => missing > due / 4).map(({ id }) => id);
-  if (thin.length === 0) return [...aboutUnevenScores(scored, "Grade them again.")];
+function aboutUngraded(unscored: readonly string[], figures: Figures): Caution[] {
+  const runsOf = (id: string): number =>
+    [...figures.of(id, { kind: "errorRate", name: "errorRate" }).values()].flat().length;
+  const thin = [...new Set(unscored)].filter(
+    (id) => unscored.filter((own) => own === id).length > runsOf(id) / 4,
+  );
   const withhold = `over a quarter of the runs of ${listOf(thin)} have no score`;
-  const message = `There is no verdict, since ${withhold}. Grade them again.`;
-  return [{ code: "too-few-votes", message, withhold }];
+  return thin.length > 0
+    ? [
+        {
+          code: "too-few-votes",
+          message: `There is no verdict, since ${withhold}. Grade them again.`,
+          withhold,
+        },
+      ]
+    : [];
 }
 
 function withoutCopies(files: readonly Recorded[]): Recorded[] {
