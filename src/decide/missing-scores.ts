@@ -16,9 +16,9 @@ const FALSE_ALARM = 0.01;
 export class ScoreRoll {
   private readonly examples = new Map<string, number>();
   private readonly configs = new Map<string, number>();
-  private readonly example = new Column(Int32Array);
+  private readonly example = new Column(Int32Array, 1);
   /** Twice the config's index, plus 1 if its score is missing. */
-  private readonly entry = new Column(Int32Array);
+  private readonly entry = new Column(Int32Array, 1);
   private lacksAny = false;
 
   add(example: string, config: string, isMissing: boolean): void {

@@ -35,6 +35,20 @@ describe("a judging metric", () => {
     expect(verdicts(result)).toEqual(["test-next"]);
   });
 
+  test("that fails on the candidate label's bad outputs leaves the gate unfinished", async () => {
+    const sweep = sweepWith(({ output }) => JSON.parse(output).ok);
+    await sweep.run({ label: "new" });
+    sweep.agent = () => ({ output: '{"ok": true}' });
+    await sweep.run({ label: "old" });
+    const labels = { store: sweep.store, baselineLabel: "old", candidateLabel: "new" };
+    const { summary } = await compare(sweep.design, {
+      ...labels,
+      baseline: "small",
+      candidate: "small",
+    });
+    expect(summary).toMatch(/^Unfinished: too many scores/);
+  });
+
   test("that fails on the same examples for every config still gives a verdict", async () => {
     const result = await sweepWith(({ example, output }) => {
       if (example.id.endsWith("7")) throw new Error("No reference");

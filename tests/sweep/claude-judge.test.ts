@@ -316,6 +316,17 @@ describe("Message Batches", () => {
     expect([fit.judgments, fake.batches.length]).toEqual([24, 2]);
   });
 
+  test("a batch whose results have expired is sent again", async () => {
+    const fake = await fakeAnthropic({
+      trouble: (_, { url }) => url.includes("msgbatch_1") && { status: 404 },
+    });
+    const sweep = judgedBy(fake, { batch: true });
+    await sweep.run();
+    sweep.rows("UPDATE batches SET created_at = created_at - 30 * 86400000 RETURNING id");
+    const { fit, spend } = await sweep.run();
+    expect([fit.judgments, fake.batches.length, spend.unanswered]).toEqual([24, 2, 24]);
+  });
+
   test("a cap too small for one batch's worst case is met with several", async () => {
     const fake = await fakeAnthropic();
     const { sweep, spend } = await judgedBy(fake, { batch: true }).run({ maxCost: 0.2 });
