@@ -32,6 +32,13 @@ export function range(length: number): number[] {
   return Array.from({ length }, (_, index) => index);
 }
 
+/** Numbers keys from 0, in the order in which they are first seen. */
+export function indexIn(indices: Map<string, number>, key: string): number {
+  const index = indices.get(key) ?? indices.size;
+  if (index === indices.size) indices.set(key, index);
+  return index;
+}
+
 /**
  * A stable counting sort.
  * @param keys Each in [0, keyCount).

@@ -138,7 +138,7 @@ function describePair(
   const [broken, unchecked] = ["fail", "unchecked"].map((wanted) =>
     mustPass.flatMap(({ outcome, example }) => (outcome === wanted ? [example] : [])),
   );
-  const withheld = own.cautions.find(({ withhold }) => withhold)?.withhold;
+  const withheld = reasonToWithhold(own.cautions, [baseline, candidate]);
   const sure = `with ${percent(settings.confidence)} confidence`;
   const standing =
     Math.abs(net) < 0.0005

@@ -1,4 +1,4 @@
-import { Column, groupByKey } from "../core/column.ts";
+import { Column, groupByKey, indexIn } from "../core/column.ts";
 import { LIMITS } from "../core/limits.ts";
 import { formatCount, listOf, plural } from "../core/words.ts";
 import { oneSidedZ } from "../stats/distributions.ts";
@@ -79,10 +79,4 @@ export class ScoreRoll {
     }
     return { shared, lacking };
   }
-}
-
-function indexIn(indices: Map<string, number>, key: string): number {
-  const index = indices.get(key) ?? indices.size;
-  if (index === indices.size) indices.set(key, index);
-  return index;
 }

@@ -62,17 +62,19 @@ export function isAtMost(a: number, b: number): boolean {
   return a <= b + 1e-9 * Math.abs(b);
 }
 
+function limitsIn(settings: DecisionSettings): Limit[] {
+  return (Object.keys(LIMITED) as Limit[]).filter((limit) => settings[limit] !== undefined);
+}
+
 /** A limit that is set, and whose figure is unknown for this config. */
 export function unmeasuredLimit(tally: ConfigTally, settings: DecisionSettings): Limit | undefined {
-  return (Object.keys(LIMITED) as Limit[]).find(
-    (limit) => settings[limit] !== undefined && tally[LIMITED[limit]] === null,
-  );
+  return limitsIn(settings).find((limit) => tally[LIMITED[limit]] === null);
 }
 
 export function decideVerdicts(contest: Contest): Verdicts {
   const { fits, tallies, settings } = contest;
   const findings = new Map<number, Finding>();
-  const limits = (Object.keys(LIMITED) as Limit[]).filter((limit) => settings[limit] !== undefined);
+  const limits = limitsIn(settings);
   const broken = (config: number): Limit | undefined =>
     limits.find((limit) => !isAtMost(tallies[config][LIMITED[limit]] ?? 0, settings[limit] ?? 0));
   const groups = contest.groups

@@ -1,4 +1,4 @@
-import { Column } from "../core/column.ts";
+import { Column, indexIn } from "../core/column.ts";
 import { BEST, type Dataset, FAILED, type Outcome, UNRANKED, WORST } from "../core/dataset.ts";
 import { plural, quote } from "../core/words.ts";
 import { ScoreRoll } from "../decide/missing-scores.ts";
@@ -63,9 +63,7 @@ export async function readLong(
   };
   const groupOf = (row: Row): number => {
     const name = at.group < 0 ? "" : cellName(row[at.group]);
-    if (isMissing(name)) return Number.NaN;
-    if (!groups.has(name)) groups.set(name, groups.size);
-    return groups.get(name) ?? Number.NaN;
+    return isMissing(name) ? Number.NaN : indexIn(groups, name);
   };
 
   await forEachRow(

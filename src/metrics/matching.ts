@@ -23,7 +23,7 @@ function unspelt(value: unknown): unknown {
 }
 
 /** A value as text in which spaces at the ends, key order and the form of accents do not matter. */
-export function comparable(value: unknown, ignoreCase = false): string {
+function comparable(value: unknown, ignoreCase = false): string {
   const text = (typeof value === "object" && value !== null ? canonicalJson(value) : asText(value))
     .trim()
     .normalize("NFC");

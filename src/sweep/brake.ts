@@ -27,6 +27,13 @@ export class Brake {
     if (stopped !== "budget") this.halt.abort();
   }
 
+  /** Stops a sweep whose calls keep failing, as `evidence` shows. */
+  suspectSetUp(evidence: string): void {
+    const remedy =
+      "If that is a fault of the set-up, fix it and pass --retry-errors. If not, run again to carry on.";
+    this.pull("failing", `${evidence}\n${remedy}`);
+  }
+
   /** Stops the sweep when `signal` fires, until the function that this returns is called. */
   heed(signal: AbortSignal | undefined): () => void {
     const interrupt = (): void => this.pull("interrupted");

@@ -256,10 +256,8 @@ export class Caller {
       const refusals = (this.refusals.get(who) ?? new Set()).add(example);
       this.refusals.set(who, refusals);
       if (refusals.size >= REFUSALS_TO_STOP)
-        this.brake.pull(
-          "failing",
-          `Calls for ${quote(payer.name)} went wrong on ${refusals.size} examples in a row. The last said: ${this.note(thrown.message)}\n` +
-            "If that is a fault of the set-up, fix it and pass --retry-errors. If not, run again to carry on.",
+        this.brake.suspectSetUp(
+          `Calls for ${quote(payer.name)} went wrong on ${refusals.size} examples in a row. The last said: ${this.note(thrown.message)}`,
         );
       return null;
     }

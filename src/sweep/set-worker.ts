@@ -246,11 +246,8 @@ export class SetWorker {
       problem === null ? { failures: 0, allowed: 5 * FAILURES_TO_STOP[kind] } : streak,
     );
     if (problem === null || ++streak.failures < streak.allowed) return;
-    const remedy =
-      "If that is a fault of the set-up, fix it and pass --retry-errors. If not, run again to carry on.";
-    this.shop.brake.pull(
-      "failing",
-      `${streak.failures} calls in a row to ${who} failed. The last said: ${problem}\n${remedy}`,
+    this.shop.brake.suspectSetUp(
+      `${streak.failures} calls in a row to ${who} failed. The last said: ${problem}`,
     );
   }
 }

@@ -1,9 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { fit } from "../../src/index.ts";
-import { file } from "../helpers/files.ts";
+import { csv, file } from "../helpers/files.ts";
 import { byId, codes, expectAlike, range, warning } from "../helpers/results.ts";
 
-const csv = (...lines) => file("data.csv", `${lines.join("\n")}\n`);
 const utilities = async (lines, options) => byId(await fit(csv(...lines), options), "utility");
 
 describe("one set of judgments in different shapes", () => {

@@ -1,9 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { compare, fit } from "../../src/index.ts";
-import { file } from "../helpers/files.ts";
+import { csv, file } from "../helpers/files.ts";
 import { byId, codes, range, warning } from "../helpers/results.ts";
-
-const csv = (...lines) => file("data.csv", `${lines.flat(2).join("\n")}\n`);
 
 test.each([
   ["item1,item2,item3,best,worst", "x,y,z,0,2", "z,x,y,1,0", "y,x,z,1,2"],

@@ -23,3 +23,5 @@ export function folder(files = {}) {
 }
 
 export const file = (name, content) => folder().write(name, content);
+
+export const csv = (...lines) => file("data.csv", `${lines.flat(2).join("\n")}\n`);
