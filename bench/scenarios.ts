@@ -5,8 +5,8 @@ import { DatasetBuilder } from "../src/core/dataset-builder.ts";
 import { normal, type Random, seeded } from "../src/core/random.ts";
 import { autoMargin, utilityGap } from "../src/decide/margin.ts";
 import { DEFAULT_SETTINGS } from "../src/decide/settings.ts";
-import { extendPlan } from "../src/design/plan.ts";
-import { cellsOf, type Factor, termsOfOrder } from "../src/stats/factor-coding.ts";
+import { extendPlan } from "../src/sampling/plan.ts";
+import { cellsOf, type Factor, termsOfOrder } from "../src/stats/factors/coding.ts";
 import { prepareFit } from "../src/stats/fit.ts";
 import { tally } from "../src/stats/tally.ts";
 import { WORLDS, type World, type WorldName } from "./worlds.ts";
@@ -94,7 +94,7 @@ export function simulate(
           set,
           configs[i],
           row.value,
-          (row.group ?? row.slot) === undefined ? undefined : row,
+          (row.group ?? row.position) === undefined ? undefined : row,
         );
     }
   }

@@ -1,12 +1,12 @@
 // Simulated agents and judges: how a set of configs with given strengths comes to be judged.
 import { BEST, FAILED, type Outcome, WORST } from "../src/core/dataset.ts";
 import { normal, type Random } from "../src/core/random.ts";
-import { simulatePicks } from "../src/design/simulate.ts";
+import { simulatePicks } from "../src/sampling/simulated-judge.ts";
 
 export interface Row {
   readonly value: number;
   readonly group?: number;
-  readonly slot?: number;
+  readonly position?: number;
 }
 
 export interface World {
@@ -51,9 +51,9 @@ export const WORLDS = {
     ...PICKS,
     example: (strength, random) => (configs) =>
       simulatePicks(
-        configs.map((i, slot) => strength[i] - 0.25 * slot),
+        configs.map((i, position) => strength[i] - 0.25 * position),
         random,
-      ).map((value, slot) => ({ value, slot: slot + 1 })),
+      ).map((value, position) => ({ value, position: position + 1 })),
   },
   /** Examples differ so much in difficulty that 85% of pairs tie. */
   "pass/fail": {

@@ -1,8 +1,8 @@
 // The published JSON Schemas, each made from the code that defines its format.
 import { createGenerator } from "ts-json-schema-generator";
 import { z } from "zod";
-import { policySchema } from "../src/core/policy.ts";
-import { designSchema } from "../src/sweep/design-schema.ts";
+import { policySchema } from "../src/routing/policy.ts";
+import { designSchema } from "../src/spec/schema.ts";
 
 const FROM_FILE = {
   type: "object",

@@ -17,13 +17,13 @@ export { type SynthesizeOptions, synthesizeExamples } from "./app/synthesize.ts"
 export { type WorkerOptions, worker } from "./app/worker.ts";
 export { InputError, type Warning } from "./core/errors.ts";
 export type { Example } from "./core/example.ts";
-export type { GateResult } from "./decide/gate-result.ts";
 export type { ConfigResult, Decision, Result, TermResult, Verdict } from "./decide/result.ts";
-export type { Routing } from "./decide/routing-result.ts";
+export type { GateResult } from "./gate/result.ts";
 export type { JudgeFunction } from "./judges/judge.ts";
 export type { MetricFunction } from "./metrics/metric.ts";
 export { formatReport } from "./report/terminal.ts";
+export type { Routing } from "./routing/result.ts";
 export type { RunnerFunction } from "./runners/runner.ts";
-export type { Design } from "./sweep/design-schema.ts";
+export type { Design } from "./spec/schema.ts";
 export type { Progress } from "./sweep/execute.ts";
 export type { Plan } from "./sweep/forecast.ts";

@@ -5,7 +5,7 @@ import {
   policySchema,
   type Route,
   segmentText,
-} from "./core/policy.ts";
+} from "./routing/policy.ts";
 
 export type { Policy };
 

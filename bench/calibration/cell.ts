@@ -1,8 +1,8 @@
 import { seeded } from "../../src/core/random.ts";
+import { decide } from "../../src/decide/decide.ts";
 import { gatherEvidence } from "../../src/decide/evidence.ts";
 import { explainFactors } from "../../src/decide/explanation.ts";
 import { utilityGap } from "../../src/decide/margin.ts";
-import { rule } from "../../src/decide/ruling.ts";
 import { DEFAULT_SETTINGS } from "../../src/decide/settings.ts";
 import { twoSidedZ } from "../../src/stats/distributions.ts";
 import { balancedSets, gridOf, type Scenario, simulate, truthsOf } from "../scenarios.ts";
@@ -47,8 +47,8 @@ export function calibrate(job: Job): Cell[] {
         simulate(grid, WORLDS[world], strength, plans[experiment % plans.length], random),
         DEFAULT_SETTINGS,
       );
-      const ruling = rule(evidence);
-      const { deploy, findings } = ruling;
+      const decision = decide(evidence);
+      const { deploy, verdicts } = decision;
       const { utility: estimate, uncertainty } = evidence.perConfig;
       const top = Math.max(...utility);
       covered += utility.filter(
@@ -57,11 +57,11 @@ export function calibrate(job: Job): Cell[] {
       ).length;
       if (deploy !== null) deploys++;
       if (deploy !== null && top - utility[deploy] > utilityGap(evidence.margin)) wrongDeploys++;
-      if (findings.get(utility.indexOf(top))?.verdict === "prune") bestPruned++;
+      if (verdicts.get(utility.indexOf(top))?.verdict === "prune") bestPruned++;
       hasNulls = nullTerms.length > 0;
       if (
         hasNulls &&
-        explainFactors(evidence, ruling, true).terms.some(
+        explainFactors(evidence, decision, true).terms.some(
           (term) => term.significant && nullTerms.includes(term.term),
         )
       )

@@ -2,7 +2,7 @@ import { median } from "simple-statistics";
 import { range } from "../../src/core/column.ts";
 import { seeded } from "../../src/core/random.ts";
 import { DEFAULT_SETTINGS } from "../../src/decide/settings.ts";
-import { nextStep } from "../../src/design/adaptive.ts";
+import { nextBatch } from "../../src/sampling/adaptive.ts";
 import { balancedSets, gridOf, simulate, truthsOf } from "../scenarios.ts";
 import { WORLDS } from "../worlds.ts";
 
@@ -13,7 +13,7 @@ export function batchTime(judgments: number): number {
   const { strength } = truthsOf({ world: "sequential", shape: "factorial" }, grid)(random);
   const sets = balancedSets(grid, judgments, 1);
   const units = range(2 * judgments).map((example) => ({ example: String(example), repeat: 0 }));
-  const standing = {
+  const state = {
     sampling: { strategy: "adaptive", setSize: 5, seed: 1, repeats: 1, setsPerExample: 1 },
     grid: new Map(grid.configs.entries()),
     units,
@@ -24,7 +24,7 @@ export function batchTime(judgments: number): number {
   return median(
     range(11).map(() => {
       const started = performance.now();
-      if (nextStep(standing).sets.length === 0) throw new Error("There was no batch to choose.");
+      if (nextBatch(state).sets.length === 0) throw new Error("There was no batch to choose.");
       return performance.now() - started;
     }),
   );

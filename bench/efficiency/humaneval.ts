@@ -1,10 +1,10 @@
 import { median } from "simple-statistics";
 import { range } from "../../src/core/column.ts";
 import { DEFAULT_SETTINGS } from "../../src/decide/settings.ts";
-import { extendPlan } from "../../src/design/plan.ts";
-import { Rehearsal } from "../../src/design/rehearsal.ts";
-import { unitsInOrder } from "../../src/design/units.ts";
 import { readPastRuns } from "../../src/formats/replay-table.ts";
+import { extendPlan } from "../../src/sampling/plan.ts";
+import { Simulation } from "../../src/sampling/simulation.ts";
+import { unitsInOrder } from "../../src/sampling/units.ts";
 import { share } from "../table.ts";
 
 const SEEDS = 200;
@@ -44,7 +44,7 @@ export async function replayHumanEval(path: string): Promise<string[][]> {
         repeats: 5,
         setsPerExample: strategy === "adaptive" ? 3 : 1,
       };
-      const sweep = new Rehearsal({
+      const sweep = new Simulation({
         grid,
         outcome: "score",
         settings: {
@@ -72,12 +72,12 @@ export async function replayHumanEval(path: string): Promise<string[][]> {
             planned: [],
           }),
         );
-      const { evidence, ruling } = sweep.look();
+      const { evidence, decision } = sweep.look();
       return {
         runs: paid.size,
         dollars: [...paid.values()].reduce((sum, cost) => sum + cost, 0),
-        deployed: ruling.deploy !== null,
-        led: TWO_BEST.includes(evidence.data.configs[ruling.leaders[0]].id),
+        deployed: decision.deploy !== null,
+        led: TWO_BEST.includes(evidence.data.configs[decision.leaders[0]].id),
       };
     });
     return [

@@ -3,7 +3,7 @@ import { range } from "../../src/core/column.ts";
 import { seeded } from "../../src/core/random.ts";
 import { utilityGap } from "../../src/decide/margin.ts";
 import { DEFAULT_SETTINGS } from "../../src/decide/settings.ts";
-import { type Oracle, Rehearsal } from "../../src/design/rehearsal.ts";
+import { type Oracle, Simulation } from "../../src/sampling/simulation.ts";
 import { gridOf, type Scenario, truthsOf } from "../scenarios.ts";
 import { WORLDS, type World } from "../worlds.ts";
 
@@ -57,7 +57,7 @@ export function sweepMany(job: Job): Row {
       if (cost) judges.set(example, judge);
       return cost ? judge(configs).map((row) => ({ ...row, ...cost })) : judge(configs);
     };
-    const sweep = new Rehearsal({ grid: grid.configs, outcome: world.outcome, settings, oracle });
+    const sweep = new Simulation({ grid: grid.configs, outcome: world.outcome, settings, oracle });
     const everyone = range(grid.configs.length);
     const decided = strategy.startsWith("adaptive")
       ? sweep.adapt({
@@ -80,7 +80,7 @@ export function sweepMany(job: Job): Row {
           job.examples,
         );
 
-    const { evidence, ruling } = sweep.look();
+    const { evidence, decision } = sweep.look();
     const truth = evidence.data.configs.map(
       ({ id }) => utility[grid.configs.findIndex((config) => config.id === id)],
     );
@@ -91,13 +91,13 @@ export function sweepMany(job: Job): Row {
       configsRun: truth.length,
       decided: Number(decided),
       wrongDeploys: Number(
-        ruling.deploy !== null && top - truth[ruling.deploy] > utilityGap(evidence.margin),
+        decision.deploy !== null && top - truth[decision.deploy] > utilityGap(evidence.margin),
       ),
       nearGridBest: Number(
-        ruling.deploy !== null &&
-          Math.max(...utility) - truth[ruling.deploy] <= utilityGap(evidence.margin),
+        decision.deploy !== null &&
+          Math.max(...utility) - truth[decision.deploy] <= utilityGap(evidence.margin),
       ),
-      bestPruned: Number(ruling.findings.get(truth.indexOf(top))?.verdict === "prune"),
+      bestPruned: Number(decision.verdicts.get(truth.indexOf(top))?.verdict === "prune"),
     };
   });
   type Key = keyof (typeof sweeps)[number];

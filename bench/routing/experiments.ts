@@ -1,8 +1,8 @@
 import { range } from "../../src/core/column.ts";
 import { DatasetBuilder } from "../../src/core/dataset-builder.ts";
 import { normal, type Random, seeded } from "../../src/core/random.ts";
-import { decideRouting } from "../../src/decide/routing.ts";
 import { DEFAULT_SETTINGS } from "../../src/decide/settings.ts";
+import { decideRouting } from "../../src/routing/routing.ts";
 import { balancedSets, gridOf } from "../scenarios.ts";
 import { WORLDS } from "../worlds.ts";
 

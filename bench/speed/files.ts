@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { range } from "../../src/core/column.ts";
 import { BEST, WORST } from "../../src/core/dataset.ts";
 import { normal, seeded } from "../../src/core/random.ts";
-import { simulatePicks } from "../../src/design/simulate.ts";
+import { simulatePicks } from "../../src/sampling/simulated-judge.ts";
 
 export type Kind = "picks" | "rankings" | "pairs";
 

@@ -6,22 +6,22 @@ import { quote, suggest } from "../core/words.ts";
 import type { TableSource } from "../formats/table.ts";
 import { forEachTrace } from "../formats/traces.ts";
 import { loadEnvFiles } from "../providers/secrets.ts";
+import { analyseSweep } from "../results/analyse.ts";
+import { failuresOf, standingOf } from "../results/failures.ts";
+import { SweepView } from "../results/sweep.ts";
+import { loadDesign } from "../spec/load.ts";
+import type { Design } from "../spec/schema.ts";
+import { DesignSource } from "../spec/source.ts";
 import type { Database } from "../store/database.ts";
 import { Results } from "../store/results.ts";
 import { Sweeps } from "../store/sweeps.ts";
-import { analyseSweep } from "../sweep/analyse-sweep.ts";
-import type { Design } from "../sweep/design-schema.ts";
-import { DesignSource } from "../sweep/design-source.ts";
-import { loadExperiment } from "../sweep/experiment.ts";
-import { failuresOf, standingOf } from "../sweep/failures.ts";
 import type { SweepState } from "../sweep/stage.ts";
-import { SweepView } from "../sweep/view.ts";
 import {
   addTo,
   cappingOptions,
   type ExamplesAdded,
-  type IntakeOptions,
-  intakeOptions,
+  type ImportOptions,
+  importOptions,
   targetOf,
 } from "./examples-file.ts";
 import { checkOptions, text } from "./options.ts";
@@ -35,7 +35,7 @@ import {
   withStore,
 } from "./stored.ts";
 
-export interface AddExamplesOptions extends IntakeOptions {
+export interface AddExamplesOptions extends ImportOptions {
   /** Production traces, all of which are candidates. */
   readonly traces?: TableSource;
   /** Or the failures of a sweep, or of the traces that `monitor` scored. */
@@ -56,7 +56,7 @@ export async function addExamples(
 ): Promise<ExamplesAdded> {
   checkOptions(
     {
-      ...intakeOptions,
+      ...importOptions,
       ...cappingOptions,
       traces: tableSource.optional(),
       failures: z.enum(["sweep", "production"]).optional(),
@@ -122,7 +122,7 @@ async function refuseUnanswered(
   candidates: readonly Fields[],
 ): Promise<void> {
   const bare = candidates.filter(({ expected }) => expected === undefined).length;
-  const experiment = bare > 0 ? await loadExperiment(source).catch(() => undefined) : undefined;
+  const experiment = bare > 0 ? await loadDesign(source).catch(() => undefined) : undefined;
   const [name] =
     [...(experiment?.metrics ?? [])].find(([, { needsExpected }]) => needsExpected) ?? [];
   if (name !== undefined && !experiment?.settings.expectedFrom)

@@ -1,22 +1,22 @@
 import { InputError } from "../core/errors.ts";
 import { plural, quote } from "../core/words.ts";
-import type { Caution } from "../decide/cautions.ts";
-import { type GateInput, gate } from "../decide/gate.ts";
-import type { GateResult } from "../decide/gate-result.ts";
+import type { EvidenceWarning } from "../decide/warnings.ts";
+import { BorrowingView, planComparison } from "../gate/across-labels.ts";
+import { type GateInput, gate } from "../gate/gate.ts";
+import type { GateResult } from "../gate/result.ts";
 import { redactor } from "../providers/secrets.ts";
+import { figuresOfSweep, type Gathered, gatherSweep } from "../results/gather.ts";
+import { SweepView } from "../results/sweep.ts";
+import type { LoadedDesign } from "../spec/load.ts";
+import type { Design } from "../spec/schema.ts";
+import { asJudgedBy } from "../spec/stored.ts";
 import type { Database } from "../store/database.ts";
 import { Ledger } from "../store/ledger.ts";
 import { whileLocked } from "../store/lock.ts";
 import { Results } from "../store/results.ts";
 import { Sweeps } from "../store/sweeps.ts";
-import { BorrowingView, planComparison } from "../sweep/across-labels.ts";
-import type { Design } from "../sweep/design-schema.ts";
 import { execute } from "../sweep/execute.ts";
-import type { Experiment } from "../sweep/experiment.ts";
-import { figuresOfSweep, type Gathered, gatherSweep } from "../sweep/gather.ts";
-import { asJudgedBy } from "../sweep/resolved.ts";
 import { commit, type SweepState, select } from "../sweep/stage.ts";
-import { SweepView } from "../sweep/view.ts";
 import { type CompareOptions, pairOf } from "./compare-options.ts";
 import { analysisOf } from "./options.ts";
 import { aboutEnding, openGraders, requirePrices, workRootOf } from "./paying.ts";
@@ -51,7 +51,7 @@ export async function compareSweeps(
         return gate({
           ...inputOf(gathered, examplesOf(db, sweep, options, project.current)),
           pairs: [pairOf(options)],
-          cautions: [...warnings, ...gathered.cautions],
+          warnings: [...warnings, ...gathered.warnings],
         });
       });
     }
@@ -84,7 +84,7 @@ function examplesOf(
 function inputOf(
   gathered: Gathered,
   examples: GateInput["examples"],
-): Omit<GateInput, "pairs" | "cautions"> {
+): Omit<GateInput, "pairs" | "warnings"> {
   const {
     data,
     settings,
@@ -102,7 +102,7 @@ function inputOf(
 async function acrossLabels(
   db: Database,
   file: string,
-  experiment: Experiment,
+  experiment: LoadedDesign,
   [baseline, candidate]: readonly SweepState[],
   options: CompareOptions,
 ): Promise<Found> {
@@ -136,9 +136,9 @@ async function acrossLabels(
     const ledger = new Ledger(db, id);
     if (options.retryErrors) view.results.forgetFailures();
     const sets = view.inScope(comparison.plan, select(comparison.examples, options));
-    const shop = { experiment: graders, view, ledger, redact, workRoot: workRootOf(file) };
-    await openGraders(shop, sets);
-    const ending = await execute(shop, sets, { ...options, maxCost });
+    const context = { experiment: graders, view, ledger, redact, workRoot: workRootOf(file) };
+    await openGraders(context, sets);
+    const ending = await execute(context, sets, { ...options, maxCost });
     new Sweeps(db, "comparison").end(id, ending.stopped);
 
     const gathered = gatherSweep(
@@ -146,27 +146,27 @@ async function acrossLabels(
       { ...comparison, id },
       { split: options.split, overrides: analysisOf(options), view },
     );
-    const stops: Caution[] = aboutEnding(
+    const stops: EvidenceWarning[] = aboutEnding(
       ending,
       maxCost,
       gathered.gaps.finishedSets,
       sets.length,
     ).map((stop) => ({ ...stop, withhold: "the judging stopped before its end" }));
     const unfinished = [baseline, candidate].flatMap((sweep) => aboutSide(db, sweep, options));
-    const cautions = [
+    const warnings = [
       ...stops,
       ...unfinished,
       ...aboutCoverage([baseline, candidate], options),
       ...comparison.warnings,
-      ...gathered.cautions,
+      ...gathered.warnings,
     ];
     const input = inputOf(gathered, examplesOf(db, candidate, options, experiment));
-    return { ...gate({ ...input, pairs: comparison.pairs, cautions }), spend: ledger.spend() };
+    return { ...gate({ ...input, pairs: comparison.pairs, warnings }), spend: ledger.spend() };
   });
 }
 
 /** A label that stopped early has only the top of the examples, which may not be typical. */
-function aboutSide(db: Database, sweep: SweepState, { split }: CompareOptions): Caution[] {
+function aboutSide(db: Database, sweep: SweepState, { split }: CompareOptions): EvidenceWarning[] {
   const view = new SweepView(sweep, sweep.label, new Results(db, sweep.id));
   const sets = view.inScope(sweep.plan, select(sweep.examples, { split }));
   const lacking = sets.filter((set) => view.members(set).some(({ output }) => !output)).length;
@@ -183,7 +183,7 @@ function aboutSide(db: Database, sweep: SweepState, { split }: CompareOptions): 
 }
 
 /** --limit takes the top of the examples too. That is a choice only if both labels made it. */
-function aboutCoverage(sides: readonly SweepState[], { split }: CompareOptions): Caution[] {
+function aboutCoverage(sides: readonly SweepState[], { split }: CompareOptions): EvidenceWarning[] {
   const [theirs, ours] = sides.map(({ examples }) => select(examples, { split }));
   const shared = [...ours].filter((id) => theirs.has(id));
   const planned = sides.map(({ plan }) => new Set(plan.map(({ example }) => example)));

@@ -1,16 +1,16 @@
 import { z } from "zod";
 import { InputError } from "../core/errors.ts";
 import { quote } from "../core/words.ts";
-import { figuresOf } from "../decide/figures.ts";
-import { gate } from "../decide/gate.ts";
-import type { GateResult } from "../decide/gate-result.ts";
+import { figuresOf } from "../decide/measurements.ts";
 import { DEFAULT_SETTINGS } from "../decide/settings.ts";
 import { yesOrNo } from "../formats/rows.ts";
 import type { TableSource } from "../formats/table.ts";
-import { gateOutline } from "../report/gate.ts";
-import { toJunit } from "../report/junit.ts";
+import { gate } from "../gate/gate.ts";
+import { toJunit } from "../gate/junit.ts";
+import { gateOutline } from "../gate/report.ts";
+import type { GateResult } from "../gate/result.ts";
 import { toText } from "../report/text.ts";
-import type { Design } from "../sweep/design-schema.ts";
+import type { Design } from "../spec/schema.ts";
 import { type CompareOptions, pairOf } from "./compare-options.ts";
 import { formatOf, writeDocument, writeFile } from "./files.ts";
 import { analysisOf, controlOptions, flag, names, text } from "./options.ts";
@@ -96,7 +96,7 @@ async function compareInTable(
     pairs: [pair],
     ...(measured ?? { figures: figuresOf(data, Object.values(pair)), metric: "score" }),
     examples: new Map(examples),
-    cautions: warnings.map((warning) =>
+    warnings: warnings.map((warning) =>
       warning.code === "unfinished-log"
         ? { ...warning, withhold: "a log stopped before its end" }
         : warning,

@@ -4,13 +4,13 @@ import { InputError, type Warning } from "../core/errors.ts";
 import type { Example } from "../core/example.ts";
 import type { Fields } from "../core/json.ts";
 import { plural, quote, suggest } from "../core/words.ts";
-import { admit, type Intake, type IntakeRules } from "../design/intake.ts";
+import { admit, type Imported, type ImportRules } from "../examples/import.ts";
 import { openExamplesFile } from "../formats/append-examples.ts";
 import { redactor } from "../providers/secrets.ts";
-import type { DesignSource } from "../sweep/design-source.ts";
+import type { DesignSource } from "../spec/source.ts";
 import { flag, text } from "./options.ts";
 
-export interface IntakeOptions extends IntakeRules {
+export interface ImportOptions extends ImportRules {
   /** The file to add to. Default: the design's examples. */
   readonly to?: string;
   readonly store?: string;
@@ -18,7 +18,7 @@ export interface IntakeOptions extends IntakeRules {
   readonly dryRun?: boolean;
 }
 
-export const intakeOptions = {
+export const importOptions = {
   to: text,
   store: text,
   similarity: z.number().min(0.5).max(1).optional(),
@@ -26,7 +26,7 @@ export const intakeOptions = {
 };
 export const cappingOptions = { group: text, maxPerGroup: z.int().min(1).optional(), dryRun: flag };
 
-export interface ExamplesAdded extends Pick<Intake, "dropped"> {
+export interface ExamplesAdded extends Pick<Imported, "dropped"> {
   readonly schemaVersion: 1;
   readonly file: string;
   /** The examples that were added or, in a dry run, would be. */
@@ -34,7 +34,7 @@ export interface ExamplesAdded extends Pick<Intake, "dropped"> {
   readonly warnings: readonly Warning[];
 }
 
-export async function targetOf(source: DesignSource, { to }: IntakeOptions): Promise<string> {
+export async function targetOf(source: DesignSource, { to }: ImportOptions): Promise<string> {
   if (to !== undefined) return to;
   const { examples } = await source.settings();
   if (typeof examples === "string") return source.pathTo(examples);
@@ -47,7 +47,7 @@ export async function targetOf(source: DesignSource, { to }: IntakeOptions): Pro
 export async function addTo(
   file: string,
   candidates: readonly Fields[],
-  options: IntakeOptions,
+  options: ImportOptions,
 ): Promise<ExamplesAdded> {
   const { group, dryRun } = options;
   const names = [...new Set(candidates.flatMap((fields) => Object.keys(fields)))];

@@ -5,8 +5,8 @@ import type { Result } from "../decide/result.ts";
 import { DEFAULT_SETTINGS } from "../decide/settings.ts";
 import { readJudgments, segmentationIn } from "../formats/judgments.ts";
 import type { TableSource } from "../formats/table.ts";
-import { agreement } from "../stats/agreement.ts";
-import type { Design } from "../sweep/design-schema.ts";
+import type { Design } from "../spec/schema.ts";
+import { agreement } from "../stats/bias/agreement.ts";
 import { analysisOf, text } from "./options.ts";
 import { kindOf, readSource, type SourceOptions, segmentOption, tableSource } from "./source.ts";
 
@@ -43,7 +43,7 @@ async function fitTable(source: TableSource, options: FitOptions): Promise<Resul
   const { against } = options;
   const second = against === undefined ? undefined : await readJudgments([against], options);
   const analysed = analyse(data, settings, {
-    cautions: warnings,
+    warnings: warnings,
     segmentation: segment && segmentationIn(judgments, segment),
   });
   const result = {
@@ -76,7 +76,7 @@ async function fitTable(source: TableSource, options: FitOptions): Promise<Resul
 async function fitSweep(design: string | Design, options: FitOptions): Promise<Result> {
   const [{ withStoredSweep }, { analyseSweep }] = await Promise.all([
     import("./stored.ts"),
-    import("../sweep/analyse-sweep.ts"),
+    import("../results/analyse.ts"),
   ]);
   const { result, resolved } = await withStoredSweep(
     design,

@@ -1,24 +1,24 @@
 import { z } from "zod";
 import { InputError, type Warning } from "../core/errors.ts";
 import { plural } from "../core/words.ts";
-import type { HistoryEntry } from "../decide/history-entry.ts";
 import type { TableSource } from "../formats/table.ts";
 import { forEachTrace, type Trace } from "../formats/traces.ts";
+import { monitorHistory } from "../monitoring/history.ts";
+import type { HistoryEntry } from "../monitoring/history-entry.ts";
+import { placeOf, storedTraces, storeTraces } from "../monitoring/traces.ts";
 import { redactor } from "../providers/secrets.ts";
+import { type Failure, failuresOf } from "../results/failures.ts";
+import { noGaps, ranSet } from "../results/ran-set.ts";
+import { SweepView } from "../results/sweep.ts";
+import { aboutGaps } from "../results/warnings.ts";
+import { loadDesign } from "../spec/load.ts";
+import type { Design } from "../spec/schema.ts";
+import { DesignSource } from "../spec/source.ts";
 import { Ledger } from "../store/ledger.ts";
 import { whileLocked } from "../store/lock.ts";
 import { Results } from "../store/results.ts";
 import { Sweeps } from "../store/sweeps.ts";
-import type { Design } from "../sweep/design-schema.ts";
-import { DesignSource } from "../sweep/design-source.ts";
 import { type Controls, execute } from "../sweep/execute.ts";
-import { loadExperiment } from "../sweep/experiment.ts";
-import { type Failure, failuresOf } from "../sweep/failures.ts";
-import { placeOf, storedTraces, storeTraces } from "../sweep/monitoring.ts";
-import { noGaps, ranSet } from "../sweep/ran-set.ts";
-import { aboutGaps } from "../sweep/sweep-cautions.ts";
-import { monitorHistory } from "../sweep/timeline.ts";
-import { SweepView } from "../sweep/view.ts";
 import { checkOptions, controlOptions, flag, text } from "./options.ts";
 import { aboutEnding, openGraders, requirePrices, workRootOf } from "./paying.ts";
 import { storePath, withStore } from "./stored.ts";
@@ -69,7 +69,7 @@ export async function monitor(
     options,
   );
   const source = await DesignSource.open(design);
-  const given = await loadExperiment(source, options.encoding);
+  const given = await loadDesign(source, options.encoding);
   const {
     label = new Date().toISOString().slice(0, 10),
     sample = 1,
@@ -90,7 +90,7 @@ export async function monitor(
         'This trace has neither "output" nor "error". Add one, or remove the line.',
         { file: typeof traces === "string" ? traces : "the rows given", line: trace.line },
       );
-    if (placeOf(trace.print, seed) < sample) sampled.set(trace.print, trace);
+    if (placeOf(trace.fingerprint, seed) < sample) sampled.set(trace.fingerprint, trace);
   });
 
   const file = storePath(source, options);
@@ -101,9 +101,9 @@ export async function monitor(
       // In one transaction, so that two monitors cannot both take a trace.
       const { counts, watch, doubts } = db.atomically(() => {
         const stored = storedTraces(db, name);
-        const fresh = [...sampled.values()].filter(({ print }) => !stored.has(print));
+        const fresh = [...sampled.values()].filter(({ fingerprint }) => !stored.has(fingerprint));
         const unnamed = [...sampled.values()].filter(
-          ({ print, fields }) => stored.has(print) && fields.id === undefined,
+          ({ fingerprint, fields }) => stored.has(fingerprint) && fields.id === undefined,
         ).length;
         const message = `Took ${plural(unnamed, "trace")} without an id to be ones stored before, since they read the same. If they are new requests, give each trace an id or a time.`;
         return {
@@ -127,19 +127,21 @@ export async function monitor(
       const view = new SweepView(sweep, label, new Results(db, sweep.id));
       if (options.retryErrors) view.results.forgetFailures("answers");
       // In a seeded order, so that what a budget leaves scored is a fair sample.
-      const places = new Map(sweep.examples.map((row) => [row.id, placeOf(row.inputPrint, seed)]));
+      const places = new Map(
+        sweep.examples.map((row) => [row.id, placeOf(row.inputFingerprint, seed)]),
+      );
       const sets = sweep.plan.toSorted(
         (a, b) => (places.get(a.example) ?? 0) - (places.get(b.example) ?? 0),
       );
-      const shop = {
+      const context = {
         experiment,
         view,
         ledger: new Ledger(db, sweep.id),
         redact,
         workRoot: workRootOf(file),
       };
-      await openGraders(shop, sets);
-      const ending = await execute(shop, sets, { ...options, maxCost });
+      await openGraders(context, sets);
+      const ending = await execute(context, sets, { ...options, maxCost });
       monitors.end(sweep.id, ending.stopped);
 
       const gaps = noGaps();

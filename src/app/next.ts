@@ -8,11 +8,11 @@ import { LIMITS } from "../core/limits.ts";
 import { plural } from "../core/words.ts";
 import type { Next, Result } from "../decide/result.ts";
 import type { AnalysisSettings } from "../decide/settings.ts";
-import { nextStep } from "../design/adaptive.ts";
 import { type ReadOptions, ROLES, type Role } from "../formats/judgment-columns.ts";
 import { inert } from "../formats/rows.ts";
 import { readWholeText } from "../formats/text.ts";
-import type { Resolved } from "../sweep/resolved.ts";
+import { nextBatch } from "../sampling/adaptive.ts";
+import type { StoredDesign } from "../spec/stored.ts";
 import { writeFile } from "./files.ts";
 
 /** People take longer to ask than a model, so they get more at a time than an adaptive sweep does. */
@@ -39,7 +39,7 @@ export function writeNextSets(
   const size = Math.round(
     Math.min(BATCH.most, Math.max(BATCH.least, BATCH.share * planned.length)),
   );
-  const { sets } = nextStep({
+  const { sets } = nextBatch({
     sampling: {
       strategy: "adaptive",
       setSize: planned.reduce((most, set) => Math.max(most, set.configs.length), 2),
@@ -72,12 +72,12 @@ export function writeNextSets(
     ...named,
   ]);
   const rows = sets.flatMap(({ example, configs }) =>
-    configs.map((config, slot) => {
+    configs.map((config, position) => {
       const { id, levels } = data.configs[config];
       const cells: Partial<Record<Role, string>> = {
         example,
         config: id,
-        position: String(slot + 1),
+        position: String(position + 1),
       };
       return {
         ...Object.fromEntries(
@@ -105,7 +105,7 @@ export function writeNextSets(
 export async function writeNextDesign(
   file: string,
   source: unknown,
-  design: Resolved,
+  design: StoredDesign,
   result: Result,
 ): Promise<Next> {
   if (

@@ -1,8 +1,8 @@
 import { dirname, join, resolve } from "node:path";
 import { InputError, type Warning } from "../core/errors.ts";
 import { listOf, money, plural, quote } from "../core/words.ts";
-import type { PlannedSet } from "../design/plan.ts";
 import type { Plugin } from "../providers/call.ts";
+import type { PlannedSet } from "../sampling/plan.ts";
 import type { Ending } from "../sweep/execute.ts";
 import { forecast } from "../sweep/forecast.ts";
 
@@ -27,11 +27,11 @@ export function requirePrices(
 
 /** Loads the judges and metrics and checks their keys, if these sets need a call. */
 export async function openGraders(
-  shop: Parameters<typeof forecast>[0],
+  context: Parameters<typeof forecast>[0],
   sets: readonly PlannedSet[],
 ): Promise<void> {
-  const { judgeCalls, metricCalls } = forecast(shop, { label: "", changes: [] }, sets, {}).plan;
-  const { judges, metrics } = shop.experiment;
+  const { judgeCalls, metricCalls } = forecast(context, { label: "", changes: [] }, sets, {}).plan;
+  const { judges, metrics } = context.experiment;
   if (judgeCalls + metricCalls > 0)
     for (const plugin of [...judges, ...metrics.values()]) await plugin.open?.();
 }

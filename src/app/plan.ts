@@ -1,21 +1,21 @@
 import { existsSync } from "node:fs";
 import { z } from "zod";
-import type { PlannedSet } from "../design/plan.ts";
+import { SweepView } from "../results/sweep.ts";
+import type { PlannedSet } from "../sampling/plan.ts";
+import { type LoadedDesign, loadDesign } from "../spec/load.ts";
+import type { Design } from "../spec/schema.ts";
+import { DesignSource } from "../spec/source.ts";
 import { type Database, IN_MEMORY } from "../store/database.ts";
 import { Ledger } from "../store/ledger.ts";
 import { Results } from "../store/results.ts";
-import type { Design } from "../sweep/design-schema.ts";
-import { DesignSource } from "../sweep/design-source.ts";
-import { type Experiment, loadExperiment } from "../sweep/experiment.ts";
 import { forecast, type Plan } from "../sweep/forecast.ts";
-import { type ProspectOptions, prospectsOf } from "../sweep/prospects.ts";
+import { analysePower, type PowerOptions } from "../sweep/power.ts";
 import { type Staged, select, stage } from "../sweep/stage.ts";
-import { SweepView } from "../sweep/view.ts";
 import { checkOptions, flag, type SweepOptions, sweepOptions, text } from "./options.ts";
 import { workRootOf } from "./paying.ts";
 import { storePath, withStore } from "./stored.ts";
 
-export interface PlanOptions extends SweepOptions, ProspectOptions {
+export interface PlanOptions extends SweepOptions, PowerOptions {
   /** Overrides the design's `budget.maxCost`. */
   readonly maxCost?: number;
   /** Accept the edits since the last run as changing no output. */
@@ -46,7 +46,7 @@ export const DEFAULT_LABEL = "default";
 export async function plan(design: string | Design, options: PlanOptions = {}): Promise<Plan> {
   checkOptions(planOptions, options);
   const source = await DesignSource.open(design);
-  const experiment = await loadExperiment(source, options.encoding);
+  const experiment = await loadDesign(source, options.encoding);
   const file = storePath(source, options);
   return withStore(existsSync(file) ? file : IN_MEMORY, (db) =>
     db.consistently(() => preview(db, file, experiment, options, "plan").plan),
@@ -59,7 +59,7 @@ const PLENTY_OF_EXAMPLES = 50;
 export function preview(
   db: Database,
   file: string,
-  experiment: Experiment,
+  experiment: LoadedDesign,
   options: PlanOptions,
   purpose: "plan" | "run",
 ): { staged: Staged; examples: string[]; sets: PlannedSet[]; plan: Plan } {
@@ -84,7 +84,7 @@ export function preview(
     calls.runs > 0 && options.limit === undefined && units < PLENTY_OF_EXAMPLES * calls.configs;
   const prospects =
     purpose === "plan" || isInDoubt
-      ? prospectsOf(db, staged, units, options, purpose === "plan" ? prices : undefined)
+      ? analysePower(db, staged, units, options, purpose === "plan" ? prices : undefined)
       : null;
   return { staged, examples: [...selected], sets, plan: { ...calls, prospects } };
 }

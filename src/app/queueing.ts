@@ -1,7 +1,7 @@
+import type { Executor } from "../calls/executor.ts";
 import { InputError } from "../core/errors.ts";
+import type { LoadedDesign } from "../spec/load.ts";
 import type { Ledger } from "../store/ledger.ts";
-import type { Executor } from "../sweep/executor.ts";
-import type { Experiment } from "../sweep/experiment.ts";
 
 /** Runs `work` with an executor for one sweep; with none, calls are made in this process. */
 export type Dispatch = <T>(
@@ -13,7 +13,7 @@ export type Dispatch = <T>(
 /** Connects to the queue, if there is one, for the length of `use`. */
 export async function withQueue<T>(
   url: string | undefined,
-  experiment: Experiment,
+  experiment: LoadedDesign,
   use: (dispatch: Dispatch) => Promise<T>,
 ): Promise<T> {
   if (url === undefined) return use((_, __, work) => work());
@@ -24,8 +24,8 @@ export async function withQueue<T>(
       "A command metric checks the run's own folder, which a worker does not keep. Run without --queue, or have the runner do the check and report a score.",
     );
   const [{ connect }, { Dispatcher }] = await Promise.all([
-    import("../sweep/queue/connect.ts"),
-    import("../sweep/queue/dispatcher.ts"),
+    import("../calls/queue/connect.ts"),
+    import("../calls/queue/dispatcher.ts"),
   ]);
   const redis = await connect(url);
   try {

@@ -6,7 +6,7 @@ import { digest } from "../providers/fingerprint.ts";
 import { toCsv } from "../report/csv.ts";
 import type { Document } from "../report/document.ts";
 import { outline } from "../report/outline.ts";
-import type { Design } from "../sweep/design-schema.ts";
+import type { Design } from "../spec/schema.ts";
 import { formatOf, writeDocument, writeFile } from "./files.ts";
 import { type FitOptions, fit } from "./fit.ts";
 import { inputsOf } from "./source.ts";
@@ -57,7 +57,7 @@ export async function report(
 async function sweepOutline(store: string, result: Result): Promise<Document> {
   const [{ withStore }, { recentSweeps }] = await Promise.all([
     import("./stored.ts"),
-    import("../sweep/timeline.ts"),
+    import("../monitoring/history.ts"),
   ]);
   const { name = "", label = "" } = result.sweep ?? {};
   return outline(

@@ -1,12 +1,12 @@
 import { z } from "zod";
 import { InputError } from "../core/errors.ts";
-import { decideRouting, type RoutingInput } from "../decide/routing.ts";
-import type { Routing } from "../decide/routing-result.ts";
 import { DEFAULT_SETTINGS } from "../decide/settings.ts";
 import { segmentationIn } from "../formats/judgments.ts";
 import type { TableSource } from "../formats/table.ts";
-import { routingOutline } from "../report/routing.ts";
-import type { Design } from "../sweep/design-schema.ts";
+import { routingOutline } from "../routing/report.ts";
+import type { Routing } from "../routing/result.ts";
+import { decideRouting, type RoutingInput } from "../routing/routing.ts";
+import type { Design } from "../spec/schema.ts";
 import { formatOf, writeDocument, writeFile } from "./files.ts";
 import { analysisOf, text } from "./options.ts";
 import { inputsOf, kindOf, readSource, type SourceOptions, segmentOption } from "./source.ts";
@@ -63,18 +63,22 @@ async function fromTable(source: TableSource, options: RouteOptions): Promise<Ro
     data: judgments.data,
     settings: { ...DEFAULT_SETTINGS, ...analysisOf(options) },
     segmentation: segmentationIn(judgments, options.segment),
-    cautions: judgments.warnings,
+    warnings: judgments.warnings,
   };
 }
 
 async function fromSweep(design: string | Design, options: RouteOptions): Promise<RoutingInput> {
   const [{ withStoredSweep }, { gatherSweep }, { segmentationOf }] = await Promise.all([
     import("./stored.ts"),
-    import("../sweep/gather.ts"),
-    import("../sweep/segmentation.ts"),
+    import("../results/gather.ts"),
+    import("../results/segmentation.ts"),
   ]);
   return withStoredSweep(design, options, ({ db, sweep, warnings }) => {
-    const { data, settings, cautions } = gatherSweep(db, sweep, {
+    const {
+      data,
+      settings,
+      warnings: more,
+    } = gatherSweep(db, sweep, {
       split: options.split,
       overrides: analysisOf(options),
     });
@@ -82,7 +86,7 @@ async function fromSweep(design: string | Design, options: RouteOptions): Promis
       data,
       settings,
       segmentation: segmentationOf(db, sweep, options.segment),
-      cautions: [...warnings, ...cautions],
+      warnings: [...warnings, ...more],
       factors: (sweep.design.settings as Pick<RoutingInput, "factors">).factors,
     };
   });

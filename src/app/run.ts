@@ -1,25 +1,25 @@
 import { z } from "zod";
+import { ask } from "../calls/helper.ts";
 import { InputError, type Warning } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
 import { plural } from "../core/words.ts";
 import { hasEnded, type Result } from "../decide/result.ts";
 import { DEFAULT_SETTINGS, MIN_EXAMPLES } from "../decide/settings.ts";
 import { redactor } from "../providers/secrets.ts";
+import { analyseSweep } from "../results/analyse.ts";
+import { SweepView } from "../results/sweep.ts";
+import { type LoadedDesign, loadDesign, pluginsOf } from "../spec/load.ts";
+import type { Design } from "../spec/schema.ts";
+import { DesignSource } from "../spec/source.ts";
 import type { Database } from "../store/database.ts";
 import { Ledger } from "../store/ledger.ts";
 import { whileLocked } from "../store/lock.ts";
 import { Results } from "../store/results.ts";
 import { Sweeps } from "../store/sweeps.ts";
-import { analyseSweep } from "../sweep/analyse-sweep.ts";
-import { ask } from "../sweep/ask.ts";
-import type { Design } from "../sweep/design-schema.ts";
-import { DesignSource } from "../sweep/design-source.ts";
 import { type Controls, type Ending, execute } from "../sweep/execute.ts";
-import { type Experiment, loadExperiment, pluginsOf } from "../sweep/experiment.ts";
 import type { Plan } from "../sweep/forecast.ts";
 import { commit } from "../sweep/stage.ts";
 import { steerer } from "../sweep/steering.ts";
-import { SweepView } from "../sweep/view.ts";
 import {
   type AnalysisOptions,
   analysisOf,
@@ -61,7 +61,7 @@ export async function run(design: string | Design, options: RunOptions = {}): Pr
   checkOptions(runOptions, options);
   const source = await DesignSource.open(design);
 
-  const experiment = await loadExperiment(source, options.encoding);
+  const experiment = await loadDesign(source, options.encoding);
   checkRunnable(experiment, options);
   const file = storePath(source, options);
   const locked = (dispatch: Dispatch) => (db: Database) =>
@@ -75,7 +75,7 @@ export async function run(design: string | Design, options: RunOptions = {}): Pr
 }
 
 /** Refuses now what would otherwise go wrong after money was spent. */
-function checkRunnable(experiment: Experiment, options: RunOptions): void {
+function checkRunnable(experiment: LoadedDesign, options: RunOptions): void {
   const { settings, sampling, grid } = experiment;
   const isPicked = settings.judge.metric === undefined;
   requirePrices(
@@ -110,7 +110,7 @@ function checkRunnable(experiment: Experiment, options: RunOptions): void {
 async function sweep(
   db: Database,
   file: string,
-  experiment: Experiment,
+  experiment: LoadedDesign,
   options: RunOptions,
   dispatch: Dispatch,
 ): Promise<Result> {
@@ -135,10 +135,10 @@ async function sweep(
   const settings = { ...DEFAULT_SETTINGS, ...staged.design.analysis, ...analysisOf(options) };
   const steer =
     plan.strategy === "adaptive" ? steerer({ db, id, view, examples, settings }) : undefined;
-  const shop = { experiment, view, ledger, redact, workRoot: workRootOf(file) };
+  const context = { experiment, view, ledger, redact, workRoot: workRootOf(file) };
   const token = sweeps.find(experiment.name, staged.label)?.token ?? "";
   const ending = await dispatch(ledger, token, (executor) =>
-    execute({ ...shop, executor }, sets, controls, steer),
+    execute({ ...context, executor }, sets, controls, steer),
   );
   sweeps.end(id, ending.stopped);
 
@@ -156,10 +156,10 @@ async function sweep(
   const { helper } = experiment;
   const unlabelled: Warning[] = [];
   if (helper && hasEnded(ending.stopped)) {
-    const errands = losses.errands(result.configs.map((config) => config.id));
+    const requests = losses.requests(result.configs.map((config) => config.id));
     const desk = { helper, results, ledger, redact, settings: experiment.settings };
     // The verdicts do not rest on these labels, so no fault of the helper's may cost them.
-    const { stopped, note = `it stopped (${stopped})` } = await ask(desk, errands, {
+    const { stopped, note = `it stopped (${stopped})` } = await ask(desk, requests, {
       ...controls,
       onProgress: undefined,
     }).catch((error: unknown): Ending => {

@@ -7,7 +7,7 @@ import { readJudgments } from "../formats/judgments.ts";
 import type { Carried, Judgments } from "../formats/reading.ts";
 import type { TableSource } from "../formats/table.ts";
 import { readWholeText } from "../formats/text.ts";
-import type { Design } from "../sweep/design-schema.ts";
+import type { Design } from "../spec/schema.ts";
 import {
   type AnalysisOptions,
   analysisOptions,
@@ -79,7 +79,7 @@ export async function kindOf(
 /** The files that a source is made of, which no output may replace. */
 export async function inputsOf(source: TableSource | Design): Promise<unknown[]> {
   if (typeof source !== "string" || !(await isDesignFile(source))) return [source];
-  const { DesignSource } = await import("../sweep/design-source.ts");
+  const { DesignSource } = await import("../spec/source.ts");
   return [source, ...(await DesignSource.open(source)).tables()];
 }
 

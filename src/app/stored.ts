@@ -2,14 +2,14 @@ import { existsSync } from "node:fs";
 import { InputError, messageOf, type Warning } from "../core/errors.ts";
 import { quote, suggest } from "../core/words.ts";
 import type { Stopped } from "../decide/result.ts";
+import { describeChanges } from "../spec/changes.ts";
+import { type LoadedDesign, loadDesign } from "../spec/load.ts";
+import type { Design } from "../spec/schema.ts";
+import { DesignSource } from "../spec/source.ts";
+import { asJudgedBy, toStored } from "../spec/stored.ts";
 import { Database, storeError } from "../store/database.ts";
 import { Results } from "../store/results.ts";
 import { Sweeps } from "../store/sweeps.ts";
-import { describeChanges } from "../sweep/changes.ts";
-import type { Design } from "../sweep/design-schema.ts";
-import { DesignSource } from "../sweep/design-source.ts";
-import { type Experiment, loadExperiment } from "../sweep/experiment.ts";
-import { asJudgedBy, resolveDesign } from "../sweep/resolved.ts";
 import { loadSweep, type SweepState } from "../sweep/stage.ts";
 import type { SweepOptions } from "./options.ts";
 
@@ -37,7 +37,7 @@ export interface Project {
   readonly name: string;
   readonly file: string;
   /** The design's files as they are now, or what is wrong with them. */
-  readonly current: Experiment | InputError;
+  readonly current: LoadedDesign | InputError;
 }
 
 export function notRun(name: string, file: string): InputError {
@@ -55,7 +55,7 @@ export async function openProject(
   const source = await DesignSource.open(design);
   const file = storePath(source, options);
   if (!existsSync(file)) throw notRun(source.name, file);
-  const current = await loadExperiment(source, options.encoding).catch((error: unknown) => {
+  const current = await loadDesign(source, options.encoding).catch((error: unknown) => {
     if (error instanceof InputError) return error;
     throw error;
   });
@@ -95,7 +95,7 @@ export function findSweep(
   const changes =
     current instanceof InputError
       ? [messageOf(current)]
-      : describeChanges(sweep, resolveDesign(current, sweep));
+      : describeChanges(sweep, toStored(current, sweep));
   const message = `This is the design as it was last run, and its files have changed since. At the next run: ${changes.join(" ")}`;
   return {
     db,

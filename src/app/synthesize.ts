@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { z } from "zod";
+import { ask, type HelperRequest, listedIn } from "../calls/helper.ts";
 import { range } from "../core/column.ts";
 import { InputError } from "../core/errors.ts";
 import type { Example } from "../core/example.ts";
@@ -7,25 +8,24 @@ import { isHeldOut } from "../core/example.ts";
 import { defined, type Fields, omit, tryParseJson } from "../core/json.ts";
 import { plural } from "../core/words.ts";
 import type { Spend } from "../decide/result.ts";
-import { BATCH, MODEL_WRITTEN, newCasesBrief, variantsBrief } from "../design/synthesis.ts";
+import { BATCH, MODEL_WRITTEN, newCasesBrief, variantsBrief } from "../examples/prompts.ts";
 import { openExamplesFile } from "../formats/append-examples.ts";
 import { readExamples } from "../formats/examples.ts";
 import { fingerprint } from "../providers/fingerprint.ts";
 import { createHelper, listSchema } from "../providers/helper.ts";
 import { loadEnvFiles, redactor } from "../providers/secrets.ts";
+import type { Design } from "../spec/schema.ts";
+import { DesignSource } from "../spec/source.ts";
 import { Ledger } from "../store/ledger.ts";
 import { whileLocked } from "../store/lock.ts";
 import { Results } from "../store/results.ts";
 import { Sweeps } from "../store/sweeps.ts";
-import { ask, type Errand, listedIn } from "../sweep/ask.ts";
-import type { Design } from "../sweep/design-schema.ts";
-import { DesignSource } from "../sweep/design-source.ts";
 import type { Controls } from "../sweep/execute.ts";
 import {
   addTo,
   type ExamplesAdded,
-  type IntakeOptions,
-  intakeOptions,
+  type ImportOptions,
+  importOptions,
   targetOf,
 } from "./examples-file.ts";
 import { checkOptions, controlOptions, flag, text } from "./options.ts";
@@ -33,7 +33,7 @@ import { aboutEnding, requirePrices } from "./paying.ts";
 import { storePath, withStore } from "./stored.ts";
 
 export interface SynthesizeOptions
-  extends Pick<IntakeOptions, "to" | "store" | "similarity" | "heldOut">,
+  extends Pick<ImportOptions, "to" | "store" | "similarity" | "heldOut">,
     Controls {
   /** A few sentences on what the system does, and what to test. */
   readonly spec?: string;
@@ -61,7 +61,7 @@ export async function synthesizeExamples(
   const whole = (most: number) => z.int().min(1).max(most).optional();
   checkOptions(
     {
-      ...intakeOptions,
+      ...importOptions,
       ...controlOptions,
       spec: text,
       count: whole(1000),
@@ -118,40 +118,44 @@ export async function synthesizeExamples(
       );
       const [results, ledger] = [new Results(db, id), new Ledger(db, id)];
       if (options.retryErrors) results.forgetFailures();
-      const casesIn = ({ key }: Pick<Errand, "key">): Fields[] =>
+      const casesIn = ({ key }: Pick<HelperRequest, "key">): Fields[] =>
         listedIn(results, key, "cases").filter(
           ({ input }) => typeof input === "string" && input.trim() !== "",
         );
-      const question = (
+      const task = (
         instructions: string,
         shown: readonly Fields[],
-      ): ReturnType<Errand["question"]> => ({
+      ): ReturnType<HelperRequest["task"]> => ({
         ...{ instructions, reply: REPLY, example: { id: "", input: "Write the cases." } },
         outputs: shown.map(({ input, expected }) => ({ output: { input, expected } })),
       });
-      const errands: (Errand & { size: number; parent?: Example })[] =
+      const requests: (HelperRequest & { size: number; parent?: Example })[] =
         variants !== undefined
           ? originals.slice(0, limit).map((parent) => ({
               ...{ parent, size: variants, key: fingerprint(parent.input, parent.expected) },
-              question: () => question(variantsBrief(spec, variants), [parent]),
+              task: () => task(variantsBrief(spec, variants), [parent]),
             }))
           : range(Math.ceil(count / BATCH)).map((batch) => ({
               ...{ size: Math.min(BATCH, count - batch * BATCH), key: String(batch) },
               // A held-out example must not shape one that will be tuned on.
-              question: () =>
-                question(newCasesBrief(spec ?? "", BATCH), [
+              task: () =>
+                task(newCasesBrief(spec ?? "", BATCH), [
                   ...originals.filter(({ split }) => !isHeldOut(split)).slice(0, SHOWN.existing),
-                  ...errands.slice(0, batch).flatMap(casesIn).slice(-SHOWN.written),
+                  ...requests.slice(0, batch).flatMap(casesIn).slice(-SHOWN.written),
                 ]),
             }));
       const concurrency = variants === undefined ? 1 : options.concurrency;
-      const ending = await ask({ helper, results, ledger, redact: redactor(), settings }, errands, {
-        ...options,
-        maxCost,
-        concurrency,
-      });
+      const ending = await ask(
+        { helper, results, ledger, redact: redactor(), settings },
+        requests,
+        {
+          ...options,
+          maxCost,
+          concurrency,
+        },
+      );
 
-      const candidates = errands.flatMap(({ key, size, parent }) =>
+      const candidates = requests.flatMap(({ key, size, parent }) =>
         casesIn({ key })
           .slice(0, size)
           .map(({ input, expected }) => {
@@ -169,13 +173,13 @@ export async function synthesizeExamples(
         similarity: variants === undefined ? undefined : 1,
         ...defined(options),
       });
-      const answered = errands.filter((errand) => casesIn(errand).length > 0).length;
+      const answered = requests.filter((request) => casesIn(request).length > 0).length;
       const silent =
-        ending.stopped === "finished" && answered < errands.length
+        ending.stopped === "finished" && answered < requests.length
           ? [
               {
                 code: "unusable-replies",
-                message: `${plural(errands.length - answered, "request")} gave no usable case (${errands.map(({ key }) => results.reply(key)?.failure).find(Boolean) ?? "empty"}). If cut off, raise the helper's maxTokens; then pass --retry-errors.`,
+                message: `${plural(requests.length - answered, "request")} gave no usable case (${requests.map(({ key }) => results.reply(key)?.failure).find(Boolean) ?? "empty"}). If cut off, raise the helper's maxTokens; then pass --retry-errors.`,
               },
             ]
           : [];
@@ -183,7 +187,7 @@ export async function synthesizeExamples(
         ...added,
         spend: ledger.spend(),
         warnings: [
-          ...aboutEnding(ending, maxCost, answered, errands.length, "request"),
+          ...aboutEnding(ending, maxCost, answered, requests.length, "request"),
           ...silent,
           ...added.warnings,
         ],

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import type { Design } from "../sweep/design-schema.ts";
-import { DesignSource } from "../sweep/design-source.ts";
+import { loadDesign, pluginsOf } from "../spec/load.ts";
+import type { Design } from "../spec/schema.ts";
+import { DesignSource } from "../spec/source.ts";
 import type { Controls } from "../sweep/execute.ts";
-import { loadExperiment, pluginsOf } from "../sweep/experiment.ts";
 import { checkOptions, controlOptions, text } from "./options.ts";
 
 export interface WorkerOptions extends Pick<Controls, "concurrency" | "signal" | "abandonSignal"> {
@@ -36,11 +36,11 @@ export async function worker(
     },
     options,
   );
-  const experiment = await loadExperiment(await DesignSource.open(design), options.encoding);
+  const experiment = await loadDesign(await DesignSource.open(design), options.encoding);
   for (const plugin of pluginsOf(experiment)) await plugin.open?.();
   const [{ connect }, { serve }] = await Promise.all([
-    import("../sweep/queue/connect.ts"),
-    import("../sweep/queue/serve.ts"),
+    import("../calls/queue/connect.ts"),
+    import("../calls/queue/serve.ts"),
   ]);
   const {
     concurrency = experiment.settings.concurrency,

@@ -24,7 +24,7 @@ export function addCompare(program: Command): void {
     .action(async (source: string, more: string[], { json, ...options }: Flags<CompareOptions>) => {
       const [{ compare }, { gateOutline }] = await Promise.all([
         import("../app/compare.ts"),
-        import("../report/gate.ts"),
+        import("../gate/report.ts"),
       ]);
       const result = await supervise((controls) =>
         compare(source, { ...withMore(options, more), ...controls }),

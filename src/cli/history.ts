@@ -24,7 +24,7 @@ export function addHistory(program: Command): void {
     .action(async (design: string, { json, ...options }: Flags<HistoryOptions>) => {
       const [{ history }, { historyOutline }] = await Promise.all([
         import("../app/history.ts"),
-        import("../report/history.ts"),
+        import("../monitoring/history-report.ts"),
       ]);
       const result = await history(design, options);
       await printDocument(result, historyOutline(result), json);

@@ -24,7 +24,7 @@ export function addMonitor(program: Command): void {
     .action(async (design: string, traces: string, { json, ...options }: Flags<MonitorOptions>) => {
       const [{ monitor }, { monitorOutline }] = await Promise.all([
         import("../app/monitor.ts"),
-        import("../report/monitor.ts"),
+        import("../monitoring/report.ts"),
       ]);
       const result = await supervise(
         (controls) => monitor(design, traces, { ...options, ...controls }),

@@ -22,7 +22,7 @@ export function addRoute(program: Command): void {
     .action(async (source: string, more: string[], { json, ...options }: Flags<RouteOptions>) => {
       const [{ route }, { routingOutline }] = await Promise.all([
         import("../app/route.ts"),
-        import("../report/routing.ts"),
+        import("../routing/report.ts"),
       ]);
       const result = await route(source, withMore(options, more));
       await printDocument(result, routingOutline({ ...result, warnings: [] }), json);

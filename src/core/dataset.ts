@@ -16,7 +16,7 @@ export const UNRANKED = Number.NEGATIVE_INFINITY;
 export const FAILED = Number.NaN;
 
 /** What may be known about a row beside its value. */
-export const DETAILS = ["group", "slot", "length", "score", "cost", "latencyMs"] as const;
+export const DETAILS = ["group", "position", "length", "score", "cost", "latencyMs"] as const;
 export type Detail = (typeof DETAILS)[number];
 
 /**

@@ -2,18 +2,18 @@ import { range } from "../core/column.ts";
 import type { Dataset } from "../core/dataset.ts";
 import type { Warning } from "../core/errors.ts";
 import { twoSidedZ } from "../stats/distributions.ts";
-import { chanceOfBest, rankIntervals } from "../stats/ranks.ts";
-import type { Caution } from "./cautions.ts";
-import { describeDecision } from "./decision.ts";
+import { chanceOfBest, rankIntervals } from "../stats/standard-errors/ranks.ts";
+import { decide, type FullDecision } from "./decide.ts";
 import { type Evidence, gatherEvidence } from "./evidence.ts";
 import { explainFactors } from "./explanation.ts";
 import { frontier } from "./frontier.ts";
 import { moreExamples, reasonFor } from "./reasons.ts";
 import type { ConfigResult, Result, Segments } from "./result.ts";
-import { type Ruling, rule } from "./ruling.ts";
-import { describeSegments, partition, type Segmentation, standings } from "./segments.ts";
+import { describeSegments, estimateSegments, partition, type Segmentation } from "./segments.ts";
 import type { AnalysisSettings } from "./settings.ts";
 import { spreadOf } from "./spread.ts";
+import { describeDecision } from "./summary.ts";
+import type { EvidenceWarning } from "./warnings.ts";
 
 /** The head-to-head matrix covers this many of the best configs. */
 const HEAD_TO_HEAD = 64;
@@ -22,7 +22,7 @@ const HEAD_TO_HEAD = 64;
 export interface Provenance {
   /** Whether the dataset lists every config worth predicting, as a sweep's does. */
   readonly wholeGrid?: boolean;
-  readonly cautions?: readonly Caution[];
+  readonly warnings?: readonly EvidenceWarning[];
   readonly segmentation?: Segmentation;
 }
 
@@ -30,14 +30,14 @@ export interface Provenance {
 export function analyse(
   data: Dataset,
   settings: AnalysisSettings,
-  { wholeGrid = false, cautions = [], segmentation }: Provenance = {},
+  { wholeGrid = false, warnings = [], segmentation }: Provenance = {},
 ): Result {
   const evidence = gatherEvidence(data, settings);
-  const ruling = rule(evidence, cautions);
+  const decision = decide(evidence, warnings);
   const { counts, perConfig } = evidence;
-  const { warnings: termWarnings, ...explanation } = explainFactors(evidence, ruling, wholeGrid);
+  const { warnings: termWarnings, ...explanation } = explainFactors(evidence, decision, wholeGrid);
   const costFrontier = frontier(evidence, "meanCost");
-  const configs = describeConfigs(evidence, ruling, costFrontier);
+  const configs = describeConfigs(evidence, decision, costFrontier);
   const ids = (indices: readonly number[]): string[] => indices.map((i) => data.configs[i].id);
   return {
     schemaVersion: 1,
@@ -52,16 +52,16 @@ export function analyse(
     },
     configs,
     ...explanation,
-    decision: describeDecision(evidence, ruling),
+    decision: describeDecision(evidence, decision),
     frontier: { cost: ids(costFrontier), latency: ids(frontier(evidence, "medianLatencyMs")) },
     spread: { cost: spreadOf(data, "cost"), latency: spreadOf(data, "latencyMs") },
     headToHead: headToHead(evidence),
     bias: evidence.bias,
     agreement: [],
-    ...(segmentation && { segments: segmentsOf(evidence, ruling, segmentation) }),
+    ...(segmentation && { segments: segmentsOf(evidence, decision, segmentation) }),
     warnings: [
-      ...ruling.cautions.map(({ code, message }) => ({ code, message })),
-      ...aboutRuling(evidence, ruling, configs),
+      ...decision.warnings.map(({ code, message }) => ({ code, message })),
+      ...aboutDecision(evidence, decision, configs),
       ...termWarnings,
     ],
   };
@@ -69,11 +69,11 @@ export function analyse(
 
 function segmentsOf(
   evidence: Evidence,
-  { withheld }: Ruling,
+  { withheld }: FullDecision,
   segmentation: Segmentation,
 ): Segments {
   const split = partition(evidence, segmentation);
-  const all = standings(split);
+  const all = estimateSegments(split);
   return describeSegments(split, all, segmentation.by, withheld !== undefined);
 }
 
@@ -85,7 +85,7 @@ function modelName({ data, counts, settings }: Evidence): Result["fit"]["model"]
 
 function describeConfigs(
   evidence: Evidence,
-  ruling: Ruling,
+  decision: FullDecision,
   costFrontier: readonly number[],
 ): ConfigResult[] {
   const { data, counts, compared, settings } = evidence;
@@ -111,9 +111,9 @@ function describeConfigs(
       rankUpper: ranks?.get(i)?.upper ?? null,
       pBest: pBest?.get(i) ?? null,
       ...plain,
-      verdict: ruling.findings.get(i)?.verdict ?? null,
-      reason: reasonFor(i, evidence, ruling, costFrontier),
-      moreExamples: moreExamples(i, evidence, ruling),
+      verdict: decision.verdicts.get(i)?.verdict ?? null,
+      reason: reasonFor(i, evidence, decision, costFrontier),
+      moreExamples: moreExamples(i, evidence, decision),
     };
   });
 }
@@ -132,15 +132,15 @@ function headToHead({ data, compared, perConfig: { utility } }: Evidence): Resul
   };
 }
 
-function* aboutRuling(
+function* aboutDecision(
   { settings, counts, compared }: Evidence,
-  ruling: Ruling,
+  decision: FullDecision,
   configs: readonly ConfigResult[],
 ): Generator<Warning> {
-  const figure = settings.prefer === "latency" ? "medianLatencyMs" : "meanCost";
-  const someKnown = configs.some((config) => config[figure] !== null);
+  const measurement = settings.prefer === "latency" ? "medianLatencyMs" : "meanCost";
+  const someKnown = configs.some((config) => config[measurement] !== null);
   const wanted = settings.prefer ?? (someKnown ? "cost" : "quality");
-  if (wanted !== ruling.prefer && ruling.leaders.length > 0) {
+  if (wanted !== decision.prefer && decision.leaders.length > 0) {
     yield {
       code: "preference-unknown",
       message: `The ${wanted} of ${someKnown ? "some configs" : "the configs"} is unknown, so the choice is by quality.`,
@@ -148,10 +148,10 @@ function* aboutRuling(
   }
   const differs =
     configs.some((config) => (config.rankLower ?? 1) > 1) ||
-    [...ruling.findings.values()].some(
-      (finding) => "by" in finding || ("trails" in finding && finding.trails),
+    [...decision.verdicts.values()].some(
+      (verdict) => "by" in verdict || ("trails" in verdict && verdict.trails),
     );
-  if (!differs && !ruling.withheld && compared.length === 1 && counts.decisiveShare >= 0.5) {
+  if (!differs && !decision.withheld && compared.length === 1 && counts.decisiveShare >= 0.5) {
     yield {
       code: "no-signal",
       message:

@@ -1,5 +1,9 @@
-import { type Covariance, errorOfDifference, type Uncertainty } from "../stats/covariance.ts";
 import { dunnett } from "../stats/distributions.ts";
+import {
+  type Covariance,
+  errorOfDifference,
+  type Uncertainty,
+} from "../stats/standard-errors/covariance.ts";
 import type { ConfigTally } from "../stats/tally.ts";
 import { type DecisionSettings, examplesLacking } from "./settings.ts";
 
@@ -11,14 +15,14 @@ export interface Estimates {
   readonly errors: Uncertainty;
 }
 
-/** A limit on a rival's lead, which lies `reach` beyond an estimate of it. */
+/** A limit on a rival's lead, which lies `halfWidth` beyond an estimate of it. */
 export interface Bound {
   readonly value: number;
-  readonly reach: number;
+  readonly halfWidth: number;
 }
 
 /** How one config stands against one rival, on the utility scale. */
-export interface Comparison {
+export interface RivalLead {
   readonly rival: number;
   /** The rival's estimated lead. */
   readonly behind: number;
@@ -41,7 +45,7 @@ export function compareWithBest(
   fits: readonly Estimates[],
   tallies: readonly ConfigTally[],
   settings: DecisionSettings,
-): (config: number) => Comparison[] {
+): (config: number) => RivalLead[] {
   const [main] = fits;
   const floor =
     settings.boundary === "fixed" ? 0 : sequentialBoundary(rivals.length, settings.confidence);
@@ -54,7 +58,7 @@ export function compareWithBest(
   }
   const bound = (config: number, rival: number, side: 1 | -1): Bound => {
     if (examplesLacking(tallies[config]) + examplesLacking(tallies[rival]) > 0)
-      return { value: side * Number.POSITIVE_INFINITY, reach: Number.POSITIVE_INFINITY };
+      return { value: side * Number.POSITIVE_INFINITY, halfWidth: Number.POSITIVE_INFINITY };
     // Errors from few examples are noisy. That shows when many rivals may each prune a config, so
     // there the critical value is widened as Student's t would widen it.
     const df = tallies[config].examples + tallies[rival].examples;
@@ -62,11 +66,11 @@ export function compareWithBest(
       side === 1
         ? critical[rival]
         : critical[config] * (1 + (critical[config] ** 2 + 1) / (4 * df));
-    let loosest = { value: -side * Number.POSITIVE_INFINITY, reach: 0 };
+    let loosest = { value: -side * Number.POSITIVE_INFINITY, halfWidth: 0 };
     for (const { utility, errors } of fits) {
-      const reach = z * errorOfDifference(errors.guarded, config, rival);
-      const value = utility[rival] - utility[config] + side * reach;
-      if (side * value > side * loosest.value) loosest = { value, reach };
+      const halfWidth = z * errorOfDifference(errors.guarded, config, rival);
+      const value = utility[rival] - utility[config] + side * halfWidth;
+      if (side * value > side * loosest.value) loosest = { value, halfWidth };
     }
     return loosest;
   };

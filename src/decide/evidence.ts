@@ -1,7 +1,7 @@
 import type { Dataset } from "../core/dataset.ts";
 import { InputError } from "../core/errors.ts";
 import { byCodeUnit, quote, suggest } from "../core/words.ts";
-import { examineJudge, type JudgeBias } from "../stats/bias.ts";
+import { examineJudge, type JudgeBias } from "../stats/bias/bias.ts";
 import { type Fitter, prepareFit, type UtilityFit } from "../stats/fit.ts";
 import type { Connectivity } from "../stats/graph.ts";
 import type { FitSettings } from "../stats/settings.ts";
@@ -17,7 +17,7 @@ export interface Evidence extends Connectivity {
   readonly fit: Fitter;
   readonly perConfig: UtilityFit;
   /** Other defensible fits of the same data. Nothing counts as shown unless they show it too. */
-  readonly secondOpinions: readonly UtilityFit[];
+  readonly sensitivityFits: readonly UtilityFit[];
   readonly bias: JudgeBias;
   /** The groups of two or more configs, each best first. No other config has a utility. */
   readonly compared: readonly (readonly number[])[];
@@ -42,7 +42,7 @@ export function gatherEvidence(data: Dataset, settings: AnalysisSettings): Evide
   const {
     bias,
     fit: adjustedFit,
-    fitWithSlots,
+    fitWithPositions,
   } = examineJudge(data, settings, adjust, groups, plain);
   const perConfig = adjustedFit?.() ?? plain;
   const refit = (changes: Partial<FitSettings>): UtilityFit => {
@@ -57,8 +57,8 @@ export function gatherEvidence(data: Dataset, settings: AnalysisSettings): Evide
     counts.configs.some(({ errorRate }) => errorRate);
   // A tight prior pulls every gap inside the margin, whatever the data says.
   const hasTightPrior = settings.prior !== "none" && settings.prior < 1;
-  const secondOpinions = [
-    ...(fitWithSlots ? [fitWithSlots()] : []),
+  const sensitivityFits = [
+    ...(fitWithPositions ? [fitWithPositions()] : []),
     ...(hasForfeits ? [refit({ heavyForfeits: true })] : []),
     ...(hasTightPrior ? [refit({ prior: 1 })] : []),
   ];
@@ -77,7 +77,7 @@ export function gatherEvidence(data: Dataset, settings: AnalysisSettings): Evide
     unbounded,
     fit: adjustedFit ?? plainFit,
     perConfig,
-    secondOpinions,
+    sensitivityFits,
     bias,
     compared,
     retired: new Set(retired),

@@ -2,15 +2,15 @@ import type { Warning } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
 import { listOf } from "../core/words.ts";
 import { holm } from "../stats/distributions.ts";
-import { cellsOf, type Levels } from "../stats/factor-coding.ts";
-import { type FactorialFit, type FactorTerm, fitFactorial } from "../stats/factorial.ts";
-import { formatP } from "./cautions.ts";
-import { winRate } from "./decision.ts";
+import { cellsOf, type Levels } from "../stats/factors/coding.ts";
+import { type FactorialFit, type FactorTerm, fitFactorial } from "../stats/factors/factorial.ts";
+import type { FullDecision } from "./decide.ts";
 import type { Evidence } from "./evidence.ts";
 import type { EffectResult, Prediction, Result, TermResult } from "./result.ts";
-import type { Ruling } from "./ruling.ts";
 import { examplesLacking } from "./settings.ts";
+import { winRate } from "./summary.ts";
 import { summariseTerm } from "./term-words.ts";
+import { formatP } from "./warnings.ts";
 
 export type Explanation = Pick<Result, "terms" | "factorial" | "predictions" | "warnings">;
 
@@ -22,7 +22,7 @@ const NOTHING: Explanation = { terms: [], factorial: null, predictions: [], warn
  */
 export function explainFactors(
   evidence: Evidence,
-  { withheld }: Ruling,
+  { withheld }: FullDecision,
   wholeGrid: boolean,
 ): Explanation {
   const { data, settings, counts, perConfig } = evidence;

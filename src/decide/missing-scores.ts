@@ -2,7 +2,7 @@ import { Column, groupByKey, indexIn } from "../core/column.ts";
 import { LIMITS } from "../core/limits.ts";
 import { formatCount, listOf, plural } from "../core/words.ts";
 import { oneSidedZ } from "../stats/distributions.ts";
-import type { Caution } from "./cautions.ts";
+import type { EvidenceWarning } from "./warnings.ts";
 
 /** An excess share of examples with a missing score that is taken to be too small to matter. */
 const HARMLESS = 0.05;
@@ -28,7 +28,7 @@ export class ScoreRoll {
   }
 
   /** Names the configs that lack scores more often than some rival, by a sign test on their shared examples. */
-  *cautions(remedy: string): Generator<Caution> {
+  *warnings(remedy: string): Generator<EvidenceWarning> {
     const count = this.configs.size;
     if (!this.lacksAny || count < 2 || count > LIMITS.denseConfigs) return;
     const { shared, lacking } = this.pairs();

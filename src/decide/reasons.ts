@@ -1,27 +1,31 @@
 import { duration, formatCount, money, percent, plural } from "../core/words.ts";
+import type { FullDecision } from "./decide.ts";
 import type { Evidence } from "./evidence.ts";
 import { netPreference, points } from "./margin.ts";
-import type { Ruling } from "./ruling.ts";
 import { examplesLacking, MIN_EXAMPLES } from "./settings.ts";
 import { LIMITED, type Limit, unmeasuredLimit } from "./verdicts.ts";
 
 /** Past this, "more examples" is no advice: the gap is about the size of the margin. */
 const MOST_EXAMPLES_WORTH_NAMING = 1_000_000;
 
-const LIMIT_WORDS: Record<Limit, { name: string; format: (figure: number) => string }> = {
+const LIMIT_WORDS: Record<Limit, { name: string; format: (measurement: number) => string }> = {
   maxCostPerRun: { name: "mean cost", format: money },
   maxLatencyMs: { name: "median latency", format: duration },
   maxErrorRate: { name: "error rate", format: percent },
 };
 
 /** About how many more examples would settle a config's verdict, to two significant digits. */
-export function moreExamples(config: number, evidence: Evidence, ruling: Ruling): number | null {
-  const finding = ruling.findings.get(config);
+export function moreExamples(
+  config: number,
+  evidence: Evidence,
+  decision: FullDecision,
+): number | null {
+  const verdict = decision.verdicts.get(config);
   const { examples } = evidence.counts;
-  if (finding?.because === "withheld" && examples < MIN_EXAMPLES) return MIN_EXAMPLES - examples;
-  if (finding?.because === "thin") return examplesLacking(evidence.counts.configs[config]);
-  if (finding?.because !== "open") return null;
-  const more = Math.max(1, Math.ceil(examples * (finding.evidenceNeeded - 1)));
+  if (verdict?.because === "withheld" && examples < MIN_EXAMPLES) return MIN_EXAMPLES - examples;
+  if (verdict?.because === "thin") return examplesLacking(evidence.counts.configs[config]);
+  if (verdict?.because !== "open") return null;
+  const more = Math.max(1, Math.ceil(examples * (verdict.evidenceNeeded - 1)));
   return more <= MOST_EXAMPLES_WORTH_NAMING ? Number(more.toPrecision(2)) : null;
 }
 
@@ -29,59 +33,60 @@ export function moreExamples(config: number, evidence: Evidence, ruling: Ruling)
 export function reasonFor(
   config: number,
   evidence: Evidence,
-  ruling: Ruling,
+  decision: FullDecision,
   costFrontier: readonly number[],
 ): string {
   const { data, counts, settings } = evidence;
-  const finding = ruling.findings.get(config);
+  const verdict = decision.verdicts.get(config);
   const id = (index: number): string => data.configs[index].id;
-  if (!finding) {
+  if (!verdict) {
     if (evidence.retired.has(config))
       return "No longer in the design; its judgments stay in the fit.";
     return counts.configs[config].shown === 0
       ? "Not run yet."
       : "Never compared with another config.";
   }
-  switch (finding.because) {
+  switch (verdict.because) {
     case "withheld":
-      return `No verdict yet: ${ruling.withheld}.`;
+      return `No verdict yet: ${decision.withheld}.`;
     case "thin":
       return `Seen on only ${plural(counts.configs[config].examples, "example")}, too few to show anything of it.`;
     case "apart":
       return "Within the margin of its own group, but never compared with the other configs.";
     case "unmeasured":
-      return `Within the margin of every rival, but its ${LIMIT_WORDS[finding.limit].name} has a limit and is unknown.`;
+      return `Within the margin of every rival, but its ${LIMIT_WORDS[verdict.limit].name} has a limit and is unknown.`;
     case "limit": {
-      const { name, format } = LIMIT_WORDS[finding.limit];
-      const figure = counts.configs[config][LIMITED[finding.limit]] ?? 0;
-      return `Its ${name}, ${format(figure)}, is over the limit of ${format(settings[finding.limit] ?? 0)}.`;
+      const { name, format } = LIMIT_WORDS[verdict.limit];
+      const measurement = counts.configs[config][LIMITED[verdict.limit]] ?? 0;
+      return `Its ${name}, ${format(measurement)}, is over the limit of ${format(settings[verdict.limit] ?? 0)}.`;
     }
     case "far-behind":
     case "behind": {
       const price = { cost: ", which costs no more", latency: ", which is no slower", quality: "" };
-      const how = finding.because === "behind" ? price[ruling.prefer] : " by more than the margin";
-      const { rival, behind } = finding.by;
+      const how =
+        verdict.because === "behind" ? price[decision.prefer] : " by more than the margin";
+      const { rival, behind } = verdict.by;
       return `Worse than ${id(rival)}${how}.${costFrontier.includes(config) ? tradeOff(config, rival, behind, evidence) : ""}`;
     }
     case "close": {
       const edge = { cost: "the cheapest", latency: "the fastest", quality: "the best" }[
-        ruling.prefer
+        decision.prefer
       ];
       const chosen =
-        finding.verdict === "deploy" || ruling.deploy === null
+        verdict.verdict === "deploy" || decision.deploy === null
           ? `Within the margin of every rival, and ${edge} config that is.`
-          : `Within the margin of every rival, but ${id(ruling.deploy)} is ${edge} config that is.`;
-      const { trails } = finding;
+          : `Within the margin of every rival, but ${id(decision.deploy)} is ${edge} config that is.`;
+      const { trails } = verdict;
       if (!trails) return chosen;
       return `${chosen} It is slightly worse than ${id(trails.rival)}, by about ${points(netPreference(trails.behind))}.`;
     }
     case "open": {
-      const rival = id(finding.threat.rival);
-      const more = moreExamples(config, evidence, ruling);
-      if (ruling.findings.get(finding.threat.rival)?.because === "thin") {
+      const rival = id(verdict.threat.rival);
+      const more = moreExamples(config, evidence, decision);
+      if (decision.verdicts.get(verdict.threat.rival)?.because === "thin") {
         return `Cannot be shown to be within the margin of ${rival}, which has been seen on too few examples.`;
       }
-      const unknown = unmeasuredLimit(counts.configs[finding.threat.rival], settings);
+      const unknown = unmeasuredLimit(counts.configs[verdict.threat.rival], settings);
       if (more === null && unknown) {
         return `Not shown to be within the margin of ${rival}, whose ${LIMIT_WORDS[unknown].name} has a limit and is unknown.`;
       }
@@ -89,7 +94,7 @@ export function reasonFor(
         more === null
           ? "It is so near the margin that more examples are unlikely to settle it."
           : `About ${formatCount(more)} more ${more === 1 ? "example" : "examples"} would settle it.`;
-      return ruling.leaders.includes(config)
+      return decision.leaders.includes(config)
         ? `Leads, but ${rival} could still be better by more than the margin. ${settle}`
         : `Not yet shown to be within the margin of ${rival}, or to be out. ${settle}`;
     }

@@ -1,6 +1,6 @@
 import type { Warning } from "../core/errors.ts";
-import type { Agreement } from "../stats/agreement.ts";
-import type { JudgeBias } from "../stats/bias.ts";
+import type { Agreement } from "../stats/bias/agreement.ts";
+import type { JudgeBias } from "../stats/bias/bias.ts";
 import type { PickModel } from "../stats/settings.ts";
 import type { Preference } from "./settings.ts";
 

@@ -2,17 +2,17 @@ import { range } from "../core/column.ts";
 import { type Dataset, exampleCount } from "../core/dataset.ts";
 import { InputError } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
-import { segmentText } from "../core/policy.ts";
 import { onExamples } from "../core/subset.ts";
 import { byCodeUnit, formatCount, listOf, plural } from "../core/words.ts";
-import { errorOfDifference } from "../stats/covariance.ts";
+import { segmentText } from "../routing/policy.ts";
 import { dunnett } from "../stats/distributions.ts";
 import { type Estimate, fitAlone, fitSegments } from "../stats/shrinkage.ts";
+import { errorOfDifference } from "../stats/standard-errors/covariance.ts";
 import { type ConfigTally, tally } from "../stats/tally.ts";
 import { sequentialBoundary } from "./comparisons.ts";
 import type { Evidence } from "./evidence.ts";
-import { exampleId } from "./figures.ts";
 import { netPreference, points } from "./margin.ts";
+import { exampleId } from "./measurements.ts";
 import type { SegmentResult, Segments } from "./result.ts";
 import { examplesLacking, MIN_EXAMPLES } from "./settings.ts";
 import { most } from "./verdicts.ts";
@@ -40,15 +40,15 @@ export interface Partition {
 }
 
 /** What some examples say of one segment, or of all together. */
-export interface Standing extends Estimate {
+export interface SegmentEstimate extends Estimate {
   readonly examples: number;
   readonly tallies: readonly ConfigTally[];
 }
 
-export interface Standings {
-  readonly overall: Standing;
+export interface SegmentEstimates {
+  readonly overall: SegmentEstimate;
   readonly spread: number;
-  readonly segments: readonly Standing[];
+  readonly segments: readonly SegmentEstimate[];
 }
 
 export function partition(evidence: Evidence, { valuesOf }: Segmentation): Partition {
@@ -101,16 +101,16 @@ function offsetOf({
   const typical = lengths?.[lengths.length >> 1] ?? 1;
   return value.map(
     (_, row) =>
-      (slots.get(details.slot?.[row] ?? 0) ?? 0) +
+      (slots.get(details.position?.[row] ?? 0) ?? 0) +
       slope * Math.log2((details.length?.[row] || typical) / typical),
   );
 }
 
 /** @param examples For each segment, those to learn from. Default: all of its own. */
-export function standings(
+export function estimateSegments(
   { evidence, data, segments: given }: Partition,
   examples: readonly (readonly number[])[] = given.map((segment) => segment.examples),
-): Standings {
+): SegmentEstimates {
   const { settings, perConfig } = evidence;
   const whole = onExamples(data, examples.flat());
   const parts = examples.map((own) => onExamples(data, own));
@@ -121,14 +121,14 @@ export function standings(
     evidence,
     perConfig.utility,
   );
-  const standing = ({ utility, covariance }: Estimate, part: Dataset): Standing => ({
+  const estimate = ({ utility, covariance }: Estimate, part: Dataset): SegmentEstimate => ({
     ...{ utility, covariance, examples: exampleCount(part) },
     tallies: tally(part, settings).configs,
   });
   return {
-    overall: standing(overall, whole),
+    overall: estimate(overall, whole),
     spread,
-    segments: segments.map((own, index) => standing(own, parts[index])),
+    segments: segments.map((own, index) => estimate(own, parts[index])),
   };
 }
 
@@ -139,7 +139,7 @@ export function segmentName(values: readonly string[]): string {
 /** Each segment's utilities, and whether its own examples show a config to beat the overall leader. */
 export function describeSegments(
   split: Partition,
-  all: Standings,
+  all: SegmentEstimates,
   by: readonly string[],
   isWithheld: boolean,
 ): Segments {
@@ -176,7 +176,7 @@ export function describeSegments(
     const absent = ranked
       .filter((config) => tallies[config].shown === 0)
       .map((config) => data.configs[config].id);
-    const finding =
+    const verdict =
       better !== undefined
         ? `${data.configs[better].id} beats ${leaderId} here, by about ${points(netPreference(utility[better] - utility[leader]))}.`
         : first === leaderId
@@ -188,7 +188,7 @@ export function describeSegments(
       share: examples.length / all.overall.examples,
       leader: first,
       differs: better !== undefined,
-      summary: finding + (absent.length > 0 ? ` Not observed: ${listOf(absent, 4)}.` : ""),
+      summary: verdict + (absent.length > 0 ? ` Not observed: ${listOf(absent, 4)}.` : ""),
       configs: ranked.map((config) => {
         const { shown, meanCost, medianLatencyMs, errorRate } = tallies[config];
         return {

@@ -3,9 +3,9 @@ import type { Dataset } from "../core/dataset.ts";
 import type { Spread } from "./result.ts";
 
 /** Percentiles of a figure over each config's runs, for the configs that have any. */
-export function spreadOf(data: Dataset, figure: "cost" | "latencyMs"): Spread[] {
+export function spreadOf(data: Dataset, measurement: "cost" | "latencyMs"): Spread[] {
   const values = data.configs.map((): number[] => []);
-  data.details[figure]?.forEach((value, row) => {
+  data.details[measurement]?.forEach((value, row) => {
     if (!Number.isNaN(value)) values[data.config[row]].push(value);
   });
   return values.flatMap((own, config) => {

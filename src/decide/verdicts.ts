@@ -1,5 +1,5 @@
 import type { ConfigTally } from "../stats/tally.ts";
-import { type Bound, type Comparison, compareWithBest, type Estimates } from "./comparisons.ts";
+import { type Bound, compareWithBest, type Estimates, type RivalLead } from "./comparisons.ts";
 import { utilityGap } from "./margin.ts";
 import { type DecisionSettings, examplesLacking, type Preference } from "./settings.ts";
 
@@ -12,24 +12,24 @@ export const LIMITED = {
 export type Limit = keyof typeof LIMITED;
 
 /** A config's verdict, with the facts behind it. */
-export type Finding =
+export type ConfigVerdict =
   | { readonly verdict: "prune"; readonly because: "limit"; readonly limit: Limit }
   | {
       readonly verdict: "prune";
       readonly because: "far-behind" | "behind";
-      readonly by: Comparison;
+      readonly by: RivalLead;
     }
   | {
       readonly verdict: "deploy" | "reserve";
       readonly because: "close";
       /** A rival that is shown to be better, though by less than the margin. */
-      readonly trails: Comparison | undefined;
+      readonly trails: RivalLead | undefined;
     }
   | {
       readonly verdict: "test-next";
       readonly because: "open";
       /** The rival that it has cleared least. */
-      readonly threat: Comparison;
+      readonly threat: RivalLead;
       /** How many times the evidence so far would settle it, if the estimates held. */
       readonly evidenceNeeded: number;
     }
@@ -48,13 +48,13 @@ export interface Contest {
 }
 
 export interface Verdicts {
-  readonly findings: ReadonlyMap<number, Finding>;
+  readonly verdicts: ReadonlyMap<number, ConfigVerdict>;
   readonly prefer: Preference;
   readonly deploy: number | null;
   /** The best config within the limits, in each group that has one. */
   readonly leaders: readonly number[];
   /** The leader's least cleared rival, when there is one group. */
-  readonly leaderThreat: Comparison | undefined;
+  readonly leaderThreat: RivalLead | undefined;
 }
 
 /** Sums taken in another order differ in the last place, and that is no difference in price. */
@@ -73,7 +73,7 @@ export function unmeasuredLimit(tally: ConfigTally, settings: DecisionSettings):
 
 export function decideVerdicts(contest: Contest): Verdicts {
   const { fits, tallies, settings } = contest;
-  const findings = new Map<number, Finding>();
+  const verdicts = new Map<number, ConfigVerdict>();
   const limits = limitsIn(settings);
   const broken = (config: number): Limit | undefined =>
     limits.find((limit) => !isAtMost(tallies[config][LIMITED[limit]] ?? 0, settings[limit] ?? 0));
@@ -85,47 +85,47 @@ export function decideVerdicts(contest: Contest): Verdicts {
 
   for (const config of contest.groups.flat()) {
     const limit = broken(config);
-    if (fits.length === 0) findings.set(config, { verdict: "test-next", because: "withheld" });
-    else if (limit) findings.set(config, { verdict: "prune", because: "limit", limit });
+    if (fits.length === 0) verdicts.set(config, { verdict: "test-next", because: "withheld" });
+    else if (limit) verdicts.set(config, { verdict: "prune", because: "limit", limit });
   }
   if (fits.length === 0)
-    return { findings, prefer, deploy: null, leaders, leaderThreat: undefined };
+    return { verdicts, prefer, deploy: null, leaders, leaderThreat: undefined };
 
   const margin = utilityGap(contest.margin);
   const close: number[] = [];
-  let leaderThreat: Comparison | undefined;
+  let leaderThreat: RivalLead | undefined;
   const isThin = (config: number): boolean => examplesLacking(tallies[config]) > 0;
   for (const group of groups) {
     const compare = compareWithBest(group, fits, tallies, settings);
     for (const config of group) {
       const comparisons = compare(config);
       // A rival that is no dearer need only be better; a dearer one, better by the margin.
-      const bar = ({ rival }: Comparison): number =>
+      const bar = ({ rival }: RivalLead): number =>
         isAtMost(price(rival), price(config)) ? 0 : margin;
       const unmeasured = unmeasuredLimit(tallies[config], settings);
       // A rival that may be outside the limits can hold up a deploy, but is no reason to prune.
       const grounds = comparisons.filter(({ rival }) => !unmeasuredLimit(tallies[rival], settings));
-      let finding: Finding = isThin(config)
+      let verdict: ConfigVerdict = isThin(config)
         ? { verdict: "test-next", because: "thin" }
         : weigh(comparisons, grounds, margin, bar);
-      if (finding.verdict === "reserve" && groups.length > 1) {
-        finding = { verdict: "test-next", because: "apart" };
-      } else if (finding.verdict === "reserve" && unmeasured) {
-        finding = { verdict: "test-next", because: "unmeasured", limit: unmeasured };
+      if (verdict.verdict === "reserve" && groups.length > 1) {
+        verdict = { verdict: "test-next", because: "apart" };
+      } else if (verdict.verdict === "reserve" && unmeasured) {
+        verdict = { verdict: "test-next", because: "unmeasured", limit: unmeasured };
       }
-      if (finding.verdict === "reserve") close.push(config);
+      if (verdict.verdict === "reserve") close.push(config);
       if (groups.length === 1 && config === leaders[0])
         leaderThreat = most(comparisons, (c) => c.atMost.value);
-      findings.set(config, finding);
+      verdicts.set(config, verdict);
     }
   }
 
   const cheapest = Math.min(...close.map(price));
   const deploy = close.find((config) => isAtMost(price(config), cheapest)) ?? null;
-  const chosen = deploy === null ? undefined : findings.get(deploy);
+  const chosen = deploy === null ? undefined : verdicts.get(deploy);
   if (deploy !== null && chosen?.because === "close")
-    findings.set(deploy, { ...chosen, verdict: "deploy" });
-  return { findings, prefer, deploy, leaders, leaderThreat };
+    verdicts.set(deploy, { ...chosen, verdict: "deploy" });
+  return { verdicts, prefer, deploy, leaders, leaderThreat };
 }
 
 /**
@@ -133,11 +133,11 @@ export function decideVerdicts(contest: Contest): Verdicts {
  * @param grounds Those that it may be pruned on, if it is behind by more than their `bar`.
  */
 function weigh(
-  comparisons: readonly Comparison[],
-  grounds: readonly Comparison[],
+  comparisons: readonly RivalLead[],
+  grounds: readonly RivalLead[],
   margin: number,
-  bar: (comparison: Comparison) => number,
-): Finding {
+  bar: (comparison: RivalLead) => number,
+): ConfigVerdict {
   const threat = most(comparisons, (c) => c.atMost.value);
   if (!threat || threat.atMost.value < margin) {
     const trails = most(
@@ -154,8 +154,8 @@ function weigh(
     return { verdict: "prune", because: by.atLeast.value > margin ? "far-behind" : "behind", by };
 
   // A bound's reach shrinks with the square root of the evidence, and has `excess` too much now.
-  const growth = ({ reach }: Bound, excess: number): number =>
-    reach > excess ? (reach / (reach - excess)) ** 2 : Number.POSITIVE_INFINITY;
+  const growth = ({ halfWidth }: Bound, excess: number): number =>
+    halfWidth > excess ? (halfWidth / (halfWidth - excess)) ** 2 : Number.POSITIVE_INFINITY;
   const toClear = Math.max(...comparisons.map((c) => growth(c.atMost, c.atMost.value - margin)));
   const toPrune = Math.min(...grounds.map((c) => growth(c.atLeast, bar(c) - c.atLeast.value)));
   return {
@@ -172,10 +172,11 @@ function pricing(
   tallies: readonly ConfigTally[],
   asked: Preference = "cost",
 ): { prefer: Preference; price: (config: number) => number } {
-  const figure = asked === "latency" ? "medianLatencyMs" : "meanCost";
-  const known = rivals.length > 0 && rivals.every((config) => tallies[config][figure] !== null);
+  const measurement = asked === "latency" ? "medianLatencyMs" : "meanCost";
+  const known =
+    rivals.length > 0 && rivals.every((config) => tallies[config][measurement] !== null);
   if (asked === "quality" || !known) return { prefer: "quality", price: () => 0 };
-  return { prefer: asked, price: (config) => tallies[config][figure] ?? 0 };
+  return { prefer: asked, price: (config) => tallies[config][measurement] ?? 0 };
 }
 
 /** The first item with the highest measure. */

@@ -79,7 +79,7 @@ export async function readLong(
         const value = failed ? FAILED : outcomeOf(outcome, row, at[outcome], numbers);
         builder.addRow(set, config, value, {
           group: groupOf(row),
-          slot: numbers.readAmount(row, at.position),
+          position: numbers.readAmount(row, at.position),
           length: numbers.readAmount(row, at.length),
           score: failed || outcome === "score" ? null : numbers.readScore(row, at.score),
           cost: numbers.readAmount(row, at.cost),
@@ -111,7 +111,7 @@ export async function readLong(
     reading.warnings.push({ code: "blank-scores", message });
   }
   reading.warnings.push(
-    ...roll.cautions(
+    ...roll.warnings(
       "Mark failed runs in an error column, remove the rows of runs that were never made, or pass --drop.",
     ),
   );

@@ -11,7 +11,7 @@ import { BadRow, findColumn, forEachRow, openTable, type TableSource } from "./t
 /** One request that production served. */
 export interface Trace {
   /** Covers the whole record. */
-  readonly print: string;
+  readonly fingerprint: string;
   /** What it would be as an example: `input`, and any fields that are not about the answer. */
   readonly fields: Fields;
   readonly config: string | undefined;
@@ -82,7 +82,7 @@ export async function forEachTrace(
     const occurrence = cellName(all.id) ? 0 : (seen.get(content) ?? 0);
     seen.set(content, occurrence + 1);
     visit({
-      print: fingerprint(content, occurrence),
+      fingerprint: fingerprint(content, occurrence),
       fields: defined({
         ...omit(
           all,

@@ -32,7 +32,7 @@ export async function readWide(reading: Reading, shape: WideShape): Promise<Data
   reading.checkSetSize(shape.items.length, outcome === "pick");
   if (shape.kind === "orderings" && options.picks !== "name") refuseBareRanks(reading, shape.items);
   const exampleColumn = columnFor(table, options, "example");
-  const hasSlots = outcome === "pick" && options.position !== "none";
+  const hasPositions = outcome === "pick" && options.position !== "none";
   const picksOf = shape.kind === "orderings" ? null : pickReader(reading, shape);
   const configs = shape.items.map(() => NOBODY);
 
@@ -40,13 +40,13 @@ export async function readWide(reading: Reading, shape: WideShape): Promise<Data
     table,
     (row, line) => {
       let size = 0;
-      for (let slot = 0; slot < configs.length; slot++) {
-        const cell = row[shape.items[slot]];
+      for (let position = 0; position < configs.length; position++) {
+        const cell = row[shape.items[position]];
         const config = PADDING.has(cell) ? NOBODY : reading.configNamed(cell);
-        configs[slot] = config;
+        configs[position] = config;
         if (config === NOBODY) continue;
         size++;
-        if (configs.indexOf(config) === slot) continue;
+        if (configs.indexOf(config) === position) continue;
         throw new BadRow(
           `${quote(reading.idOf(config))} appears twice in one comparison. Keep one.`,
         );
@@ -56,11 +56,11 @@ export async function readWide(reading: Reading, shape: WideShape): Promise<Data
       const example = exampleColumn < 0 ? undefined : cellName(row[exampleColumn]);
       if (example === "") throw new BadRow("The example is blank. Fill it in on every row.");
       const set = builder.addSet(reading.carry(row, example, line));
-      for (let slot = 0; slot < configs.length; slot++) {
-        if (configs[slot] === NOBODY) continue;
-        const pick = slot === picks?.best ? BEST : slot === picks?.worst ? WORST : 0;
-        builder.addRow(set, configs[slot], picks ? pick : -(slot + 1));
-        if (hasSlots) builder.setDetail("slot", slot + 1);
+      for (let position = 0; position < configs.length; position++) {
+        if (configs[position] === NOBODY) continue;
+        const pick = position === picks?.best ? BEST : position === picks?.worst ? WORST : 0;
+        builder.addRow(set, configs[position], picks ? pick : -(position + 1));
+        if (hasPositions) builder.setDetail("position", position + 1);
       }
       reading.checkRowCount();
     },
@@ -102,17 +102,17 @@ function pickReader(
   const { items } = shape;
   const columns = shape.kind === "pairs" ? [shape.winner, NOBODY] : [shape.best, shape.worst];
   const mode = reading.options.picks ?? decideMode(reading, items, columns);
-  const slotOf = (row: Row, column: number, configs: readonly number[]): number => {
+  const positionOf = (row: Row, column: number, configs: readonly number[]): number => {
     if (column < 0) return NOBODY;
-    let slot = mode === "name" ? byName(row, items, column) : bySlot(row, items, column);
+    let position = mode === "name" ? byName(row, items, column) : byPosition(row, items, column);
     // The words for a pair's sides are never a slip for a name, nor a name for a side.
-    if (slot < 0 && shape.kind === "pairs") {
-      slot =
+    if (position < 0 && shape.kind === "pairs") {
+      position =
         mode === "name"
           ? (SIDES.get(columnKey(cellText(row[column]))) ?? NOBODY)
           : byName(row, items, column);
     }
-    if (slot >= 0 && configs[slot] !== NOBODY) return slot;
+    if (position >= 0 && configs[position] !== NOBODY) return position;
     const text = cellText(row[column]);
     if (isMissing(text) || TIES.test(text)) return NOBODY;
     // No mere bad row: if slots count from 0, every row that is left would be read one slot off.
@@ -129,10 +129,10 @@ function pickReader(
     );
   };
   return (row, configs) => {
-    const best = slotOf(row, columns[0], configs);
-    const worst = slotOf(row, columns[1], configs);
-    const tied = (column: number, slot: number): boolean =>
-      column >= 0 && slot === NOBODY && TIES.test(cellText(row[column]));
+    const best = positionOf(row, columns[0], configs);
+    const worst = positionOf(row, columns[1], configs);
+    const tied = (column: number, position: number): boolean =>
+      column >= 0 && position === NOBODY && TIES.test(cellText(row[column]));
     const tie = tied(columns[0], best) || tied(columns[1], worst);
     if (best !== worst && tie)
       throw new BadRow(
@@ -147,8 +147,8 @@ function pickReader(
 }
 
 function byName(row: Row, items: readonly number[], column: number): number {
-  for (let slot = 0; slot < items.length; slot++)
-    if (row[items[slot]] === row[column]) return row[column] === "" ? NOBODY : slot;
+  for (let position = 0; position < items.length; position++)
+    if (row[items[position]] === row[column]) return row[column] === "" ? NOBODY : position;
   // The pick 5.0 is the item 5, but the pick 1 is not the item 1.0: that is more likely a slot.
   const names = [cellName(row[column]).toLowerCase(), looseName(row[column])];
   return names[0] === ""
@@ -157,14 +157,14 @@ function byName(row: Row, items: readonly number[], column: number): number {
 }
 
 /** A slot is written as 2, B or item2 and, for a pair, as model_b or right. */
-function bySlot(row: Row, items: readonly number[], column: number): number {
+function byPosition(row: Row, items: readonly number[], column: number): number {
   const text = cellText(row[column]);
   const key = text.startsWith("-") ? "" : columnKey(text).replace(/^item|[.,]0{1,2}$/g, "");
   const side = items.length === 2 ? SIDES.get(key) : undefined;
-  const slot =
+  const position =
     side ??
     (/^[a-z]$/.test(key) ? key.charCodeAt(0) - 97 : /^\d+$/.test(key) ? Number(key) - 1 : NOBODY);
-  return slot < items.length ? slot : NOBODY;
+  return position < items.length ? position : NOBODY;
 }
 
 /** Names, unless more of the first rows' picks make sense as slots. */
@@ -173,21 +173,21 @@ function decideMode(
   items: readonly number[],
   columns: readonly number[],
 ): "name" | "slot" {
-  let [names, slots, conflicts] = [0, 0, 0];
+  let [names, positions, conflicts] = [0, 0, 0];
   for (const row of reading.table.sample) {
     for (const column of columns.filter((index) => index >= 0)) {
-      const [named, slot] = [byName(row, items, column), bySlot(row, items, column)];
+      const [named, position] = [byName(row, items, column), byPosition(row, items, column)];
       if (named >= 0) names++;
-      if (slot >= 0) slots++;
-      if (named >= 0 && slot >= 0 && named !== slot) conflicts++;
+      if (position >= 0) positions++;
+      if (named >= 0 && position >= 0 && named !== position) conflicts++;
     }
   }
-  if (names === slots && conflicts > 0) {
+  if (names === positions && conflicts > 0) {
     reading.warnings.push({
       code: "ambiguous-picks",
       message:
         "The picks make sense both as names and as slots, and were read as names. Pass --picks name or --picks slot.",
     });
   }
-  return slots > names ? "slot" : "name";
+  return positions > names ? "slot" : "name";
 }

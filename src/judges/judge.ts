@@ -31,7 +31,7 @@ export type JudgeReply = (
 export type JudgeFunction = (input: JudgeInput) => JudgeReply | Promise<JudgeReply>;
 
 /** Slots from 0; both null for a tie. */
-export interface Vote {
+export interface Judgment {
   readonly best: number | null;
   readonly worst: number | null;
   readonly reason: string | null;
@@ -45,29 +45,29 @@ export interface BatchRoute {
   readonly read: (
     reply: ChatReply,
     candidates: number,
-  ) => { answer: Vote | Unusable; cost: number | null };
+  ) => { answer: Judgment | Unusable; cost: number | null };
   readonly explain: (error: unknown) => unknown;
 }
 
 export interface Judge extends Plugin {
   readonly name: string;
-  readonly prepare: (task: GradingTask) => Call<Vote | Unusable>;
+  readonly prepare: (task: GradingTask) => Call<Judgment | Unusable>;
   /** Present if the provider has batches, so that one already paid for can always be collected. */
   readonly batch?: BatchRoute;
   /** Whether new calls go through `batch`. */
   readonly batched?: boolean;
 }
 
-export function labelOf(slot: number): string {
-  return String.fromCharCode(65 + slot);
+export function labelOf(position: number): string {
+  return String.fromCharCode(65 + position);
 }
 
 /** Checks a judge's reply against the labels that it was shown. */
-export function readVote(
+export function readJudgment(
   reply: unknown,
   candidates: number,
   tiesAllowed: boolean,
-): Vote | Unusable {
+): Judgment | Unusable {
   const invalid = (cause: string): Unusable => ({
     failure: "invalid",
     detail: `${cause}: ${asText(reply)}`,
@@ -75,7 +75,7 @@ export function readVote(
   if (!isObject(reply)) return invalid("Not an object with best and worst");
   const reason = typeof reply.reason === "string" ? reply.reason : null;
   if (reply.tie === true && tiesAllowed) return { best: null, worst: null, reason };
-  const labels = Array.from({ length: candidates }, (_, slot) => labelOf(slot));
+  const labels = Array.from({ length: candidates }, (_, position) => labelOf(position));
   const [best, worst] = [reply.best, reply.worst].map((label) =>
     labels.indexOf(asText(label).trim().toUpperCase()),
   );

@@ -9,7 +9,7 @@ import {
   type Unusable,
 } from "../providers/grading.ts";
 import type { Prices } from "../providers/prices.ts";
-import { type BatchRoute, type Judge, labelOf, readVote, type Vote } from "./judge.ts";
+import { type BatchRoute, type Judge, type Judgment, labelOf, readJudgment } from "./judge.ts";
 import type { ModelJudgeSettings } from "./settings.ts";
 
 const DEFAULT_RUBRIC = "Prefer the output that does what the task asks, correctly and completely.";
@@ -38,7 +38,7 @@ export function modelJudge(
   const endpoint = new Endpoint(provider, settings, prices);
   const instructions = instructionsFor(settings);
   const requestFor = (task: GradingTask): ChatRequest => {
-    const outputs = task.outputs.map((shown, slot) => ({ label: labelOf(slot), ...shown }));
+    const outputs = task.outputs.map((shown, position) => ({ label: labelOf(position), ...shown }));
     const label = { type: "string", enum: outputs.map((shown) => shown.label) };
     const properties = {
       reason: { type: "string" },
@@ -48,9 +48,9 @@ export function modelJudge(
     };
     return gradingRequest(settings, instructions, properties, { ...task, outputs });
   };
-  const read = (reply: ChatReply, candidates: number): Vote | Unusable => {
+  const read = (reply: ChatReply, candidates: number): Judgment | Unusable => {
     const parsed = readStructured(reply);
-    return "fields" in parsed ? readVote(parsed.fields, candidates, ties) : parsed;
+    return "fields" in parsed ? readJudgment(parsed.fields, candidates, ties) : parsed;
   };
   const batch: BatchRoute = {
     pollMs: settings.pollMs ?? DEFAULT_POLL_MS,

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { chargeReported, userModule } from "../providers/module.ts";
-import { type Judge, type JudgeFunction, labelOf, readVote } from "./judge.ts";
+import { type Judge, type JudgeFunction, labelOf, readJudgment } from "./judge.ts";
 
 export function moduleJudge(source: string | JudgeFunction, dir: string): Judge {
   const { fingerprint, load } = userModule(source, dir);
@@ -11,13 +11,16 @@ export function moduleJudge(source: string | JudgeFunction, dir: string): Judge 
     prepare: ({ example, attachments, outputs }) => ({
       invoke: async ({ signal, charge }) => {
         const judge = await load();
-        const candidates = outputs.map((shown, slot) => ({ label: labelOf(slot), ...shown }));
+        const candidates = outputs.map((shown, position) => ({
+          label: labelOf(position),
+          ...shown,
+        }));
         const reply = await judge({
           ...structuredClone({ example, attachments, candidates }),
           signal,
         });
         chargeReported(reply, charge);
-        return readVote(reply, outputs.length, true);
+        return readJudgment(reply, outputs.length, true);
       },
     }),
   };

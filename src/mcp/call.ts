@@ -9,12 +9,12 @@ import { route } from "../app/route.ts";
 import { run } from "../app/run.ts";
 import { InputError, messageOf } from "../core/errors.ts";
 import type { Result } from "../decide/result.ts";
+import { gateOutline } from "../gate/report.ts";
 import { redactor } from "../providers/secrets.ts";
-import { gateOutline } from "../report/gate.ts";
 import { formatPlan } from "../report/plan.ts";
-import { routingOutline } from "../report/routing.ts";
 import { formatReport, formatWarnings } from "../report/terminal.ts";
 import { toText } from "../report/text.ts";
+import { routingOutline } from "../routing/report.ts";
 import type { Controls } from "../sweep/execute.ts";
 import type { Message, ToolName } from "./tools.ts";
 

@@ -5,7 +5,7 @@ import { z } from "zod";
 import { InputError } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
 import { quote } from "../core/words.ts";
-import { PassingFault } from "./faults.ts";
+import { TransientError } from "./faults.ts";
 import { digestOfPath, fingerprint } from "./fingerprint.ts";
 import { isFile } from "./module.ts";
 
@@ -102,7 +102,7 @@ function execute(
       fail(
         error.code === "ENOENT" || error.code === "EACCES"
           ? new InputError("bad-command", message)
-          : new PassingFault(message, false),
+          : new TransientError(message, false),
       );
     });
     child.on("exit", endTree); // Whatever it left running would hold its output open.
@@ -115,7 +115,7 @@ function execute(
             ? `Ended by ${killedBy}`
             : `Exit status ${status}`;
       const summary = `${ending}${stderr.trim() ? `: ${stderr.trim()}` : ""}`;
-      if (status === TRY_AGAIN) fail(new PassingFault(summary, false));
+      if (status === TRY_AGAIN) fail(new TransientError(summary, false));
       else done({ status, stdout, summary });
     });
   });

@@ -5,7 +5,7 @@ import { asText, isObject } from "../core/json.ts";
 import { quote } from "../core/words.ts";
 import type { Call, CallContext } from "./call.ts";
 import type { ChatClient, ChatReply, ChatRequest, Part } from "./chat.ts";
-import { faultOf, PassingFault, SuspectSetUp } from "./faults.ts";
+import { ConfigurationError, faultOf, TransientError } from "./faults.ts";
 import { costOf, type Prices, priceOf } from "./prices.ts";
 import { readSecret, requireSecret } from "./secrets.ts";
 
@@ -145,7 +145,7 @@ export class Endpoint {
     const status = isObject(error) ? error.status : undefined;
     const message = messageOf(error);
     if (typeof status !== "number")
-      return new PassingFault(
+      return new TransientError(
         `The reply could not be read (${message}). If that lasts, check baseUrl.`,
         true,
       );
@@ -156,7 +156,7 @@ export class Endpoint {
         : status === 403
           ? "Check what the key may use."
           : "Check the settings and params in the design.";
-    return new (status === 400 || status === 422 ? SuspectSetUp : InputError)(
+    return new (status === 400 || status === 422 ? ConfigurationError : InputError)(
       status === 404 ? "unknown-model" : "request-refused",
       `The ${this.provider} server refused a request for ${quote(model)}: ${message}\n${remedy}`,
     );

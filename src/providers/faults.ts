@@ -2,7 +2,7 @@ import { InputError, messageOf } from "../core/errors.ts";
 import { isObject } from "../core/json.ts";
 
 /** A rate limit, an overload or a network fault. It is retried, and counts against no config. */
-export class PassingFault extends Error {
+export class TransientError extends Error {
   /** Whether the other side may have done the work. */
   readonly maybeBilled: boolean;
   readonly retryAfterMs: number | undefined;
@@ -15,13 +15,13 @@ export class PassingFault extends Error {
 }
 
 /** The provider will serve nothing more until someone pays. The sweep stops at once. */
-export class SpendLimitFault extends Error {}
+export class SpendLimitError extends Error {}
 
 /**
  * A call went wrong in a way that usually means a bad set-up, and stops the sweep. If its config or
  * judge has had answers before, the set-up is sound, and it is only this call that fails.
  */
-export class SuspectSetUp extends InputError {}
+export class ConfigurationError extends InputError {}
 
 const NEVER_SENT =
   /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH|UND_ERR_CONNECT_TIMEOUT)$/;
@@ -33,12 +33,12 @@ const SPEND_LIMIT_CODE = /budget_exceeded|billing_hard_limit/;
 
 /**
  * What an error from an SDK, from `fetch` or from a user's own code means for the sweep: a
- * `PassingFault`, a `SpendLimitFault`, an `InputError`, or null if it is the call's own failure.
+ * `TransientError`, a `SpendLimitError`, an `InputError`, or null if it is the call's own failure.
  */
-export function faultOf(error: unknown): PassingFault | SpendLimitFault | InputError | null {
+export function faultOf(error: unknown): TransientError | SpendLimitError | InputError | null {
   if (
-    error instanceof PassingFault ||
-    error instanceof SpendLimitFault ||
+    error instanceof TransientError ||
+    error instanceof SpendLimitError ||
     error instanceof InputError
   )
     return error;
@@ -54,14 +54,14 @@ export function faultOf(error: unknown): PassingFault | SpendLimitFault | InputE
         cause.headers,
       );
     }
-    if (cause.retryable === true) return new PassingFault(message, false);
+    if (cause.retryable === true) return new TransientError(message, false);
     const code = String(cause.code);
     if (NEVER_SENT.test(code) || CUT.test(code))
-      return new PassingFault(`${message} (${code})`, CUT.test(code));
+      return new TransientError(`${message} (${code})`, CUT.test(code));
     unreached ||=
       /^APIConnection/.test(cause.constructor?.name ?? "") || cause.message === "fetch failed";
   }
-  return unreached ? new PassingFault(message, true) : null;
+  return unreached ? new TransientError(message, true) : null;
 }
 
 export function faultOfStatus(
@@ -69,13 +69,13 @@ export function faultOfStatus(
   codes: string,
   message: string,
   headers: unknown,
-): PassingFault | SpendLimitFault | InputError | null {
+): TransientError | SpendLimitError | InputError | null {
   if (
     status === 402 ||
     SPEND_LIMIT_CODE.test(codes) ||
     ((status === 429 || status === 400) && SPEND_LIMIT.test(`${codes} ${message}`))
   ) {
-    return new SpendLimitFault(message);
+    return new SpendLimitError(message);
   }
   if (status === 401) {
     return new InputError(
@@ -84,7 +84,7 @@ export function faultOfStatus(
     );
   }
   if (![408, 409, 429].includes(status) && status < 500) return null;
-  return new PassingFault(
+  return new TransientError(
     message,
     status === 504,
     isObject(headers) && typeof headers.get === "function"

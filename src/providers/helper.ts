@@ -21,7 +21,7 @@ export const helperSchema = section({
 export type HelperSettings = z.infer<typeof helperSchema>;
 
 /** Something to ask a model, with its material in blocks, as a judge's is. */
-export interface Question extends GradingTask {
+export interface HelperTask extends GradingTask {
   readonly instructions: string;
   /** The JSON Schema of each field of the reply. */
   readonly reply: Fields;
@@ -30,7 +30,7 @@ export interface Question extends GradingTask {
 /** A model for the chores around a sweep: writing examples, and naming patterns of failure. */
 export interface Helper extends Plugin {
   readonly model: string;
-  readonly prepare: (question: Question) => Call<{ readonly fields: Fields } | Unusable>;
+  readonly prepare: (task: HelperTask) => Call<{ readonly fields: Fields } | Unusable>;
 }
 
 export function createHelper(settings: HelperSettings, prices: Prices): Helper {
@@ -46,8 +46,8 @@ export function createHelper(settings: HelperSettings, prices: Prices): Helper {
     ),
     unpriced: endpoint.unpriced([own.model]),
     open: () => endpoint.open(),
-    prepare: (question) => {
-      const request = gradingRequest(own, question.instructions, question.reply, question);
+    prepare: (task) => {
+      const request = gradingRequest(own, task.instructions, task.reply, task);
       return {
         estimate: endpoint.estimate(request),
         invoke: async (context) => readStructured(await endpoint.send(request, context)),

@@ -11,7 +11,7 @@ import {
   type Part,
   SDK_TIMEOUT_MS,
 } from "./chat.ts";
-import { PassingFault } from "./faults.ts";
+import { TransientError } from "./faults.ts";
 import { patientFetch } from "./fetch.ts";
 
 /** A client for Chat Completions, from OpenAI or from any server that speaks it. */
@@ -92,7 +92,7 @@ function replyOf({ choices, usage }: OpenAI.ChatCompletion): ChatReply {
   const [{ message, finish_reason: finish }] = choices;
   // Gateways report a failure upstream in a reply with status 200.
   if (String(finish) === "error")
-    throw new PassingFault("The server reported an error in place of a reply.", true);
+    throw new TransientError("The server reported an error in place of a reply.", true);
   const cached = usage?.prompt_tokens_details?.cached_tokens ?? 0;
   return {
     text: message.content ?? message.refusal ?? "",

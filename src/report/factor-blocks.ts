@@ -1,6 +1,6 @@
 import { formatScore, listOf, percent, signed } from "../core/words.ts";
-import { formatP } from "../decide/cautions.ts";
 import type { Result, TermResult } from "../decide/result.ts";
+import { formatP } from "../decide/warnings.ts";
 import { twoSidedZ } from "../stats/distributions.ts";
 import { type Block, column, figures, type LineChart, note } from "./document.ts";
 

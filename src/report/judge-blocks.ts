@@ -1,14 +1,14 @@
 import { percent, signed } from "../core/words.ts";
-import { formatP } from "../decide/cautions.ts";
 import type { Result } from "../decide/result.ts";
-import { BIAS_LEVEL, type BiasTest } from "../stats/bias.ts";
+import { formatP } from "../decide/warnings.ts";
+import { BIAS_LEVEL, type BiasTest } from "../stats/bias/bias.ts";
 import { twoSidedZ } from "../stats/distributions.ts";
 import { type Block, column, figures } from "./document.ts";
 
 /** A tenth more length, in doublings. */
 const TENTH = Math.log2(1.1);
 
-function finding(what: string, { pValue, adjusted }: BiasTest): string {
+function verdict(what: string, { pValue, adjusted }: BiasTest): string {
   if (pValue === null) return `Any effect of ${what} cannot be told apart from the configs.`;
   const found =
     pValue < BIAS_LEVEL ? `The picks depend on ${what}` : `No effect of ${what} is shown`;
@@ -54,8 +54,8 @@ export function judgeBlocks({ bias: { position, length }, decision }: Result): B
     },
   };
   return [
-    ...(position ? [{ text: finding("the order shown", position) }] : []),
-    ...(length ? [{ text: finding("length", length) }] : []),
+    ...(position ? [{ text: verdict("the order shown", position) }] : []),
+    ...(length ? [{ text: verdict("length", length) }] : []),
     ...(rows.length > 0 ? [table] : []),
   ];
 }

@@ -1,7 +1,9 @@
 import { formatCount, formatScore, listOf, percent, plural, signed } from "../core/words.ts";
-import { winRate } from "../decide/decision.ts";
-import type { HistoryEntry } from "../decide/history-entry.ts";
 import type { ConfigResult, Result } from "../decide/result.ts";
+import { winRate } from "../decide/summary.ts";
+import type { HistoryEntry } from "../monitoring/history-entry.ts";
+import { historyBlocks } from "../monitoring/history-report.ts";
+import { segmentBlocks } from "../routing/report.ts";
 import { costBlocks } from "./cost-blocks.ts";
 import {
   type Block,
@@ -13,10 +15,8 @@ import {
   withContent,
 } from "./document.ts";
 import { factorBlocks } from "./factor-blocks.ts";
-import { historyBlocks } from "./history.ts";
 import { judgeBlocks } from "./judge-blocks.ts";
 import { lossBlocks } from "./loss-blocks.ts";
-import { segmentBlocks } from "./routing.ts";
 import {
   agreementSentences,
   basisSentence,
@@ -163,9 +163,9 @@ function methodBlocks(result: Result): Block[] {
           ],
         ]
       : []),
-    ...Object.entries(fingerprints ?? {}).map(([part, print]) => [
+    ...Object.entries(fingerprints ?? {}).map(([part, fingerprint]) => [
       `Fingerprint of the ${part}`,
-      print.slice(0, 12),
+      fingerprint.slice(0, 12),
     ]),
   ];
   return [

@@ -1,6 +1,6 @@
 import { formatCount, listOf, money, percent, plural } from "../core/words.ts";
 import { points } from "../decide/margin.ts";
-import type { Prospects } from "../design/chances.ts";
+import type { PowerAnalysis } from "../sampling/power.ts";
 import { column, figures } from "./document.ts";
 import { paragraph, table } from "./layout.ts";
 
@@ -21,7 +21,7 @@ interface PlanFigures {
   readonly maxCost: number | null;
   readonly changes: readonly string[];
   readonly strategy: string;
-  readonly prospects: Prospects | null;
+  readonly prospects: PowerAnalysis | null;
 }
 
 export function formatPlan(plan: PlanFigures): string {
@@ -56,14 +56,14 @@ export function formatPlan(plan: PlanFigures): string {
       ? [`The budget is ${money(maxCost)}, of which ${money(spent)} is spent${short}.`]
       : []),
   ];
-  const outlook = plan.prospects ? describeProspects(plan.prospects) : [];
+  const outlook = plan.prospects ? describePower(plan.prospects) : [];
   return `${[...lines.flatMap((line) => paragraph(line)), ...outlook].join("\n")}\n`;
 }
 
 /** Below this chance of a decision, `run` warns before it spends. */
 const UNLIKELY = 0.25;
 
-function describeProspects({ effect, trials, chance, alternatives }: Prospects): string[] {
+function describePower({ effect, trials, chance, alternatives }: PowerAnalysis): string[] {
   const premise =
     effect === null
       ? "If the configs are as the results so far suggest"

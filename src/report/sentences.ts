@@ -1,7 +1,7 @@
 import { formatScore, listOf, money, percent, plural } from "../core/words.ts";
-import { winRate } from "../decide/decision.ts";
 import { points } from "../decide/margin.ts";
 import type { ConfigResult, Result } from "../decide/result.ts";
+import { winRate } from "../decide/summary.ts";
 
 // Wording that the terminal report and the full report share.
 

@@ -1,6 +1,5 @@
 import { messageOf } from "../core/errors.ts";
 import { asText, omit } from "../core/json.ts";
-import type { GridConfig } from "../design/grid.ts";
 import type { Call, Surroundings } from "../providers/call.ts";
 import type { ChatMessage, ToolCall, ToolResult } from "../providers/chat.ts";
 import { Endpoint, type Provider } from "../providers/endpoint.ts";
@@ -8,8 +7,9 @@ import { faultOf } from "../providers/faults.ts";
 import { fingerprint } from "../providers/fingerprint.ts";
 import { type UserModule, userModule } from "../providers/module.ts";
 import { addUsage, type Usage } from "../providers/prices.ts";
+import type { GridConfig } from "../sampling/grid.ts";
 import { firstRequest } from "./model-request.ts";
-import { inputOf, type Run, type Runner, type RunnerInput, type RunTask } from "./runner.ts";
+import { inputOf, type Runner, type RunnerInput, type RunResult, type RunTask } from "./runner.ts";
 import type { ModelRunnerSettings } from "./settings.ts";
 
 /** A tool's module. `input` is what the model passed; the rest is as for a runner. */
@@ -62,7 +62,7 @@ function conversation(
   settings: ModelRunnerSettings,
   task: RunTask,
   moduleAt: (path: string) => UserModule<ToolFunction>,
-): Call<Run> {
+): Call<RunResult> {
   const request = firstRequest(settings, task);
   const messages: ChatMessage[] = [...request.messages];
   const trace: object[] = [];

@@ -1,10 +1,9 @@
 import type { Attachment } from "../core/example.ts";
 import { asText, type Fields, isObject } from "../core/json.ts";
-
-import type { GridConfig } from "../design/grid.ts";
 import type { Call, CallContext, Plugin } from "../providers/call.ts";
-import { PassingFault, SuspectSetUp } from "../providers/faults.ts";
+import { ConfigurationError, TransientError } from "../providers/faults.ts";
 import { chargeReported } from "../providers/module.ts";
+import type { GridConfig } from "../sampling/grid.ts";
 
 /** What a runner is given. It is a copy, so nothing passes from one run to the next. */
 export interface RunnerInput {
@@ -37,7 +36,7 @@ export interface RunnerReply {
 
 export type RunnerFunction = (input: RunnerInput) => RunnerReply | Promise<RunnerReply>;
 
-export interface Run extends Omit<RunnerReply, "cost"> {
+export interface RunResult extends Omit<RunnerReply, "cost"> {
   /** Stands in for the wall time. Null if the time is not known. */
   readonly latencyMs?: number | null;
   /** There is nothing to replay. That is no evidence about the config. */
@@ -54,7 +53,7 @@ export interface Runner extends Plugin {
   readonly waitsOnProvider?: boolean;
   /** The fingerprint of files that only this config uses. */
   readonly filesOf?: (config: GridConfig) => string | undefined;
-  readonly prepare: (task: RunTask) => Call<Run>;
+  readonly prepare: (task: RunTask) => Call<RunResult>;
 }
 
 export function inputOf({ workDir: _, ...input }: RunTask): Omit<RunnerInput, "signal"> {
@@ -66,16 +65,16 @@ export function isReply(value: unknown): value is Fields {
 }
 
 /** Checks and charges for the reply of a user's module, program or server. */
-export function readReply(reply: unknown, { charge }: CallContext): Run {
+export function readReply(reply: unknown, { charge }: CallContext): RunResult {
   chargeReported(reply, charge);
   if (!isReply(reply)) {
-    throw new SuspectSetUp(
+    throw new ConfigurationError(
       "bad-reply",
       `The runner must answer with an object that has "output", as in {"output": "..."}. It gave: ${asText(reply) || "nothing"}`,
     );
   }
   const error = reply.error ? asText(reply.error) : undefined;
-  if (error && reply.retryable === true) throw new PassingFault(error, false);
+  if (error && reply.retryable === true) throw new TransientError(error, false);
   return {
     output: reply.output,
     error,

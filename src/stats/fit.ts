@@ -2,13 +2,13 @@ import type { Matrix } from "ml-matrix";
 import type { Dataset } from "../core/dataset.ts";
 import { InputError } from "../core/errors.ts";
 import { listOf, quote } from "../core/words.ts";
-import { type Uncertainty, uncertainty } from "./covariance.ts";
-import { curvatureAt } from "./curvature.ts";
 import { type Connectivity, connectivity } from "./graph.ts";
-import { type Solution, solveByMm } from "./mm.ts";
-import { packLikelihood } from "./pack.ts";
+import { type Solution, solveByMm } from "./likelihood/mm.ts";
+import { packLikelihood } from "./likelihood/pack.ts";
+import { triage } from "./likelihood/triage.ts";
 import { type FitSettings, priorPrecision } from "./settings.ts";
-import { triage } from "./triage.ts";
+import { type Uncertainty, uncertainty } from "./standard-errors/covariance.ts";
+import { curvatureAt } from "./standard-errors/curvature.ts";
 
 export interface UtilityFit extends Solution {
   /** One for each config, with mean zero in each connected group. */
@@ -37,10 +37,15 @@ export function prepareFit(data: Dataset, settings: FitSettings): Connectivity &
     const space = { groups, basis };
     const solution = solveByMm(likelihood, space, priorPrecision(settings));
     const utility = solution.parameters;
-    const errors = solution.converged
+    const standardErrors = solution.converged
       ? uncertainty(curvatureAt(data, settings, utility, examples), space, settings)
       : null;
-    return { ...solution, utility, uncertainty: errors, converged: errors !== null };
+    return {
+      ...solution,
+      utility,
+      uncertainty: standardErrors,
+      converged: standardErrors !== null,
+    };
   };
   return { groups, unbounded, fit };
 }

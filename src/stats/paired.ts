@@ -28,8 +28,8 @@ export function pairedLead(values: readonly number[]): Lead {
       if (second < 1e-12) return side;
       const spread = Math.sqrt(second / (count + 1));
       const skew = (2 * third * Math.sqrt(count + 1)) / (second ** 1.5 * (count + 2));
-      const reach = Math.max(Math.abs(z) / 2, Math.abs(z) + (side * skew * (z * z - 1)) / 6);
-      return Math.max(-1, Math.min(1, centre + side * reach * spread));
+      const halfWidth = Math.max(Math.abs(z) / 2, Math.abs(z) + (side * skew * (z * z - 1)) / 6);
+      return Math.max(-1, Math.min(1, centre + side * halfWidth * spread));
     },
   };
 }

@@ -1,10 +1,10 @@
 import { type Dataset, exampleCount } from "../core/dataset.ts";
-import { type Covariance, dense } from "./covariance.ts";
-import { curvatureAt } from "./curvature.ts";
-import type { Curvature } from "./curvature-sum.ts";
 import { invertSymmetric, plusDiagonal, sandwichOf } from "./dense.ts";
 import { type FitSettings, priorPrecision } from "./settings.ts";
 import { centre, dot, type Space } from "./space.ts";
+import { type Covariance, dense } from "./standard-errors/covariance.ts";
+import { curvatureAt } from "./standard-errors/curvature.ts";
+import type { Curvature } from "./standard-errors/curvature-sum.ts";
 
 export interface Estimate {
   readonly utility: Float64Array;

@@ -3,7 +3,7 @@ import type { Database } from "./database.ts";
 import { GroupCommit } from "./group-commit.ts";
 
 /** Who a call is made for. */
-export interface Payer {
+export interface CallSource {
   readonly kind: "run" | "judge" | "metric";
   /** A config's id, or a judge's or metric's name. */
   readonly name: string;
@@ -47,7 +47,7 @@ export class Ledger {
   }
 
   open(
-    { kind, name, version }: Payer,
+    { kind, name, version }: CallSource,
     key: string,
     example: string | null,
     reserved: number,
@@ -148,7 +148,7 @@ export class Ledger {
   }
 
   /** The dearest call so far for each payer that has had an answer; 0 if it reports no cost. */
-  dearestCalls(): (Payer & { readonly cost: number })[] {
+  costliestCalls(): (CallSource & { readonly cost: number })[] {
     return this.db.all(
       `SELECT kind, payer AS name, version, coalesce(max(cost), 0) AS cost FROM attempts
        WHERE sweep = ? AND (state = 'answered' OR cost IS NOT NULL) GROUP BY 1, 2, 3`,
@@ -157,7 +157,7 @@ export class Ledger {
   }
 
   /** What a call has cost on average, under any label of the sweeps with this name. */
-  meanCosts(sweepName: string): (Omit<Payer, "version"> & { readonly cost: number })[] {
+  meanCosts(sweepName: string): (Omit<CallSource, "version"> & { readonly cost: number })[] {
     return this.db.all(
       `SELECT attempts.kind, payer AS name, avg(cost) AS cost FROM attempts JOIN sweeps ON sweeps.id = sweep
        WHERE sweeps.name = ? AND cost IS NOT NULL GROUP BY 1, 2`,
@@ -189,16 +189,16 @@ export class Ledger {
 
   /** Writes down a batch and its attempts, before it is sent. */
   openBatch(
-    payer: Payer,
+    source: CallSource,
     entries: readonly Omit<BatchedAttempt, "id">[],
   ): { batch: number; attempts: number[] } {
     return this.db.atomically(() => {
       const sql = "INSERT INTO batches (sweep, created_at, judge, size) VALUES (?, ?, ?, ?)";
-      const batch = this.db.run(sql, this.sweep, Date.now(), payer.name, entries.length);
+      const batch = this.db.run(sql, this.sweep, Date.now(), source.name, entries.length);
       return {
         batch,
         attempts: entries.map(({ key, reserved, candidates }) =>
-          this.open(payer, key, null, reserved, { id: batch, candidates }),
+          this.open(source, key, null, reserved, { id: batch, candidates }),
         ),
       };
     });

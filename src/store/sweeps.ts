@@ -1,5 +1,5 @@
 import type { Stopped } from "../decide/result.ts";
-import type { PlannedSet } from "../design/plan.ts";
+import type { PlannedSet } from "../sampling/plan.ts";
 import type { Database } from "./database.ts";
 
 /** Comparing two labels, scoring production traces and writing examples are stored as sweeps are. */
@@ -21,8 +21,8 @@ export interface ExampleRow {
   readonly id: string;
   readonly split: string | null;
   /** Fingerprints of what a runner sees, and of the expected answer. */
-  readonly inputPrint: string;
-  readonly expectedPrint: string;
+  readonly inputFingerprint: string;
+  readonly expectedFingerprint: string;
 }
 
 const COLUMNS = "id, name, label, token, created_at AS createdAt, stopped, design";
@@ -86,14 +86,14 @@ export class Sweeps {
       );
       const sweep = this.find(name, label)?.id ?? 0;
       this.db.run("DELETE FROM examples WHERE sweep = ?", sweep);
-      for (const { id, split, inputPrint, expectedPrint, fields } of examples) {
+      for (const { id, split, inputFingerprint, expectedFingerprint, fields } of examples) {
         this.db.run(
           "INSERT INTO examples VALUES (?, ?, ?, ?, ?, ?)",
           sweep,
           id,
           split,
-          inputPrint,
-          expectedPrint,
+          inputFingerprint,
+          expectedFingerprint,
           fields,
         );
       }
@@ -117,7 +117,7 @@ export class Sweeps {
 
   examples(sweep: number): ExampleRow[] {
     return this.db.all(
-      "SELECT id, split, input_print AS inputPrint, expected_print AS expectedPrint FROM examples WHERE sweep = ? ORDER BY rowid",
+      "SELECT id, split, input_print AS inputFingerprint, expected_print AS expectedFingerprint FROM examples WHERE sweep = ? ORDER BY rowid",
       sweep,
     );
   }

@@ -1,14 +1,14 @@
 import { setImmediate } from "node:timers/promises";
+import { Batches } from "../calls/batches.ts";
+import { Budget } from "../calls/budget.ts";
+import { Caller } from "../calls/caller.ts";
+import { type Executor, performHere } from "../calls/executor.ts";
+import { StopController } from "../calls/stop-controller.ts";
 import type { Stopped } from "../decide/result.ts";
-import type { Step } from "../design/adaptive.ts";
-import type { PlannedSet } from "../design/plan.ts";
-import { Batches } from "./batches.ts";
-import { Brake } from "./brake.ts";
-import { Budget } from "./budget.ts";
-import { Caller } from "./caller.ts";
-import { type Executor, performHere } from "./executor.ts";
+import type { NextBatch } from "../sampling/adaptive.ts";
+import type { PlannedSet } from "../sampling/plan.ts";
+import type { SweepContext } from "./context.ts";
 import { SetWorker } from "./set-worker.ts";
-import type { Workshop } from "./workshop.ts";
 
 export interface Progress {
   /** Sets complete, of those planned. */
@@ -44,21 +44,21 @@ export interface Ending {
  * @param steer Given all the sets so far, each time that they are complete, adds more.
  */
 export async function execute(
-  given: Omit<Workshop, "budget" | "brake" | "caller" | "notify"> & {
+  given: Omit<SweepContext, "budget" | "stop" | "caller" | "notify"> & {
     readonly executor?: Executor;
   },
   planned: readonly PlannedSet[],
   controls: Controls & { readonly retryErrors?: boolean },
-  steer?: (sets: readonly PlannedSet[]) => Step,
+  steer?: (sets: readonly PlannedSet[]) => NextBatch,
 ): Promise<Ending> {
   const { settings } = given.experiment;
   const { concurrency = settings.concurrency, signal, onProgress } = controls;
   const executor: Executor = given.executor ?? { perform: performHere };
-  const brake = new Brake();
+  const stop = new StopController();
   const budget = new Budget(controls.maxCost, given.ledger);
   const sets = [...planned];
   const complete = new Set<PlannedSet>();
-  let step: Step | undefined;
+  let step: NextBatch | undefined;
   const notify = (message?: string): void =>
     onProgress?.({
       done: complete.size,
@@ -78,19 +78,19 @@ export async function execute(
     },
     given.ledger,
     budget,
-    brake,
+    stop,
   );
   executor.begin?.({
-    brake,
+    stop,
     notify,
     resize: (calls) => caller.resize(controls.concurrency ?? calls),
     count: (dollars) => budget.count(dollars),
   });
   // What got stuck before goes last, so that it cannot keep the rest from being done.
   const stuck = given.ledger.stuckExamples();
-  const shop: Workshop = { ...given, budget, brake, caller, notify };
-  const batches = new Batches(shop);
-  const worker = new SetWorker(shop, batches);
+  const context: SweepContext = { ...given, budget, stop, caller, notify };
+  const batches = new Batches(context);
+  const worker = new SetWorker(context, batches);
 
   const finish = async (set: PlannedSet): Promise<void> => {
     if (await worker.finish(set)) complete.add(set);
@@ -103,9 +103,9 @@ export async function execute(
     )) {
       if (complete.has(set)) continue;
       await caller.room();
-      if (brake.stopped) break;
+      if (stop.stopped) break;
       const finishing: Promise<unknown> = finish(set)
-        .catch((error: unknown) => brake.fail(error))
+        .catch((error: unknown) => stop.fail(error))
         .finally(() => started.delete(finishing));
       started.add(finishing);
       await setImmediate(); // Calls that never wait would otherwise starve timers and signals.
@@ -113,18 +113,18 @@ export async function execute(
     await Promise.all(started);
   };
   const grow = (): boolean => {
-    if (!steer || brake.halted || complete.size < sets.length) return false;
+    if (!steer || stop.halted || complete.size < sets.length) return false;
     step = steer(sets);
     sets.push(...step.sets);
     notify();
     return step.sets.length > 0;
   };
-  const stopHeeding = brake.heed(signal);
+  const stopHeeding = stop.heed(signal);
   try {
     await batches.collect(controls.retryErrors);
     do {
       do {
-        brake.release();
+        stop.release();
         await pass();
       } while (await batches.flush());
     } while (grow());
@@ -132,10 +132,10 @@ export async function execute(
     stopHeeding();
     caller.close();
   }
-  if (brake.error) throw brake.error.thrown;
+  if (stop.error) throw stop.error.thrown;
   if (steer ? step?.sets.length === 0 : complete.size === sets.length)
     return { stopped: step?.decided ? "decided" : "finished" };
-  return brake.stopped
-    ? { stopped: brake.stopped, note: brake.note }
+  return stop.stopped
+    ? { stopped: stop.stopped, note: stop.note }
     : { stopped: "provider", note: caller.gaveUp };
 }

@@ -1,14 +1,14 @@
-import type { Prospects } from "../design/chances.ts";
-import type { PlannedSet, Sampling } from "../design/plan.ts";
 import type { Call } from "../providers/call.ts";
 import { PRICES_AS_OF } from "../providers/prices.ts";
-import type { Payer } from "../store/ledger.ts";
+import { LABELLED } from "../results/losses.ts";
+import { isSettled, type Member } from "../results/sweep.ts";
+import type { PlannedSet, Sampling } from "../sampling/plan.ts";
+import type { PowerAnalysis } from "../sampling/power.ts";
+import type { CallSource } from "../store/ledger.ts";
 import type { Asked } from "../store/results.ts";
-import { LABELLED } from "./losses.ts";
+import type { SweepContext } from "./context.ts";
 import type { Staged } from "./stage.ts";
 import { forGrader, runTask } from "./tasks.ts";
-import { isSettled, type Member } from "./view.ts";
-import type { Workshop } from "./workshop.ts";
 
 /** What a `run` would do now. Working it out calls nothing. */
 export interface Plan {
@@ -37,7 +37,7 @@ export interface Plan {
   /** How the design differs from the label's last run. */
   readonly changes: readonly string[];
   /** Null where it was not simulated. */
-  readonly prospects: Prospects | null;
+  readonly prospects: PowerAnalysis | null;
 }
 
 /** Stands for an output of about 500 tokens that does not exist yet. */
@@ -46,14 +46,14 @@ const TYPICAL_OUTPUT = { output: "word ".repeat(400), trace: undefined };
 const CALLS_SAMPLED = 20;
 
 interface Tab {
-  readonly kind: Payer["kind"];
+  readonly kind: CallSource["kind"];
   readonly name: string;
   calls: number;
   readonly estimates: number[];
 }
 
 export function forecast(
-  sources: Pick<Workshop, "experiment" | "view" | "workRoot" | "ledger">,
+  sources: Pick<SweepContext, "experiment" | "view" | "workRoot" | "ledger">,
   staged: Pick<Staged, "label" | "changes">,
   sets: readonly PlannedSet[],
   options: { readonly maxCost?: number; readonly retryErrors?: boolean },
@@ -62,7 +62,7 @@ export function forecast(
   const tabs = new Map<string, Tab>();
   const counted = new Set<string>();
   const need = (
-    kind: Payer["kind"],
+    kind: CallSource["kind"],
     name: string,
     key: string,
     prepare: () => Call<unknown>,
@@ -88,8 +88,8 @@ export function forecast(
         experiment.runner.prepare(runTask(sources, set, member)),
       );
     }
-    const examplePrint = view.examplePrint(set.example);
-    if (reference && isDone(reference) && examplePrint === undefined) continue;
+    const exampleFingerprint = view.exampleFingerprint(set.example);
+    if (reference && isDone(reference) && exampleFingerprint === undefined) continue;
     const grading = (): ReturnType<typeof forGrader> & { truncations: number } => ({
       ...forGrader(sources, set.example),
       truncations: 0,
@@ -99,9 +99,9 @@ export function forecast(
       const metric = experiment.metrics.get(resolved.name);
       if (!metric || "compute" in metric) continue;
       for (const member of members) {
-        const known = examplePrint && isDone(member);
+        const known = exampleFingerprint && isDone(member);
         const key = known
-          ? view.scoreKey(resolved, examplePrint, member)
+          ? view.scoreKey(resolved, exampleFingerprint, member)
           : `${resolved.name} ${member.key}`;
         if (known && (member.output?.status !== "ok" || isAnswered(view.results.score(key))))
           continue;
@@ -110,8 +110,8 @@ export function forecast(
         );
       }
     }
-    const ready = examplePrint !== undefined && members.every(isDone);
-    for (const ballot of view.ballots(examplePrint ?? "", ready ? members : [])) {
+    const ready = exampleFingerprint !== undefined && members.every(isDone);
+    for (const ballot of view.ballots(exampleFingerprint ?? "", ready ? members : [])) {
       const size = ready ? ballot.candidates.length : members.length;
       if (size < 2 || (ready && isAnswered(view.results.judgment(ballot.key)))) continue;
       const judge = experiment.judges[ballot.judge];

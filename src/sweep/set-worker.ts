@@ -1,23 +1,23 @@
+import { type Batches, judgeSource } from "../calls/batches.ts";
+import { prepared } from "../calls/executor.ts";
+import { judgmentRecord, outputRecord, problemOf, replyOf, scoreRecord } from "../calls/records.ts";
 import { messageOf } from "../core/errors.ts";
-import type { PlannedSet } from "../design/plan.ts";
 import type { Metric, Score } from "../metrics/metric.ts";
 import type { Unusable } from "../providers/grading.ts";
-import type { Payer } from "../store/ledger.ts";
+import { type Ballot, isSettled, MAX_TRIES, type Member } from "../results/sweep.ts";
+import type { PlannedSet } from "../sampling/plan.ts";
+import type { StoredMetric } from "../spec/stored.ts";
+import type { CallSource } from "../store/ledger.ts";
 import type { Asked, OutputHead } from "../store/results.ts";
-import { type Batches, judgePayer } from "./batches.ts";
-import { prepared } from "./executor.ts";
-import { judgmentRecord, outputRecord, problemOf, replyOf, scoreRecord } from "./records.ts";
-import type { ResolvedMetric } from "./resolved.ts";
+import type { SweepContext } from "./context.ts";
 import { judgeTask, metricTask, runTask } from "./tasks.ts";
-import { type Ballot, isSettled, MAX_TRIES, type Member } from "./view.ts";
-import type { Workshop } from "./workshop.ts";
 
 /** So many failures in a row mean that the set-up is broken; after a success, five times as many do. */
 const FAILURES_TO_STOP = { run: 20, judge: 10, metric: 10 } as const;
 
 /** Does whatever a set still lacks: its runs, then its scores and judgments. */
 export class SetWorker {
-  private readonly shop: Workshop;
+  private readonly context: SweepContext;
   private readonly batches: Batches;
   /** Work under way, by key, so that two sets that need one thing pay for it once. */
   private readonly underWay = new Map<string, Promise<boolean>>();
@@ -27,20 +27,20 @@ export class SetWorker {
   private toldOfNoCost = false;
   private readonly note: (text: string) => string;
 
-  constructor(shop: Workshop, batches: Batches) {
-    this.shop = shop;
+  constructor(context: SweepContext, batches: Batches) {
+    this.context = context;
     this.batches = batches;
-    this.note = (text) => shop.caller.note(text);
+    this.note = (text) => context.caller.note(text);
   }
 
   /** Resolves to whether the set is now complete. */
   async finish(set: PlannedSet): Promise<boolean> {
-    const { view } = this.shop;
+    const { view } = this.context;
     const { example } = set;
     const reference = view.reference(example);
     if (reference && !(await this.ensureOutput({ example, repeat: 0 }, reference))) return false;
-    const examplePrint = view.examplePrint(example);
-    if (examplePrint === undefined) return true; // The reference failed, so there is nothing to compare with.
+    const exampleFingerprint = view.exampleFingerprint(example);
+    if (exampleFingerprint === undefined) return true; // The reference failed, so there is nothing to compare with.
 
     const ran = await Promise.all(
       view.members(set).map((member) => this.ensureOutput(set, member)),
@@ -48,12 +48,14 @@ export class SetWorker {
     const members = ran.filter((member) => member !== undefined);
     if (members.length < ran.length) return false;
     const succeeded = members.filter(({ output }) => output?.status === "ok");
-    view.results.together(() => this.computeScores(example, examplePrint, succeeded));
+    view.results.together(() => this.computeScores(example, exampleFingerprint, succeeded));
     const done = await Promise.all([
       ...view.design.metrics.flatMap((metric) =>
-        succeeded.map((member) => this.ensureScore(example, examplePrint, metric, member)),
+        succeeded.map((member) => this.ensureScore(example, exampleFingerprint, metric, member)),
       ),
-      ...view.ballots(examplePrint, members).map((ballot) => this.ensureJudgment(example, ballot)),
+      ...view
+        .ballots(exampleFingerprint, members)
+        .map((ballot) => this.ensureJudgment(example, ballot)),
     ]);
     return done.every(Boolean);
   }
@@ -64,7 +66,7 @@ export class SetWorker {
       this.underWay.get(key) ??
       work()
         .catch((error: unknown) => {
-          this.shop.brake.fail(error);
+          this.context.stop.fail(error);
           return false;
         })
         .finally(() => this.underWay.delete(key));
@@ -76,27 +78,31 @@ export class SetWorker {
     run: Pick<PlannedSet, "example" | "repeat">,
     member: Member,
   ): Promise<Member | undefined> {
-    const { experiment, view, caller, redact, budget } = this.shop;
+    const { experiment, view, caller, redact, budget } = this.context;
     const { key, config } = member;
     const { id, fingerprint } = view.design.configs[config];
-    const payer: Payer = { kind: "run", name: id, version: `${view.design.runner} ${fingerprint}` };
+    const source: CallSource = {
+      kind: "run",
+      name: id,
+      version: `${view.design.runner} ${fingerprint}`,
+    };
 
     if (member.output) return member;
     let saved: OutputHead | undefined;
     await this.once(key, () =>
       caller.call({
-        payer,
+        source,
         key,
         example: run.example,
         mayStall: experiment.runner.waitsOnProvider,
         limits: experiment.settings.runner,
-        prepare: () => prepared(experiment.runner, runTask(this.shop, run, member)),
+        prepare: () => prepared(experiment.runner, runTask(this.context, run, member)),
         receive: (answer) => {
           const record = outputRecord(answer, redact, this.note);
-          this.watch(payer, record.error);
+          this.watch(source, record.error);
           if (!this.toldOfRedaction && record.output?.includes("[redacted]")) {
             this.toldOfRedaction = true;
-            this.shop.notify(
+            this.context.notify(
               `An output of ${id} held a key from the environment. It is stored and judged with [redacted] in its place.`,
             );
           }
@@ -108,7 +114,7 @@ export class SetWorker {
             experiment.settings.runner.maxCallCost === undefined
           ) {
             this.toldOfNoCost = true;
-            this.shop.notify(
+            this.context.notify(
               `A run of ${id} reported no cost, so the budget cannot limit such runs. Have the runner return cost, or set maxCallCost.`,
             );
           }
@@ -134,17 +140,21 @@ export class SetWorker {
   }
 
   /** The free metrics, which need no call. */
-  private computeScores(example: string, examplePrint: string, members: readonly Member[]): void {
-    const { experiment, view } = this.shop;
+  private computeScores(
+    example: string,
+    exampleFingerprint: string,
+    members: readonly Member[],
+  ): void {
+    const { experiment, view } = this.context;
     for (const resolved of view.design.metrics) {
       const metric = experiment.metrics.get(resolved.name);
       if (!metric || !("compute" in metric)) continue;
       for (const member of members) {
-        const key = view.scoreKey(resolved, examplePrint, member);
+        const key = view.scoreKey(resolved, exampleFingerprint, member);
         if (isSettled(view.results.score(key))) continue;
         const row = scoreRecord(
           undefined,
-          computed(metric, metricTask(this.shop, example, member, 0)),
+          computed(metric, metricTask(this.context, example, member, 0)),
           this.note,
         );
         view.results.saveScore(key, { ...row, tries: MAX_TRIES });
@@ -158,26 +168,26 @@ export class SetWorker {
 
   private ensureScore(
     example: string,
-    examplePrint: string,
-    resolved: ResolvedMetric,
+    exampleFingerprint: string,
+    resolved: StoredMetric,
     member: Member,
   ): boolean | Promise<boolean> {
-    const { experiment, view, caller } = this.shop;
+    const { experiment, view, caller } = this.context;
     const { results } = view;
     const metric = experiment.metrics.get(resolved.name);
     if (!metric || "compute" in metric) return true;
-    const key = view.scoreKey(resolved, examplePrint, member);
+    const key = view.scoreKey(resolved, exampleFingerprint, member);
     if (isSettled(results.score(key))) return true;
     const task = (): ReturnType<typeof metricTask> =>
-      metricTask(this.shop, example, member, results.score(key)?.truncations ?? 0);
-    const payer: Payer = { kind: "metric", name: resolved.name, version: metric.fingerprint };
+      metricTask(this.context, example, member, results.score(key)?.truncations ?? 0);
+    const source: CallSource = { kind: "metric", name: resolved.name, version: metric.fingerprint };
     return this.untilSettled(
-      payer,
+      source,
       key,
       () => results.score(key),
       () =>
         caller.call({
-          payer,
+          source,
           key,
           example,
           limits: { timeoutMs: experiment.settings.judge.timeoutMs },
@@ -191,23 +201,23 @@ export class SetWorker {
   }
 
   private ensureJudgment(example: string, ballot: Ballot): boolean | Promise<boolean> {
-    const { experiment, view, caller } = this.shop;
+    const { experiment, view, caller } = this.context;
     const { results } = view;
     const { key } = ballot;
     if (ballot.candidates.length < 2 || isSettled(results.judgment(key))) return true;
     const judge = experiment.judges[ballot.judge];
-    const task = (): ReturnType<typeof judgeTask> => judgeTask(this.shop, example, ballot);
+    const task = (): ReturnType<typeof judgeTask> => judgeTask(this.context, example, ballot);
     const route = judge.batched && judge.batch;
     if (route)
       return this.once(key, () => this.batches.defer(judge, route, key, task).then(() => false));
-    const payer = judgePayer(judge);
+    const source = judgeSource(judge);
     return this.untilSettled(
-      payer,
+      source,
       key,
       () => results.judgment(key),
       () =>
         caller.call({
-          payer,
+          source,
           key,
           example,
           limits: experiment.settings.judge,
@@ -221,7 +231,7 @@ export class SetWorker {
   }
 
   private untilSettled(
-    payer: Payer,
+    source: CallSource,
     key: string,
     stored: () => Asked | undefined,
     ask: () => Promise<boolean>,
@@ -230,7 +240,7 @@ export class SetWorker {
       while (await ask()) {
         const asked = stored();
         if (!asked || !isSettled(asked)) continue;
-        this.watch(payer, problemOf(asked));
+        this.watch(source, problemOf(asked));
         return true;
       }
       return false;
@@ -238,7 +248,7 @@ export class SetWorker {
   }
 
   /** Stops a sweep that is paying for nothing. */
-  private watch({ kind, name }: Payer, problem: string | null): void {
+  private watch({ kind, name }: CallSource, problem: string | null): void {
     const who = kind === "run" ? "the runner" : `the ${kind} ${name}`;
     const streak = this.streaks.get(who) ?? { failures: 0, allowed: FAILURES_TO_STOP[kind] };
     this.streaks.set(
@@ -246,7 +256,7 @@ export class SetWorker {
       problem === null ? { failures: 0, allowed: 5 * FAILURES_TO_STOP[kind] } : streak,
     );
     if (problem === null || ++streak.failures < streak.allowed) return;
-    this.shop.brake.suspectSetUp(
+    this.context.stop.suspectSetUp(
       `${streak.failures} calls in a row to ${who} failed. The last said: ${problem}`,
     );
   }

@@ -1,12 +1,12 @@
 import { InputError } from "../core/errors.ts";
 import type { Fields } from "../core/json.ts";
 import { quote, suggest } from "../core/words.ts";
-import { extendPlan, type PlannedSet } from "../design/plan.ts";
+import { extendPlan, type PlannedSet } from "../sampling/plan.ts";
+import { describeChanges } from "../spec/changes.ts";
+import type { LoadedDesign } from "../spec/load.ts";
+import { type Resolution, toStored } from "../spec/stored.ts";
 import type { Database } from "../store/database.ts";
 import { type ExampleRow, type SweepKind, type SweepRow, Sweeps } from "../store/sweeps.ts";
-import { describeChanges } from "./changes.ts";
-import type { Experiment } from "./experiment.ts";
-import { type Resolution, resolveDesign } from "./resolved.ts";
 
 /** Which examples to work on. */
 export interface Selection {
@@ -63,13 +63,13 @@ export function select(
 /** Works out what a run would make of the store, and writes nothing. */
 export function stage(
   db: Database,
-  experiment: Experiment,
+  experiment: LoadedDesign,
   label: string,
   options: Selection & { readonly keepOutputs?: boolean },
 ): Staged {
   const row = new Sweeps(db).find(experiment.name, label);
   const before = row && loadSweep(db, row);
-  const resolution = resolveDesign(experiment, before, options.keepOutputs);
+  const resolution = toStored(experiment, before, options.keepOutputs);
   const configs = resolution.design.configs.flatMap((config, number) =>
     config.live ? [number] : [],
   );
@@ -111,7 +111,7 @@ export function stage(
 /** Stores what was staged, and returns the sweep's id. */
 export function commit(
   db: Database,
-  experiment: Experiment,
+  experiment: LoadedDesign,
   staged: Pick<Staged, "design" | "examples" | "label" | "added">,
   redact: (text: string) => string,
   kind?: SweepKind,

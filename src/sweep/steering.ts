@@ -1,15 +1,15 @@
 import type { AnalysisSettings } from "../decide/settings.ts";
-import { nextStep, type Step } from "../design/adaptive.ts";
-import type { PlannedSet } from "../design/plan.ts";
-import { unitsInOrder } from "../design/units.ts";
+import { SweepData } from "../results/dataset.ts";
+import { judgedSets } from "../results/judged-sets.ts";
+import { noGaps } from "../results/ran-set.ts";
+import type { SweepView } from "../results/sweep.ts";
+import { aboutGaps } from "../results/warnings.ts";
+import { type NextBatch, nextBatch } from "../sampling/adaptive.ts";
+import type { PlannedSet } from "../sampling/plan.ts";
+import { unitsInOrder } from "../sampling/units.ts";
 import type { Database } from "../store/database.ts";
 import { Ledger } from "../store/ledger.ts";
 import { Sweeps } from "../store/sweeps.ts";
-import { judgedSets } from "./judged-sets.ts";
-import { noGaps } from "./ran-set.ts";
-import { aboutGaps } from "./sweep-cautions.ts";
-import { SweepData } from "./sweep-data.ts";
-import type { SweepView } from "./view.ts";
 
 interface Steered {
   readonly db: Database;
@@ -30,7 +30,7 @@ export function steerer({
   view,
   examples,
   settings,
-}: Steered): (planned: readonly PlannedSet[]) => Step {
+}: Steered): (planned: readonly PlannedSet[]) => NextBatch {
   const { design } = view;
   const sweeps = new Sweeps(db);
   const units = unitsInOrder(examples, design.sampling.repeats, design.sampling.seed);
@@ -47,7 +47,7 @@ export function steerer({
     const data = gathered.dataset();
     const retired = [...gathered.retired(), ...settings.retired];
     const perCall = new Ledger(db, id).meanJudgeCost();
-    const step = nextStep({
+    const step = nextBatch({
       sampling: design.sampling,
       grid: new Map(
         [...design.configs.entries()].filter(
@@ -64,7 +64,7 @@ export function steerer({
         prior: settings.prior === "none" ? 2 : settings.prior,
         retired: retired.filter((name) => data.configs.some((config) => config.id === name)),
       },
-      cautions: [...aboutGaps(gaps, 0)],
+      warnings: [...aboutGaps(gaps, 0)],
       judgeCost: perCall && perCall * design.judges.length * design.passes,
     });
     sweeps.addSets(id, step.sets);

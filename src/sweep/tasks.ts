@@ -1,18 +1,18 @@
 import { join } from "node:path";
 import { type Example, forRunner } from "../core/example.ts";
 import { omit } from "../core/json.ts";
-import type { PlannedSet } from "../design/plan.ts";
 import type { LoadedExample } from "../formats/examples.ts";
 import { blind } from "../judges/blinding.ts";
 import type { MetricTask } from "../metrics/metric.ts";
 import type { GradingTask } from "../providers/grading.ts";
+import type { Ballot, Member } from "../results/sweep.ts";
 import type { RunTask } from "../runners/runner.ts";
-import type { Ballot, Member } from "./view.ts";
-import type { Workshop } from "./workshop.ts";
+import type { PlannedSet } from "../sampling/plan.ts";
+import type { SweepContext } from "./context.ts";
 
 // What a runner, a judge and a metric are each allowed to see.
 
-type Sources = Pick<Workshop, "experiment" | "view" | "workRoot">;
+type Sources = Pick<SweepContext, "experiment" | "view" | "workRoot">;
 
 function loaded({ experiment }: Sources, id: string): LoadedExample {
   const found = experiment.examples.get(id);

@@ -1,8 +1,8 @@
 import { html } from "hono/html";
 import { asText, omit } from "../core/json.ts";
 import { type Html, page } from "../report/html.ts";
+import { judgeNames } from "../spec/stored.ts";
 import { Sweeps } from "../store/sweeps.ts";
-import { judgeNames } from "../sweep/resolved.ts";
 import type { Snapshot } from "./site.ts";
 
 export type Query = Readonly<Record<string, string | undefined>>;

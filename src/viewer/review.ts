@@ -2,14 +2,14 @@ import { html } from "hono/html";
 import { InputError } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
 import { plural, quote } from "../core/words.ts";
-import type { PlannedSet } from "../design/plan.ts";
 import { blind } from "../judges/blinding.ts";
-import { labelOf, readVote } from "../judges/judge.ts";
+import { labelOf, readJudgment } from "../judges/judge.ts";
 import type { Html } from "../report/html.ts";
 import { agreementSentences } from "../report/sentences.ts";
-import { inReviewOrder } from "../sweep/judged-sets.ts";
-import { judgeNames, type Resolved } from "../sweep/resolved.ts";
-import type { Lineup } from "../sweep/view.ts";
+import { inReviewOrder } from "../results/judged-sets.ts";
+import type { Lineup } from "../results/sweep.ts";
+import type { PlannedSet } from "../sampling/plan.ts";
+import { judgeNames, type StoredDesign } from "../spec/stored.ts";
 import { type Content, carried, exampleHtml, type Query, verbatim } from "./frame.ts";
 import { setTable } from "./set-list.ts";
 import type { Snapshot } from "./site.ts";
@@ -18,18 +18,18 @@ const LONGEST_NAME = 80;
 
 /** Undefined for a set that there is nothing to pick from, yet or at all. */
 function lineupOf({ view }: Snapshot, set: PlannedSet): Lineup | undefined {
-  const print = view.examplePrint(set.example);
+  const fingerprint = view.exampleFingerprint(set.example);
   const members = view.members(set);
   const lineup =
-    print !== undefined && members.every(({ output }) => output)
-      ? view.lineup(print, members)
+    fingerprint !== undefined && members.every(({ output }) => output)
+      ? view.lineup(fingerprint, members)
       : undefined;
   return lineup && lineup.candidates.length > 1 && lineup.candidates.length <= LIMITS.pickSetSize
     ? lineup
     : undefined;
 }
 
-export function reviewerOf(design: Resolved, typed = ""): string {
+export function reviewerOf(design: StoredDesign, typed = ""): string {
   const name = typed.trim().normalize("NFC");
   if (name === "" || name.length > LONGEST_NAME)
     throw new InputError("bad-reviewer", `Give your name, in at most ${LONGEST_NAME} characters.`);
@@ -85,7 +85,7 @@ export function reviewPage(snapshot: Snapshot, query: Query): Content {
   const reference = snapshot.view.reference(set.example);
   const body = html`${exampleHtml(snapshot, set.example)}${reference && html`<h3>reference output</h3>${verbatim(snapshot.view.results.body(reference.key).output)}`}
 <form method="post" action="${snapshot.link("/review")}" id="review">${carried(`?${new URLSearchParams({ reviewer, set: String(number), key: lineup.key })}`)}
-<div class="cards">${lineup.candidates.map(([{ key }], slot) => candidateHtml(snapshot, key, slot))}</div>
+<div class="cards">${lineup.candidates.map(([{ key }], position) => candidateHtml(snapshot, key, position))}</div>
 <div class="filters bar"><label>Reason <input name="reason" maxlength="2000" placeholder="optional"></label>
 <button data-key="Enter">Save</button><button data-key="=" name="tie" value="yes" formnovalidate>All equal</button>
 <a data-key="ArrowRight" href="${snapshot.link("/review", { reviewer, after: number })}">Skip</a> ${back} ${done}
@@ -93,9 +93,9 @@ export function reviewPage(snapshot: Snapshot, query: Query): Content {
   return { title, body };
 }
 
-function candidateHtml({ view }: Snapshot, key: string, slot: number): Html {
+function candidateHtml({ view }: Snapshot, key: string, position: number): Html {
   const { output, trace } = blind(view.results.body(key), view.design.blinding);
-  const label = labelOf(slot);
+  const label = labelOf(position);
   const choices = ["best", "worst"].map(
     (end) =>
       html`<label><input type="radio" name="${end}" value="${label}" required> ${end}</label> `,
@@ -112,16 +112,20 @@ export function saveReview(snapshot: Snapshot, form: Query): string {
       "stale-review",
       "This set's outputs changed while it was shown. Open the review again.",
     );
-  const vote = readVote({ ...form, tie: form.tie !== undefined }, lineup.candidates.length, true);
-  if ("failure" in vote)
+  const judgment = readJudgment(
+    { ...form, tie: form.tie !== undefined },
+    lineup.candidates.length,
+    true,
+  );
+  if ("failure" in judgment)
     throw new InputError(
       "bad-review",
       "Pick one output as the best, and another as the worst. Go back to do so.",
     );
   snapshot.view.results.saveReview(lineup.key, {
-    ...vote,
+    ...judgment,
     reviewer,
-    reason: vote.reason?.trim() || null,
+    reason: judgment.reason?.trim() || null,
   });
   return snapshot.link("/review", { reviewer, after: form.set });
 }

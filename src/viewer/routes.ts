@@ -5,7 +5,7 @@ import { html } from "hono/html";
 import { secureHeaders } from "hono/secure-headers";
 import { entriesOf } from "../app/history.ts";
 import { InputError } from "../core/errors.ts";
-import { historyOutline } from "../report/history.ts";
+import { historyOutline } from "../monitoring/history-report.ts";
 import { asset, page, sectionsHtml } from "../report/html.ts";
 import { outline } from "../report/outline.ts";
 import { Sweeps } from "../store/sweeps.ts";

@@ -6,9 +6,9 @@ import { z } from "zod";
 import { checkOptions, type SweepOptions, text } from "../app/options.ts";
 import { findSweep, openProject } from "../app/stored.ts";
 import { InputError } from "../core/errors.ts";
+import type { Design } from "../spec/schema.ts";
 import { Database } from "../store/database.ts";
 import { Sweeps } from "../store/sweeps.ts";
-import type { Design } from "../sweep/design-schema.ts";
 import { routes } from "./routes.ts";
 import { Site } from "./site.ts";
 

@@ -2,9 +2,9 @@ import { html } from "hono/html";
 import { asText } from "../core/json.ts";
 import { abbreviate, formatCount, listOf, plural } from "../core/words.ts";
 import type { Html } from "../report/html.ts";
+import { type Story, storyOf } from "../review/judgments.ts";
 import { type Content, carried, type Query, select } from "./frame.ts";
 import type { Snapshot } from "./site.ts";
-import { type Story, storyOf } from "./story.ts";
 
 const PAGE = 50;
 /** A page gives up after reading this many sets, and offers to go on. */
@@ -77,7 +77,7 @@ function hasOutcome(
   const has = (configs: readonly number[]): boolean =>
     configs.some((own) => config < 0 || own === config);
   if (outcome === "best" || outcome === "worst")
-    return fitted.some((opinion) => has(opinion[outcome]));
+    return fitted.some((judgment) => has(judgment[outcome]));
   if (outcome === "failed")
     return has(rows.flatMap((row) => (row.output.status === "failed" ? [row.config] : [])));
   return outcome !== "disputed" || disputed;
@@ -85,7 +85,7 @@ function hasOutcome(
 
 function mentions(
   snapshot: Snapshot,
-  { planned, opinions, rows }: Story,
+  { planned, judgments, rows }: Story,
   wanted: string | undefined,
   config: number,
 ): boolean {
@@ -96,7 +96,7 @@ function mentions(
       .includes(wanted.toLowerCase());
   return (
     Object.values(snapshot.fieldsOf(planned.example)).some(has) ||
-    opinions.some(({ reason }) => has(reason)) ||
+    judgments.some(({ reason }) => has(reason)) ||
     rows.some(
       (row) =>
         (config < 0 || row.config === config) &&
@@ -107,7 +107,7 @@ function mentions(
 
 function rowHtml(
   snapshot: Snapshot,
-  { planned, opinions, rows }: Story,
+  { planned, judgments, rows }: Story,
   config: string | undefined,
 ): Html {
   const names = (configs: readonly number[]): string =>
@@ -116,9 +116,9 @@ function rowHtml(
       3,
     );
   const failed = rows.flatMap((row) => (row.output.status === "failed" ? [row.config] : []));
-  const picks = opinions.map(
+  const picks = judgments.map(
     ({ judge, best, worst, reason }) =>
-      html`<div>${opinions.length > 1 && html`<b><bdi>${judge}</bdi>:</b> `}${
+      html`<div>${judgments.length > 1 && html`<b><bdi>${judge}</bdi>:</b> `}${
         best.length === 0
           ? "Tie"
           : html`<span class="best">Best</span> <bdi>${names(best)}</bdi> <span class="worst">Worst</span> <bdi>${names(worst)}</bdi>`

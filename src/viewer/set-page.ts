@@ -4,10 +4,10 @@ import { asText } from "../core/json.ts";
 import { duration, formatScore, money } from "../core/words.ts";
 import { labelOf } from "../judges/judge.ts";
 import type { Html } from "../report/html.ts";
-import type { JudgedRow } from "../sweep/ran-set.ts";
+import type { JudgedRow } from "../results/ran-set.ts";
+import { type Story, storyOf } from "../review/judgments.ts";
 import { type Content, carried, exampleHtml, type Query, select, verbatim } from "./frame.ts";
 import type { Snapshot } from "./site.ts";
-import { type Story, storyOf } from "./story.ts";
 
 const DIFF_MS = 500;
 
@@ -23,11 +23,13 @@ export function setPage(snapshot: Snapshot, query: Query): Content {
       live: true,
       body: [top, html`<p class="note">Its runs are not all stored yet.</p>`],
     };
-  const reasons = story.opinions.map(
+  const reasons = story.judgments.map(
     ({ judge, reason, best }) =>
       html`<p><b><bdi>${judge}</bdi>:</b> ${best.length === 0 && "A tie. "}<bdi class="reason">${reason ?? (best.length > 0 && "No reason given.")}</bdi></p>`,
   );
-  const rows = story.rows.toSorted((a, b) => (slotOf(story, a) ?? 1e9) - (slotOf(story, b) ?? 1e9));
+  const rows = story.rows.toSorted(
+    (a, b) => (positionOf(story, a) ?? 1e9) - (positionOf(story, b) ?? 1e9),
+  );
   return {
     title,
     body: [
@@ -39,20 +41,20 @@ export function setPage(snapshot: Snapshot, query: Query): Content {
 }
 
 /** Where the first judge was shown a run, since its reason speaks of outputs by their letters. */
-function slotOf({ opinions }: Story, { config }: JudgedRow): number | null {
-  return opinions[0]?.slots.get(config) ?? null;
+function positionOf({ judgments }: Story, { config }: JudgedRow): number | null {
+  return judgments[0]?.positions.get(config) ?? null;
 }
 
 function cardHtml({ view }: Snapshot, story: Story, row: JudgedRow): Html {
   const { config, key, output: head, scores } = row;
   const { output, trace } = view.results.body(key);
-  const marks = story.opinions.flatMap(({ judge, slots, ...picks }) => {
+  const marks = story.judgments.flatMap(({ judge, positions, ...picks }) => {
     const pick = (["best", "worst"] as const).find((end) => picks[end].includes(config));
-    const slot = slots.get(config);
-    const words = [slot && labelOf(slot - 1), pick].filter(Boolean).join(", ");
+    const position = positions.get(config);
+    const words = [position && labelOf(position - 1), pick].filter(Boolean).join(", ");
     return words
       ? [
-          html`<span class="${pick ?? "tag"}"><bdi>${story.opinions.length > 1 && `${judge}: `}${words}</bdi></span> `,
+          html`<span class="${pick ?? "tag"}"><bdi>${story.judgments.length > 1 && `${judge}: `}${words}</bdi></span> `,
         ]
       : [];
   });

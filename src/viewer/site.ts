@@ -3,13 +3,13 @@ import { InputError } from "../core/errors.ts";
 import type { Attachment } from "../core/example.ts";
 import { defined } from "../core/json.ts";
 import type { Result } from "../decide/result.ts";
-import type { PlannedSet } from "../design/plan.ts";
+import { analyseSweep } from "../results/analyse.ts";
+import { SweepView } from "../results/sweep.ts";
+import type { PlannedSet } from "../sampling/plan.ts";
+import type { StoredDesign } from "../spec/stored.ts";
 import type { Database } from "../store/database.ts";
 import { Results } from "../store/results.ts";
 import { Sweeps } from "../store/sweeps.ts";
-import { analyseSweep } from "../sweep/analyse-sweep.ts";
-import type { Resolved } from "../sweep/resolved.ts";
-import { SweepView } from "../sweep/view.ts";
 
 /** One sweep as the store has it now. It holds the plan, and never an output. */
 export class Snapshot {
@@ -32,7 +32,7 @@ export class Snapshot {
   }
 
   /** With all its judges, whichever is chosen. */
-  get designAsRun(): Resolved {
+  get designAsRun(): StoredDesign {
     return JSON.parse(
       new Sweeps(this.stored.db).find(this.project.name, this.stored.sweep.label)?.design ?? "{}",
     );

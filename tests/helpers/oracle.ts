@@ -168,7 +168,11 @@ export function datasetOf({ outcome, sets, bare }, name = (config) => `c${config
   for (const { example, rows } of sets) {
     const set = builder.addSet(example);
     for (const { config, value, group, length } of rows)
-      builder.addRow(set, config, value, { group: bare ? null : group, slot: group + 1, length });
+      builder.addRow(set, config, value, {
+        group: bare ? null : group,
+        position: group + 1,
+        length,
+      });
   }
   return builder.build(outcome, ["a", "b"]);
 }

@@ -4,14 +4,14 @@ import { expect, test } from "vitest";
 import { DatasetBuilder } from "../../src/core/dataset-builder.ts";
 import { analyse } from "../../src/decide/analyse.ts";
 import { DEFAULT_SETTINGS } from "../../src/decide/settings.ts";
-import { biasCurvatureAt, covariatesOf, layoutOf } from "../../src/stats/bias-curvature.ts";
-import { curvatureAt } from "../../src/stats/curvature.ts";
+import { biasCurvatureAt, covariatesOf, layoutOf } from "../../src/stats/bias/curvature.ts";
 import { prepareFit } from "../../src/stats/fit.ts";
 import { connectivity } from "../../src/stats/graph.ts";
-import { mmStep, solveByMm } from "../../src/stats/mm.ts";
-import { packLikelihood } from "../../src/stats/pack.ts";
+import { mmStep, solveByMm } from "../../src/stats/likelihood/mm.ts";
+import { packLikelihood } from "../../src/stats/likelihood/pack.ts";
+import { surrogateAt } from "../../src/stats/likelihood/surrogate.ts";
 import { centre, extendBasis } from "../../src/stats/space.ts";
-import { surrogateAt } from "../../src/stats/surrogate.ts";
+import { curvatureAt } from "../../src/stats/standard-errors/curvature.ts";
 import {
   anyJudgments,
   anyUtility,

@@ -70,11 +70,11 @@ describe("invoice-grid", () => {
       { factors, adjust: ["position"] },
       configs,
     );
-    const bySlot = (result, key) =>
+    const byPosition = (result, key) =>
       Object.fromEntries(result.bias.position.slots.map((slot) => [slot.slot, slot[key]]));
-    expectAllWithin(bySlot(clustered, "estimate"), slots.utility, 1e-5);
-    expectAllWithin(bySlot(clustered, "se"), slots.seClustered, TWO_PERCENT);
-    expectAllWithin(bySlot(model, "se"), slots.seModel, TWO_PERCENT);
+    expectAllWithin(byPosition(clustered, "estimate"), slots.utility, 1e-5);
+    expectAllWithin(byPosition(clustered, "se"), slots.seClustered, TWO_PERCENT);
+    expectAllWithin(byPosition(model, "se"), slots.seModel, TWO_PERCENT);
   });
 });
 

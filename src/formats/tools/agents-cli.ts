@@ -63,7 +63,7 @@ export function readAgentsCli(document: unknown, file: string): Recorded {
         subject: subjects[response_index],
         example:
           own.eval_case_id ?? (own.prompt ? fingerprint(own.prompt).slice(0, 8) : String(index)),
-        inputPrint: fingerprint(own.prompt),
+        inputFingerprint: fingerprint(own.prompt),
         order: index,
         scores: new Map(
           Object.entries(crashed ? {} : metric_results).map(([name, { score }]) => [

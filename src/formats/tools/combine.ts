@@ -2,9 +2,9 @@ import { FAILED } from "../../core/dataset.ts";
 import { DatasetBuilder } from "../../core/dataset-builder.ts";
 import { InputError, type Warning } from "../../core/errors.ts";
 import { listOf, plural, quote, suggest } from "../../core/words.ts";
-import type { Caution } from "../../decide/cautions.ts";
-import { Figures } from "../../decide/figures.ts";
+import { Measurements } from "../../decide/measurements.ts";
 import { ScoreRoll } from "../../decide/missing-scores.ts";
+import type { EvidenceWarning } from "../../decide/warnings.ts";
 import type { ReadOptions } from "../judgment-columns.ts";
 import type { Carried, Judgments } from "../reading.ts";
 import { cellName } from "../rows.ts";
@@ -34,7 +34,7 @@ export function combine(
   const hasTasks = files.some(({ task }) => task !== files[0].task);
 
   const builder = new DatasetBuilder();
-  const figures = new Figures(metrics);
+  const figures = new Measurements(metrics);
   const roll = new ScoreRoll();
   const [indices, sets, repeats] = [0, 0, 0].map(() => new Map<string, number>());
   const fields = new Map<string, Record<string, string>>();
@@ -49,8 +49,8 @@ export function combine(
       const example = hasTasks ? `${task}/${run.example}` : run.example;
       const repeat = repeats.get(`${config.id}\0${example}`) ?? 0;
       repeats.set(`${config.id}\0${example}`, repeat + 1);
-      if (inputs.has(example) && inputs.get(example) !== run.inputPrint) altered.add(example);
-      inputs.set(example, run.inputPrint);
+      if (inputs.has(example) && inputs.get(example) !== run.inputFingerprint) altered.add(example);
+      inputs.set(example, run.inputFingerprint);
       const own = new Map(Object.entries(run.fields));
       for (const name of own.keys()) names.add(name);
       fields.set(
@@ -138,14 +138,14 @@ export function combine(
       ...files.flatMap((file) => file.warnings),
       ...warnings,
       ...aboutUngraded(unscored, figures),
-      ...roll.cautions("Grade them again."),
+      ...roll.warnings("Grade them again."),
       ...notes.flatMap(([isDue, code, message]): Warning[] => (isDue ? [{ code, message }] : [])),
     ],
   };
 }
 
 /** A grader may fail on just the hard runs, so what is left of a config cannot stand for it. */
-function aboutUngraded(unscored: readonly string[], figures: Figures): Caution[] {
+function aboutUngraded(unscored: readonly string[], figures: Measurements): EvidenceWarning[] {
   const runsOf = (id: string): number =>
     [...figures.of(id, { kind: "errorRate", name: "errorRate" }).values()].flat().length;
   const thin = [...new Set(unscored)].filter(

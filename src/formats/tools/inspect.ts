@@ -86,7 +86,7 @@ export function readInspect(
     ({ id, epoch, input, scores, error, metadata, total_time, model_usage }) => ({
       subject,
       example: String(id),
-      inputPrint: input,
+      inputFingerprint: input,
       order: epoch,
       scores: new Map(
         Object.entries(error ? {} : (scores ?? {})).flatMap(([name, { value }]) =>

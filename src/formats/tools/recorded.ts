@@ -17,7 +17,7 @@ export interface RecordedRun {
   readonly subject: Subject;
   readonly example: string;
   /** Where the tool names examples by an id that could be reused. */
-  readonly inputPrint?: string;
+  readonly inputFingerprint?: string;
   /** Orders one config's runs on one example. */
   readonly order: number;
   /** A metric that could not be worked out is null. */

@@ -1,0 +1,110 @@
+import type { CallSource, Ledger } from "../store/ledger.ts";
+
+/** Dollars set aside for a call in flight. */
+export interface Reservation {
+  readonly amount: number;
+  /** Nothing was known of what this payer's calls cost. */
+  readonly blind: boolean;
+}
+
+const ROUNDING = 1e-9;
+
+/**
+ * Keeps a label's spending under its cap. A call reserves the most that it is known to be able to
+ * cost, or else the most that its payer's calls have cost. Only one call at a time goes out blind.
+ */
+export class Budget {
+  private readonly cap: number;
+  private readonly ledger: Ledger;
+  private readonly costliest = new Map<string, number>();
+  private readonly inFlight = new Set<Reservation>();
+  private readonly waiting: (() => void)[] = [];
+  private counted = 0;
+
+  constructor(cap: number | undefined, ledger: Ledger) {
+    this.cap = cap ?? Number.POSITIVE_INFINITY;
+    this.ledger = ledger;
+    this.recount();
+  }
+
+  /** Dollars spent, possibly billed, or held for a batch. */
+  get spent(): number {
+    return this.counted;
+  }
+
+  get isCapped(): boolean {
+    return this.cap < Number.POSITIVE_INFINITY;
+  }
+
+  /** Whether a call is waiting for room. */
+  get congested(): boolean {
+    return this.waiting.length > 0;
+  }
+
+  /** Starts again from the store. No call may be in flight. */
+  recount(): void {
+    const { cost, possiblyBilled } = this.ledger.spend();
+    this.counted = (cost ?? 0) + possiblyBilled;
+    for (const source of this.ledger.costliestCalls()) this.learn(source, source.cost);
+  }
+
+  /** Waits for room, and gives null if there will be none. */
+  async reserve(source: CallSource, most: number | undefined): Promise<Reservation | null> {
+    for (;;) {
+      const own = this.costliest.get(keyOf(source));
+      const blind = most === undefined && own === undefined;
+      const amount = blind ? (this.costliest.get(source.kind) ?? 0) : Math.max(most ?? 0, own ?? 0);
+      if (this.admits({ amount, blind })) {
+        const reservation = { amount, blind };
+        this.inFlight.add(reservation);
+        return reservation;
+      }
+      if (this.inFlight.size === 0) return null;
+      await new Promise<void>((wake) => this.waiting.push(wake));
+    }
+  }
+
+  /** Takes up again the reservation of a call that an earlier process left in flight. */
+  resume(amount: number): Reservation {
+    const reservation = { amount, blind: false };
+    this.counted -= amount;
+    this.inFlight.add(reservation);
+    return reservation;
+  }
+
+  private admits({ amount, blind }: Reservation): boolean {
+    if (!this.isCapped || (amount === 0 && !blind)) return true;
+    let committed = this.counted;
+    for (const other of this.inFlight) {
+      if (blind && other.blind) return false;
+      committed += other.amount;
+    }
+    return committed + amount <= this.cap + ROUNDING && committed < this.cap - ROUNDING;
+  }
+
+  /** Ends a reservation, and counts `dollars` in its place. */
+  settle(reservation: Reservation, dollars: number): void {
+    this.inFlight.delete(reservation);
+    this.count(dollars);
+  }
+
+  count(dollars: number): void {
+    this.counted += dollars;
+    for (const wake of this.waiting.splice(0)) wake();
+  }
+
+  /** Whether a call for this payer has ever been answered. */
+  knows(source: CallSource): boolean {
+    return this.costliest.has(keyOf(source));
+  }
+
+  /** Notes what one of a payer's calls cost. */
+  learn(source: CallSource, dollars: number): void {
+    for (const key of [keyOf(source), source.kind])
+      this.costliest.set(key, Math.max(this.costliest.get(key) ?? 0, dollars));
+  }
+}
+
+function keyOf({ kind, name, version }: CallSource): string {
+  return `${kind} ${version} ${name}`;
+}

@@ -1,0 +1,259 @@
+import { once } from "node:events";
+import { setTimeout } from "node:timers/promises";
+import type { Redis } from "ioredis";
+import { messageOf } from "../../core/errors.ts";
+import { isObject, omit } from "../../core/json.ts";
+import { plural } from "../../core/words.ts";
+import { TransientError } from "../../providers/faults.ts";
+import type { LoadedDesign } from "../../spec/load.ts";
+import type { Ledger } from "../../store/ledger.ts";
+import type { Ended, Executor, Job, Overseer } from "../executor.ts";
+import { subscribe } from "./connect.ts";
+import { Jobs } from "./jobs.ts";
+import { checkoutFingerprint, KEYS, type Order, type Report, received } from "./protocol.ts";
+
+const LOOK_MS = 250;
+/** So long without Redis, or without a worker, stops the sweep. */
+const PATIENCE_MS = 300_000;
+const CLOSING_MS = 2000;
+const FAILURES_OF_A_WORKER = 15;
+/** A look that takes this long means that Redis is connected, and frozen. */
+const FROZEN_MS = 10_000;
+
+interface Pending {
+  readonly key: string;
+  /** Whether Redis has confirmed its job. */
+  queued: boolean;
+  readonly end: (how: Report | TransientError) => void;
+}
+
+/**
+ * Hands calls to workers. Each attempt is one job, which is never run twice: a lost one ends as a
+ * passing fault, and the caller makes a new attempt with a reservation of its own. Reports come
+ * back apart from the jobs, so that a worker that has lost its job can still say what it spent.
+ */
+export class Dispatcher implements Executor {
+  private readonly redis: Redis;
+  private readonly jobs: Jobs;
+  private readonly ledger: Ledger;
+  private readonly name: string;
+  private readonly checkout: string;
+  private readonly token: string;
+  private readonly pending = new Map<number, Pending>();
+  /** Attempts whose reports must stay: the store does not have them, and may yet want them. */
+  private readonly held = new Set<number>();
+  private readonly adoptable = new Map<string, { id: number; reserved: number }>();
+  /** Attempts that are settled, and whose jobs are still to be removed. */
+  private readonly settled = new Set<number>();
+  /** Attempts that this process no longer waits for, and leaves for the next to adopt. */
+  private readonly left = new Set<number>();
+  /** Each worker's failed runs in a row. */
+  private readonly streaks = new Map<string, number>();
+  private listener: Redis | undefined;
+  private sweep: Overseer | undefined;
+  private timer: NodeJS.Timeout | undefined;
+  private looking: Promise<void> | undefined;
+  private trouble: { readonly message: string; readonly since: number } | undefined;
+
+  constructor(redis: Redis, experiment: LoadedDesign, ledger: Ledger, token: string) {
+    this.redis = redis;
+    this.ledger = ledger;
+    this.name = experiment.name;
+    this.checkout = checkoutFingerprint(experiment);
+    this.token = token;
+    this.jobs = new Jobs(redis, token, this.checkout);
+  }
+
+  /** Finds what an earlier process left in the queue. */
+  async open(): Promise<void> {
+    const reports = KEYS.reports(this.token);
+    this.listener = await subscribe(this.redis, reports);
+    this.listener.on("message", (_, field) => this.take(field).catch(() => {}));
+    await this.jobs.open();
+    for (const { id, key, reserved } of this.ledger.outstanding()) {
+      const isAlive = (await this.jobs.stateOf(id)) !== "gone";
+      if (!isAlive && !(await this.redis.hexists(reports, String(id)))) continue;
+      this.adoptable.set(key, { id, reserved });
+      this.held.add(id);
+    }
+  }
+
+  begin(sweep: Overseer): void {
+    this.sweep = sweep;
+    let lookedAt = performance.now();
+    const tick = (): void => {
+      if (!this.looking) lookedAt = performance.now();
+      if (this.redis.status !== "ready" || performance.now() - lookedAt > FROZEN_MS)
+        this.endure("Redis is not answering.", true);
+      this.looking ??= this.look()
+        .catch((error: unknown) => this.endure(`Redis failed: ${messageOf(error)}`, true))
+        .finally(() => {
+          this.looking = undefined;
+        });
+    };
+    this.timer = setInterval(tick, LOOK_MS);
+    tick();
+  }
+
+  adopt(key: string): { id: number; reserved: number } | undefined {
+    const found = this.adoptable.get(key);
+    this.adoptable.delete(key);
+    return found;
+  }
+
+  perform<T>({
+    attempt,
+    key,
+    source,
+    call: { task },
+    timeoutMs,
+    controller,
+    charge,
+  }: Job<T>): Promise<Ended<T>> {
+    return new Promise((resolve) => {
+      const pending: Pending = {
+        key,
+        queued: this.held.has(attempt),
+        end: (how) => {
+          this.pending.delete(attempt);
+          if (how instanceof TransientError) return resolve({ thrown: how, elapsedMs: 0 });
+          const { value, error, cost, elapsedMs } = how;
+          if (source.kind === "run" && (error?.type ?? "own") === "own") this.watch(how);
+          if (cost !== null) charge(cost);
+          resolve(
+            error ? { thrown: received(error), elapsedMs } : { value: value as T, elapsedMs },
+          );
+        },
+      };
+      this.pending.set(attempt, pending);
+      this.held.add(attempt);
+      controller.signal.onabort = () => this.leave(attempt, "Abandoned.");
+      if (pending.queued) return;
+      const order: Order = {
+        ...{ checkout: this.checkout, token: this.token, attempt, key, timeoutMs },
+        ...{
+          kind: source.kind,
+          name: source.name,
+          example: task.example.id,
+          expected: task.example.expected,
+        },
+        given: omit({ ...task }, ["example", "attachments", "config", "values", "workDir"]),
+      };
+      this.jobs.add(order).then(
+        () => {
+          pending.queued = true;
+        },
+        (error: unknown) =>
+          pending.end(new TransientError(`Redis failed: ${messageOf(error)}`, false)),
+      );
+    });
+  }
+
+  committed(attempt: number): void {
+    if (this.left.has(attempt)) return;
+    this.held.delete(attempt);
+    this.settled.add(attempt);
+  }
+
+  private leave(attempt: number, why: string): void {
+    this.left.add(attempt);
+    this.pending.get(attempt)?.end(new TransientError(why, true));
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.timer);
+    const deadline = AbortSignal.timeout(CLOSING_MS);
+    const tidy = async (): Promise<void> => {
+      await this.looking;
+      do await this.collect();
+      while (this.settled.size > 0 && (await setTimeout(20, true, { signal: deadline })));
+    };
+    await Promise.race([tidy(), once(deadline, "abort")]).catch(() => {});
+    this.sweep = undefined;
+    this.listener?.disconnect();
+  }
+
+  /** Makes up for lost messages, lost jobs and workers coming and going. */
+  private async look(): Promise<void> {
+    await this.countWorkers();
+    const gone = new Map<number, TransientError>();
+    for (const [attempt, { queued }] of [...this.pending]) {
+      const state = queued ? await this.jobs.stateOf(attempt) : "running";
+      if (state === "gone")
+        gone.set(attempt, new TransientError("The worker or the job was lost.", true, 0));
+      else if (state === "waiting" && this.sweep?.stop.halted && (await this.jobs.remove(attempt)))
+        gone.set(attempt, new TransientError("Withdrawn before any worker took it.", false, 0));
+    }
+    // A worker reports before it ends its job, so a job that is gone with no report by now has none.
+    await this.collect();
+    for (const [attempt, fault] of gone) this.pending.get(attempt)?.end(fault);
+  }
+
+  private async countWorkers(): Promise<void> {
+    const channels = (await this.redis.pubsub(
+      "CHANNELS",
+      `${KEYS.workers(this.name)}:*`,
+    )) as string[];
+    const workers = channels.map((channel) => channel.split(":").slice(-3));
+    const slots = workers.reduce(
+      (sum, [checkout, own]) => sum + (checkout === this.checkout ? Number(own) : 0),
+      0,
+    );
+    this.sweep?.resize(Math.max(1, slots));
+    if (slots > 0 || this.pending.size === 0) this.trouble = undefined;
+    else if (workers.length === 0)
+      this.endure("No worker is connected. Start one with: bestworst worker DESIGN --queue URL");
+    else
+      this.endure(
+        `The design's files differ from those of ${plural(workers.length, "worker")}, which will take no job. Update and restart them.`,
+      );
+  }
+
+  /** Says once why nothing is happening, and stops the sweep if it lasts. */
+  private endure(message: string, isRedisDown = false): void {
+    if (this.trouble?.message !== message) this.sweep?.notify(`Waiting. ${message}`);
+    this.trouble = { message, since: this.trouble?.since ?? performance.now() };
+    if (performance.now() - this.trouble.since >= PATIENCE_MS)
+      this.sweep?.stop.pull("provider", message);
+    if (isRedisDown && this.sweep?.stop.halted)
+      for (const attempt of [...this.pending.keys()]) this.leave(attempt, message);
+  }
+
+  /** Stops a sweep in which one worker fails every run while another succeeds, since that is no fault of the configs. */
+  private watch({ worker, error, value }: Report): void {
+    const problem = error?.type === "own" ? error.message : isObject(value) && value.error;
+    const streak = problem ? (this.streaks.get(worker) ?? 0) + 1 : 0;
+    this.streaks.set(worker, streak);
+    if (streak >= FAILURES_OF_A_WORKER && [...this.streaks.values()].includes(0))
+      this.sweep?.stop.pull(
+        "failing",
+        `Worker ${worker} failed ${streak} runs in a row, while others succeed. The last said: ${problem}\nFix or stop that worker, then pass --retry-errors.`,
+      );
+  }
+
+  private async collect(): Promise<void> {
+    for (const field of await this.redis.hkeys(KEYS.reports(this.token))) await this.take(field);
+    // A job is locked for a moment after its report, and is then left for the next look.
+    await Promise.all(
+      [...this.settled].map(
+        async (attempt) => (await this.jobs.remove(attempt)) && this.settled.delete(attempt),
+      ),
+    );
+  }
+
+  /** Passes a report to the call that waits for it. With none, only its cost is kept. */
+  private async take(field: string): Promise<void> {
+    const attempt = Number.parseInt(field, 10);
+    const isWanted = this.pending.has(attempt) && field === String(attempt);
+    if (!isWanted && this.held.has(attempt)) return;
+    const text = await this.redis.hget(KEYS.reports(this.token), field);
+    if (text === null || !this.sweep) return;
+    const report: Report = JSON.parse(text);
+    const pending = this.pending.get(attempt);
+    if (isWanted && report.key === (pending?.key ?? report.key)) return pending?.end(report);
+    if (isWanted) return void (await this.redis.hdel(KEYS.reports(this.token), field));
+    if (report.cost !== null) this.sweep.count(this.ledger.drop(attempt, report.cost));
+    this.settled.add(attempt);
+    await this.redis.hdel(KEYS.reports(this.token), field);
+  }
+}

@@ -1,0 +1,164 @@
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { rmSync } from "node:fs";
+import { hostname, tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { Worker } from "bullmq";
+import type { Redis } from "ioredis";
+import { InputError } from "../../core/errors.ts";
+import { forRunner } from "../../core/example.ts";
+import { defined, omit } from "../../core/json.ts";
+import type { MetricTask } from "../../metrics/metric.ts";
+import type { Call } from "../../providers/call.ts";
+import { TransientError } from "../../providers/faults.ts";
+import type { GradingTask } from "../../providers/grading.ts";
+import { redactor } from "../../providers/secrets.ts";
+import type { RunResult } from "../../runners/runner.ts";
+import type { LoadedDesign } from "../../spec/load.ts";
+import { type Ended, performHere } from "../executor.ts";
+import { storable } from "../records.ts";
+import { subscribe } from "./connect.ts";
+import {
+  checkoutFingerprint,
+  KEPT_SECONDS,
+  KEYS,
+  type Order,
+  orderSchema,
+  type Report,
+  sendable,
+} from "./protocol.ts";
+
+export interface Serving {
+  readonly concurrency: number;
+  readonly leaseMs: number;
+  readonly signal: AbortSignal;
+  readonly abandonSignal?: AbortSignal;
+  readonly onReady?: (checkout: string) => void;
+}
+
+/** Does the jobs for this checkout until it is stopped, and gives their number. */
+export async function serve(
+  redis: Redis,
+  experiment: LoadedDesign,
+  serving: Serving,
+): Promise<number> {
+  const { concurrency, leaseMs, signal, abandonSignal } = serving;
+  const checkout = checkoutFingerprint(experiment);
+  const redact = redactor();
+  let jobs = 0;
+
+  const post = async (
+    { token, key }: Order,
+    field: string,
+    report: Omit<Report, "key" | "worker">,
+  ): Promise<void> => {
+    const hash = KEYS.reports(token);
+    const text = JSON.stringify(
+      { ...report, key, worker: `${hostname()}:${process.pid}` },
+      (_, value: unknown) => (typeof value === "string" ? redact(value) : value),
+    );
+    await redis
+      .multi()
+      .hset(hash, field, text)
+      .expire(hash, KEPT_SECONDS)
+      .publish(hash, field)
+      .exec();
+  };
+
+  const work = async (order: Order): Promise<void> => {
+    const controller = new AbortController();
+    const abandon = (): void =>
+      controller.abort(new TransientError("The worker was stopped.", true));
+    const workDir = join(tmpdir(), `bestworst-${randomUUID()}`);
+    let [cost, hasEnded] = [null as number | null, false];
+    const charge = (dollars: number): void => {
+      cost = (cost ?? 0) + dollars;
+      if (hasEnded)
+        post(order, `${order.attempt}+${randomUUID()}`, { cost, elapsedMs: 0 }).catch(() => {});
+    };
+    abandonSignal?.addEventListener("abort", abandon);
+    const call = {
+      invoke: async (context) => callFor(experiment, checkout, order, workDir).invoke(context),
+    } satisfies Call<unknown>;
+    const ended = await performHere({ call, timeoutMs: order.timeoutMs, controller, charge });
+    hasEnded = true;
+    abandonSignal?.removeEventListener("abort", abandon);
+    await post(order, String(order.attempt), {
+      ...outcomeOf(order, ended, signal.aborted, redact),
+      cost,
+      elapsedMs: ended.elapsedMs,
+    });
+    rmSync(workDir, { recursive: true, force: true });
+    jobs++;
+  };
+
+  const worker = new Worker(KEYS.queue(checkout), (job) => work(orderSchema.parse(job.data)), {
+    connection: redis,
+    concurrency,
+    lockDuration: leaseMs,
+    stalledInterval: leaseMs / 2,
+    maxStalledCount: 0,
+    runRetryDelay: 500,
+  }).on("error", () => {});
+  const presence = await subscribe(
+    redis,
+    `${KEYS.workers(experiment.name)}:${checkout}:${concurrency}:${randomUUID()}`,
+  );
+  serving.onReady?.(checkout);
+  if (!signal.aborted) await once(signal, "abort");
+  presence.disconnect();
+  const abandoned = abandonSignal
+    ? [once(abandonSignal, "abort").then(() => setTimeout(1000))]
+    : [];
+  await Promise.race([worker.close(), ...abandoned]);
+  return jobs;
+}
+
+/** Everything that decides what is run comes from the checkout, and only data from the order. */
+function callFor(
+  experiment: LoadedDesign,
+  checkout: string,
+  order: Order,
+  workDir: string,
+): Call<unknown> {
+  const { kind, name, given, expected } = order;
+  const loaded = experiment.examples.get(order.example);
+  const config = experiment.grid.find(({ id }) => id === name);
+  const judge = experiment.judges.find((own) => own.name === name);
+  const metric = experiment.metrics.get(name);
+  if (loaded && order.checkout === checkout) {
+    const { example, attachments } = loaded;
+    const shown = {
+      ...omit(example, ["split", "mustPass"]),
+      id: example.id,
+      ...defined({ expected }),
+    };
+    const task = { ...given, example: shown, attachments, workDir: undefined };
+    if (kind === "run" && config)
+      return experiment.runner.prepare({
+        ...{ config: config.levels, values: config.values, repeat: Number(given.repeat) },
+        ...{ example: forRunner(example), attachments, workDir },
+      });
+    if (kind === "judge" && judge) return judge.prepare(task as unknown as GradingTask);
+    if (kind === "metric" && metric && "prepare" in metric)
+      return metric.prepare(task as unknown as MetricTask);
+  }
+  throw new InputError(
+    "stale-worker",
+    "A worker refused a job, because its files differ from the coordinator's. Update and restart it.",
+  );
+}
+
+function outcomeOf(
+  { kind }: Order,
+  ended: Ended<unknown>,
+  isStopping: boolean,
+  redact: (text: string) => string,
+): Pick<Report, "value" | "error"> {
+  if ("value" in ended)
+    return { value: kind === "run" ? storable(ended.value as RunResult, redact) : ended.value };
+  const error = sendable(ended.thrown);
+  // Ctrl-C also reaches whatever a module started, and that is no failure of its config.
+  return { error: isStopping && error.type === "own" ? { ...error, type: "passing" } : error };
+}

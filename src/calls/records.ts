@@ -1,0 +1,132 @@
+import { messageOf } from "../core/errors.ts";
+import { asText, canonicalJson, type Fields } from "../core/json.ts";
+import { LIMITS } from "../core/limits.ts";
+import type { Judgment } from "../judges/judge.ts";
+import type { Score } from "../metrics/metric.ts";
+import { digest } from "../providers/fingerprint.ts";
+import type { Unusable } from "../providers/grading.ts";
+import type { RunResult } from "../runners/runner.ts";
+import type { Asked, JudgmentRow, NewOutput, ReplyRow, ScoreRow } from "../store/results.ts";
+import type { Answer } from "./caller.ts";
+
+type Clean = (text: string) => string;
+
+/** A run's answer as it is stored. One that cannot be stored is a failed run. */
+export function outputRecord(
+  answer: Answer<RunResult>,
+  redact: Clean,
+  note: Clean,
+): Omit<NewOutput, "key" | "example" | "config" | "repeat"> {
+  const run: RunResult = "value" in answer ? answer.value : { error: answer.error };
+  const blank = {
+    cost: answer.cost,
+    latencyMs:
+      run.latencyMs === undefined ? Math.round(answer.elapsedMs * 100) / 100 : run.latencyMs,
+    ...{
+      digest: null,
+      length: null,
+      score: null,
+      error: null,
+      usage: null,
+      trace: null,
+      output: null,
+    },
+  };
+  if (run.missing) return { ...blank, status: "missing", latencyMs: null };
+  const json = (value: unknown): string | null => {
+    const text: string | undefined = JSON.stringify(value);
+    if (text !== undefined && text.length > LIMITS.outputChars)
+      throw new Error(`it is over ${LIMITS.outputChars / 1024 ** 2} MiB`);
+    return text === undefined ? null : redact(text);
+  };
+  const optional = (value: unknown): string | null => {
+    try {
+      return json(value);
+    } catch (error) {
+      return JSON.stringify({ notStored: messageOf(error) }); // Not worth losing a paid output for.
+    }
+  };
+  const beside = { ...blank, usage: optional(run.usage), trace: optional(run.trace) };
+  if (run.error !== undefined) return { ...beside, status: "failed", error: note(run.error) };
+  try {
+    const output = json(run.output);
+    if (output === null) throw new Error("there is none");
+    const stored: unknown = JSON.parse(output);
+    return {
+      ...beside,
+      status: "ok",
+      output,
+      digest: digest(canonicalJson(stored)),
+      length: asText(stored).length,
+      score: run.score ?? null,
+    };
+  } catch (error) {
+    return {
+      ...beside,
+      status: "failed",
+      error: note(`The output cannot be stored: ${messageOf(error)}`),
+    };
+  }
+}
+
+/** A run as plain JSON, which gives the same record as the run itself would. */
+export function storable(run: RunResult, redact: Clean): RunResult {
+  const { output, usage, trace, error } = outputRecord(
+    { value: run, cost: null, elapsedMs: 0 },
+    redact,
+    redact,
+  );
+  const [parsed, counts, steps] = [output, usage, trace].map((text) =>
+    text === null ? undefined : JSON.parse(text),
+  );
+  return { ...run, output: parsed, usage: counts, trace: steps, error: error ?? undefined };
+}
+
+export function replyOf<T>(answer: Answer<T | Unusable>): T | Unusable {
+  return "value" in answer ? answer.value : { failure: "error", detail: answer.error };
+}
+
+function asked(before: Asked | undefined, reply: Judgment | Score | Unusable, note: Clean): Asked {
+  const failure = "failure" in reply ? reply.failure : null;
+  const reason = "failure" in reply ? reply.detail : reply.reason;
+  return {
+    tries: (before?.tries ?? 0) + 1,
+    truncations: (before?.truncations ?? 0) + Number(failure === "truncated"),
+    failure,
+    reason: reason ? note(reason) : null,
+  };
+}
+
+export function judgmentRecord(
+  before: Asked | undefined,
+  reply: Judgment | Unusable,
+  note: Clean,
+): JudgmentRow {
+  const { best, worst } = "failure" in reply ? { best: null, worst: null } : reply;
+  return { ...asked(before, reply, note), best, worst };
+}
+
+export function scoreRecord(
+  before: Asked | undefined,
+  reply: Score | Unusable,
+  note: Clean,
+): ScoreRow {
+  return { ...asked(before, reply, note), value: "failure" in reply ? null : reply.value };
+}
+
+export function replyRecord(
+  before: Asked | undefined,
+  reply: { readonly fields: Fields } | Unusable,
+  redact: Clean,
+  note: Clean,
+): ReplyRow {
+  const isUsable = "fields" in reply;
+  return {
+    ...asked(before, isUsable ? { value: 0 } : reply, note),
+    fields: isUsable ? redact(JSON.stringify(reply.fields)) : null,
+  };
+}
+
+export function problemOf({ failure, reason }: Asked): string | null {
+  return failure && [failure, reason].filter(Boolean).join(": ");
+}

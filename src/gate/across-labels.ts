@@ -1,0 +1,212 @@
+import { shuffle } from "simple-statistics";
+import { range } from "../core/column.ts";
+import { InputError, type Warning } from "../core/errors.ts";
+import { seeded } from "../core/random.ts";
+import { listOf, plural, quote, suggest } from "../core/words.ts";
+import { isSettled, type Member, SweepView } from "../results/sweep.ts";
+import type { PlannedSet } from "../sampling/plan.ts";
+import type { LoadedDesign } from "../spec/load.ts";
+import { type Resolution, type StoredMetric, toStored } from "../spec/stored.ts";
+import type { Database } from "../store/database.ts";
+import { Results } from "../store/results.ts";
+import type { SweepState } from "../sweep/stage.ts";
+
+/** Where a config of a comparison has its outputs. */
+interface Lender {
+  readonly view: SweepView;
+  readonly config: number;
+}
+
+/** A sweep that runs nothing: its outputs are other sweeps'. Its judgments are its own. */
+export class BorrowingView extends SweepView {
+  private readonly lenders: readonly Lender[];
+
+  constructor(comparison: LabelComparison, results: Results) {
+    super(comparison, comparison.label, results);
+    this.lenders = comparison.lenders;
+  }
+
+  override member(example: string, config: number, repeat: number): Member {
+    const lender = this.lenders[config];
+    return { ...lender.view.member(example, lender.config, repeat), config };
+  }
+
+  /** The lender's score is used if it is of the same metric and expected answer. */
+  override scoreKey(metric: StoredMetric, exampleFingerprint: string, member: Member): string {
+    const { view } = this.lenders[member.config];
+    const theirs = view.scoreKey(metric, view.asOwn(exampleFingerprint), member);
+    return isSettled(this.results.score(theirs))
+      ? theirs
+      : super.scoreKey(metric, exampleFingerprint, member);
+  }
+}
+
+export interface LabelComparison extends Resolution {
+  readonly label: string;
+  readonly lenders: readonly Lender[];
+  readonly plan: readonly PlannedSet[];
+  readonly pairs: readonly { readonly baseline: string; readonly candidate: string }[];
+  readonly warnings: readonly Warning[];
+}
+
+export interface Side {
+  readonly sweep: SweepState;
+  /** Default: each config that both labels have. */
+  readonly config?: string;
+}
+
+/** The labels that a stored comparison is between. */
+export function labelsCompared(label: string): string[] {
+  return JSON.parse(label);
+}
+
+/** Pairs two labels' outputs, example by example, for the design's present judge. */
+export function planComparison(
+  db: Database,
+  experiment: LoadedDesign,
+  baseline: Side,
+  candidate: Side,
+): LabelComparison {
+  const sides = [baseline, candidate].map(({ sweep, config }) => ({
+    sweep,
+    config,
+    view: new SweepView(sweep, sweep.label, new Results(db, sweep.id)),
+  }));
+  const [theirs, ours] = sides.map(({ sweep }) =>
+    sweep.design.configs.flatMap(({ id, live }) => (live ? [id] : [])),
+  );
+  const named = baseline.config ?? candidate.config;
+  const wanted =
+    named === undefined
+      ? ours.filter((id) => theirs.includes(id)).map((id) => [id, id])
+      : [sides.map(({ config }) => config ?? named)];
+  if (wanted.length === 0)
+    throw new InputError(
+      "no-shared-configs",
+      "The two labels have no config in common. Name one of each, with --baseline and --candidate.",
+    );
+  const lenders = wanted.flatMap((ids) =>
+    sides.map(({ view, sweep }, side) => ({ view, config: numberOf(sweep, ids[side]) })),
+  );
+  const configs = lenders.map(({ view, config }, index) => {
+    const own = view.design.configs[config];
+    return { ...own, id: `${own.id} (${sides[index % 2].sweep.label})`, live: true };
+  });
+
+  const present = toStored(experiment, candidate.sweep);
+  const { reference } = present.design;
+  if (reference !== null) {
+    lenders.push({
+      view: sides[1].view,
+      config: numberOf(candidate.sweep, present.design.configs[reference].id),
+    });
+    configs.push({ ...present.design.configs[reference], live: false });
+  }
+  const fingerprints = sides.map(
+    ({ sweep }) => new Map(sweep.examples.map((row) => [row.id, row.inputFingerprint])),
+  );
+  const examples = present.examples.filter(({ id, inputFingerprint }) =>
+    fingerprints.every((stored) => stored.get(id) === inputFingerprint),
+  );
+  const repeats = Math.min(...sides.map(({ view }) => view.design.sampling.repeats));
+  const isStored = (example: string, number: number, repeat: number): boolean =>
+    lenders[number].view.member(example, lenders[number].config, repeat).output !== undefined;
+  const { seed } = experiment.sampling;
+  const plan = examples
+    .filter(({ id }) => reference === null || isStored(id, lenders.length - 1, 0))
+    .flatMap(({ id: example }) =>
+      range(repeats).flatMap((repeat) =>
+        wanted.flatMap((ids, pair) => {
+          const numbers = [2 * pair, 2 * pair + 1];
+          if (!numbers.every((number) => isStored(example, number, repeat))) return [];
+          return [
+            {
+              example,
+              repeat,
+              catchUp: false,
+              configs: shuffle(numbers, seeded(seed, "compare", example, repeat, ...ids)),
+            },
+          ];
+        }),
+      ),
+    );
+  if (plan.length === 0)
+    throw new InputError(
+      "no-shared-examples",
+      "The two labels share no example on which both were run and whose input is unchanged. Run both on the present examples.",
+    );
+
+  // A mustPass example that only the candidate has is checked on the candidate alone.
+  const paired = new Set(
+    plan.map((set) => `${set.example} ${set.repeat} ${Math.max(...set.configs)}`),
+  );
+  const musts = present.examples.filter(
+    ({ id, inputFingerprint }) =>
+      experiment.examples.get(id)?.example.mustPass && fingerprints[1].get(id) === inputFingerprint,
+  );
+  const alone = musts.flatMap(({ id: example }) =>
+    range(repeats).flatMap((repeat) =>
+      wanted
+        .map((_, pair) => 2 * pair + 1)
+        .filter(
+          (number) =>
+            !paired.has(`${example} ${repeat} ${number}`) && isStored(example, number, repeat),
+        )
+        .map((number) => ({ example, repeat, catchUp: false, configs: [number] })),
+    ),
+  );
+  const known = new Set([...present.examples, ...candidate.sweep.examples].map(({ id }) => id));
+
+  return {
+    label: JSON.stringify(sides.map(({ sweep }) => sweep.label)),
+    design: {
+      ...present.design,
+      configs,
+      reference: reference === null ? null : configs.length - 1,
+      sampling: { strategy: "random", setSize: 2, seed, repeats, setsPerExample: 1 },
+    },
+    examples: [...new Set([...examples, ...musts])],
+    lenders,
+    plan: [...plan, ...alone],
+    pairs: wanted.map((_, pair) => ({
+      baseline: configs[2 * pair].id,
+      candidate: configs[2 * pair + 1].id,
+    })),
+    warnings: leftOut(
+      known.size - examples.length,
+      named === undefined
+        ? [...theirs, ...ours].filter((id) => !wanted.some(([shared]) => shared === id))
+        : [],
+    ),
+  };
+}
+
+function numberOf({ design, label }: SweepState, id: string): number {
+  const ids = design.configs.map((config) => config.id);
+  if (ids.includes(id)) return ids.lastIndexOf(id);
+  throw new InputError(
+    "unknown-config",
+    `Label ${quote(label)} has no config ${quote(id)}. ${suggest(id, ids)}`,
+  );
+}
+
+function leftOut(examples: number, configs: readonly string[]): Warning[] {
+  return [
+    ...(examples > 0
+      ? [
+          {
+            code: "unshared-examples",
+            message: `Left out ${plural(examples, "example")} that one label or the design lacks, or had with another input.`,
+          },
+        ]
+      : []),
+    ...(configs.length > 0
+      ? [
+          {
+            code: "unshared-configs",
+            message: `Only one label has ${listOf(configs)}, so the gate does not cover them.`,
+          },
+        ]
+      : []),
+  ];
+}

@@ -1,0 +1,42 @@
+import { html as xml } from "hono/html";
+import { printable } from "../report/plain-text.ts";
+import type { GateResult } from "./result.ts";
+
+/** One test for each pair, and one for each of its mustPass examples. */
+export function toJunit({ pairs }: GateResult, undecided?: "pass" | "fail"): string {
+  const elements = {
+    pass: null,
+    regression: "failure",
+    fail: "failure",
+    unfinished: "error",
+    unchecked: "error",
+    undecided: undecided === "fail" ? "failure" : "skipped",
+  };
+  const text = (words: string): string => printable(words).replace(/[\ufffe\uffff]/g, "\ufffd");
+  const cases = pairs.flatMap(({ baseline, candidate, outcome, summary, mustPass }) => [
+    {
+      suite: candidate,
+      name: `is no worse than ${baseline}`,
+      element: elements[outcome],
+      message: summary,
+    },
+    ...mustPass.map((check) => ({
+      suite: candidate,
+      name: `mustPass ${check.example}`,
+      element: elements[check.outcome],
+      message: check.reason,
+    })),
+  ]);
+  const count = (wanted: string): number =>
+    cases.filter(({ element }) => element === wanted).length;
+  const lines = cases.map(
+    ({ suite, name, element, message }) =>
+      xml`    <testcase classname="${text(suite)}" name="${text(name)}">${element && xml`<${element} message="${text(message)}"/>`}</testcase>\n`,
+  );
+  return String(xml`<?xml version="1.0" encoding="UTF-8"?>
+<testsuites>
+  <testsuite name="bestworst compare" tests="${cases.length}" failures="${count("failure")}" errors="${count("error")}" skipped="${count("skipped")}">
+${lines}  </testsuite>
+</testsuites>
+`);
+}

@@ -1,0 +1,93 @@
+import { formatCount, listOf, money, percent, plural } from "../core/words.ts";
+import { type Change, formatMeasurement, measurementTitle } from "../decide/measurements.ts";
+import {
+  type Block,
+  column,
+  type Document,
+  figures,
+  note,
+  warningBlocks,
+  withContent,
+} from "../report/document.ts";
+import type { GatePair, GateResult } from "./result.ts";
+
+const MOST_EXAMPLES = 20;
+const MOST_DETAILED = 8;
+
+function signedPoints(net: number): string {
+  return `${net > 0 ? "+" : ""}${(100 * net).toFixed(1).replace(/^-(?=0\.0$)/, "")}`;
+}
+
+export function gateOutline({ summary, confidence, pairs, spend, warnings }: GateResult): Document {
+  const overview: Block = {
+    columns: [
+      column("Candidate", pairs, (pair) => pair.candidate),
+      column("Outcome", pairs, (pair) => pair.outcome),
+      ...figures("Points", pairs, (pair) => pair.net, signedPoints),
+      ...figures("At least", pairs, (pair) => pair.lower, signedPoints),
+      ...figures("At most", pairs, (pair) => pair.upper, signedPoints),
+      ...figures("Margin", pairs, (pair) => -pair.margin, signedPoints),
+      ...figures("Examples", pairs, (pair) => pair.examples, formatCount),
+    ],
+  };
+  const cost = spend
+    ? ` Judging the two labels took ${plural(spend.judgeCalls, "call")}${spend.cost ? ` and ${money(spend.cost)}` : ""}.`
+    : "";
+  const hasNews = ({ outcome, improved, regressed, changes }: GatePair): boolean =>
+    pairs.length === 1 ||
+    outcome === "regression" ||
+    outcome === "unfinished" ||
+    improved.length + regressed.length > 0 ||
+    changes.some(({ shown }) => shown);
+  const detailed = pairs
+    .filter(hasNews)
+    .toSorted((a, b) => Number(b.outcome === "regression") - Number(a.outcome === "regression"))
+    .slice(0, MOST_DETAILED);
+  return {
+    title: "Regression gate",
+    sections: withContent([
+      {
+        blocks: [
+          { text: summary, tone: "lead" },
+          ...warningBlocks(warnings),
+          overview,
+          note(
+            `Points are the candidate's wins minus losses in 100 head-to-heads. Each bound holds with ${percent(confidence)} confidence.${cost}`,
+          ),
+        ],
+      },
+      ...detailed.map((pair) => ({
+        heading: `${pair.candidate} against ${pair.baseline}`,
+        blocks: pairBlocks(pair),
+      })),
+    ]),
+  };
+}
+
+function pairBlocks({ mustPass, improved, regressed, changes }: GatePair): Block[] {
+  const shownAs = (side: "baseline" | "candidate") => (change: Change) =>
+    formatMeasurement(change, change[side]);
+  const table: Block = {
+    columns: [
+      column("Figure", changes, measurementTitle),
+      { title: "Baseline", cells: changes.map(shownAs("baseline")) },
+      { title: "Candidate", cells: changes.map(shownAs("candidate")) },
+      ...figures("Better on", changes, (change) => change.improved, formatCount),
+      ...figures("Worse on", changes, (change) => change.regressed, formatCount),
+      column("Beyond noise", changes, (change) => change.shown ?? "-"),
+    ],
+  };
+  const lists = Object.entries({ Regressed: regressed, Improved: improved }).filter(
+    ([, ids]) => ids.length > 0,
+  );
+  return [
+    ...(changes.length > 0 ? [table] : []),
+    ...mustPass
+      .filter(({ outcome }) => outcome !== "pass")
+      .slice(0, MOST_EXAMPLES)
+      .map(({ example, reason }) => ({ text: `mustPass ${example}: ${reason}` })),
+    ...lists.map(([word, ids]) => ({
+      text: `${word} on ${plural(ids.length, "example")}: ${listOf(ids, MOST_EXAMPLES)}.`,
+    })),
+  ];
+}

@@ -1,0 +1,50 @@
+import type { Warning } from "../core/errors.ts";
+import type { Change } from "../decide/measurements.ts";
+import type { Spend } from "../decide/result.ts";
+
+/**
+ * `pass`: shown to be no worse than the margin. `regression`: shown to be worse, or it fails a
+ * mustPass example. `undecided`: too few examples to say. `unfinished`: evidence that was asked for is missing.
+ */
+export type GateOutcome = "pass" | "regression" | "undecided" | "unfinished";
+
+/** One candidate against one baseline. */
+export interface GatePair {
+  readonly baseline: string;
+  readonly candidate: string;
+  readonly outcome: GateOutcome;
+  readonly summary: string;
+  /** The candidate's P(win) - P(lose), and its one-sided bounds at the confidence. */
+  readonly net: number;
+  readonly lower: number;
+  readonly upper: number;
+  readonly margin: number;
+  readonly method: "paired" | "fitted";
+  readonly examples: number;
+  /** If undecided: about how many more it would take, should the estimate hold. */
+  readonly moreExamples: number | null;
+  /** Ids of examples. */
+  readonly improved: readonly string[];
+  readonly regressed: readonly string[];
+  readonly mustPass: readonly {
+    readonly example: string;
+    readonly outcome: "pass" | "fail" | "unchecked";
+    readonly reason: string;
+  }[];
+  readonly changes: readonly Change[];
+}
+
+/** What `compare` returns, and prints with `--json`. */
+export interface GateResult {
+  readonly schemaVersion: 1;
+  /** The worst of the pairs' outcomes. */
+  readonly outcome: GateOutcome;
+  /** Whether the command exits 0, which takes `undecided` into account. */
+  readonly passed: boolean;
+  readonly summary: string;
+  readonly confidence: number;
+  readonly pairs: readonly GatePair[];
+  /** Across labels only: what judging the two against each other has cost. */
+  readonly spend?: Spend;
+  readonly warnings: readonly Warning[];
+}

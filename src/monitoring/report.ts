@@ -1,0 +1,59 @@
+import {
+  abbreviate,
+  duration,
+  formatCount,
+  formatScore,
+  money,
+  percent,
+  plural,
+} from "../core/words.ts";
+import { type Block, column, type Document, figures, note } from "../report/document.ts";
+import type { HistoryEntry } from "./history-entry.ts";
+
+const MOST_FAILURES = 10;
+
+interface Watched {
+  readonly read: number;
+  readonly known: number;
+  readonly added: number;
+  readonly entry: HistoryEntry | null;
+  readonly failures: readonly { readonly example: string; readonly causes: readonly string[] }[];
+}
+
+export function monitorOutline({ read, known, added, entry, failures }: Watched): Document {
+  const counts = `Of ${plural(read, "trace")} read, ${formatCount(added)} ${added === 1 ? "is" : "are"} new to the sample${known > 0 ? `, and ${formatCount(known)} stored before` : ""}.`;
+  if (!entry) return { title: "Production", sections: [{ blocks: [{ text: counts }] }] };
+  const { configs, label, examples, flags } = entry;
+  const shown = failures.slice(0, MOST_FAILURES);
+  const blocks: Block[] = [
+    {
+      text: `Label ${label}: ${formatCount(failures.length)} of ${plural(examples, "trace")} failed. ${counts}`,
+      tone: "lead",
+    },
+    {
+      columns: [
+        column("Config", configs, ({ id }) => id),
+        ...Object.keys(configs[0].metrics).flatMap((name) =>
+          figures(name, configs, ({ metrics }) => metrics[name], formatScore),
+        ),
+        ...figures("Cost", configs, ({ meanCost }) => meanCost, money),
+        ...figures("Latency", configs, ({ medianLatencyMs }) => medianLatencyMs, duration),
+        ...figures("Errors", configs, ({ errorRate }) => errorRate, percent),
+      ],
+    },
+    ...flags.map(({ message }) => ({ text: `Drift in ${message}` })),
+  ];
+  if (shown.length > 0)
+    blocks.push(
+      {
+        columns: [
+          column("Trace", shown, ({ example }) => example),
+          column("Failed because", shown, ({ causes }) => abbreviate(causes.join("; "), 60)),
+        ],
+      },
+      note(
+        "To review them: bestworst view DESIGN. To keep them: bestworst examples add DESIGN --failures production.",
+      ),
+    );
+  return { title: "Production", sections: [{ blocks }] };
+}

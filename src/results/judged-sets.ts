@@ -1,0 +1,147 @@
+import { problemOf } from "../calls/records.ts";
+import { BEST, WORST } from "../core/dataset.ts";
+import { seeded } from "../core/random.ts";
+import type { PlannedSet } from "../sampling/plan.ts";
+import { PEOPLE } from "../spec/stored.ts";
+import type { ReviewRow } from "../store/results.ts";
+import { type Gaps, type JudgedRow, type RanSet, ranSet } from "./ran-set.ts";
+import { isSettled, type Lineup, type SweepView } from "./sweep.ts";
+
+/** One comparison, ready to be fitted or exported. */
+export interface JudgedSet {
+  readonly example: string;
+  /** The name of the judge or reviewer, and of the pass if there are two. */
+  readonly judge: string;
+  /** The judge said so, or the outputs were identical. */
+  readonly tie: boolean;
+  readonly reason: string | null;
+  readonly rows: readonly JudgedRow[];
+}
+
+/** Reads the stored results of these sets, noting in `gaps` what is missing. */
+export function* judgedSets(
+  view: SweepView,
+  sets: readonly PlannedSet[],
+  gaps: Gaps,
+): Generator<JudgedSet> {
+  if (view.design.people) {
+    yield* reviewedSets(view, sets, gaps);
+    return;
+  }
+  for (const planned of sets) {
+    const set = ranSet(view, planned, gaps);
+    if (!set) continue;
+    yield* judgmentsOf(view, set, gaps);
+    if (set.finished) gaps.finishedSets++;
+  }
+}
+
+/** What the design's judges, or its judging metric, made of a set. */
+export function* judgmentsOf(view: SweepView, set: RanSet, gaps: Gaps): Generator<JudgedSet> {
+  const { judgeMetric, metrics, judges } = view.design;
+  if (judgeMetric !== null) {
+    const column = metrics.findIndex(({ name }) => name === judgeMetric);
+    const rows = set.rows.flatMap((row) => {
+      const value = row.scores[column];
+      const isFailed = row.output.status === "failed";
+      const { id, live } = view.design.configs[row.config];
+      if (live) gaps.roll.add(set.planned.example, id, value === null && !isFailed);
+      if (isFailed) return [row];
+      gaps[value === null ? "unanswered" : "answered"]++;
+      return value === null ? [] : [{ ...row, value }];
+    });
+    if (rows.length > 0)
+      yield { example: set.planned.example, judge: judgeMetric, tie: false, reason: null, rows };
+  }
+  for (const ballot of view.ballots(set.exampleFingerprint, set.members)) {
+    const asked = ballot.candidates.length > 1;
+    const hidesAny = ballot.candidates.some((group) =>
+      group.some(({ output }) => output?.digest !== group[0].output?.digest),
+    );
+    if (hidesAny && ballot.judge + ballot.pass === 0) gaps.maskedAlike++;
+    const judgment = asked ? view.results.judgment(ballot.key) : undefined;
+    if (asked) gaps[judgment && !judgment.failure ? "answered" : "unanswered"]++;
+    if (asked && !isSettled(judgment)) set.finished = false;
+    else if (judgment?.failure) gaps.noJudgments.push(problemOf(judgment) ?? "");
+    if ((asked && (!judgment || judgment.failure)) || set.rows.length === 0) continue;
+    yield withPicks(
+      set,
+      ballot,
+      `${judges[ballot.judge].name}${ballot.pass > 0 ? " (reversed)" : ""}`,
+      judgment,
+    );
+  }
+}
+
+export function reviewsOf(
+  view: SweepView,
+  set: RanSet,
+  lineup = view.lineup(set.exampleFingerprint, set.members),
+): JudgedSet[] {
+  const wanted = view.design.people?.reviewer;
+  return view.results
+    .reviews(lineup.key)
+    .filter(({ reviewer }) => reviewer === (wanted ?? reviewer))
+    .map((review) => withPicks(set, lineup, review.reviewer, review));
+}
+
+/** The order in which people are shown sets. It is random, so that any number of reviews is a fair sample. */
+export function inReviewOrder(sets: readonly PlannedSet[]): PlannedSet[] {
+  return sets
+    .map((set) => ({ set, place: seeded("review", set.example, set.repeat, ...set.configs)() }))
+    .sort((a, b) => a.place - b.place)
+    .map(({ set }) => set);
+}
+
+/**
+ * Sets that need no reviewer count only in the proportion that the others were reviewed. If all
+ * of them counted beside a few reviews, their ties would pass for equality.
+ */
+function* reviewedSets(
+  view: SweepView,
+  sets: readonly PlannedSet[],
+  gaps: Gaps,
+): Generator<JudgedSet> {
+  const unasked: JudgedSet[] = [];
+  let [asked, reviews] = [0, 0];
+  for (const planned of inReviewOrder(sets)) {
+    const set = ranSet(view, planned, gaps);
+    if (!set) continue;
+    const lineup = view.lineup(set.exampleFingerprint, set.members);
+    const needsReview = lineup.candidates.length > 1;
+    const own = needsReview ? reviewsOf(view, set, lineup) : [];
+    if (needsReview) asked++;
+    else if (set.rows.length > 0) unasked.push(withPicks(set, lineup, PEOPLE));
+    reviews += own.length;
+    if (needsReview && own.length === 0) gaps.unreviewed++;
+    else if (set.finished) gaps.finishedSets++;
+    yield* own;
+  }
+  const count = Math.round(unasked.length * (asked === 0 ? 1 : reviews / asked));
+  for (let index = 0; index < count; index++) yield unasked[index % unasked.length];
+}
+
+function withPicks(
+  set: RanSet,
+  { candidates }: Lineup,
+  judge: string,
+  judgment?: Omit<ReviewRow, "reviewer">,
+): JudgedSet {
+  return {
+    example: set.planned.example,
+    judge,
+    tie: (judgment?.best ?? null) === null,
+    reason: judgment?.reason ?? null,
+    rows: set.rows.map((row) => {
+      const position = candidates.findIndex((group) =>
+        group.some(({ config }) => config === row.config),
+      );
+      if (position < 0) return row;
+      return {
+        ...row,
+        position: position + 1,
+        value: position === judgment?.best ? BEST : position === judgment?.worst ? WORST : 0,
+      };
+    }),
+  };
+}

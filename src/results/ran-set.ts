@@ -1,0 +1,128 @@
+import { problemOf } from "../calls/records.ts";
+import { FAILED } from "../core/dataset.ts";
+import { ScoreRoll } from "../decide/missing-scores.ts";
+import type { PlannedSet } from "../sampling/plan.ts";
+import type { OutputHead } from "../store/results.ts";
+import { isSettled, type Member, type SweepView } from "./sweep.ts";
+
+export interface JudgedRow {
+  readonly config: number;
+  /** The output's. */
+  readonly key: string;
+  readonly output: OutputHead;
+  /** As in a `Dataset`. */
+  readonly value: number;
+  /** From 1. Runs that were shown as one candidate share it. Null where no judge was shown the run. */
+  readonly position: number | null;
+  /** Each of the design's metrics, in order. */
+  readonly scores: readonly (number | null)[];
+}
+
+/** What was asked for and did not come. */
+export interface Gaps {
+  finishedSets: number;
+  /** Votes or scores that the fit has, and those that it lacks although their outputs are there. */
+  answered: number;
+  unanswered: number;
+  /** What went wrong with each judgment, and with each score, that was given up on. */
+  readonly noJudgments: string[];
+  readonly noScores: Map<string, string>;
+  /** The judging metric's scores. */
+  readonly roll: ScoreRoll;
+  /** The first reason that the judging metric gave for a 0. */
+  whyZero?: string;
+  /** Sets in which different outputs were one candidate, once masked. */
+  maskedAlike: number;
+  notRecorded: number;
+  /** Sets that are waiting for a person. */
+  unreviewed: number;
+  readonly noReference: Set<string>;
+}
+
+export function noGaps(): Gaps {
+  return {
+    finishedSets: 0,
+    answered: 0,
+    unanswered: 0,
+    noJudgments: [],
+    noScores: new Map(),
+    roll: new ScoreRoll(),
+    maskedAlike: 0,
+    notRecorded: 0,
+    unreviewed: 0,
+    noReference: new Set(),
+  };
+}
+
+/** A set whose runs are all stored, before any judge's picks are applied. */
+export interface RanSet {
+  readonly planned: PlannedSet;
+  readonly exampleFingerprint: string;
+  readonly members: readonly Member[];
+  readonly rows: readonly JudgedRow[];
+  /** False while a score or a vote is still to come. */
+  finished: boolean;
+}
+
+/** Undefined while a run is missing, and where there is no reference output to compare with. */
+export function ranSet(view: SweepView, planned: PlannedSet, gaps: Gaps): RanSet | undefined {
+  const { example } = planned;
+  const exampleFingerprint = view.exampleFingerprint(example);
+  if (exampleFingerprint === undefined) {
+    if (!view.reference(example)?.output) return undefined;
+    gaps.noReference.add(example);
+    gaps.finishedSets++;
+    return undefined;
+  }
+  const members = view.members(planned);
+  if (!members.every(({ output }) => output)) return undefined;
+  const progress = { finished: true };
+  const rows = members.flatMap((member): JudgedRow[] => {
+    const { config, key, output } = member;
+    if (output?.status === "missing") gaps.notRecorded++;
+    if (!output || output.status === "missing") return [];
+    const scores =
+      output.status === "ok"
+        ? scoresOf(view, exampleFingerprint, member, gaps, progress)
+        : view.design.metrics.map(() => null);
+    return [
+      { config, key, output, value: output.status === "ok" ? 0 : FAILED, position: null, scores },
+    ];
+  });
+  return { planned, exampleFingerprint, members, rows, ...progress };
+}
+
+function scoresOf(
+  view: SweepView,
+  exampleFingerprint: string,
+  member: Member,
+  gaps: Gaps,
+  progress: { finished: boolean },
+): (number | null)[] {
+  const { metrics, judgeMetric } = view.design;
+  const figures = new Map([
+    ["cost", member.output?.cost ?? null],
+    ["latencyMs", member.output?.latencyMs ?? null],
+  ]);
+  for (const metric of metrics.filter(({ weights }) => !weights)) {
+    const key = view.scoreKey(metric, exampleFingerprint, member);
+    const score = view.results.score(key);
+    if (!isSettled(score)) progress.finished = false;
+    else if (score?.failure) gaps.noScores.set(key, `${metric.name} (${problemOf(score)})`);
+    if (score?.value === 0 && metric.name === judgeMetric)
+      gaps.whyZero ??= score.reason ?? undefined;
+    figures.set(metric.name, score?.value ?? null);
+  }
+  return metrics.map(({ name, weights }) => {
+    if (!weights) return figures.get(name) ?? null;
+    const unknown = Object.keys(weights).find((part) => figures.get(part) === null);
+    if (unknown === undefined)
+      return Object.entries(weights).reduce(
+        (sum, [part, weight]) => sum + weight * (figures.get(part) ?? 0),
+        0,
+      );
+    if (progress.finished)
+      gaps.noScores.set(`${name} ${member.key}`, `${name} (${unknown} is unknown)`);
+    return null;
+  });
+}

@@ -1,0 +1,166 @@
+import { utilityGap } from "../decide/margin.ts";
+import type { Partition, SegmentEstimate, SegmentEstimates } from "../decide/segments.ts";
+import { MIN_EXAMPLES, type Preference } from "../decide/settings.ts";
+import { isAtMost, LIMITED, type Limit, most } from "../decide/verdicts.ts";
+import { oneSidedZ } from "../stats/distributions.ts";
+import { errorOfDifference } from "../stats/standard-errors/covariance.ts";
+import { efficientMixes, type Mix } from "./mix.ts";
+
+/** The best config; the cheapest or fastest that is as good; or the best mix within this mean cost. */
+export type Goal = Preference | number;
+
+type Measure = (typeof LIMITED)[Limit];
+
+/** A config that was due on this many of a segment's examples, and is on none, was kept out of it. */
+const DUE = 5;
+/** So many failures are believed even in a small segment. */
+const TELLING_FAILURES = 3;
+
+/** Chooses a config for each segment, from what one set of examples says. */
+export class Assigner {
+  readonly all: SegmentEstimates;
+  private readonly split: Partition;
+  private readonly shares: readonly number[];
+  private mixes: readonly Mix[] | undefined;
+
+  constructor(split: Partition, all: SegmentEstimates) {
+    this.split = split;
+    this.all = all;
+    const total = split.segments.reduce((sum, { examples }) => sum + examples.length, 0);
+    this.shares = split.segments.map(({ examples }) => examples.length / total);
+  }
+
+  /** A segment's own figure, or the overall one where it has too few runs. */
+  measurement({ tallies }: SegmentEstimate, config: number, measure: Measure): number | null {
+    const { shown, errorRate } = tallies[config];
+    const isThin =
+      measure === "errorRate" &&
+      shown < MIN_EXAMPLES &&
+      Math.round(shown * (errorRate ?? 0)) < TELLING_FAILURES;
+    return (isThin ? null : tallies[config][measure]) ?? this.all.overall.tallies[config][measure];
+  }
+
+  /** The configs that are within the limits and may serve a segment, best first. */
+  eligible(estimate: SegmentEstimate): number[] {
+    const { rivals, evidence } = this.split;
+    const { overall } = this.all;
+    const { utility, tallies, examples } = estimate;
+    const isKeptOut = (config: number): boolean =>
+      tallies[config].shown === 0 &&
+      (examples * overall.tallies[config].examples) / (overall.examples - examples) >= DUE;
+    const isWithin = (config: number): boolean =>
+      (Object.keys(LIMITED) as Limit[]).every((limit) => {
+        const allowed = evidence.settings[limit];
+        return (
+          allowed === undefined ||
+          isAtMost(
+            this.measurement(estimate, config, LIMITED[limit]) ?? Number.POSITIVE_INFINITY,
+            allowed,
+          )
+        );
+      });
+    return rivals
+      .filter((config) => !isKeptOut(config) && isWithin(config))
+      .sort((a, b) => utility[b] - utility[a]);
+  }
+
+  /** The configs that could serve all the traffic by themselves, best first. */
+  singles(goal: Goal): number[] {
+    const everywhere = this.all.segments.map((estimate) => this.eligible(estimate));
+    return this.eligible(this.all.overall).filter(
+      (config) =>
+        everywhere.every((own) => own.includes(config)) &&
+        (typeof goal !== "number" ||
+          isAtMost(this.meanCost(this.shares.map(() => config)) ?? 0, goal)),
+    );
+  }
+
+  /** The config for all the traffic or, if none can serve it all, the one for unseen segments. */
+  single(goal: Goal): number {
+    const singles = this.singles(goal);
+    return singles.length > 0 ? this.pick(this.all.overall, singles, goal) : this.forUnseen(goal);
+  }
+
+  /** Under a budget it is the best config within it, or else the cheapest. */
+  forUnseen(goal: Goal): number {
+    const { overall } = this.all;
+    const options = this.optionsIn(overall);
+    if (typeof goal !== "number") return this.pick(overall, options, goal);
+    const costOf = (config: number): number => overall.tallies[config].meanCost ?? 0;
+    return (
+      options.find((config) => isAtMost(costOf(config), goal)) ??
+      options.toSorted((a, b) => costOf(a) - costOf(b))[0]
+    );
+  }
+
+  /** @param configs Best first. */
+  private pick(estimate: SegmentEstimate, configs: readonly number[], goal: Goal): number {
+    if (goal !== "cost" && goal !== "latency") return configs[0];
+    const { margin, settings } = this.split.evidence;
+    const { utility, covariance } = estimate;
+    const z = oneSidedZ(settings.confidence);
+    const close = configs.filter(
+      (config, place) =>
+        place === 0 ||
+        configs.every(
+          (rival) =>
+            utility[rival] - utility[config] + z * errorOfDifference(covariance, rival, config) <=
+            utilityGap(margin),
+        ),
+    );
+    const measure = goal === "cost" ? "meanCost" : "medianLatencyMs";
+    return (
+      most(
+        close,
+        (config) =>
+          -Math.log(this.measurement(estimate, config, measure) ?? Number.POSITIVE_INFINITY),
+      ) ?? configs[0]
+    );
+  }
+
+  /** One config for each segment. Where no mix is within a budget, it is the cheapest. */
+  assign(goal: Goal): number[] {
+    const options = this.options();
+    if (typeof goal !== "number")
+      return this.all.segments.map((estimate, index) => this.pick(estimate, options[index], goal));
+    const mixes = this.efficient();
+    const mix = mixes.findLast(({ cost }) => isAtMost(cost, goal)) ?? mixes[0];
+    return mix.choices().map((choice, index) => options[index][choice]);
+  }
+
+  efficient(): readonly Mix[] {
+    this.mixes ??= efficientMixes(
+      this.options().map((configs, index) => {
+        const [estimate, share] = [this.all.segments[index], this.shares[index]];
+        return configs.map((config) => ({
+          cost:
+            share * (this.measurement(estimate, config, "meanCost") ?? Number.POSITIVE_INFINITY),
+          utility: share * estimate.utility[config],
+        }));
+      }),
+    );
+    return this.mixes;
+  }
+
+  /** For each request; null if a cost is unknown. */
+  meanCost(assigned: readonly number[]): number | null {
+    const cost = assigned.reduce(
+      (sum, config, index) =>
+        sum +
+        this.shares[index] *
+          (this.measurement(this.all.segments[index], config, "meanCost") ?? Number.NaN),
+      0,
+    );
+    return Number.isNaN(cost) ? null : cost;
+  }
+
+  /** Part of the data can leave a segment with nothing within the limits, though all of it does not. */
+  private optionsIn(estimate: SegmentEstimate): readonly number[] {
+    const eligible = this.eligible(estimate);
+    return eligible.length > 0 ? eligible : this.split.rivals;
+  }
+
+  private options(): (readonly number[])[] {
+    return this.all.segments.map((estimate) => this.optionsIn(estimate));
+  }
+}

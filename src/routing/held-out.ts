@@ -1,0 +1,198 @@
+import { range } from "../core/column.ts";
+import type { Dataset } from "../core/dataset.ts";
+import { seeded } from "../core/random.ts";
+import { onExamples } from "../core/subset.ts";
+import { exampleId } from "../decide/measurements.ts";
+import { estimateSegments, type Partition } from "../decide/segments.ts";
+import { invertSymmetric, plusDiagonal } from "../stats/dense.ts";
+import { twoSidedT } from "../stats/distributions.ts";
+import { dot } from "../stats/space.ts";
+import { curvatureAt } from "../stats/standard-errors/curvature.ts";
+import { Assigner, type Goal } from "./assignment.ts";
+
+export interface Interval {
+  readonly estimate: number;
+  readonly lower: number;
+  readonly upper: number;
+}
+
+const FOLDS = 10;
+/**
+ * Each example is scored by a policy that the others chose, and helps to choose theirs. Where the
+ * choice is a close one, that up to doubles the variance that independent scores would have.
+ */
+const DEPENDENCE = 2;
+/** Keeps the inverse of a thin segment's information finite. */
+const RIDGE = 0.25;
+
+/** Sums over examples, of a score and its square. */
+interface Sums {
+  sum: number;
+  squares: number;
+}
+
+interface Fold {
+  /** Learnt from the other folds, as is the single config to compare with. */
+  readonly assigner: Assigner;
+  readonly single: number;
+  /** Its own examples, by segment. */
+  readonly parts: readonly Dataset[];
+}
+
+/** Scores ways of routing, each example under a policy that was learnt without it, shrinkage included. */
+export class HeldOut {
+  private readonly split: Partition;
+  private readonly count: number;
+  /** Of each segment's information. */
+  private readonly inverses: readonly Float64Array[];
+  private readonly folds: readonly Fold[];
+  private readonly whole: Omit<Fold, "parts">;
+
+  /** @param goal What the single config is chosen by. */
+  constructor(split: Partition, whole: Assigner, goal: Goal) {
+    const { all } = whole;
+    this.whole = { assigner: whole, single: whole.single(goal) };
+    const { data, segments, evidence } = split;
+    const size = data.configs.length;
+    this.split = split;
+    this.count = all.overall.examples;
+    this.inverses = segments.map(({ examples }, index) => {
+      const { information } = curvatureAt(
+        onExamples(data, examples),
+        evidence.settings,
+        all.segments[index].utility,
+      );
+      return invertSymmetric(plusDiagonal(information, size, RIDGE), size) ?? information;
+    });
+    const shuffled = segments.flatMap(({ examples }) =>
+      examples
+        .map((example) => ({ example, place: seeded("fold", exampleId(data, example))() }))
+        .sort((a, b) => a.place - b.place),
+    );
+    const foldOf = new Map(shuffled.map(({ example }, index) => [example, index % FOLDS]));
+    this.folds = range(FOLDS).map((fold) => {
+      const [held, rest] = [true, false].map((isHeld) =>
+        segments.map(({ examples }) =>
+          examples.filter((example) => (foldOf.get(example) === fold) === isHeld),
+        ),
+      );
+      const assigner = new Assigner(split, estimateSegments(split, rest));
+      return {
+        assigner,
+        single: assigner.single(goal),
+        parts: held.map((examples) => onExamples(data, examples)),
+      };
+    });
+  }
+
+  /**
+   * The traffic-weighted utility over a single config's. An example's score is the gap that the
+   * other folds estimate, plus the correction that one Newton step on this example would make.
+   */
+  gain(goal: Goal): Interval {
+    const size = this.split.data.configs.length;
+    return this.mean(
+      goal,
+      this.drift(goal),
+      (part, segment, chosen, { assigner: { all }, single }) => {
+        const { utility } = all.segments[segment];
+        const { gradient, meat } = curvatureAt(part, this.split.evidence.settings, utility);
+        const inverse = this.inverses[segment];
+        const examples = this.split.segments[segment].examples.length;
+        const lever = gradient.map(
+          (_, i) => examples * (inverse[chosen * size + i] - inverse[single * size + i]),
+        );
+        const gap = utility[chosen] - utility[single];
+        const [held, correction] = [part.exampleStart.length - 1, dot(lever, gradient)];
+        const scatter = dot(
+          lever,
+          lever.map((_, i) => dot(lever, meat.subarray(i * size))),
+        );
+        return {
+          sum: held * gap + correction,
+          squares: held * gap ** 2 + 2 * gap * correction + scatter,
+        };
+      },
+    );
+  }
+
+  /** The mean cost, or latency, of a request under a single config less that under routing. */
+  saving(goal: Goal, detail: "cost" | "latencyMs"): Interval {
+    const measure = detail === "cost" ? "meanCost" : "medianLatencyMs";
+    return this.mean(
+      goal,
+      0,
+      ({ exampleStart, setStart, config, details }, segment, chosen, { assigner, single }) => {
+        const expected = (own: number): number =>
+          assigner.measurement(assigner.all.segments[segment], own, measure) ?? 0;
+        const { examples, tallies } = this.whole.assigner.all.segments[segment];
+        const sums = { sum: 0, squares: 0 };
+        for (const example of range(exampleStart.length - 1)) {
+          let score = expected(single) - expected(chosen);
+          for (
+            let row = setStart[exampleStart[example]];
+            row < setStart[exampleStart[example + 1]];
+            row++
+          ) {
+            const side = Number(config[row] === single) - Number(config[row] === chosen);
+            const surprise = (details[detail]?.[row] ?? Number.NaN) - expected(config[row]);
+            if (side !== 0 && !Number.isNaN(surprise))
+              score += (side * surprise * examples) / tallies[config[row]].shown;
+          }
+          sums.sum += score;
+          sums.squares += score ** 2;
+        }
+        return sums;
+      },
+    );
+  }
+
+  /** The folds score their own policies, not the one that is delivered. This is the mean square of the difference. */
+  private drift(goal: Goal): number {
+    const { all } = this.whole.assigner;
+    const policies = [this.whole, ...this.folds].map(({ assigner, single }, index) => ({
+      assigned: assigner.assign(goal),
+      single,
+      weight: index === 0 ? 1 : -1 / FOLDS,
+    }));
+    let [mean, variance] = [0, 0];
+    for (const [segment, { utility, covariance, examples }] of all.segments.entries()) {
+      const terms = policies.flatMap(({ assigned, single, weight }) => [
+        { config: assigned[segment], weight: (weight * examples) / this.count },
+        { config: single, weight: (-weight * examples) / this.count },
+      ]);
+      for (const { config, weight } of terms) {
+        mean += weight * utility[config];
+        for (const other of terms)
+          variance += weight * other.weight * (covariance.matrix?.get(config, other.config) ?? 0);
+      }
+    }
+    return mean ** 2 + Math.max(0, variance);
+  }
+
+  private mean(
+    goal: Goal,
+    drift: number,
+    score: (part: Dataset, segment: number, chosen: number, fold: Fold) => Sums,
+  ): Interval {
+    let [sum, squares] = [0, 0];
+    for (const fold of this.folds) {
+      const { assigner, parts, single } = fold;
+      for (const [segment, chosen] of assigner.assign(goal).entries()) {
+        if (chosen === single) continue;
+        const own = score(parts[segment], segment, chosen, fold);
+        sum += own.sum;
+        squares += own.squares;
+      }
+    }
+    const { count } = this;
+    const estimate = sum / count;
+    const variance =
+      (DEPENDENCE * Math.max(0, squares - count * estimate ** 2)) / (count * (count - 1));
+    // Each segment's information comes from its own examples, and is rough when they are few.
+    const perSegment = Math.max(3, count / this.split.segments.length);
+    const halfWidth =
+      twoSidedT(this.split.evidence.settings.confidence, perSegment) * Math.sqrt(variance + drift);
+    return { estimate, lower: estimate - halfWidth, upper: estimate + halfWidth };
+  }
+}

@@ -1,0 +1,242 @@
+import { shuffle } from "simple-statistics";
+import { range } from "../core/column.ts";
+import type { Config, Dataset } from "../core/dataset.ts";
+import { LIMITS } from "../core/limits.ts";
+import { type Random, seeded } from "../core/random.ts";
+import { decide, type FullDecision } from "../decide/decide.ts";
+import { type Evidence, gatherEvidence } from "../decide/evidence.ts";
+import { type AnalysisSettings, MIN_EXAMPLES } from "../decide/settings.ts";
+import type { EvidenceWarning } from "../decide/warnings.ts";
+import { Balance } from "./balance.ts";
+import { type Choice, chooseSet } from "./choose-set.ts";
+import { costModelOf } from "./cost-model.ts";
+import { efficientFraction } from "./factor-model.ts";
+import { Outlook } from "./information.ts";
+import type { PlannedSet, Sampling } from "./plan.ts";
+import { promisingUntried, steeredUtilities } from "./proposals.ts";
+import { type OpenQuestion, openQuestions } from "./questions.ts";
+import { type Unit, Units } from "./units.ts";
+
+/** A sweep between two batches. Configs are numbered as in the plan. */
+export interface SamplerState {
+  readonly sampling: Sampling;
+  /** The configs that may be run, by number. */
+  readonly grid: ReadonlyMap<number, Config>;
+  /** The runs of examples that may be used, in the order to use them. */
+  readonly units: readonly Unit[];
+  readonly planned: readonly PlannedSet[];
+  /** The judgments of `planned`, holding only configs that are in them. */
+  readonly data: Dataset;
+  readonly settings: AnalysisSettings;
+  readonly batchSize?: number;
+  readonly warnings?: readonly EvidenceWarning[];
+  /** The mean dollars of a judge call, if known. */
+  readonly judgeCost?: number | null;
+  /** Foresee a set's picks from the factorial model. It saves no calls; the benchmark compares it. */
+  readonly steer?: boolean;
+}
+
+/** What choosing one batch works with. */
+interface Batch {
+  readonly state: SamplerState;
+  /** How many planned sets each config is in. */
+  readonly showings: ReadonlyMap<number, number>;
+  readonly size: number;
+  readonly units: Units;
+  readonly random: Random;
+}
+
+interface Look {
+  readonly evidence: Evidence;
+  readonly decision: FullDecision;
+  /** The plan's number for each of the dataset's configs; -1 for a removed one. */
+  readonly numbers: readonly number[];
+}
+
+export interface NextBatch {
+  /** The next batch; none when the sweep is over. */
+  readonly sets: readonly PlannedSet[];
+  readonly decided: boolean;
+  /** The ids of the configs still in the running, best first. */
+  readonly contenders: readonly string[];
+  readonly deploy: string | null;
+}
+
+/** A grid larger than this starts from a fraction of `FRACTION` configs. */
+export const WHOLE_GRID = 64;
+const FRACTION = 48;
+/** How often the first batch shows each config. */
+const FIRST_SHOWINGS = 4;
+/** A config that looks outside a limit is run this often before that is believed. */
+const RUNS_TO_RULE_OUT = 30;
+/** Used examples considered for each set, beside a fresh one. */
+const REUSE_TRIALS = 3;
+/** A larger batch shows each chosen set on several examples, which bounds the time to choose it. */
+const CHOICES_PER_BATCH = 30;
+
+/** The sequential boundary was calibrated on looks this far apart. */
+function batchSize(setsSoFar: number): number {
+  return Math.max(10, Math.floor(setsSoFar / 20));
+}
+
+/** Looks at the evidence, and either stops or chooses the next batch. */
+export function nextBatch(state: SamplerState): NextBatch {
+  const { sampling, grid, planned, data } = state;
+  const showings = new Map<number, number>();
+  for (const set of planned) {
+    for (const config of set.configs)
+      if (grid.has(config)) showings.set(config, (showings.get(config) ?? 0) + 1);
+  }
+  const batch: Batch = {
+    state,
+    showings,
+    size: state.batchSize ?? batchSize(planned.length),
+    units: new Units(state.units, planned, sampling.setsPerExample),
+    random: seeded(sampling.seed, "batch", planned.length),
+  };
+  const undecided = { decided: false, contenders: [], deploy: null };
+  if (showings.size === 0) {
+    const first = startingConfigs(grid);
+    const size = Math.max(
+      MIN_EXAMPLES,
+      Math.ceil((FIRST_SHOWINGS * first.length) / sampling.setSize),
+    );
+    return { ...undecided, sets: evenSets({ ...batch, size }, first) };
+  }
+
+  const evidence = gatherEvidence(data, state.settings);
+  const decision = decide(evidence, state.warnings);
+  if (decision.withheld || decision.leaders.length !== 1) {
+    return {
+      ...undecided,
+      sets: evenSets(batch, [...(grid.size > WHOLE_GRID ? showings : grid).keys()]),
+    };
+  }
+  const numbers = new Map([...grid].map(([number, { id }]) => [id, number]));
+  const look: Look = {
+    evidence,
+    decision,
+    numbers: data.configs.map(({ id }) => numbers.get(id) ?? -1),
+  };
+  const questions = openQuestions(evidence, decision);
+  const owed = owedConfigs(batch, look);
+  const sets = owedSets(batch, look, owed);
+  const contenders = evidence.compared[0].filter(
+    (index) => (decision.verdicts.get(index)?.verdict ?? "prune") !== "prune",
+  );
+  return {
+    sets: [
+      ...sets,
+      ...informativeSets({ ...batch, size: batch.size - sets.length }, look, questions),
+    ],
+    decided: decision.deploy !== null && questions.length + owed.length === 0,
+    contenders: contenders.map((index) => data.configs[index].id),
+    deploy: decision.deploy === null ? null : data.configs[decision.deploy].id,
+  };
+}
+
+/** The configs that no question would ask for, but which the decision should wait for. */
+function owedConfigs(
+  { state: { grid, data }, showings, size }: Batch,
+  { evidence, decision, numbers }: Look,
+): number[] {
+  const isWeighed = (index: number): boolean =>
+    !["limit", "thin"].includes(decision.verdicts.get(index)?.because ?? "thin");
+  const weighed = new Set(numbers.filter((_, index) => isWeighed(index)));
+  const unsure = [...showings].filter(
+    ([number, shown]) => !weighed.has(number) && shown < RUNS_TO_RULE_OUT,
+  );
+  const untried = [...grid].filter(([number]) => !showings.has(number));
+  const room = Math.min(size, LIMITS.denseConfigs - data.configs.length);
+  const proposed =
+    grid.size > WHOLE_GRID
+      ? new Set(
+          promisingUntried(
+            evidence,
+            untried.map(([, config]) => config),
+            room,
+          ),
+        )
+      : undefined;
+  return [...unsure, ...untried.filter(([, config]) => proposed?.has(config) ?? true)].map(
+    ([number]) => number,
+  );
+}
+
+function owedSets(
+  { state, units, random }: Batch,
+  { decision, numbers }: Look,
+  owed: readonly number[],
+): PlannedSet[] {
+  const leader = numbers[decision.leaders[0]];
+  const others = owed.filter((number) => number !== leader);
+  const each = state.sampling.setSize - 1;
+  return range(Math.ceil(others.length / each)).flatMap((set) =>
+    units.useFresh(shuffle([leader, ...others.slice(set * each, (set + 1) * each)], random)),
+  );
+}
+
+function informativeSets(
+  { state, size, units, random }: Batch,
+  { evidence, decision, numbers }: Look,
+  questions: readonly OpenQuestion[],
+): PlannedSet[] {
+  const { utility, uncertainty } = evidence.perConfig;
+  if (questions.length === 0 || !uncertainty) return [];
+  const outlook = new Outlook(
+    state.data.outcome,
+    state.steer ? steeredUtilities(evidence) : utility,
+    uncertainty,
+    questions,
+  );
+  const pool = [...decision.verdicts.keys()];
+  const indices = new Map(pool.map((index) => [numbers[index], index]));
+  const costs = costModelOf(evidence, decision, state.judgeCost);
+  const sets: PlannedSet[] = [];
+  while (sets.length < size) {
+    let best: { unit: Unit; choice: Choice } | undefined;
+    for (const unit of [units.fresh() ?? [], units.sampleUsed(REUSE_TRIALS, random)].flat()) {
+      const shown = units
+        .setsOn(unit)
+        .map((set) => set.flatMap((number) => indices.get(number) ?? []));
+      const choice = chooseSet(outlook, pool, state.sampling.setSize, costs, shown);
+      if (choice.value > (best?.choice.value ?? 0)) best = { unit, choice };
+    }
+    if (!best) break;
+    const { configs, novelty } = best.choice;
+    const shuffled = (): number[] =>
+      shuffle(
+        configs.map((index) => numbers[index]),
+        random,
+      );
+    const copies = novelty ? 1 : Math.ceil(size / CHOICES_PER_BATCH);
+    sets.push(
+      units.use(best.unit, shuffled()),
+      ...range(copies - 1).flatMap(() => units.useFresh(shuffled())),
+    );
+    outlook.commit(configs, copies, novelty);
+  }
+  return sets;
+}
+
+function startingConfigs(grid: SamplerState["grid"]): number[] {
+  const numbers = [...grid.keys()];
+  return grid.size <= WHOLE_GRID
+    ? numbers
+    : efficientFraction([...grid.values()], FRACTION).map((index) => numbers[index]);
+}
+
+/** Balanced sets on fresh examples, for when the evidence cannot steer yet. */
+function evenSets(
+  { state: { sampling, planned }, size, units, random }: Batch,
+  configs: readonly number[],
+): PlannedSet[] {
+  const balance = new Balance(Math.max(...configs) + 1);
+  const wanted = new Set(configs);
+  for (const set of planned) balance.record(set.configs.filter((config) => wanted.has(config)));
+  return range(size).flatMap(() => {
+    const set = balance.arrange(balance.choose(configs, sampling.setSize, random), random);
+    balance.record(set);
+    return units.useFresh(set);
+  });
+}

@@ -1,0 +1,161 @@
+import type { Outcome } from "../core/dataset.ts";
+import { LIMITS } from "../core/limits.ts";
+import { errorOfDifference, type Uncertainty } from "../stats/standard-errors/covariance.ts";
+import type { OpenQuestion } from "./questions.ts";
+
+/** Only this many of the most pressing questions bear on the choice of a set. */
+const MOST_QUESTIONS = 24;
+/** How fast a question gains weight above its target error, and loses it below; set by simulation. */
+const URGENCY = { rise: 3, fade: 12 };
+
+/** How much of a pair's information is new: 1 for outputs never shown, 0 for a pair already compared. */
+export type Novelty = (a: number, b: number) => number;
+
+/**
+ * What a set would add to the open questions. It tracks the covariance that the sets chosen so
+ * far will leave, so that a batch spreads itself over the questions.
+ */
+export class Outlook {
+  private readonly size: number;
+  private readonly scored: boolean;
+  private readonly worth: Float64Array;
+  private readonly covariance: Float64Array;
+  /** Each with the ratio of its guarded variance to its model variance. */
+  private readonly questions: readonly (OpenQuestion & { readonly inflation: number })[];
+  /** For each config, its weighted covariance with each pressing question. */
+  private readonly pull: Float64Array;
+  private pressing = 0;
+  /** `bearing` for each pair, or -1 until it is asked for. */
+  private readonly bearings: Float64Array;
+  private readonly links = new Float64Array(LIMITS.pickSetSize ** 2 / 2);
+  private readonly leaves = new Float64Array(LIMITS.pickSetSize);
+  /** The pair that the most pressing question is about. */
+  focus: readonly number[] = [];
+
+  constructor(
+    outcome: Outcome,
+    utility: ArrayLike<number>,
+    errors: Uncertainty,
+    questions: readonly OpenQuestion[],
+  ) {
+    this.size = utility.length;
+    this.scored = outcome === "score";
+    this.worth = Float64Array.from(utility, Math.exp);
+    this.covariance = Float64Array.from(errors.model.matrix?.to1DArray() ?? []);
+    this.pull = new Float64Array(this.size * MOST_QUESTIONS);
+    this.bearings = new Float64Array(this.size ** 2);
+    this.questions = questions.map((question) => ({
+      ...question,
+      inflation:
+        (errorOfDifference(errors.guarded, question.a, question.b) /
+          errorOfDifference(errors.model, question.a, question.b)) **
+        2,
+    }));
+    this.weigh();
+  }
+
+  /** A question weighs in while its error is above its target, and fades as it drops below. */
+  private weigh(): void {
+    const { covariance, size, pull } = this;
+    const weighed = this.questions
+      .map(({ a, b, targetError, inflation }) => {
+        const variance =
+          covariance[a * size + a] + covariance[b * size + b] - 2 * covariance[a * size + b];
+        const shortfall = 1 - targetError / Math.sqrt(inflation * variance);
+        const urgency =
+          Math.exp(URGENCY.rise * shortfall) / (1 + Math.exp(-URGENCY.fade * shortfall));
+        return { a, b, urgency, root: Math.sqrt(urgency / variance) };
+      })
+      .sort((x, y) => y.urgency - x.urgency)
+      .slice(0, MOST_QUESTIONS);
+    this.pressing = weighed.length;
+    this.bearings.fill(-1);
+    this.focus = [weighed[0].a, weighed[0].b];
+    for (let i = 0; i < size; i++) {
+      // A first-order gain overrates a config of which little is known.
+      const damping = 1 / Math.sqrt(1 + covariance[i * size + i]);
+      for (let q = 0; q < weighed.length; q++) {
+        const { a, b, root } = weighed[q];
+        pull[i * MOST_QUESTIONS + q] =
+          damping * root * (covariance[a * size + i] - covariance[b * size + i]);
+      }
+    }
+  }
+
+  /** The weighted share of the questions' variances that this set is expected to remove. */
+  gain(set: readonly number[], novelty?: Novelty): number {
+    const links = this.linksOf(set, novelty);
+    let total = 0;
+    for (let i = 0, pair = 0; i < set.length; i++) {
+      for (let j = 0; j < i; j++) total += links[pair++] * this.bearing(set[i], set[j]);
+    }
+    return total;
+  }
+
+  /** How much the difference between two configs bears on the pressing questions. */
+  private bearing(a: number, b: number): number {
+    const { pull, bearings, size } = this;
+    if (bearings[a * size + b] < 0) {
+      let squares = 0;
+      for (let q = 0; q < this.pressing; q++) {
+        const apart = pull[a * MOST_QUESTIONS + q] - pull[b * MOST_QUESTIONS + q];
+        squares += apart * apart;
+      }
+      bearings[a * size + b] = squares;
+    }
+    return bearings[a * size + b];
+  }
+
+  /** Counts a set's information, `times` over, as if it were already in. */
+  commit(set: readonly number[], times: number, novelty?: Novelty): void {
+    const { covariance, size } = this;
+    const links = this.linksOf(set, novelty);
+    const column = new Float64Array(size);
+    for (let first = 0, pair = 0; first < set.length; first++) {
+      for (let second = 0; second < first; second++) {
+        const [a, b, link] = [set[first], set[second], times * links[pair++]];
+        for (let i = 0; i < size; i++)
+          column[i] = covariance[a * size + i] - covariance[b * size + i];
+        const shrink = link / (1 + link * (column[a] - column[b]));
+        for (let i = 0; i < size; i++) {
+          const scaled = shrink * column[i];
+          for (let j = 0; j < size; j++) covariance[i * size + j] -= scaled * column[j];
+        }
+      }
+    }
+    this.weigh();
+  }
+
+  /**
+   * The expected information on each pair's difference, as scores or as a best and then a worst.
+   * The array is reused by the next call.
+   */
+  private linksOf(set: readonly number[], novelty?: Novelty): Float64Array {
+    const { worth, links, leaves } = this;
+    const count = set.length;
+    let worths = 0;
+    let inverses = 0;
+    for (let i = 0; i < count; i++) {
+      worths += worth[set[i]];
+      inverses += 1 / worth[set[i]];
+    }
+    // Each config's chance of being best, over the square of the worst pick's denominator if it is.
+    let left = 0;
+    for (let i = 0; i < count; i++) {
+      const rest = inverses - 1 / worth[set[i]];
+      leaves[i] = worth[set[i]] / (worths * rest * rest);
+      left += leaves[i];
+    }
+    for (let i = 0, pair = 0; i < count; i++) {
+      for (let j = 0; j < i; j++) {
+        const both = worth[set[i]] * worth[set[j]];
+        const either = worth[set[i]] + worth[set[j]];
+        const link = this.scored
+          ? both / (either * either * (count - 1))
+          : both / (worths * worths) + (left - leaves[i] - leaves[j]) / both;
+        links[pair++] = novelty ? link * novelty(set[i], set[j]) : link;
+      }
+    }
+    return links;
+  }
+}

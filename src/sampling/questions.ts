@@ -1,0 +1,54 @@
+import { sequentialBoundary } from "../decide/comparisons.ts";
+import type { FullDecision } from "../decide/decide.ts";
+import type { Evidence } from "../decide/evidence.ts";
+import { utilityGap } from "../decide/margin.ts";
+
+/** A difference between two configs that more evidence could pin down, and so change the decision. */
+export interface OpenQuestion {
+  readonly a: number;
+  readonly b: number;
+  /** The standard error at which it would be answered, if the estimates held. */
+  readonly targetError: number;
+}
+
+/** Mean costs are noisy, so a config counts as cheaper only below this share of another's. */
+const CHEAPER = 0.95;
+
+/**
+ * What still stands between the evidence and a decision. Nothing does once a config is deployed
+ * and no cheaper one is undecided.
+ */
+export function openQuestions(evidence: Evidence, decision: FullDecision): OpenQuestion[] {
+  const { utility } = evidence.perConfig;
+  const { verdicts, deploy, prefer } = decision;
+  const rivals = [...verdicts]
+    .flatMap(([config, { because }]) => (because === "limit" ? [] : [config]))
+    .sort((a, b) => utility[b] - utility[a]);
+  const [leader] = rivals;
+  const margin = utilityGap(evidence.margin);
+  const z = sequentialBoundary(rivals.length, evidence.settings.confidence);
+  const price = (config: number): number =>
+    prefer === "quality"
+      ? 0
+      : (evidence.counts.configs[config][prefer === "cost" ? "meanCost" : "medianLatencyMs"] ?? 0);
+  const ask = (a: number, b: number): OpenQuestion => ({
+    a,
+    b,
+    targetError: Math.abs(utility[a] - utility[b] + margin) / z,
+  });
+  const against = (config: number): OpenQuestion[] =>
+    rivals.filter((rival) => rival !== config).map((rival) => ask(config, rival));
+
+  const cheaper = rivals.filter(
+    (config) =>
+      price(config) < CHEAPER * price(deploy ?? leader) && verdicts.get(config)?.because === "open",
+  );
+  // One that looks good enough must clear every rival. The others need only fall behind the leader.
+  const hopeful = cheaper
+    .filter((config) => utility[leader] - utility[config] < margin)
+    .sort((a, b) => price(a) - price(b))[0];
+  return [
+    ...(deploy === null && leader !== undefined ? against(leader) : []),
+    ...cheaper.flatMap((config) => (config === hopeful ? against(config) : [ask(config, leader)])),
+  ];
+}

@@ -1,0 +1,67 @@
+import { canonicalJson } from "../core/json.ts";
+import { listOf, plural } from "../core/words.ts";
+import type { Resolution } from "./stored.ts";
+
+const KEEP = "If that changes no output, pass --keep-outputs.";
+
+/** What differs between two resolutions of a design, and what follows from it, in sentences. */
+export function describeChanges(before: Resolution, after: Resolution): string[] {
+  const [old, now] = [before.design, after.design];
+  const differs = (part: (design: typeof old) => unknown): boolean =>
+    canonicalJson(part(old)) !== canonicalJson(part(now));
+  const configs = (
+    test: (config: (typeof now.configs)[number], earlier?: (typeof now.configs)[number]) => unknown,
+  ): string =>
+    listOf(
+      now.configs
+        .filter((config, number) => test(config, old.configs[number]))
+        .map((config) => config.id),
+    );
+  const earlier = new Map(before.examples.map((row) => [row.id, row]));
+  const kept = after.examples.filter((row) => earlier.has(row.id));
+  const examples = (count: number): string => (count > 0 ? plural(count, "example") : "");
+
+  const added = configs((config, was) => config.live && !was?.live);
+  const removed = configs((config, was) => !config.live && was?.live);
+  const edited = configs((config, was) => was && was.fingerprint !== config.fingerprint);
+  const newExamples = examples(after.examples.length - kept.length);
+  const goneExamples = examples(before.examples.length - kept.length);
+  const newInputs = examples(
+    kept.filter((row) => earlier.get(row.id)?.inputFingerprint !== row.inputFingerprint).length,
+  );
+  const newAnswers = examples(
+    kept.filter((row) => earlier.get(row.id)?.expectedFingerprint !== row.expectedFingerprint)
+      .length,
+  );
+  const metrics = listOf(
+    now.metrics
+      .filter((metric) => !old.metrics.some((was) => was.fingerprint === metric.fingerprint))
+      .map(({ name }) => name),
+  );
+  return [
+    differs((design) => design.runner) &&
+      `The runner changed, so every config is run again. ${KEEP}`,
+    edited && `The values of ${edited} changed, so those are run again. ${KEEP}`,
+    newInputs && `The input of ${newInputs} changed, so those are run again. ${KEEP}`,
+    added && `New configs: ${added}.`,
+    removed && `Removed configs, which get no verdict: ${removed}.`,
+    newExamples && `Added ${newExamples}.`,
+    goneExamples && `Removed ${goneExamples}, whose judgments leave the fit.`,
+    newAnswers &&
+      `The expected answer of ${newAnswers} changed, so their outputs are judged again.`,
+    differs(({ judges, passes, blinding, judgeMetric, people, reference }) => [
+      people,
+      judges.map((judge) => judge.fingerprint),
+      passes,
+      blinding.trace,
+      judgeMetric,
+      reference,
+    ]) && "The judge changed, so the stored outputs are judged again.",
+    metrics && `New or changed metrics, applied to the stored outputs: ${metrics}.`,
+    differs(({ sampling: { strategy, setSize, seed } }) => [strategy, setSize, seed]) &&
+      "The sampling changed, which affects only sets not yet planned. For a fresh plan, use a new --label.",
+    differs(({ sampling }) => [sampling.repeats, sampling.setsPerExample]) &&
+      "The number of repeats or sets per example changed.",
+    differs((design) => design.analysis) && "The analysis or decision settings changed.",
+  ].filter((sentence): sentence is string => Boolean(sentence));
+}

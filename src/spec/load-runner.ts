@@ -1,0 +1,96 @@
+import { InputError } from "../core/errors.ts";
+import { forRunner } from "../core/example.ts";
+import { canonicalJson, omit } from "../core/json.ts";
+import { listOf, quote } from "../core/words.ts";
+import type { LoadedExample } from "../formats/examples.ts";
+import { type PastRun, readPastRuns } from "../formats/replay-table.ts";
+import { digestOfPath, fingerprint } from "../providers/fingerprint.ts";
+import { commandRunner } from "../runners/command.ts";
+import { httpRunner } from "../runners/http.ts";
+import { moduleRunner } from "../runners/module.ts";
+import { recordingKey, replayRunner } from "../runners/replay.ts";
+import type { Runner } from "../runners/runner.ts";
+import type { GridConfig } from "../sampling/grid.ts";
+import type { DesignSettings } from "./schema.ts";
+import type { DesignSource } from "./source.ts";
+
+export interface Replay {
+  readonly runs: readonly PastRun[];
+  readonly repeats: number;
+  readonly fingerprint: string;
+}
+
+export async function loadReplay(
+  source: DesignSource,
+  { runner: { replay }, factors }: DesignSettings,
+  grid: readonly GridConfig[],
+  encoding?: string,
+): Promise<Replay | undefined> {
+  if (replay === undefined) return undefined;
+  const settings = typeof replay === "string" ? { table: replay } : replay;
+  const runs = await readPastRuns(
+    source.pathTo(settings.table),
+    settings,
+    Object.keys(factors),
+    encoding,
+  );
+  const recorded = new Set(runs.map((run) => canonicalJson(run.levels)));
+  const absent = grid.filter((config) => !recorded.has(canonicalJson(config.levels)));
+  if (absent.length > 0) {
+    const ids = listOf(absent.map((config) => quote(config.id)));
+    throw new InputError(
+      "not-recorded",
+      `The table has no run of ${ids}. Correct the level names, or exclude them.`,
+    );
+  }
+  return {
+    runs,
+    repeats: runs.reduce((most, run) => Math.max(most, run.repeat), 1),
+    fingerprint: fingerprint(omit(settings, ["table"]), digestOfPath(source.dir, settings.table)),
+  };
+}
+
+export async function loadRunner(
+  { dir }: DesignSource,
+  settings: DesignSettings,
+  grid: readonly GridConfig[],
+  examples: readonly LoadedExample[],
+  replay: Replay | undefined,
+): Promise<Runner> {
+  const {
+    module,
+    command,
+    http,
+    anthropic,
+    openai,
+    freshDir = false,
+    watch = [],
+    version,
+  } = settings.runner;
+  const base = async (): Promise<Runner> => {
+    if (module) return moduleRunner(module, dir);
+    if (command) return commandRunner(command, dir, freshDir);
+    if (http) return httpRunner(typeof http === "string" ? { url: http } : http);
+    if (replay) {
+      const recordings = new Map(
+        replay.runs.map((run) => [recordingKey(run.example, run.levels, run.repeat), run]),
+      );
+      return replayRunner(recordings, replay.fingerprint);
+    }
+    const { modelRunner } = await import("../runners/model.ts");
+    const samples = examples.map(({ example, attachments }) => ({
+      example: forRunner(example),
+      attachments,
+    }));
+    return modelRunner(
+      anthropic ? "anthropic" : "openai",
+      anthropic ?? openai ?? {},
+      { dir, prices: settings.prices },
+      grid,
+      samples,
+    );
+  };
+  const runner = await base();
+  const watched = watch.map((path) => digestOfPath(dir, path));
+  return { ...runner, fingerprint: fingerprint(runner.fingerprint, freshDir, version, watched) };
+}

@@ -1,0 +1,131 @@
+import { InputError } from "../core/errors.ts";
+import { quote } from "../core/words.ts";
+import { exampleFrom, type LoadedExample, readExamples } from "../formats/examples.ts";
+import { createJudges } from "../judges/create.ts";
+import type { Judge } from "../judges/judge.ts";
+import { createMetric } from "../metrics/create.ts";
+import type { Metric } from "../metrics/metric.ts";
+import { metricSchema } from "../metrics/settings.ts";
+import type { Plugin } from "../providers/call.ts";
+import { createHelper, type Helper } from "../providers/helper.ts";
+import { loadEnvFiles } from "../providers/secrets.ts";
+import type { Runner } from "../runners/runner.ts";
+import { buildGrid, type GridConfig } from "../sampling/grid.ts";
+import type { Sampling } from "../sampling/plan.ts";
+import { checkGrid, checkNames, onlyListed } from "./checks.ts";
+import { loadReplay, loadRunner, type Replay } from "./load-runner.ts";
+import type { DesignSettings } from "./schema.ts";
+import type { DesignSource } from "./source.ts";
+
+/** A design with all its files read and checked. No user's code has run, and nothing was called. */
+export interface LoadedDesign {
+  readonly name: string;
+  readonly settings: DesignSettings;
+  readonly sampling: Sampling;
+  readonly grid: readonly GridConfig[];
+  readonly examples: ReadonlyMap<string, LoadedExample>;
+  readonly runner: Runner;
+  /** None when a metric is the judge. */
+  readonly judges: readonly Judge[];
+  /** All but the weighted sums. */
+  readonly metrics: ReadonlyMap<string, Metric>;
+  readonly helper?: Helper;
+}
+
+/** For an adaptive sweep it is a most, reached only where reusing outputs is the better buy. */
+const ADAPTIVE_SETS_PER_EXAMPLE = 3;
+
+export function pluginsOf({ runner, judges, metrics }: LoadedDesign): Plugin[] {
+  return [runner, ...judges, ...metrics.values()];
+}
+
+export async function loadDesign(source: DesignSource, encoding?: string): Promise<LoadedDesign> {
+  loadEnvFiles(source.dir);
+  const settings = withJudgeMetric(await source.settings(encoding));
+  checkNames(source, settings);
+  const whole = await source.about(["factors"], () =>
+    buildGrid(settings.factors, settings.exclude),
+  );
+  const grid = onlyListed(source, settings, whole);
+  checkGrid(source, settings, grid);
+  const replay = await source.about(["runner", "replay"], () =>
+    loadReplay(source, settings, grid, encoding),
+  );
+  const examples = await source.about(["examples"], () =>
+    loadExamples(source, settings, replay, encoding),
+  );
+  const {
+    strategy,
+    repeats = replay?.repeats ?? 1,
+    setsPerExample = strategy === "adaptive" ? ADAPTIVE_SETS_PER_EXAMPLE : 1,
+  } = settings.sampling;
+  if (replay && repeats > replay.repeats) {
+    throw source.fault(
+      ["sampling", "repeats"],
+      `The table has only ${replay.repeats} to replay. Lower repeats, or set replay.repeat.`,
+    );
+  }
+
+  const surroundings = { dir: source.dir, prices: settings.prices };
+  const metrics = new Map<string, Metric>();
+  for (const [name, metricSettings] of Object.entries(settings.metrics)) {
+    if (metricSettings.type === "weighted") continue;
+    const metric = await source.about(["metrics", name], () =>
+      createMetric(metricSettings, surroundings),
+    );
+    const lacking =
+      metric.needsExpected &&
+      !settings.expectedFrom &&
+      examples.find(({ example }) => example.expected === undefined);
+    if (lacking) {
+      const { example, line } = lacking;
+      const message = `This metric needs an expected answer, and example ${quote(example.id)} (line ${line} of the examples) has none. Add one, or set expectedFrom.`;
+      throw source.fault(["metrics", name], message);
+    }
+    metrics.set(name, metric);
+  }
+  return {
+    name: source.name,
+    settings,
+    sampling: { ...settings.sampling, repeats, setsPerExample },
+    grid,
+    examples: new Map(examples.map((loaded) => [loaded.example.id, loaded])),
+    runner: await source.about(["runner"], () =>
+      loadRunner(source, settings, grid, examples, replay),
+    ),
+    judges: await source.about(["judge"], () => createJudges(settings.judge, surroundings)),
+    metrics,
+    helper: settings.helper && createHelper(settings.helper, settings.prices),
+  };
+}
+
+/** `judge: { metric: exact }` needs no entry under `metrics`, since that type has nothing to set. */
+function withJudgeMetric(settings: DesignSettings): DesignSettings {
+  const name = settings.judge.metric;
+  const { data: implied } = metricSchema.safeParse({ type: name });
+  return name && implied
+    ? { ...settings, metrics: { [name]: implied, ...settings.metrics } }
+    : settings;
+}
+
+async function loadExamples(
+  source: DesignSource,
+  { examples }: DesignSettings,
+  replay: Replay | undefined,
+  encoding?: string,
+): Promise<LoadedExample[]> {
+  if (examples !== undefined)
+    return readExamples(
+      typeof examples === "string" ? source.pathTo(examples) : examples,
+      source.dir,
+      encoding,
+    );
+  if (!replay)
+    throw new InputError(
+      "bad-design",
+      "examples is required. Add the path of a CSV, JSONL or JSON file.",
+    );
+  return [...new Set(replay.runs.map((run) => run.example))].map((id, index) =>
+    exampleFrom({ id }, source.dir, index + 1),
+  );
+}

@@ -1,0 +1,93 @@
+import { basename, dirname, extname, isAbsolute, join, resolve } from "node:path";
+import { InputError } from "../core/errors.ts";
+import { type Fields, isObject } from "../core/json.ts";
+import { check } from "../core/schema.ts";
+import { readWholeText } from "../formats/text.ts";
+import { type Path, readDesignFile, type Written } from "./file.ts";
+import { type Design, type DesignSettings, designSchema } from "./schema.ts";
+
+/** A design's text or object, and where it lives. */
+export class DesignSource {
+  readonly name: string;
+  /** Absolute. A design given as an object lives in the working directory. */
+  readonly dir: string;
+  private readonly shownDir: string;
+  private readonly written: Written;
+
+  private constructor(written: Written, file?: string) {
+    const { name } = isObject(written.data) ? written.data : { name: undefined };
+    this.name =
+      typeof name === "string"
+        ? name
+        : file === undefined
+          ? "default"
+          : basename(file, extname(file));
+    this.shownDir = file === undefined ? "." : dirname(file);
+    this.dir = resolve(this.shownDir);
+    this.written = written;
+  }
+
+  static async open(source: string | Design): Promise<DesignSource> {
+    if (typeof source !== "string") return new DesignSource({ data: source, placeOf: () => ({}) });
+    return new DesignSource(await readDesignFile(source), source);
+  }
+
+  /** A path of the design's, as the user would type it from the working directory. */
+  pathTo(path: string): string {
+    return isAbsolute(path) ? path : join(this.shownDir, path);
+  }
+
+  /** The paths of the examples and of a replayed table, as far as the design names them. */
+  tables(): string[] {
+    const { examples, runner } = isObject(this.written.data) ? this.written.data : ({} as Fields);
+    const replay = isObject(runner) ? runner.replay : undefined;
+    const paths = [examples, isObject(replay) ? replay.table : replay];
+    return paths.flatMap((path) => (typeof path === "string" ? [this.pathTo(path)] : []));
+  }
+
+  fault(path: Path, message: string, code = "bad-design"): InputError {
+    return new InputError(code, message, this.written.placeOf(path));
+  }
+
+  /** Does some work, and points any fault that has no line of its own at a setting. */
+  async about<T>(path: Path, work: () => T | Promise<T>): Promise<T> {
+    try {
+      return await work();
+    } catch (error) {
+      const isElsewhere =
+        error instanceof InputError &&
+        error.file !== undefined &&
+        error.code !== "file-unavailable";
+      throw error instanceof InputError && !isElsewhere
+        ? this.fault(path, error.message, error.code)
+        : error;
+    }
+  }
+
+  async settings(encoding?: string): Promise<DesignSettings> {
+    const data = await this.withFiles(this.written.data, [], encoding);
+    const checked = check(designSchema, data, (path) => path.join(".") || "The design");
+    if ("fault" in checked) throw this.fault(checked.fault.path, checked.fault.message);
+    return checked.value;
+  }
+
+  /** Replaces each `{ file: path }` among the values and settings by that file's text. */
+  private async withFiles(value: unknown, path: Path, encoding?: string): Promise<unknown> {
+    if (path[0] === "examples") return value;
+    if (Array.isArray(value))
+      return Promise.all(
+        value.map((item, index) => this.withFiles(item, [...path, index], encoding)),
+      );
+    if (!isObject(value)) return value;
+    const { file } = value;
+    if (path.length > 2 && typeof file === "string" && Object.keys(value).length === 1) {
+      const text = await this.about(path, () => readWholeText(this.pathTo(file), encoding));
+      return text.replaceAll("\r\n", "\n");
+    }
+    const entries = Object.entries(value).map(async ([key, inner]) => [
+      key,
+      await this.withFiles(inner, [...path, key], encoding),
+    ]);
+    return Object.fromEntries(await Promise.all(entries));
+  }
+}

@@ -1,0 +1,182 @@
+import type { Config } from "../core/dataset.ts";
+import { InputError } from "../core/errors.ts";
+import { canonicalJson, defined } from "../core/json.ts";
+import { quote, suggest } from "../core/words.ts";
+import type { SweepSummary } from "../decide/result.ts";
+import type { AnalysisSettings } from "../decide/settings.ts";
+import type { Blinding } from "../judges/blinding.ts";
+import { fingerprint } from "../providers/fingerprint.ts";
+import type { Sampling } from "../sampling/plan.ts";
+import type { ExampleRow } from "../store/sweeps.ts";
+import type { LoadedDesign } from "./load.ts";
+
+export interface StoredConfig extends Config {
+  readonly fingerprint: string;
+  /** Whether it is in the grid now, and competes. */
+  readonly live: boolean;
+}
+
+export interface StoredMetric {
+  readonly name: string;
+  readonly fingerprint: string;
+  readonly perRun: boolean;
+  /** For a weighted sum, which is never stored. */
+  readonly weights?: Readonly<Record<string, number>>;
+}
+
+/** All that is needed to find a sweep's results in the store and to analyse them, without its files. */
+export interface StoredDesign {
+  readonly name: string;
+  readonly factors: readonly string[];
+  /** Only ever appended to: a config's index is its number in the plan. */
+  readonly configs: readonly StoredConfig[];
+  /** The number of the config whose outputs are the expected answers. */
+  readonly reference: number | null;
+  readonly runner: string;
+  readonly judges: readonly { readonly name: string; readonly fingerprint: string }[];
+  readonly passes: number;
+  readonly blinding: Blinding;
+  readonly judgeMetric: string | null;
+  /** Set where the verdicts are people's: one reviewer's, or with null everyone's. */
+  readonly people: { readonly reviewer: string | null } | null;
+  readonly metrics: readonly StoredMetric[];
+  /** The fingerprint of the helper model, if there is one. */
+  readonly helper?: string;
+  readonly sampling: Sampling;
+  readonly analysis: Partial<AnalysisSettings>;
+  /** Edits accepted as harmless: a fingerprint, and the earlier one that it is stored under. */
+  readonly aliases: Readonly<Record<string, string>>;
+  /** The settings as checked, for the record. */
+  readonly settings: unknown;
+}
+
+export interface Resolution {
+  readonly design: StoredDesign;
+  readonly examples: readonly ExampleRow[];
+}
+
+/** @param keepOutputs Treat whatever changed since `before` as giving the same outputs. */
+export function toStored(
+  experiment: LoadedDesign,
+  before?: Resolution,
+  keepOutputs = false,
+): Resolution {
+  const { settings, runner, grid } = experiment;
+  const aliases = { ...before?.design.aliases };
+  const storedAs = (own: string, previous: string | undefined): string => {
+    if (keepOutputs && previous !== undefined && (aliases[own] ?? own) !== previous)
+      aliases[own] = previous;
+    return aliases[own] ?? own;
+  };
+
+  const configs = (before?.design.configs ?? []).map((config) => ({ ...config, live: false }));
+  const numbers = new Map(configs.map((config, number) => [canonicalJson(config.levels), number]));
+  let reference: number | null = null;
+  for (const config of grid) {
+    const { id, levels, values } = config;
+    const number = numbers.get(canonicalJson(levels)) ?? configs.length;
+    const own = storedAs(
+      fingerprint(levels, values, runner.filesOf?.(config)),
+      configs[number]?.fingerprint,
+    );
+    configs[number] = { id, levels, fingerprint: own, live: id !== settings.expectedFrom };
+    if (id === settings.expectedFrom) reference = number;
+  }
+  const earlier = new Map(before?.examples.map((row) => [row.id, row.inputFingerprint]));
+  const examples = [...experiment.examples.values()].map(({ example, fingerprint: own }) => ({
+    id: example.id,
+    split: example.split ?? null,
+    inputFingerprint: storedAs(own, earlier.get(example.id)),
+    expectedFingerprint: fingerprint(example.expected),
+  }));
+
+  const design: StoredDesign = {
+    name: experiment.name,
+    factors: Object.keys(settings.factors),
+    configs,
+    reference,
+    runner: storedAs(runner.fingerprint, before?.design.runner),
+    judges: experiment.judges.map(({ name, fingerprint: own }) => ({ name, fingerprint: own })),
+    passes: settings.judge.passes ?? 1,
+    blinding: { trace: settings.judge.trace ?? false, mask: maskedWords(experiment) },
+    judgeMetric: settings.judge.metric ?? null,
+    people: settings.judge.human ? { reviewer: null } : null,
+    metrics: Object.entries(settings.metrics).map(([name, written]) => ({
+      name,
+      fingerprint: experiment.metrics.get(name)?.fingerprint ?? fingerprint(written),
+      perRun: experiment.metrics.get(name)?.perRun ?? true,
+      weights: written.type === "weighted" ? written.weights : undefined,
+    })),
+    helper: experiment.helper?.fingerprint,
+    sampling: experiment.sampling,
+    analysis: defined({ ...settings.analysis, ...settings.decision, onError: settings.onError }),
+    aliases,
+    settings: {
+      ...settings,
+      examples: typeof settings.examples === "string" ? settings.examples : undefined,
+    },
+  };
+  return { design, examples };
+}
+
+/** The masked factors' level names, and those of their values that are a single word, such as a model's id. */
+function maskedWords({ settings: { judge, factors } }: LoadedDesign): string[] {
+  const words = (judge.mask ?? []).flatMap((factor) => Object.entries(factors[factor]).flat());
+  return [
+    ...new Set(
+      words.filter(
+        (word, index): word is string =>
+          typeof word === "string" && (index % 2 === 0 || /^\S+$/.test(word)),
+      ),
+    ),
+  ];
+}
+
+export function fingerprintsOf({ design, examples }: Resolution): SweepSummary["fingerprints"] {
+  const judgingMetric = design.metrics.find(({ name }) => name === design.judgeMetric);
+  const parts = design.metrics.filter(({ name }) => name in (judgingMetric?.weights ?? {}));
+  return {
+    runner: design.runner,
+    configs: fingerprint(
+      design.configs
+        .filter(({ live }) => live)
+        .map((config) => config.fingerprint)
+        .sort(),
+    ),
+    examples: fingerprint(
+      examples.map((row) => row.inputFingerprint + row.expectedFingerprint).sort(),
+    ),
+    judge: fingerprint(
+      [...design.judges, judgingMetric, ...parts].map((part) => part?.fingerprint),
+      design.passes,
+      design.blinding.trace,
+    ),
+  };
+}
+
+/** What stands for all reviewers together, where a judge is named. */
+export const PEOPLE = "people";
+
+/** The names that a reviewer cannot take. */
+export function judgeNames({ judges, metrics }: StoredDesign): string[] {
+  return [...judges, ...metrics].map(({ name }) => name).concat(PEOPLE);
+}
+
+/** The design as if this judge, metric or reviewer were its only judge. */
+export function asJudgedBy(
+  design: StoredDesign,
+  name: string,
+  reviewers: readonly string[],
+): StoredDesign {
+  const nobody = { ...design, judges: [], judgeMetric: null, people: null };
+  const judge = design.judges.find((candidate) => candidate.name === name);
+  if (judge) return { ...nobody, judges: [judge] };
+  if (name === PEOPLE || reviewers.includes(name))
+    return { ...nobody, people: { reviewer: name === PEOPLE ? null : name } };
+  if (design.metrics.some((metric) => metric.name === name))
+    return { ...nobody, judgeMetric: name, analysis: { ...design.analysis, adjust: [] } };
+  throw new InputError(
+    "unknown-judge",
+    `${quote(name)} is no judge, metric or reviewer of this sweep. ${suggest(name, [...judgeNames(design), ...reviewers])}`,
+  );
+}

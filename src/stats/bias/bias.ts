@@ -1,0 +1,209 @@
+import { Matrix } from "ml-matrix";
+import type { Dataset } from "../../core/dataset.ts";
+import { InputError } from "../../core/errors.ts";
+import { LIMITS } from "../../core/limits.ts";
+import type { Fitter, UtilityFit } from "../fit.ts";
+import { type Bias, type FitSettings, priorPrecision } from "../settings.ts";
+import type { Space } from "../space.ts";
+import { inverseInformation, uncertainty, waldTest } from "../standard-errors/covariance.ts";
+import type { Curvature } from "../standard-errors/curvature-sum.ts";
+import { fitWithCovariates, newtonMove, positionParameters, widen } from "./adjusted-fit.ts";
+import {
+  biasCurvatureAt,
+  type Covariates,
+  covariatesOf,
+  type Layout,
+  layoutOf,
+} from "./curvature.ts";
+
+export interface BiasEffect {
+  readonly estimate: number;
+  readonly se: number;
+}
+
+export interface BiasTest {
+  /** Null when the bias cannot be told apart from the configs. */
+  readonly pValue: number | null;
+  readonly confounded: boolean;
+  /** Whether it was taken out of the utilities. */
+  readonly adjusted: boolean;
+}
+
+export interface JudgeBias {
+  /** Each slot's effect on utility; they sum to zero. Null when slots are not known. */
+  readonly position: (BiasTest & { readonly slots: (BiasEffect & { slot: number })[] }) | null;
+  /** The utility that doubling an output's length adds. Null when lengths are not known. */
+  readonly length: (BiasTest & { readonly perDoubling: BiasEffect | null }) | null;
+}
+
+/** A bias is confounded when the configs account for all but this share of its information. */
+const LEAST_OWN_INFORMATION = 0.02;
+/** A bias is called real below this p-value. */
+export const BIAS_LEVEL = 0.05;
+
+/**
+ * Tests the judge for slot and length bias, by robust score tests at the unadjusted fit.
+ * @returns The tests; a fitter that takes out those of `adjust` that can be taken out; and, if a
+ *   slot bias was found and is left in, the fit without it.
+ */
+export function examineJudge(
+  data: Dataset,
+  settings: FitSettings,
+  adjust: readonly Bias[],
+  groups: Space["groups"],
+  plain: UtilityFit,
+): { bias: JudgeBias; fit: Fitter | null; fitWithPositions?: () => UtilityFit } {
+  const known = covariatesOf(data);
+  const dense = data.configs.length <= LIMITS.denseConfigs;
+  checkAdjustable(data, adjust, dense);
+  if (!(known.positions || known.length) || !plain.converged) {
+    return { bias: { position: null, length: null }, fit: null };
+  }
+
+  // Past the dense limit the utilities are held fixed, which makes the tests conservative.
+  const evaluate = (covariates: Covariates, at?: Float64Array): Point => {
+    const layout = layoutOf(dense ? data.configs.length : 0, covariates);
+    const parameters = new Float64Array(layout.size);
+    if (dense) parameters.set(at ?? plain.utility);
+    const fixed = dense ? undefined : plain.utility;
+    const curvature = biasCurvatureAt(data, settings, covariates, parameters, fixed);
+    return { layout, parameters, curvature, space: widen({ groups: dense ? groups : [] }, layout) };
+  };
+  const everything = evaluate(known);
+  const confounded = confoundedAt(everything);
+  const separable = only(known, { position: !confounded.position, length: !confounded.length });
+  const point = confounded.position || confounded.length ? evaluate(separable) : everything;
+  const score = effectsAt(point, settings);
+
+  // One Newton step measures a small bias well, but falls short of a large one.
+  const isReal = [score?.positionP, score?.lengthP].some((p) => (p ?? 1) < BIAS_LEVEL);
+  const full =
+    dense && (isReal || adjust.length > 0)
+      ? fitWithCovariates(data, settings, separable, { groups })
+      : null;
+  const effects = full?.converged
+    ? effectsAt(evaluate(separable, full.parameters), settings)
+    : score;
+
+  const taken = only(separable, {
+    position: adjust.includes("position"),
+    length: adjust.includes("length"),
+  });
+  const effect = (i: number, scale = 1): BiasEffect[] =>
+    effects ? [{ estimate: effects.estimate[i] * scale, se: effects.se[i] * scale }] : [];
+  const { layout } = point;
+  return {
+    bias: {
+      position: known.positions
+        ? {
+            pValue: score?.positionP ?? null,
+            confounded: confounded.position,
+            adjusted: taken.positions !== undefined,
+            slots: (separable.positions?.names ?? []).flatMap((slot, i) =>
+              effect(layout.positions + i).map((found) => ({ slot, ...found })),
+            ),
+          }
+        : null,
+      length: known.length
+        ? {
+            pValue: score?.lengthP ?? null,
+            confounded: confounded.length,
+            adjusted: taken.length !== undefined,
+            perDoubling: separable.length
+              ? (effect(layout.length, Math.LN2 / separable.length.scale)[0] ?? null)
+              : null,
+          }
+        : null,
+    },
+    fitWithPositions:
+      dense && !taken.positions && (score?.positionP ?? 1) < BIAS_LEVEL
+        ? () =>
+            full && !separable.length
+              ? full
+              : fitWithCovariates(
+                  data,
+                  settings,
+                  { ...taken, positions: separable.positions },
+                  { groups },
+                )
+        : undefined,
+    fit:
+      taken.positions || taken.length
+        ? (basis) => fitWithCovariates(data, settings, taken, { groups, basis })
+        : null,
+  };
+}
+
+interface Point {
+  readonly layout: Layout;
+  readonly space: Space;
+  readonly parameters: Float64Array;
+  readonly curvature: Curvature;
+}
+
+function only(covariates: Covariates, keep: Record<Bias, boolean>): Covariates {
+  return {
+    positions: keep.position ? covariates.positions : undefined,
+    length: keep.length ? covariates.length : undefined,
+  };
+}
+
+function checkAdjustable({ details }: Dataset, adjust: readonly Bias[], dense: boolean): void {
+  for (const bias of adjust) {
+    if (!dense) {
+      throw new InputError(
+        "cannot-adjust",
+        `--adjust takes up to ${LIMITS.denseConfigs} configs. Remove it, or fit fewer configs.`,
+      );
+    }
+    if (details[bias] === undefined) {
+      throw new InputError(
+        "cannot-adjust",
+        `These judgments record no ${bias}, so there is nothing to adjust for. Name the column ` +
+          `with --${bias}, or take ${bias} out of --adjust.`,
+      );
+    }
+  }
+}
+
+function confoundedAt({ layout, space, curvature }: Point): Record<Bias, boolean> {
+  const inverse = inverseInformation(curvature, space, 1e-7);
+  const lost = (i: number): boolean =>
+    !inverse ||
+    inverse[i * (layout.size + 1)] * curvature.information[i * (layout.size + 1)] >
+      1 / LEAST_OWN_INFORMATION;
+  return {
+    position: positionParameters(layout).some(lost),
+    length: layout.length < layout.size && lost(layout.length),
+  };
+}
+
+interface Effects {
+  readonly estimate: Float64Array;
+  readonly se: Float64Array;
+  readonly positionP: number | null;
+  readonly lengthP: number | null;
+}
+
+/** The estimates one Newton step on from `point`, with errors from the curvature at it. */
+function effectsAt(point: Point, settings: FitSettings): Effects | null {
+  const { layout, space, parameters, curvature } = point;
+  if (layout.size === layout.positions) return null;
+  const move = newtonMove(curvature, space, priorPrecision(settings), parameters);
+  const errors = uncertainty(curvature, space, settings);
+  const covariance = errors?.guarded.matrix;
+  if (!move || !errors || !covariance) return null;
+  const estimate = parameters.map((value, i) => value + move[i]);
+  const test = (indices: readonly number[]): number | null => {
+    if (indices.length === 0) return null;
+    const contrasts = Matrix.zeros(indices.length, layout.size);
+    for (const [row, index] of indices.entries()) contrasts.set(row, index, 1);
+    return waldTest(contrasts, estimate, covariance, null);
+  };
+  return {
+    estimate,
+    se: errors.reported.variance.map(Math.sqrt),
+    positionP: test(positionParameters(layout).slice(1)),
+    lengthP: test(layout.length < layout.size ? [layout.length] : []),
+  };
+}

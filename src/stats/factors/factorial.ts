@@ -1,0 +1,188 @@
+import { Matrix, solve } from "ml-matrix";
+import { range } from "../../core/column.ts";
+import type { Dataset } from "../../core/dataset.ts";
+import type { Fitter, UtilityFit } from "../fit.ts";
+import { centre, extendBasis, residual, type Space } from "../space.ts";
+import { waldTest } from "../standard-errors/covariance.ts";
+import {
+  cellsOf,
+  coding,
+  degreesOfFreedom,
+  type Factor,
+  type Levels,
+  termsOfOrder,
+  varyingFactors,
+} from "./coding.ts";
+
+export interface Estimate {
+  readonly estimate: number;
+  readonly se: number;
+}
+
+export interface FactorTerm {
+  readonly factors: readonly Factor[];
+  /** The degrees of freedom that no other term of its order or below accounts for. */
+  readonly df: number;
+  readonly pValue: number | null;
+  /** One for each of `cellsOf(factors)`. Null when the grid cannot separate the whole term. */
+  readonly effects: readonly Estimate[] | null;
+}
+
+export interface FactorialFit {
+  readonly factors: readonly Factor[];
+  readonly terms: readonly FactorTerm[];
+  readonly logLikelihood: number;
+  /** The test of this fit against the per-config one. With no `df`, the two are the same. */
+  readonly lackOfFit: { readonly df: number; readonly pValue: number | null };
+  /** The utility that the separable terms imply. Null when a main effect is not separable. */
+  readonly predict: ((levels: Levels) => Estimate) | null;
+}
+
+export interface FactorialInputs {
+  readonly data: Dataset;
+  readonly groups: Space["groups"];
+  readonly fit: Fitter;
+  readonly perConfig: UtilityFit;
+  /** The highest order of term. */
+  readonly interactions: number;
+  /** How many examples the errors are clustered by; null for model-based errors. */
+  readonly clusters: number | null;
+}
+
+/** Past these, the terms take too long to separate, and are too many to read. */
+const MAX_TERMS = 200;
+const MAX_COLUMNS = 5000;
+
+interface CodedTerm {
+  readonly factors: readonly Factor[];
+  /** Over all configs, centred in each group. */
+  readonly columns: readonly Float64Array[];
+}
+
+/**
+ * Fits utilities that are a sum of main effects and interactions.
+ *
+ * A term is measured on what is left of its columns after the other terms of its order and below.
+ * On a full grid these are the usual sum-to-zero effects. On a partial one, a main effect stays
+ * defined when an interaction is not, and two confounded terms are credited to neither.
+ */
+export function fitFactorial(inputs: FactorialInputs): FactorialFit | "too-large" | null {
+  const { data, groups, perConfig, clusters } = inputs;
+  const compared = groups.filter((group) => group.length > 1).flat();
+  const factors = varyingFactors(
+    data.factors,
+    compared.map((i) => data.configs[i]),
+  );
+  const orders: Factor[][][] = [];
+  for (let order = 1; order <= Math.min(inputs.interactions, factors.length); order++) {
+    orders.push(termsOfOrder(factors, order));
+    const width = orders.flat().reduce((sum, term) => sum + degreesOfFreedom(term), 0);
+    if (orders.flat().length > MAX_TERMS || width > MAX_COLUMNS) return "too-large";
+  }
+  if (orders.length === 0) return null;
+
+  const span: Float64Array[] = [];
+  const separated = orders.flatMap((ofOrder) => {
+    const coded = ofOrder.map((term) => codeTerm(term, data, groups));
+    const beyond = coded.map(({ columns }) => columns.map((column) => residual(column, span)));
+    const own = coded.map((term, index) => {
+      const others = extendBasis(beyond.filter((_, other) => other !== index).flat());
+      return { ...term, own: beyond[index].map((column) => residual(column, others)) };
+    });
+    span.push(...extendBasis(beyond.flat(), span));
+    return own;
+  });
+
+  const leftOverDf = data.configs.length - groups.length - span.length;
+  const fit =
+    leftOverDf === 0 || span.length === 0 ? perConfig : inputs.fit(new Matrix(span).transpose());
+  const guarded = fit.uncertainty?.guarded.matrix;
+  const reported = fit.uncertainty?.reported.matrix;
+  const free = perConfig.uncertainty?.guarded.matrix;
+  if (!guarded || !reported || !free) return null;
+
+  const terms = separated.map(({ factors: term, own }): FactorTerm => {
+    const contrasts = extendBasis(own);
+    const df = contrasts.length;
+    const estimate = df === own.length ? regress(own, fit.utility, reported) : null;
+    return {
+      factors: term,
+      df,
+      pValue: df > 0 ? waldTest(new Matrix(contrasts), fit.utility, guarded, clusters) : null,
+      effects: estimate && cellsOf(term).map((cell) => estimate(coding(term, cell))),
+    };
+  });
+
+  const axes = range(leftOverDf > 0 ? data.configs.length : 0).map((config) =>
+    centre(
+      Float64Array.from(data.configs, (_, i) => Number(i === config)),
+      groups,
+    ),
+  );
+  const leftOver = extendBasis(axes, span);
+  const usable = separated.filter((_, index) => terms[index].effects !== null);
+  const canPredict =
+    groups.filter((group) => group.length > 1).length === 1 &&
+    terms.every((term) => term.factors.length > 1 || term.effects !== null);
+  return {
+    factors,
+    terms,
+    logLikelihood: fit.logLikelihood,
+    lackOfFit: {
+      df: leftOverDf,
+      pValue:
+        leftOverDf > 0 ? waldTest(new Matrix(leftOver), perConfig.utility, free, clusters) : null,
+    },
+    predict: canPredict
+      ? predictor(
+          usable,
+          compared.map((i) => data.configs[i].levels),
+          fit.utility,
+          reported,
+        )
+      : null,
+  };
+}
+
+function codeTerm(factors: readonly Factor[], data: Dataset, groups: Space["groups"]): CodedTerm {
+  const rows = data.configs.map((config) => coding(factors, config.levels));
+  const columns = range(degreesOfFreedom(factors)).map((column) =>
+    centre(
+      Float64Array.from(rows, (row) => row[column]),
+      groups,
+    ),
+  );
+  return { factors, columns };
+}
+
+/** Least squares of the utilities on independent columns; gives any combination of the slopes. */
+function regress(
+  columns: readonly Float64Array[],
+  utility: Float64Array,
+  covariance: Matrix,
+): (weights: readonly number[]) => Estimate {
+  const design = new Matrix([...columns]);
+  const operator = solve(design.mmul(design.transpose()), design);
+  const slopes = operator.mmul(Matrix.columnVector(utility));
+  const spread = operator.mmul(covariance).mmul(operator.transpose());
+  return (weights) => {
+    const row = Matrix.rowVector(weights);
+    return { estimate: row.dot(slopes), se: Math.sqrt(Math.max(0, row.mmul(spread).dot(row))) };
+  };
+}
+
+function predictor(
+  terms: readonly CodedTerm[],
+  observed: readonly Levels[],
+  utility: Float64Array,
+  covariance: Matrix,
+): (levels: Levels) => Estimate {
+  const code = (levels: Levels): number[] => terms.flatMap((term) => coding(term.factors, levels));
+  const estimate = regress(
+    terms.flatMap((term) => term.columns),
+    utility,
+    covariance,
+  );
+  const mean = new Matrix(observed.map(code)).mean("column");
+  return (levels) => estimate(code(levels).map((entry, i) => entry - mean[i]));
+}

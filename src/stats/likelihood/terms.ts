@@ -1,0 +1,159 @@
+import {
+  BEST,
+  countLeading,
+  countTrailing,
+  type Dataset,
+  UNRANKED,
+  WORST,
+} from "../../core/dataset.ts";
+import { InputError } from "../../core/errors.ts";
+import { LIMITS } from "../../core/limits.ts";
+import type { LikelihoodSettings, PickModel } from "../settings.ts";
+
+/** In place of a row to skip. */
+export const NONE = -1;
+
+/**
+ * The pieces from which every log-likelihood here is summed. Arguments are rows of the dataset;
+ * a row's utility is u and its worth is g = exp(u). [from, to) is a run of rows.
+ */
+export interface Terms {
+  /** amount · u */
+  credit(row: number, amount: number): void;
+  /** weight · (share · u_a + (1 - share) · u_b - log(g_a + g_b)) */
+  pair(a: number, b: number, share: number, weight: number): void;
+  /** -weight · log Σ g^sign, over the rows but `skip` */
+  choice(from: number, to: number, skip: number, sign: 1 | -1, weight: number): void;
+  /** The choice from all the rows with sign 1, and from all but the first with sign -1 */
+  bestThenWorst(from: number, to: number): void;
+  /** -Σ log Σ g, over the first `depth` tails of the rows */
+  ranking(from: number, to: number, depth: number): void;
+  /** -log Σ g_i / g_j, over ordered pairs of different rows */
+  spread(from: number, to: number): void;
+  /** weight · the Plackett-Luce log-probability that `worst` is last of the rows but `skip` */
+  last(from: number, to: number, skip: number, worst: number, weight: number): void;
+}
+
+/** Spells out the log-likelihood of what the judge said about rows [from, to), none failed. */
+export function judgedTerms(
+  data: Dataset,
+  model: PickModel,
+  from: number,
+  to: number,
+  terms: Terms,
+): void {
+  if (to - from < 2) return;
+  if (to - from === 2 || data.outcome === "score") allPairs(data.value, from, to, terms);
+  else if (data.outcome === "rank") rankTerms(data.value, from, to, terms);
+  else pickTerms(data, model, from, to, terms);
+}
+
+/** Each failed run, in rows [judged, to), loses a pair to each run that succeeded. */
+export function forfeitTerms(
+  settings: LikelihoodSettings,
+  from: number,
+  judged: number,
+  to: number,
+  terms: Terms,
+): void {
+  const weight = settings.heavyForfeits ? 2 / (to - from) : 1 / (to - from - 1);
+  for (let winner = from; winner < judged; winner++) {
+    for (let loser = judged; loser < to; loser++) terms.pair(winner, loser, 1, weight);
+  }
+}
+
+/** The weight keeps a set of k from counting as k(k-1)/2 independent games. */
+function allPairs(value: Float64Array, from: number, to: number, terms: Terms): void {
+  const weight = 1 / (to - from - 1);
+  for (let a = from; a < to && value[a] !== UNRANKED; a++) {
+    for (let b = a + 1; b < to; b++) terms.pair(a, b, value[a] === value[b] ? 0.5 : 1, weight);
+  }
+}
+
+function rankTerms(value: Float64Array, from: number, to: number, terms: Terms): void {
+  const ranked = to - from - countTrailing(value, from, to, UNRANKED);
+  for (let row = from + 1; row < from + ranked; row++) {
+    if (value[row] !== value[row - 1]) continue;
+    allPairs(value, from, to, terms);
+    return;
+  }
+  const depth = Math.min(ranked, to - from - 1);
+  for (let row = from; row < from + depth; row++) terms.credit(row, 1);
+  terms.ranking(from, to, depth);
+}
+
+/**
+ * A pick of several identical outputs is the average over the ways of picking one of them, and a
+ * tie is a pick of all the rows as both best and worst.
+ */
+function pickTerms(data: Dataset, model: PickModel, from: number, to: number, terms: Terms): void {
+  const { value } = data;
+  const tie = value[from] === value[to - 1];
+  const bests = tie ? to - from : countLeading(value, from, to, BEST);
+  const picked = tie ? to - from : countTrailing(value, from, to, WORST);
+  const worsts = model === "best-only" ? 0 : picked;
+
+  if (model === "plackett-luce" && worsts > 0) {
+    firstAndLast(from, to, bests, worsts, terms);
+    return;
+  }
+  for (let row = from; row < from + bests; row++) terms.credit(row, 1 / bests);
+  for (let row = to - worsts; row < to; row++) terms.credit(row, -1 / worsts);
+  if (bests === 0 || worsts === 0) {
+    if (bests + worsts > 0) terms.choice(from, to, NONE, bests > 0 ? 1 : -1, 1);
+  } else if (model === "maxdiff") {
+    terms.spread(from, to);
+  } else if (tie || hasMergedRows(data, from, to)) {
+    // Best-first alone would penalise a config for merely differing from the rest.
+    halfInTurn(from, to, from, bests, 1, terms);
+    halfInTurn(from, to, to - worsts, worsts, -1, terms);
+  } else {
+    terms.bestThenWorst(from, to);
+  }
+}
+
+/** At half weight: one of the `count` rows at `first` is chosen from all, then the opposite from the rest. */
+function halfInTurn(
+  from: number,
+  to: number,
+  first: number,
+  count: number,
+  sign: 1 | -1,
+  terms: Terms,
+): void {
+  terms.choice(from, to, NONE, sign, 0.5);
+  for (let row = first; row < first + count; row++) {
+    terms.choice(from, to, row, sign === 1 ? -1 : 1, 0.5 / count);
+  }
+}
+
+function firstAndLast(from: number, to: number, bests: number, worsts: number, terms: Terms): void {
+  if (to - from > LIMITS.plackettLuceSetSize) {
+    throw new InputError(
+      "set-too-large",
+      `The plackett-luce model takes best-worst sets of up to ${LIMITS.plackettLuceSetSize}, and ` +
+        `one here has ${to - from}. Use --model sequential or maxdiff.`,
+    );
+  }
+  if (bests === 0) {
+    for (let worst = to - worsts; worst < to; worst++)
+      terms.last(from, to, NONE, worst, 1 / worsts);
+    return;
+  }
+  const ways = bests * (bests === to - from ? worsts - 1 : worsts);
+  terms.choice(from, to, NONE, 1, 1);
+  for (let best = from; best < from + bests; best++) {
+    terms.credit(best, 1 / bests);
+    for (let worst = to - worsts; worst < to; worst++) {
+      if (worst !== best) terms.last(from, to, best, worst, 1 / ways);
+    }
+  }
+}
+
+function hasMergedRows({ details: { group } }: Dataset, from: number, to: number): boolean {
+  if (group === undefined) return false;
+  for (let a = from; a < to; a++) {
+    for (let b = a + 1; b < to; b++) if (group[a] === group[b]) return true;
+  }
+  return false;
+}

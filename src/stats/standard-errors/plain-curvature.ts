@@ -1,0 +1,112 @@
+import type { Dataset } from "../../core/dataset.ts";
+import { LIMITS } from "../../core/limits.ts";
+import { forEachPair, type Triage } from "../likelihood/triage.ts";
+import type { CurvatureSum } from "./curvature-sum.ts";
+
+/** Sums what `SetCalculus` would give for a simple example straight into tables over configs. */
+class Tables {
+  readonly gradient: Float64Array;
+  /** For configs i and j, in either order: their link, and then the product of their scores. */
+  readonly cells: Float64Array;
+  private readonly config: Int32Array;
+  private readonly worth: Float64Array;
+  /** For rows a < b of the set at hand, the link is x[a]·y[b] + z[a]·z[b]. */
+  private readonly x = new Float64Array(LIMITS.setSize);
+  private readonly y = new Float64Array(LIMITS.setSize);
+  private readonly z = new Float64Array(LIMITS.setSize);
+  private readonly score = new Float64Array(LIMITS.setSize);
+
+  constructor(config: Int32Array, worth: Float64Array) {
+    this.config = config;
+    this.worth = worth;
+    this.gradient = new Float64Array(worth.length);
+    this.cells = new Float64Array(2 * worth.length ** 2);
+  }
+
+  pairs(i: number, j: number, share: number, count: number): void {
+    const { worth, gradient, cells } = this;
+    const chance = worth[i] / (worth[i] + worth[j]);
+    const surprise = share - chance;
+    const cell = 2 * (i * worth.length + j);
+    gradient[i] += count * surprise;
+    gradient[j] -= count * surprise;
+    cells[cell] += count * chance * (1 - chance);
+    cells[cell + 1] -= count * surprise * surprise;
+  }
+
+  bestThenWorst(from: number, size: number): void {
+    const { x, y, z, score, worth, config } = this;
+    let worths = 0;
+    let inverses = 0;
+    for (let a = 0; a < size; a++) {
+      x[a] = worth[config[from + a]];
+      z[a] = a === 0 ? 0 : 1 / x[a];
+      worths += x[a];
+      inverses += z[a];
+    }
+    for (let a = 0; a < size; a++) {
+      x[a] /= worths;
+      y[a] = x[a];
+      z[a] /= inverses;
+      score[a] = z[a] - x[a];
+    }
+    score[0] += 1;
+    score[size - 1] -= 1;
+    this.store(from, size);
+  }
+
+  ranking(from: number, size: number): void {
+    const { x, y, score, worth, config } = this;
+    let tail = 0;
+    for (let a = size - 1; a >= 0; a--) {
+      y[a] = worth[config[from + a]];
+      tail += y[a];
+      x[a] = 1 / tail;
+    }
+    // The last place is a choice of one from one, which adds nothing.
+    let exposure = 0;
+    let squares = 0;
+    for (let a = 0; a < size; a++) {
+      exposure += x[a];
+      squares += x[a] * x[a];
+      score[a] = 1 - y[a] * exposure;
+      x[a] = y[a] * squares;
+    }
+    this.store(from, size);
+  }
+
+  private store(from: number, size: number): void {
+    const { x, y, z, score, gradient, cells, config } = this;
+    for (let a = 0; a < size; a++) {
+      const i = config[from + a];
+      const xa = x[a];
+      const za = z[a];
+      const own = score[a];
+      gradient[i] += own;
+      for (let b = a + 1; b < size; b++) {
+        const cell = 2 * (i * gradient.length + config[from + b]);
+        cells[cell] += xa * y[b] + za * z[b];
+        cells[cell + 1] += own * score[b];
+      }
+    }
+  }
+}
+
+/** Adds all the examples but `rest` to `sum`. */
+export function addSimpleExamples(
+  { outcome, setStart, config }: Dataset,
+  examples: Triage,
+  worth: Float64Array,
+  sum: CurvatureSum,
+): void {
+  const tables = new Tables(config, worth);
+  forEachPair(examples, worth.length, (i, j, share, count) => tables.pairs(i, j, share, count));
+  const { plain } = examples;
+  for (let index = 0; index < plain.length; index++) {
+    const from = setStart[plain[index]];
+    const size = setStart[plain[index] + 1] - from;
+    if (outcome === "rank") tables.ranking(from, size);
+    else tables.bestThenWorst(from, size);
+  }
+  sum.addTables(tables.gradient, tables.cells);
+}
