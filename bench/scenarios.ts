@@ -88,7 +88,7 @@ export function simulate(
   for (const [example, sets] of plan.entries()) {
     const judge = world.example(strength, random);
     for (const configs of sets) {
-      const set = builder.addSet(sets.length > 1 ? String(example) : undefined);
+      const set = builder.addSet(builder.addExample(sets.length > 1 ? String(example) : undefined));
       for (const [i, row] of judge(configs).entries())
         builder.addRow(
           set,

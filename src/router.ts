@@ -1,11 +1,6 @@
 // `bestworst/router`, for production. It loads no Node built-in, native module or SDK.
-import {
-  POLICY_VERSION,
-  type Policy,
-  policySchema,
-  type Route,
-  segmentText,
-} from "./routing/policy.ts";
+import { segmentText } from "./core/segment-text.ts";
+import { POLICY_VERSION, type Policy, policySchema, type Route } from "./routing/policy.ts";
 
 export type { Policy };
 

@@ -49,14 +49,15 @@ export function calibrate(job: Job): Cell[] {
       );
       const decision = decide(evidence);
       const { deploy, verdicts } = decision;
-      const { utility: estimate, uncertainty } = evidence.perConfig;
+      const { estimate, uncertainty } = evidence.estimates;
       const top = Math.max(...utility);
       covered += utility.filter(
         (u, i) =>
           Math.abs(estimate[i] - u) <= z * Math.sqrt(uncertainty?.reported.variance[i] ?? 0),
       ).length;
       if (deploy !== null) deploys++;
-      if (deploy !== null && top - utility[deploy] > utilityGap(evidence.margin)) wrongDeploys++;
+      if (deploy !== null && top - utility[deploy] > utilityGap(evidence.estimates.margin))
+        wrongDeploys++;
       if (verdicts.get(utility.indexOf(top))?.verdict === "prune") bestPruned++;
       hasNulls = nullTerms.length > 0;
       if (

@@ -16,21 +16,12 @@ type Spec = Omit<Job, "truths">;
 const FACTORIAL = { world: "sequential", shape: "factorial" } as const;
 /** Each grid, with enough examples that most sweeps of even the slowest strategy decide. */
 const GRIDS = { "4x4x2x2": 40_000, "4x3x2": 12_000, "2x2x2": 5000 };
-const STRATEGIES: Strategy[] = ["random pairs", "random 5", "adaptive", "adaptive, steered"];
+const STRATEGIES: Strategy[] = ["random pairs", "random 5", "adaptive"];
 
-const CALLS: Spec[] = [
-  ...Object.entries(GRIDS).flatMap(([grid, examples]) =>
-    STRATEGIES.map((strategy) => ({ ...FACTORIAL, grid, strategy, examples })),
-  ),
-  { ...FACTORIAL, grid: "2x2x2", strategy: "adaptive, tighter", examples: 5000 },
-  {
-    world: "sequential",
-    shape: "slip",
-    grid: "2x2x2",
-    strategy: "adaptive, tighter",
-    examples: 5000,
-  },
-];
+const CALLS: Spec[] = Object.entries(GRIDS).flatMap(([grid, examples]) =>
+  STRATEGIES.map((strategy) => ({ ...FACTORIAL, grid, strategy, examples })),
+);
+
 const PROMISE: Spec[] = ["4x3x2", "2x2x2"].flatMap((grid) =>
   SCENARIOS.map((scenario) => ({
     ...scenario,

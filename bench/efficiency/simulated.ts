@@ -2,13 +2,13 @@ import { median, sample } from "simple-statistics";
 import { range } from "../../src/core/column.ts";
 import { seeded } from "../../src/core/random.ts";
 import { utilityGap } from "../../src/decide/margin.ts";
-import { DEFAULT_SETTINGS } from "../../src/decide/settings.ts";
+import { DEFAULT_SETTINGS, MIN_EXAMPLES } from "../../src/decide/settings.ts";
+import type { PlannedSet } from "../../src/sampling/plan.ts";
 import { type Oracle, Simulation } from "../../src/sampling/simulation.ts";
 import { gridOf, type Scenario, truthsOf } from "../scenarios.ts";
 import { WORLDS, type World } from "../worlds.ts";
 
-export type Strategy =
-  "adaptive" | "adaptive, steered" | "adaptive, tighter" | "random 5" | "random pairs";
+export type Strategy = "adaptive" | "random 5" | "random pairs";
 
 export interface Job extends Scenario {
   readonly grid: string;
@@ -39,13 +39,8 @@ export function sweepMany(job: Job): Row {
   const world: World = WORLDS[job.world];
   const truthOf = truthsOf(job, grid, job.limitExamples);
   const units = range(job.examples).map((example) => ({ example: String(example), repeat: 0 }));
-  // At confidence 0.9 the boundary for 8 configs is 2.72, which is still above Dunnett's value at 0.95.
-  const settings = {
-    ...DEFAULT_SETTINGS,
-    boundary: "sequential",
-    confidence: strategy === "adaptive, tighter" ? 0.9 : 0.95,
-  } as const;
-  // Where outputs can be shared, runs are made dear, so that the sampler does share them.
+  const settings = { ...DEFAULT_SETTINGS, boundary: "sequential" } as const;
+  // Where outputs can be shared, runs are made costly, so that the sampler does share them.
   const cost = world.setsPerExample > 1 ? { cost: 1 } : undefined;
 
   const sweeps = range(job.truths).map((seed) => {
@@ -59,26 +54,27 @@ export function sweepMany(job: Job): Row {
     };
     const sweep = new Simulation({ grid: grid.configs, outcome: world.outcome, settings, oracle });
     const everyone = range(grid.configs.length);
-    const decided = strategy.startsWith("adaptive")
-      ? sweep.adapt({
-          sampling: {
-            strategy: "adaptive",
-            setSize: 5,
-            seed,
-            repeats: 1,
-            setsPerExample: world.setsPerExample,
-          },
-          units,
-          steer: strategy === "adaptive, steered",
-        })
-      : sweep.follow(
-          (index) => ({
-            ...units[index],
-            catchUp: false,
-            configs: sample(everyone, strategy === "random 5" ? 5 : 2, random),
-          }),
-          job.examples,
-        );
+    const decided =
+      strategy === "adaptive"
+        ? sweep.adapt({
+            sampling: {
+              strategy: "adaptive",
+              setSize: 5,
+              seed,
+              repeats: 1,
+              setsPerExample: world.setsPerExample,
+            },
+            units,
+          })
+        : follow(
+            sweep,
+            (index) => ({
+              ...units[index],
+              catchUp: false,
+              configs: sample(everyone, strategy === "random 5" ? 5 : 2, random),
+            }),
+            job.examples,
+          );
 
     const { evidence, decision } = sweep.look();
     const truth = evidence.data.configs.map(
@@ -87,15 +83,16 @@ export function sweepMany(job: Job): Row {
     const top = Math.max(...truth);
     return {
       calls: sweep.planned.length,
-      runs: sweep.runs,
+      runs: runsOf(sweep),
       configsRun: truth.length,
       decided: Number(decided),
       wrongDeploys: Number(
-        decision.deploy !== null && top - truth[decision.deploy] > utilityGap(evidence.margin),
+        decision.deploy !== null &&
+          top - truth[decision.deploy] > utilityGap(evidence.estimates.margin),
       ),
       nearGridBest: Number(
         decision.deploy !== null &&
-          Math.max(...utility) - truth[decision.deploy] <= utilityGap(evidence.margin),
+          Math.max(...utility) - truth[decision.deploy] <= utilityGap(evidence.estimates.margin),
       ),
       bestPruned: Number(decision.verdicts.get(truth.indexOf(top))?.verdict === "prune"),
     };
@@ -118,4 +115,27 @@ export function sweepMany(job: Job): Row {
 /** Whether an error rate is over 5% by more than two binomial standard errors. */
 export function breaksPromise({ truths, wrongDeploys, bestPruned }: Row): boolean {
   return Math.max(wrongDeploys, bestPruned) > 0.05 + 2 * Math.sqrt((0.05 * 0.95) / truths);
+}
+
+/** The agent runs of a sweep. Sets on one run of an example share them. */
+export function runsOf({ planned }: Simulation): number {
+  const runs = planned.flatMap(({ example, repeat, configs }) =>
+    configs.map((config) => `${repeat} ${config} ${example}`),
+  );
+  return new Set(runs).size;
+}
+
+/** Takes sets from a fixed plan, looking each time that it grows by a tenth, until one gives a deploy. */
+export function follow(
+  sweep: Simulation,
+  plan: (index: number) => PlannedSet,
+  length: number,
+): boolean {
+  while (sweep.planned.length < length) {
+    const done = sweep.planned.length;
+    const count = done === 0 ? MIN_EXAMPLES : Math.max(10, Math.floor(done / 10));
+    sweep.judge(range(Math.min(count, length - done)).map((offset) => plan(done + offset)));
+    if (sweep.look().decision.deploy !== null) return true;
+  }
+  return false;
 }

@@ -1,7 +1,6 @@
 import { range } from "../../src/core/column.ts";
 import { seeded } from "../../src/core/random.ts";
 import { autoMargin, utilityGap } from "../../src/decide/margin.ts";
-import { Measurements } from "../../src/decide/measurements.ts";
 import { DEFAULT_SETTINGS } from "../../src/decide/settings.ts";
 import { gate } from "../../src/gate/gate.ts";
 import type { GateOutcome } from "../../src/gate/result.ts";
@@ -43,7 +42,7 @@ export function gateRates(job: Job): Record<GateOutcome, number> {
         data: simulate(grid, world, strength, plan, seeded("gate", JSON.stringify(job), run)),
         settings: { ...DEFAULT_SETTINGS, margin: job.margin ?? "auto" },
         pairs: [{ baseline: grid.configs[0].id, candidate: grid.configs[1].id }],
-        ...{ figures: new Measurements([]), examples: new Map(), warnings: [] },
+        ...{ examples: new Map(), warnings: [] },
       }).outcome,
   );
   const share = (wanted: GateOutcome): number =>

@@ -48,7 +48,7 @@ export function routeMany({ truth, examples, experiments }: Job): Row {
     const builder = new DatasetBuilder();
     for (const config of GRID.configs) builder.addConfig(config);
     for (const [example, [configs]] of plan.entries()) {
-      const set = builder.addSet(String(example));
+      const set = builder.addSet(builder.addExample(String(example)));
       const rows = WORLDS.sequential.example(utility[segmentOf[example]], random)(configs);
       for (const [place, { value }] of rows.entries()) builder.addRow(set, configs[place], value);
     }

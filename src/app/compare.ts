@@ -1,19 +1,19 @@
-import { z } from "zod";
 import { InputError } from "../core/errors.ts";
 import { quote } from "../core/words.ts";
-import { figuresOf } from "../decide/measurements.ts";
+import { analysisOf } from "../decide/options.ts";
 import { DEFAULT_SETTINGS } from "../decide/settings.ts";
 import { yesOrNo } from "../formats/rows.ts";
 import type { TableSource } from "../formats/table.ts";
 import { gate } from "../gate/gate.ts";
 import { toJunit } from "../gate/junit.ts";
+import { pairOf } from "../gate/options.ts";
 import { gateOutline } from "../gate/report.ts";
 import type { GateResult } from "../gate/result.ts";
 import { toText } from "../report/text.ts";
 import type { Design } from "../spec/schema.ts";
-import { type CompareOptions, pairOf } from "./compare-options.ts";
 import { formatOf, writeDocument, writeFile } from "./files.ts";
-import { analysisOf, controlOptions, flag, names, text } from "./options.ts";
+import type { CompareOptions } from "./options.ts";
+import { compareOptions } from "./options.ts";
 import { inputsOf, kindOf, readSource } from "./source.ts";
 
 const FORMATS = ["md", "xml", "html", "json"] as const;
@@ -27,16 +27,7 @@ export async function compare(
   source: TableSource | Design,
   options: CompareOptions,
 ): Promise<GateResult> {
-  const kind = await kindOf(source, options, {
-    any: {
-      baseline: text,
-      candidate: text,
-      undecided: z.enum(["pass", "fail"]).optional(),
-      out: names,
-      ...controlOptions,
-    },
-    design: { baselineLabel: text, candidateLabel: text, retryErrors: flag },
-  });
+  const kind = await kindOf(source, compareOptions, options);
   const inputs = [...(await inputsOf(source)), ...(options.more ?? [])];
   const outputs = (options.out ?? []).map((file) => ({
     file,
@@ -45,10 +36,7 @@ export async function compare(
   const found =
     kind === "table"
       ? await compareInTable(source as TableSource, options)
-      : await (await import("./compare-sweeps.ts")).compareSweeps(
-          source as string | Design,
-          options,
-        );
+      : await compareInStore(source as string | Design, options);
   const result = {
     ...found,
     passed:
@@ -79,7 +67,7 @@ async function compareInTable(
   options: CompareOptions,
 ): Promise<Omit<GateResult, "passed">> {
   const pair = pairOf(options);
-  const { data, warnings, fields, measured } = await readSource(source, options, {
+  const { data, warnings, fields } = await readSource(source, options, {
     optional: ["split", "mustPass"],
   });
   const examples = [...fields].map(([id, { split, mustPass = "" }]) => {
@@ -94,7 +82,6 @@ async function compareInTable(
     data,
     settings: { ...DEFAULT_SETTINGS, ...analysisOf(options) },
     pairs: [pair],
-    ...(measured ?? { figures: figuresOf(data, Object.values(pair)), metric: "score" }),
     examples: new Map(examples),
     warnings: warnings.map((warning) =>
       warning.code === "unfinished-log"
@@ -102,4 +89,17 @@ async function compareInTable(
         : warning,
     ),
   });
+}
+
+async function compareInStore(
+  design: string | Design,
+  options: CompareOptions,
+): Promise<Omit<GateResult, "passed">> {
+  const [{ withProject }, { compareSweeps }] = await Promise.all([
+    import("./project.ts"),
+    import("../gate/sweeps.ts"),
+  ]);
+  return withProject(design, options, ({ store, current }) =>
+    compareSweeps(store, current, options),
+  );
 }

@@ -1,19 +1,27 @@
-import { mkdirSync, statSync, writeFileSync } from "node:fs";
+import { closeSync, mkdirSync, openSync, statSync, writeFileSync } from "node:fs";
 import { dirname, extname, resolve } from "node:path";
-import { InputError } from "../core/errors.ts";
+import { badOption } from "../core/errors.ts";
 import { listOf } from "../core/words.ts";
 import { fileError } from "../formats/text.ts";
 import type { Document } from "../report/document.ts";
 import { toMarkdown } from "../report/markdown.ts";
 
 /** Writes a file, and any folders that it needs. With `wx`, one that is already there is an error. */
-export function writeFile(file: string, text: string, flag: "w" | "wx" = "w"): void {
+export function writeFile(
+  file: string,
+  text: string | Iterable<string>,
+  flag: "w" | "wx" = "w",
+): void {
+  let descriptor: number | undefined;
   try {
     // Node never returns from making a relative path in a working directory that was deleted.
     mkdirSync(resolve(dirname(file)), { recursive: true });
-    writeFileSync(file, text, { flag });
+    descriptor = openSync(file, flag);
+    for (const piece of typeof text === "string" ? [text] : text) writeFileSync(descriptor, piece);
   } catch (error) {
-    throw fileError(error, file);
+    throw (error as NodeJS.ErrnoException).syscall ? fileError(error, file) : error;
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
   }
 }
 
@@ -32,7 +40,7 @@ export function formatOf<Format extends string>(
       6,
       "or",
     );
-    throw new InputError("bad-option", `${flag} must name a file ending in ${endings}.`);
+    throw badOption(`${flag} must name a file ending in ${endings}.`);
   }
   refuseToOverwrite(file, inputs);
   return format;
@@ -40,11 +48,7 @@ export function formatOf<Format extends string>(
 
 export function refuseToOverwrite(file: string, inputs: readonly unknown[]): void {
   if (inputs.some((input) => typeof input === "string" && isSameFile(input, file)))
-    throw new InputError(
-      "bad-option",
-      "This is an input, and would be overwritten. Name another file.",
-      { file },
-    );
+    throw badOption("This is an input, and would be overwritten. Name another file.", { file });
 }
 
 function isSameFile(a: string, b: string): boolean {

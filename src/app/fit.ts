@@ -1,23 +1,16 @@
 import { InputError } from "../core/errors.ts";
 import { quote } from "../core/words.ts";
 import { analyse } from "../decide/analyse.ts";
+import { analysisOf } from "../decide/options.ts";
 import type { Result } from "../decide/result.ts";
 import { DEFAULT_SETTINGS } from "../decide/settings.ts";
 import { readJudgments, segmentationIn } from "../formats/judgments.ts";
 import type { TableSource } from "../formats/table.ts";
 import type { Design } from "../spec/schema.ts";
 import { agreement } from "../stats/bias/agreement.ts";
-import { analysisOf, text } from "./options.ts";
-import { kindOf, readSource, type SourceOptions, segmentOption, tableSource } from "./source.ts";
-
-export interface FitOptions extends SourceOptions {
-  /** Another judge's judgments of the same sets, to measure agreement with. They are not fitted. */
-  readonly against?: TableSource;
-  /** A new file for what to test next: sets as .csv for judgments, a smaller .yaml for a design. */
-  readonly next?: string;
-  /** Fields of the examples, or columns of a file, to rank the configs by as well. */
-  readonly segment?: readonly string[];
-}
+import type { FitOptions } from "./options.ts";
+import { fitOptions } from "./options.ts";
+import { kindOf, readSource } from "./source.ts";
 
 /**
  * Analyses judgments, and calls nothing.
@@ -26,10 +19,7 @@ export interface FitOptions extends SourceOptions {
  * @throws InputError
  */
 export async function fit(source: TableSource | Design, options: FitOptions = {}): Promise<Result> {
-  const kind = await kindOf(source, options, {
-    any: { next: text, segment: segmentOption.optional() },
-    table: { against: tableSource.optional() },
-  });
+  const kind = await kindOf(source, fitOptions, options);
   return kind === "table"
     ? fitTable(source as TableSource, options)
     : fitSweep(source as string | Design, options);
@@ -39,7 +29,7 @@ async function fitTable(source: TableSource, options: FitOptions): Promise<Resul
   const settings = { ...DEFAULT_SETTINGS, ...analysisOf(options) };
   const { segment } = options;
   const judgments = await readSource(source, options, { required: segment });
-  const { data, warnings, measured } = judgments;
+  const { data, warnings } = judgments;
   const { against } = options;
   const second = against === undefined ? undefined : await readJudgments([against], options);
   const analysed = analyse(data, settings, {
@@ -48,9 +38,6 @@ async function fitTable(source: TableSource, options: FitOptions): Promise<Resul
   });
   const result = {
     ...analysed,
-    configs: analysed.configs.map((config) =>
-      measured ? { ...config, metrics: measured.figures.metricMeans(config.id) } : config,
-    ),
     ...(options.next && {
       next: (await import("./next.ts")).writeNextSets(options.next, data, settings, options),
     }),
@@ -74,26 +61,22 @@ async function fitTable(source: TableSource, options: FitOptions): Promise<Resul
 }
 
 async function fitSweep(design: string | Design, options: FitOptions): Promise<Result> {
-  const [{ withStoredSweep }, { analyseSweep }] = await Promise.all([
-    import("./stored.ts"),
+  const [{ withSweep }, { analyseSweep }] = await Promise.all([
+    import("./project.ts"),
     import("../results/analyse.ts"),
   ]);
-  const { result, resolved } = await withStoredSweep(
-    design,
-    options,
-    ({ db, sweep, stopped, warnings }) => {
-      const { result } = analyseSweep(db, sweep, stopped, options, analysisOf(options));
-      const { plannedSets = 0, finishedSets = 0 } = result.sweep ?? {};
-      const message = `Only ${finishedSets} of the sweep's ${plannedSets} sets are finished. Run it again to carry on.`;
-      const unfinished =
-        finishedSets < plannedSets && !sweep.design.people ? [{ code: "unfinished", message }] : [];
-      return {
-        resolved: sweep.design,
-        result: { ...result, warnings: [...warnings, ...unfinished, ...result.warnings] },
-      };
-    },
-  );
+  const { result, stored } = await withSweep(design, options, (sweep, warnings) => {
+    const { result } = analyseSweep(sweep, options, analysisOf(options));
+    const { plannedSets = 0, finishedSets = 0 } = result.sweep ?? {};
+    const message = `Only ${finishedSets} of the sweep's ${plannedSets} sets are finished. Run it again to carry on.`;
+    const unfinished =
+      finishedSets < plannedSets && !sweep.design.people ? [{ code: "unfinished", message }] : [];
+    return {
+      stored: sweep.design,
+      result: { ...result, warnings: [...warnings, ...unfinished, ...result.warnings] },
+    };
+  });
   if (options.next === undefined) return result;
   const { writeNextDesign } = await import("./next.ts");
-  return { ...result, next: await writeNextDesign(options.next, design, resolved, result) };
+  return { ...result, next: await writeNextDesign(options.next, design, stored, result) };
 }

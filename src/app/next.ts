@@ -3,12 +3,13 @@ import { stringify } from "csv-stringify/sync";
 import { parseDocument } from "yaml";
 import { range } from "../core/column.ts";
 import { type Dataset, setCount } from "../core/dataset.ts";
-import { InputError } from "../core/errors.ts";
+import { badOption } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
 import { plural } from "../core/words.ts";
 import type { Next, Result } from "../decide/result.ts";
 import type { AnalysisSettings } from "../decide/settings.ts";
-import { type ReadOptions, ROLES, type Role } from "../formats/judgment-columns.ts";
+import type { ReadOptions, Role } from "../formats/options.ts";
+import { ROLES } from "../formats/options.ts";
 import { inert } from "../formats/rows.ts";
 import { readWholeText } from "../formats/text.ts";
 import { nextBatch } from "../sampling/adaptive.ts";
@@ -18,6 +19,7 @@ import { writeFile } from "./files.ts";
 /** People take longer to ask than a model, so they get more at a time than an adaptive sweep does. */
 const BATCH = { least: 20, share: 0.25, most: 1000 };
 const MOST_UNTRIED = 4;
+const NOTHING = { file: null, advice: "There is nothing to test next, so no file was written." };
 
 /** Writes the sets most worth judging next, as a long file that the same options will read. */
 export function writeNextSets(
@@ -27,8 +29,7 @@ export function writeNextSets(
   options: ReadOptions,
 ): Next {
   if (!/\.csv$/i.test(file) || data.configs.length > LIMITS.denseConfigs) {
-    throw new InputError(
-      "bad-option",
+    throw badOption(
       `For a judgments file, --next names a .csv file and takes up to ${LIMITS.denseConfigs} configs.`,
     );
   }
@@ -59,8 +60,7 @@ export function writeNextSets(
     settings: { ...settings, boundary: "sequential" },
     batchSize: size,
   });
-  if (sets.length === 0)
-    return { file: null, advice: "There is nothing to test next, so no file was written." };
+  if (sets.length === 0) return NOTHING;
 
   const nameOf = (role: Role): string => options[role] ?? ROLES[role][0];
   const named = (Object.keys(ROLES) as Role[]).filter((role) => options[role] !== undefined);
@@ -113,8 +113,7 @@ export async function writeNextDesign(
     !/\.ya?ml$/i.test(file) ||
     dirname(resolve(file)) !== dirname(resolve(source))
   ) {
-    throw new InputError(
-      "bad-option",
+    throw badOption(
       "For a design file, --next names a .yaml file beside it, so that its paths still hold.",
     );
   }
@@ -129,8 +128,7 @@ export async function writeNextDesign(
     .filter(({ id, utility, se }) => live.has(id) && utility + se > bar)
     .slice(0, MOST_UNTRIED)
     .map(({ id }) => id);
-  if (survivors.length + untried.length < 2)
-    return { file: null, advice: "There is nothing to test next, so no file was written." };
+  if (survivors.length + untried.length < 2) return NOTHING;
   const document = parseDocument(await readWholeText(source));
   document.set("name", `${design.name}-next`);
   document.set("only", [

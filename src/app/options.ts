@@ -1,59 +1,91 @@
+// The options of the commands that draw on several features. The others are in each one's options.ts.
+
 import { z } from "zod";
-import { InputError } from "../core/errors.ts";
-import { defined } from "../core/json.ts";
-import { check, section } from "../core/schema.ts";
-import type { AnalysisSettings } from "../decide/settings.ts";
-import { analysisShape, decisionShape, onErrorSchema } from "../formats/analysis-schema.ts";
+import { controlOptions, stoppingOptions } from "../calls/controls.ts";
+import type { OptionsOf } from "../core/options.ts";
+import { callback, dollars, flag, names, option, required, text } from "../core/options.ts";
+import { analysisOptions } from "../decide/options.ts";
+import { encodingOption, readOptions, tableSource } from "../formats/options.ts";
+import { gateOptions } from "../gate/options.ts";
+import { judgeOption, storeOption, sweepOptions } from "../results/options.ts";
 
-/** Settings of the fit and the decision. They override the design's. */
-export type AnalysisOptions = Partial<AnalysisSettings>;
-
-/** Which stored sweep to use. */
-export interface SweepOptions {
-  /** Default: "default" for `run` and `plan`, and the label that ran last for the others. */
-  readonly label?: string;
-  /** Default: .bestworst/store.db beside the design. */
-  readonly store?: string;
-  /** Only the examples with this `split`. */
-  readonly split?: string;
-}
-
-export const text = z.string().min(1).optional();
-export const names = z.array(z.string().min(1)).optional();
-export const flag = z.boolean().optional();
-
-export const analysisOptions = {
-  ...analysisShape,
-  ...decisionShape,
-  onError: onErrorSchema.optional(),
-  boundary: z.enum(["fixed", "sequential"]).optional(),
-  retired: names,
+/** Of a command whose source is judgments, or a design's stored sweep. */
+const sourceOptions = {
+  ...readOptions,
+  ...encodingOption,
+  ...sweepOptions,
+  ...judgeOption,
+  ...analysisOptions,
+  /** More judgments, to read together with the first. */
+  more: z.array(tableSource).optional(),
 };
+export type SourceOptions = OptionsOf<typeof sourceOptions>;
 
-/** Of any command that makes paid calls. */
-export const controlOptions = {
-  maxCost: z.number().min(0).optional(),
-  concurrency: z.int().min(1).max(1024).optional(),
-  onProgress: z.function().optional(),
-  signal: z.instanceof(AbortSignal).optional(),
-  abandonSignal: z.instanceof(AbortSignal).optional(),
+export const fitOptions = {
+  against: option(tableSource, "<file>", "a second judge's file, to measure agreement with"),
+  segment: option(names.min(1), "<fields>", "also rank the configs within each value of these"),
+  next: option(text, "<file>", "write what to test next: sets as .csv, or a design as .yaml"),
+  ...sourceOptions,
 };
+export type FitOptions = OptionsOf<typeof fitOptions>;
 
-export const sweepOptions = { label: text, store: text, split: text };
+export const reportOptions = {
+  out: required(text, "<file>", "ending in .html, .md, .csv or .json"),
+  ...fitOptions,
+};
+export type ReportOptions = OptionsOf<typeof reportOptions>;
 
-/** An option's name on the command line. */
-export function flagOf(option: string): string {
-  return `--${option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
-}
+export const compareOptions = {
+  ...gateOptions,
+  out: option(
+    names,
+    { value: "<file>", repeats: true },
+    "also write .md, .xml (JUnit), .html or .json; may be repeated",
+  ),
+  ...sourceOptions,
+};
+export type CompareOptions = OptionsOf<typeof compareOptions>;
 
-export function checkOptions(shape: z.ZodRawShape, options: object): void {
-  const checked = check(section(shape), options, ([option]) => flagOf(String(option)));
-  if ("fault" in checked) throw new InputError("bad-option", checked.fault.message);
-}
+export const routeOptions = {
+  segment: required(
+    names.min(1),
+    "<fields>",
+    "the examples' fields, or a file's columns, to route by",
+  ),
+  out: option(text, "<file>", "the .json file to write the policy to"),
+  maxMeanCost: option(dollars, "<dollars>", "choose the best mix within this cost a request"),
+  report: option(text, "<file>", "also write .html, with charts, or .md"),
+  ...sourceOptions,
+};
+export type RouteOptions = OptionsOf<typeof routeOptions>;
 
-/** The analysis settings that these options set. */
-export function analysisOf(options: AnalysisOptions): AnalysisOptions {
-  return defined(
-    Object.fromEntries(Object.entries(options).filter(([name]) => name in analysisOptions)),
-  );
-}
+export const exportOptions = {
+  out: option(text, "<file>", "the CSV file to write (default: standard output)"),
+  outputs: flag("add a column with the outputs themselves"),
+  ...sweepOptions,
+  ...judgeOption,
+};
+export type ExportOptions = OptionsOf<typeof exportOptions>;
+
+export const viewOptions = {
+  ...storeOption,
+  label: option(text, "<label>", "the sweep to start on (default: the latest)"),
+  port: option(z.int().min(0).max(65_535), "<n>", "default: 4747; 0 for any free one"),
+  ...encodingOption,
+};
+export type ViewOptions = OptionsOf<typeof viewOptions>;
+
+export const workerOptions = {
+  queue: required(z.string(), "<url>", "the Redis URL that run is given"),
+  concurrency: controlOptions.concurrency,
+  lease: option(
+    z.number().min(1),
+    "<seconds>",
+    "how long it keeps its jobs if it falls silent (default: 30)",
+  ),
+  ...encodingOption,
+  /** Called once it is taking jobs, with the fingerprint of its checkout. */
+  onReady: callback<[fingerprint: string]>(),
+  ...stoppingOptions,
+};
+export type WorkerOptions = OptionsOf<typeof workerOptions>;

@@ -1,5 +1,5 @@
-import { z } from "zod";
-import { InputError } from "../core/errors.ts";
+import { badOption } from "../core/errors.ts";
+import { analysisOf } from "../decide/options.ts";
 import { DEFAULT_SETTINGS } from "../decide/settings.ts";
 import { segmentationIn } from "../formats/judgments.ts";
 import type { TableSource } from "../formats/table.ts";
@@ -8,37 +8,19 @@ import type { Routing } from "../routing/result.ts";
 import { decideRouting, type RoutingInput } from "../routing/routing.ts";
 import type { Design } from "../spec/schema.ts";
 import { formatOf, writeDocument, writeFile } from "./files.ts";
-import { analysisOf, text } from "./options.ts";
-import { inputsOf, kindOf, readSource, type SourceOptions, segmentOption } from "./source.ts";
-
-export interface RouteOptions extends SourceOptions {
-  /** Fields of the examples, or columns of a file. */
-  readonly segment: readonly string[];
-  /** Choose the best mix whose mean cost, in dollars a request, is within this. */
-  readonly maxMeanCost?: number;
-  /** The .json file to write the policy to. */
-  readonly out?: string;
-  /** A report to write, ending in .html or .md. */
-  readonly report?: string;
-}
+import type { RouteOptions } from "./options.ts";
+import { routeOptions } from "./options.ts";
+import { inputsOf, kindOf, readSource } from "./source.ts";
 
 /**
  * Learns which config to use for each segment, and calls nothing.
  * @throws InputError
  */
 export async function route(source: TableSource | Design, options: RouteOptions): Promise<Routing> {
-  const kind = await kindOf(source, options, {
-    any: {
-      segment: segmentOption,
-      maxMeanCost: z.number().min(0).optional(),
-      out: text,
-      report: text,
-    },
-  });
+  const kind = await kindOf(source, routeOptions, options);
   const { out, report, maxMeanCost, prefer } = options;
   if (maxMeanCost !== undefined && (prefer ?? "quality") !== "quality")
-    throw new InputError(
-      "bad-option",
+    throw badOption(
       "--max-mean-cost buys the most quality within a budget. Remove it, or --prefer.",
     );
   const inputs = [...(await inputsOf(source)), ...(options.more ?? [])];
@@ -68,26 +50,23 @@ async function fromTable(source: TableSource, options: RouteOptions): Promise<Ro
 }
 
 async function fromSweep(design: string | Design, options: RouteOptions): Promise<RoutingInput> {
-  const [{ withStoredSweep }, { gatherSweep }, { segmentationOf }] = await Promise.all([
-    import("./stored.ts"),
+  const [{ withSweep }, { gatherSweep }, { segmentationOf }] = await Promise.all([
+    import("./project.ts"),
     import("../results/gather.ts"),
     import("../results/segmentation.ts"),
   ]);
-  return withStoredSweep(design, options, ({ db, sweep, warnings }) => {
+  return withSweep(design, options, (sweep, warnings) => {
     const {
       data,
       settings,
       warnings: more,
-    } = gatherSweep(db, sweep, {
-      split: options.split,
-      overrides: analysisOf(options),
-    });
+    } = gatherSweep(sweep, { split: options.split, overrides: analysisOf(options) });
     return {
       data,
       settings,
-      segmentation: segmentationOf(db, sweep, options.segment),
+      segmentation: segmentationOf(sweep, options.segment),
       warnings: [...warnings, ...more],
-      factors: (sweep.design.settings as Pick<RoutingInput, "factors">).factors,
+      factors: sweep.design.settings.factors,
     };
   });
 }

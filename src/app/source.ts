@@ -1,79 +1,41 @@
-import { z } from "zod";
-import { InputError } from "../core/errors.ts";
+import type { z } from "zod";
+import { badOption } from "../core/errors.ts";
 import { isObject, tryParseJson } from "../core/json.ts";
 import { LIMITS } from "../core/limits.ts";
-import { type ReadOptions, ROLES } from "../formats/judgment-columns.ts";
+import { checkOptions, flagOf } from "../core/options.ts";
 import { readJudgments } from "../formats/judgments.ts";
+import { readOptions } from "../formats/options.ts";
 import type { Carried, Judgments } from "../formats/reading.ts";
 import type { TableSource } from "../formats/table.ts";
 import { readWholeText } from "../formats/text.ts";
+import { labelOptions } from "../gate/options.ts";
+import { judgeOption, sweepOptions } from "../results/options.ts";
 import type { Design } from "../spec/schema.ts";
-import {
-  type AnalysisOptions,
-  analysisOptions,
-  checkOptions,
-  flag,
-  flagOf,
-  names,
-  type SweepOptions,
-  sweepOptions,
-  text,
-} from "./options.ts";
+import type { SourceOptions } from "./options.ts";
 
-/** The options of a command whose source is judgments, or a design's stored sweep. */
-export interface SourceOptions extends AnalysisOptions, ReadOptions, SweepOptions {
-  /** More judgments, to read together with the first. */
-  readonly more?: readonly TableSource[];
-  /** For a sweep: use only this judge's, metric's or reviewer's verdicts; "people" for all reviewers. */
-  readonly judge?: string;
-}
-
-export const tableSource = z.union([z.string(), z.array(z.unknown())]);
-
-export const segmentOption = z.array(z.string().min(1)).min(1);
-
-const fileOptions = {
-  ...Object.fromEntries(Object.keys(ROLES).map((role) => [role, text])),
-  factors: names,
-  pattern: text,
-  drop: names,
-  skipInvalid: flag,
-  picks: z.enum(["name", "slot"]).optional(),
-  latencyUnit: z.enum(["ms", "s"]).optional(),
-  decimal: z.enum(["point", "comma"]).optional(),
-  more: z.array(tableSource).optional(),
+const ONLY_FOR = {
+  table: [...Object.keys(readOptions), "more", "against"],
+  design: [...Object.keys({ ...sweepOptions, ...judgeOption, ...labelOptions }), "retryErrors"],
 };
-
-/** A command's own options: for any source, for judgments only, and for a design only. */
-interface OwnOptions {
-  readonly any?: z.ZodRawShape;
-  readonly table?: z.ZodRawShape;
-  readonly design?: z.ZodRawShape;
-}
 
 /** Checks a command's options, and says what kind of source it was given. */
 export async function kindOf(
   source: TableSource | Design,
+  shape: z.ZodRawShape,
   options: object,
-  own: OwnOptions,
 ): Promise<"table" | "design"> {
-  const forTable = { ...fileOptions, ...own.table };
-  const forDesign = { ...sweepOptions, judge: text, ...own.design };
-  checkOptions(
-    { ...analysisOptions, ...forTable, ...forDesign, encoding: text, ...own.any },
-    options,
-  );
+  checkOptions(shape, options);
   const isTable =
     typeof source === "string" ? !(await isDesignFile(source)) : Array.isArray(source);
   const misplaced = Object.entries(options).find(
-    ([name, value]) => value !== undefined && name in (isTable ? forDesign : forTable),
+    ([name, value]) => value !== undefined && ONLY_FOR[isTable ? "design" : "table"].includes(name),
   );
   if (!misplaced) return isTable ? "table" : "design";
   const [meant, given] = isTable
     ? ["a design", "a judgments file"]
     : ["a judgments file, such as export writes", "a design"];
   const what = misplaced[0] === "more" ? "A second file" : flagOf(misplaced[0]);
-  throw new InputError("bad-option", `${what} is for ${meant}, and this is ${given}. Remove it.`);
+  throw badOption(`${what} is for ${meant}, and this is ${given}. Remove it.`);
 }
 
 /** The files that a source is made of, which no output may replace. */
@@ -99,8 +61,7 @@ export async function readSource(
 ): Promise<Judgments> {
   const judgments = await readJudgments([source, ...(options.more ?? [])], options, carried);
   if (options.maxErrorRate !== undefined && !judgments.recordsErrors)
-    throw new InputError(
-      "bad-option",
+    throw badOption(
       "--max-error-rate cannot be checked, since these judgments record no errors. Name the column with --error.",
     );
   const unchecked = (
@@ -109,7 +70,7 @@ export async function readSource(
       ["maxLatencyMs", "latencyMs", "latency"],
     ] as const
   )
-    .filter(([limit, detail]) => options[limit] !== undefined && !judgments.data.details[detail])
+    .filter(([limit, measure]) => options[limit] !== undefined && !judgments.data.runs[measure])
     .map(([limit, , role]) => ({
       code: "limit-unchecked",
       message: `${flagOf(limit)} cannot be checked, since these judgments record no ${role}. Name the column with --${role}.`,

@@ -6,8 +6,9 @@ import type { BatchResult } from "../providers/chat.ts";
 import { ConfigurationError, SpendLimitError, TransientError } from "../providers/faults.ts";
 import type { GradingTask } from "../providers/grading.ts";
 import type { BatchedAttempt, BatchRow, CallSource } from "../store/ledger.ts";
-import type { SweepContext } from "../sweep/context.ts";
+import type { Answers, JudgmentRow } from "../store/results.ts";
 import { judgmentRecord, problemOf } from "./records.ts";
+import type { CallSession } from "./session.ts";
 
 /** Well inside the provider's 100,000 requests and 256 MB. */
 const LARGEST = { requests: 10_000, bytes: 100 * 1024 ** 2 };
@@ -35,14 +36,16 @@ export function judgeSource({ name, fingerprint }: Judge): CallSource {
  * whose id never came back is looked for at the provider, and not paid for twice.
  */
 export class Batches {
-  private readonly context: SweepContext;
+  private readonly session: CallSession;
+  private readonly judgments: Answers<JudgmentRow>;
   private readonly deferred = new Map<Judge, Map<string, Deferred>>();
   private answered = 0;
   private fruitlessRounds = 0;
   private lastFault = new TransientError("A batch came back with no answers.", false);
 
-  constructor(context: SweepContext) {
-    this.context = context;
+  constructor(session: CallSession, judgments: Answers<JudgmentRow>) {
+    this.session = session;
+    this.judgments = judgments;
   }
 
   /** Queues a call for the next batch, and holds its cost against the budget. */
@@ -52,7 +55,7 @@ export class Batches {
     key: string,
     task: () => GradingTask,
   ): Promise<void> {
-    const { budget, stop } = this.context;
+    const { budget, stop } = this.session;
     const queue = this.deferred.get(judge) ?? new Map<string, Deferred>();
     this.deferred.set(judge, queue);
     if (queue.has(key)) return;
@@ -75,8 +78,8 @@ export class Batches {
   }
 
   /** Sends what is queued and waits for it. Resolves to whether another round is worth a try. */
-  async flush(): Promise<boolean> {
-    const { stop, caller } = this.context;
+  async flush(judges: readonly Judge[]): Promise<boolean> {
+    const { stop } = this.session;
     const queues = [...this.deferred].filter(([, queue]) => queue.size > 0);
     this.deferred.clear();
     if (queues.length === 0) return false;
@@ -85,10 +88,13 @@ export class Batches {
       for (const chunk of chunks([...queue.values()]))
         if (!stop.halted && judge.batch) await this.submit(judge, judge.batch, chunk);
     }
-    await this.collect();
+    await this.collect(judges);
     this.fruitlessRounds = this.answered > before ? 0 : this.fruitlessRounds + 1;
-    if (this.fruitlessRounds > 0 && !(await caller.backOff(this.lastFault, this.fruitlessRounds)))
-      stop.pull("provider", caller.gaveUp);
+    if (
+      this.fruitlessRounds > 0 &&
+      !(await this.session.backOff(this.lastFault, this.fruitlessRounds))
+    )
+      stop.pull("provider", this.session.gaveUp);
     return !stop.halted;
   }
 
@@ -97,7 +103,7 @@ export class Batches {
     route: BatchRoute,
     entries: readonly Deferred[],
   ): Promise<void> {
-    const { ledger, caller, stop, experiment } = this.context;
+    const { ledger, stop } = this.session;
     const client = await route.client();
     const requests = entries.map(({ task }) => route.request(task()).request);
     const { batch, attempts } = ledger.openBatch(judgeSource(judge), entries);
@@ -112,8 +118,8 @@ export class Batches {
       this.take(fault);
       // Give the provider a moment to list it, in case it did arrive.
       if (fault instanceof TransientError && fault.maybeBilled)
-        return stop.pause(experiment.settings.retry.delayMs);
-      this.writeOff(batch, caller.note(messageOf(fault)));
+        return stop.pause(this.session.retry.delayMs);
+      this.writeOff(batch, this.session.note(messageOf(fault)));
     }
   }
 
@@ -121,10 +127,10 @@ export class Batches {
    * Waits for every batch on record, this run's or an earlier one's, and stores its results.
    * @param mayGiveUp Whether a recent batch that the provider does not know may be paid for again.
    */
-  async collect(mayGiveUp = false): Promise<void> {
-    const { ledger, stop, budget, experiment } = this.context;
+  async collect(judges: readonly Judge[], mayGiveUp = false): Promise<void> {
+    const { ledger, stop, budget } = this.session;
     for (const batch of ledger.openBatches()) {
-      const routes = experiment.judges.filter((judge) => judge.batch);
+      const routes = judges.filter((judge) => judge.batch);
       const judge = routes.find(({ name }) => name === batch.judge) ?? routes[0];
       const route = judge?.batch;
       for (let attempt = 1; route && !stop.halted; attempt++) {
@@ -146,8 +152,8 @@ export class Batches {
             break;
           }
           this.take(fault);
-          if (!(await this.context.caller.backOff(this.lastFault, attempt)))
-            stop.pull("provider", this.context.caller.gaveUp);
+          if (!(await this.session.backOff(this.lastFault, attempt)))
+            stop.pull("provider", this.session.gaveUp);
         }
       }
     }
@@ -161,7 +167,7 @@ export class Batches {
     hasWorked: boolean,
     onContact: () => void,
   ): Promise<void> {
-    const { ledger, stop, notify } = this.context;
+    const { ledger, stop, notify } = this.session;
     const client = await route.client();
     const waiting = new Map(
       ledger.unansweredIn(batch.id).map((attempt) => [requestId(attempt), attempt]),
@@ -207,14 +213,14 @@ export class Batches {
     route: BatchRoute,
     isSetUpSound: boolean,
   ): void {
-    const { ledger, caller, view } = this.context;
+    const { ledger } = this.session;
     const fault = "error" in result ? route.explain(result.error) : undefined;
     if (
       fault instanceof TransientError ||
       (fault instanceof InputError && !(isSetUpSound && fault instanceof ConfigurationError)) ||
       fault instanceof SpendLimitError
     ) {
-      ledger.settle(id, "rejected", null, caller.note(fault.message));
+      ledger.settle(id, "rejected", null, this.session.note(fault.message));
       this.take(fault);
       return;
     }
@@ -222,23 +228,23 @@ export class Batches {
       "answered" in result
         ? route.read(result.answered, candidates)
         : { answer: { failure: "error", detail: messageOf(fault) } as const, cost: null };
-    const row = judgmentRecord(view.results.judgment(key), answer, (text) => caller.note(text));
+    const row = judgmentRecord(this.judgments.get(key), answer, this.session);
     ledger.settle(id, row.failure ? "failed" : "answered", cost, problemOf(row), () =>
-      view.results.saveJudgment(key, row),
+      this.judgments.save(key, row),
     );
     this.answered++;
   }
 
   private take(fault: unknown): void {
     if (fault instanceof InputError || fault instanceof SpendLimitError)
-      this.context.caller.stopFor(fault);
+      this.session.stopFor(fault);
     else
       this.lastFault =
         fault instanceof TransientError ? fault : new TransientError(messageOf(fault), false);
   }
 
   private writeOff(batch: number, why: string): void {
-    const { ledger } = this.context;
+    const { ledger } = this.session;
     for (const { id } of ledger.unansweredIn(batch)) ledger.settle(id, "rejected", null, why);
     ledger.closeBatch(batch);
   }

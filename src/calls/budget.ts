@@ -1,9 +1,12 @@
+import { InputError } from "../core/errors.ts";
+import { listOf, quote } from "../core/words.ts";
+import type { Plugin } from "../providers/call.ts";
 import type { CallSource, Ledger } from "../store/ledger.ts";
 
 /** Dollars set aside for a call in flight. */
 export interface Reservation {
   readonly amount: number;
-  /** Nothing was known of what this payer's calls cost. */
+  /** Nothing was known of what this source's calls cost. */
   readonly blind: boolean;
 }
 
@@ -11,7 +14,7 @@ const ROUNDING = 1e-9;
 
 /**
  * Keeps a label's spending under its cap. A call reserves the most that it is known to be able to
- * cost, or else the most that its payer's calls have cost. Only one call at a time goes out blind.
+ * cost, or else the most that its source's calls have cost. Only one call at a time goes out blind.
  */
 export class Budget {
   private readonly cap: number;
@@ -93,12 +96,12 @@ export class Budget {
     for (const wake of this.waiting.splice(0)) wake();
   }
 
-  /** Whether a call for this payer has ever been answered. */
+  /** Whether a call for this source has ever been answered. */
   knows(source: CallSource): boolean {
     return this.costliest.has(keyOf(source));
   }
 
-  /** Notes what one of a payer's calls cost. */
+  /** Notes what one of a source's calls cost. */
   learn(source: CallSource, dollars: number): void {
     for (const key of [keyOf(source), source.kind])
       this.costliest.set(key, Math.max(this.costliest.get(key) ?? 0, dollars));
@@ -107,4 +110,17 @@ export class Budget {
 
 function keyOf({ kind, name, version }: CallSource): string {
   return `${kind} ${version} ${name}`;
+}
+
+export function requirePrices(
+  plugins: readonly Pick<Plugin, "unpriced">[],
+  maxCost: number | undefined,
+): void {
+  const unpriced = [...new Set(plugins.flatMap((plugin) => plugin.unpriced ?? []))];
+  if (maxCost === undefined || unpriced.length === 0) return;
+  throw new InputError(
+    "unknown-price",
+    `A cost cap cannot be kept without a price for ${listOf(unpriced.map(quote))}. Add it to the ` +
+      `design, in dollars for a million tokens:\n  prices: { ${JSON.stringify(unpriced[0])}: { input: 3, output: 15 } }`,
+  );
 }

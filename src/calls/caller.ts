@@ -1,274 +1,153 @@
-import PQueue from "p-queue";
-import { InputError, messageOf } from "../core/errors.ts";
-import { abbreviate, duration, quote } from "../core/words.ts";
-import {
-  ConfigurationError,
-  faultOf,
-  type SpendLimitError,
-  TransientError,
-} from "../providers/faults.ts";
+import { setImmediate } from "node:timers/promises";
+import type { Stopped } from "../decide/result.ts";
+import type { BatchRoute, Judge } from "../judges/judge.ts";
+import type { GradingTask, Unusable } from "../providers/grading.ts";
 import type { DesignSettings } from "../spec/schema.ts";
-import type { CallSource, Ledger } from "../store/ledger.ts";
-import type { Budget } from "./budget.ts";
-import { type Executor, type Prepared, Timeout } from "./executor.ts";
-import type { StopController } from "./stop-controller.ts";
-
-/** How a call ended, when it ended by its own doing. */
-export type Answer<T> = ({ readonly value: T } | { readonly error: string }) & {
-  readonly cost: number | null;
-  readonly elapsedMs: number;
-};
-
-export interface Work<T> {
-  readonly source: CallSource;
-  /** The key of what it produces. */
-  readonly key: string;
-  readonly example: string;
-  readonly limits: { readonly timeoutMs?: number; readonly maxCallCost?: number };
-  /** Whether outlasting the default timeout is a provider's stall, and so worth a retry. */
-  readonly mayStall?: boolean;
-  readonly prepare: () => Prepared<T>;
-  /** Says what was wrong with an answer, if anything, and how to store it. */
-  readonly receive: (answer: Answer<T>) => {
-    readonly problem: string | null;
-    readonly save: () => void;
-  };
+import type { LabelRecord } from "../store/label.ts";
+import type { CallSource } from "../store/ledger.ts";
+import type { Answers, Asked } from "../store/results.ts";
+import type { Work } from "./attempts.ts";
+import { Attempts } from "./attempts.ts";
+import { Batches } from "./batches.ts";
+import type { Controls, Progress } from "./controls.ts";
+import type { Ending } from "./ending.ts";
+import type { Executor, Prepared } from "./executor.ts";
+import { performHere } from "./executor.ts";
+import type { Cleaner } from "./records.ts";
+import { isSettled, problemOf, replyOf } from "./records.ts";
+import { CallSession } from "./session.ts";
+/** A call for an answer that may come back unusable, and is then asked for again. */
+export interface Ask<T, Row extends Asked> extends Omit<Work<T | Unusable>, "prepare" | "receive"> {
+  readonly table: Answers<Row>;
+  /** @param truncations How many replies to it have been cut off. */
+  readonly prepare: (truncations: number) => Prepared<T | Unusable>;
+  readonly record: (before: Row | undefined, reply: T | Unusable, cleaner: Cleaner) => Row;
 }
 
 export interface CallerSettings extends Pick<DesignSettings, "concurrency" | "retry"> {
-  readonly executor: Executor;
-  readonly redact: (text: string) => string;
-  readonly notify: (message: string) => void;
-  /** Gives up on the calls in flight. */
-  readonly abandon?: AbortSignal;
+  /** Where calls are made. Default: in this process. */
+  readonly executor?: Executor;
+  readonly progress: () => Omit<Progress, "cost" | "message">;
 }
 
-const DEFAULT_TIMEOUT_MS = 600_000;
-const LONGEST_BACKOFF_MS = 60_000;
-/** A provider that asks for a longer wait than this is down, as far as this run goes. */
-const LONGEST_WAIT_MS = 900_000;
-const NOTE_CHARS = 2000;
-/** A wait this long is explained to the user. */
-const NOTICEABLE_WAIT_MS = 5000;
-/** Calls stuck on so many examples, with no answer in between, mean an outage. */
-const EXAMPLES_IN_OUTAGE = 3;
-/** Refusals on so many examples in a row, for a config or judge that has worked, mean that the set-up has broken. */
-const REFUSALS_TO_STOP = 5;
+/** So many failures in a row mean that the set-up is broken; after a success, five times as many do. */
+const FAILURES_TO_STOP = { run: 20, judge: 10, metric: 10, helper: Number.POSITIVE_INFINITY };
 
-/** Makes every call that may cost money: on record, within the budget, and again after a passing fault. */
+/** Makes every call that may cost money, for one label. */
 export class Caller {
-  private readonly queue: PQueue;
-  private readonly settings: CallerSettings;
-  private readonly ledger: Ledger;
-  private readonly budget: Budget;
-  private readonly stop: StopController;
-  /** For each kind of call, the examples that were given up on since its last answer. */
-  private readonly stuck = new Map<string, Set<string>>();
-  /** For each payer, the examples that were refused since its last answer. */
-  private readonly refusals = new Map<string, Set<string>>();
-  private closed = false;
-  private explainedUntil = 0;
-  private readonly inFlight = new Set<AbortController>();
-  /** The last fault that outlasted its retries. */
-  gaveUp: string | undefined;
+  readonly session: CallSession;
+  readonly batches: Batches;
+  private readonly attempts: Attempts;
+  private readonly signal: AbortSignal | undefined;
+  /** Work under way, by key, so that two who need one thing pay for it once. */
+  private readonly underWay = new Map<string, Promise<boolean>>();
+  /** The failures in a row of the runner, and of each judge and metric. */
+  private readonly streaks = new Map<string, { failures: number; allowed: number }>();
 
-  constructor(settings: CallerSettings, ledger: Ledger, budget: Budget, stop: StopController) {
-    this.queue = new PQueue({ concurrency: settings.concurrency });
-    this.settings = settings;
-    this.ledger = ledger;
-    this.budget = budget;
-    this.stop = stop;
-    settings.abandon?.addEventListener("abort", () => {
-      for (const controller of this.inFlight)
-        controller.abort(new TransientError("Abandoned.", true));
-    });
-  }
-
-  /** Resolves to whether the work was answered and stored. Judging goes first, so that sets get finished. */
-  call<T>(work: Work<T>): Promise<boolean> {
-    return this.queue.add(() => this.persist(work), {
-      priority: work.source.kind === "run" ? 0 : 1,
-    });
+  constructor({ ledger, results }: LabelRecord, settings: CallerSettings, controls: Controls) {
+    const executor: Executor = settings.executor ?? { perform: performHere };
+    const { progress } = settings;
+    const { concurrency = settings.concurrency, maxCost, abandonSignal, onProgress } = controls;
+    this.session = new CallSession(ledger, maxCost, settings.retry, (message) =>
+      onProgress?.({ ...progress(), cost: this.session.budget.spent, message }),
+    );
+    this.attempts = new Attempts(this.session, executor, concurrency, abandonSignal);
+    this.batches = new Batches(this.session, results.judgments);
+    this.signal = controls.signal;
+    executor.begin?.(this.session, (calls) => this.attempts.resize(controls.concurrency ?? calls));
   }
 
   /**
-   * Waits until a new call could start at once. Starting sets no sooner keeps few of them half
-   * done, so that little is left unjudged when the budget ends.
+   * Does `work`, which makes its calls through this, and says how that ended.
+   * @param work Resolves to its ending, or to undefined if it is not complete.
    */
-  async room(): Promise<void> {
-    const { queue, budget } = this;
-    while (queue.size + queue.pending >= queue.concurrency || budget.congested) {
-      await new Promise((freed) => queue.once("next", () => setImmediate(freed)));
+  async within(work: () => Promise<Stopped | undefined>): Promise<Ending> {
+    const { stop } = this.session;
+    const stopHeeding = stop.heed(this.signal);
+    const stopped = await work().finally(() => {
+      stopHeeding();
+      this.attempts.close();
+    });
+    if (stop.error) throw stop.error.thrown;
+    if (stopped) return { stopped };
+    return { stopped: stop.stopped ?? "provider", note: stop.note ?? this.session.gaveUp };
+  }
+
+  /** Starts on each item as soon as a call could go out, until something stops the work. */
+  async each<Item>(items: Iterable<Item>, work: (item: Item) => Promise<void>): Promise<void> {
+    const { stop, notify } = this.session;
+    const started = new Set<Promise<unknown>>();
+    for (const item of items) {
+      await this.attempts.room();
+      if (stop.stopped) break;
+      const working: Promise<unknown> = work(item)
+        .then(() => notify())
+        .catch((error: unknown) => stop.fail(error))
+        .finally(() => started.delete(working));
+      started.add(working);
+      await setImmediate(); // Calls that never wait would otherwise starve timers and signals.
     }
+    await Promise.all(started);
   }
 
-  /** Changes the most calls in flight. */
-  resize(concurrency: number): void {
-    this.queue.concurrency = concurrency;
+  /** Resolves to whether the work was answered and stored. */
+  call<T>(work: Work<T>): Promise<boolean> {
+    return this.once(work.key, () => this.attempts.call(work));
   }
 
-  private async persist<T>(work: Work<T>): Promise<boolean> {
-    const { stop } = this;
-    const { kind } = work.source;
-    const mayStart = (): boolean => !stop.halted && !(stop.stopped && kind === "run");
-    if (!mayStart()) return false;
-    const call = work.prepare();
-
-    const bill = { cost: null as number | null };
-    for (let attempt = 1; mayStart(); attempt++) {
-      const fault = await this.attempt(work, call, bill);
-      if (typeof fault === "boolean") return fault;
-      if (await this.backOff(fault, attempt)) continue;
-      this.gaveUp = `On example ${quote(work.example)}: ${this.gaveUp}`;
-      const stuck = (this.stuck.get(kind) ?? new Set()).add(work.example);
-      this.stuck.set(kind, stuck);
-      if (stuck.size >= EXAMPLES_IN_OUTAGE) stop.pull("provider", this.gaveUp);
-      return false;
-    }
-    return false;
-  }
-
-  /** Waits before another attempt, and says whether one is due. */
-  async backOff(fault: TransientError, attempt: number): Promise<boolean> {
-    const { attempts, delayMs } = this.settings.retry;
-    const wait =
-      fault.retryAfterMs ??
-      Math.min(LONGEST_BACKOFF_MS, delayMs * 2 ** (attempt - 1)) * (1 - Math.random() / 4);
-    if (attempt >= attempts || wait > LONGEST_WAIT_MS) {
-      const asked = wait > LONGEST_WAIT_MS ? `It asks for a wait of ${duration(wait)}. ` : "";
-      this.gaveUp = asked + this.note(fault.message);
-      return false;
-    }
-    if (wait >= NOTICEABLE_WAIT_MS && performance.now() > this.explainedUntil) {
-      this.explainedUntil = performance.now() + wait;
-      this.settings.notify(
-        `Waiting ${duration(wait)} before attempt ${attempt + 1} of ${attempts}: ${abbreviate(this.note(fault.message), 200)}`,
-      );
-    }
-    await this.stop.pause(wait);
-    return true;
-  }
-
-  /** Stops the sweep for a fault that waiting will not cure. */
-  stopFor(fault: InputError | SpendLimitError, where = ""): void {
-    const message = where + this.note(fault.message);
-    if (fault instanceof InputError) this.stop.fail(new InputError(fault.code, message));
-    else
-      this.stop.pull(
-        "provider",
-        `The provider's spend limit is reached; raise it or add credit. ${message}`,
-      );
-  }
-
-  /** After this, a call that outlived its timeout no longer writes to the store. */
-  close(): void {
-    this.closed = true;
-  }
-
-  note(text: string): string {
-    return abbreviate(this.settings.redact(text), NOTE_CHARS);
-  }
-
-  /** @param bill The cost of all attempts at this work. */
-  private async attempt<T>(
-    work: Work<T>,
-    call: Prepared<T>,
-    bill: { cost: number | null },
-  ): Promise<boolean | TransientError> {
-    const { ledger, budget, stop } = this;
-    const { source, limits } = work;
-    const { executor } = this.settings;
-    const adopted = executor.adopt?.(work.key);
-    const reservation = adopted
-      ? budget.resume(adopted.reserved)
-      : await budget.reserve(source, limits.maxCallCost ?? call.estimate?.most);
-    if (!reservation) stop.pull("budget");
-    if (!reservation) return false;
-    let cost: number | null = null;
-    let counted: number | undefined;
-    let keepsReservation = false;
-    try {
-      if (stop.halted) return false;
-      const open = (): number => ledger.open(source, work.key, work.example, reservation.amount);
-      const id = adopted?.id ?? (await ledger.commits.add(open));
-      const charge = (dollars: number): void => {
-        cost = (cost ?? 0) + dollars;
-        bill.cost = (bill.cost ?? 0) + dollars;
-        if (counted === undefined || this.closed) return;
-        ledger.chargeLate(id, cost);
-        budget.learn(source, cost);
-        budget.settle(reservation, cost - counted);
-        counted = cost;
-      };
-      const controller = new AbortController();
-      const timeoutMs = limits.timeoutMs ?? DEFAULT_TIMEOUT_MS;
-      this.inFlight.add(controller);
-      const ended = await executor.perform({
-        attempt: id,
-        key: work.key,
-        source,
-        call,
-        timeoutMs,
-        controller,
-        charge,
-      });
-      this.inFlight.delete(controller);
-      const { elapsedMs } = ended;
-      const thrown = "thrown" in ended ? ended.thrown : undefined;
-      if ("value" in ended) this.refusals.delete(`${source.kind} ${source.name}`);
-      const fault = "value" in ended ? null : this.faultIn(thrown, work);
-      const unanswered =
-        thrown instanceof Timeout || (fault instanceof TransientError && fault.maybeBilled);
-      keepsReservation = unanswered;
-      if (fault) {
-        ledger.settle(id, unanswered ? "unanswered" : "rejected", cost, this.note(fault.message));
-        executor.committed?.(id);
-        if (fault instanceof TransientError) return fault;
-        this.stopFor(
-          fault,
-          fault instanceof ConfigurationError
-            ? `For ${quote(source.name)} on example ${quote(work.example)}: `
-            : "",
-        );
-        return false;
+  /** Resolves to whether the answer is settled: it has come, or has been given up on. */
+  ask<T, Row extends Asked>(ask: Ask<T, Row>): boolean | Promise<boolean> {
+    const { source, key, table } = ask;
+    if (isSettled(table.get(key))) return true;
+    const work: Work<T | Unusable> = {
+      ...ask,
+      prepare: () => ask.prepare(table.get(key)?.truncations ?? 0),
+      receive: (answer) => {
+        const row = ask.record(table.get(key), replyOf(answer), this.session);
+        return { problem: problemOf(row), save: () => table.save(key, row) };
+      },
+    };
+    return this.once(key, async () => {
+      while (await this.attempts.call(work)) {
+        const asked = table.get(key);
+        if (!asked || !isSettled(asked)) continue;
+        this.watch(source, problemOf(asked));
+        return true;
       }
-      const outcome = "value" in ended ? ended : { error: this.note(messageOf(thrown)) };
-      const { problem, save } = work.receive({ ...outcome, cost: bill.cost, elapsedMs });
-      const state = unanswered ? "unanswered" : problem ? "failed" : "answered";
-      const settle = (): void =>
-        ledger.settle(id, state, cost, problem && this.note(problem), save);
-      // A call that timed out may report its cost at any moment, so it must not wait for a commit.
-      if (unanswered) settle();
-      else await ledger.commits.add(settle);
-      executor.committed?.(id);
-      keepsReservation ||= !problem && cost === null;
-      if (bill.cost !== null || !problem) budget.learn(source, bill.cost ?? 0);
-      this.stuck.delete(source.kind);
-      return true;
-    } finally {
-      counted = Math.max(cost ?? 0, keepsReservation ? reservation.amount : 0);
-      budget.settle(reservation, counted);
-    }
+      return false;
+    });
   }
 
-  /** Null if what a call threw is its own failure. */
-  private faultIn<T>(
-    thrown: unknown,
-    { source, example, limits, mayStall }: Work<T>,
-  ): ReturnType<typeof faultOf> {
-    if (thrown instanceof ConfigurationError && this.budget.knows(source)) {
-      const who = `${source.kind} ${source.name}`;
-      const refusals = (this.refusals.get(who) ?? new Set()).add(example);
-      this.refusals.set(who, refusals);
-      if (refusals.size >= REFUSALS_TO_STOP)
-        this.stop.suspectSetUp(
-          `Calls for ${quote(source.name)} went wrong on ${refusals.size} examples in a row. The last said: ${this.note(thrown.message)}`,
-        );
-      return null;
-    }
-    const stalled = thrown instanceof Timeout && mayStall && limits.timeoutMs === undefined;
-    // Ctrl-C also reaches whatever a module started, and that is no failure of its config.
-    const excused = stalled || this.stop.stopped === "interrupted";
-    return faultOf(thrown) ?? (excused ? new TransientError(messageOf(thrown), true) : null);
+  /** Queues a judge's call for the next of the `batches`, so it has no answer yet. */
+  defer(judge: Judge, route: BatchRoute, key: string, task: () => GradingTask): Promise<boolean> {
+    return this.once(key, () => this.batches.defer(judge, route, key, task).then(() => false));
+  }
+
+  /** Is told how each piece of work went, and stops a sweep that is paying for nothing. */
+  watch({ kind, name }: CallSource, problem: string | null): void {
+    const who = kind === "run" ? "the runner" : `the ${kind} ${name}`;
+    const streak = this.streaks.get(who) ?? { failures: 0, allowed: FAILURES_TO_STOP[kind] };
+    this.streaks.set(
+      who,
+      problem === null ? { failures: 0, allowed: 5 * FAILURES_TO_STOP[kind] } : streak,
+    );
+    if (problem === null || ++streak.failures < streak.allowed) return;
+    this.session.stop.suspectSetUp(
+      `${streak.failures} calls in a row to ${who} failed. The last said: ${problem}`,
+    );
+  }
+
+  /** An error here stops the work, but only after the other calls in flight have been stored. */
+  private once(key: string, work: () => Promise<boolean>): Promise<boolean> {
+    const started =
+      this.underWay.get(key) ??
+      work()
+        .catch((error: unknown) => {
+          this.session.stop.fail(error);
+          return false;
+        })
+        .finally(() => this.underWay.delete(key));
+    this.underWay.set(key, started);
+    return started;
   }
 }

@@ -4,7 +4,7 @@ import type { Call } from "../providers/call.ts";
 import type { GradingTask } from "../providers/grading.ts";
 import type { RunTask } from "../runners/runner.ts";
 import type { CallSource } from "../store/ledger.ts";
-import type { StopController } from "./stop-controller.ts";
+import type { CallSession } from "./session.ts";
 
 type Task = RunTask | GradingTask | MetricTask;
 
@@ -36,19 +36,10 @@ export type Ended<T> = ({ readonly value: T } | { readonly thrown: unknown }) & 
   readonly elapsedMs: number;
 };
 
-export interface Overseer {
-  readonly stop: StopController;
-  readonly notify: (message: string) => void;
-  /** Says how many calls can be made at once. */
-  readonly resize: (calls: number) => void;
-  /** Counts dollars that no call in flight accounts for. */
-  readonly count: (dollars: number) => void;
-}
-
 /** Where calls are made. Recording, budgeting and retrying them is the `Caller`'s job. */
 export interface Executor {
-  /** Called before the first call, with what it may need of the sweep. */
-  readonly begin?: (sweep: Overseer) => void;
+  /** Called before the first call. `resize` says how many calls can be made at once. */
+  readonly begin?: (session: CallSession, resize: (calls: number) => void) => void;
   /** An earlier process's attempt at this work that may still be answered. It is given only once. */
   readonly adopt?: (key: string) => { readonly id: number; readonly reserved: number } | undefined;
   readonly perform: <T>(job: Job<T>) => Promise<Ended<T>>;

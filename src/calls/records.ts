@@ -7,15 +7,17 @@ import { digest } from "../providers/fingerprint.ts";
 import type { Unusable } from "../providers/grading.ts";
 import type { RunResult } from "../runners/runner.ts";
 import type { Asked, JudgmentRow, NewOutput, ReplyRow, ScoreRow } from "../store/results.ts";
-import type { Answer } from "./caller.ts";
+import type { Answer } from "./attempts.ts";
 
 type Clean = (text: string) => string;
+
+/** `redact` blanks out keys, and `note` also cuts the text short. */
+export type Cleaner = Readonly<Record<"redact" | "note", Clean>>;
 
 /** A run's answer as it is stored. One that cannot be stored is a failed run. */
 export function outputRecord(
   answer: Answer<RunResult>,
-  redact: Clean,
-  note: Clean,
+  { redact, note }: Cleaner,
 ): Omit<NewOutput, "key" | "example" | "config" | "repeat"> {
   const run: RunResult = "value" in answer ? answer.value : { error: answer.error };
   const blank = {
@@ -73,8 +75,7 @@ export function outputRecord(
 export function storable(run: RunResult, redact: Clean): RunResult {
   const { output, usage, trace, error } = outputRecord(
     { value: run, cost: null, elapsedMs: 0 },
-    redact,
-    redact,
+    { redact, note: redact },
   );
   const [parsed, counts, steps] = [output, usage, trace].map((text) =>
     text === null ? undefined : JSON.parse(text),
@@ -100,7 +101,7 @@ function asked(before: Asked | undefined, reply: Judgment | Score | Unusable, no
 export function judgmentRecord(
   before: Asked | undefined,
   reply: Judgment | Unusable,
-  note: Clean,
+  { note }: Cleaner,
 ): JudgmentRow {
   const { best, worst } = "failure" in reply ? { best: null, worst: null } : reply;
   return { ...asked(before, reply, note), best, worst };
@@ -109,7 +110,7 @@ export function judgmentRecord(
 export function scoreRecord(
   before: Asked | undefined,
   reply: Score | Unusable,
-  note: Clean,
+  { note }: Cleaner,
 ): ScoreRow {
   return { ...asked(before, reply, note), value: "failure" in reply ? null : reply.value };
 }
@@ -117,8 +118,7 @@ export function scoreRecord(
 export function replyRecord(
   before: Asked | undefined,
   reply: { readonly fields: Fields } | Unusable,
-  redact: Clean,
-  note: Clean,
+  { redact, note }: Cleaner,
 ): ReplyRow {
   const isUsable = "fields" in reply;
   return {
@@ -129,4 +129,15 @@ export function replyRecord(
 
 export function problemOf({ failure, reason }: Asked): string | null {
   return failure && [failure, reason].filter(Boolean).join(": ");
+}
+
+/** How often a judge or metric is asked before its silence is accepted. */
+export const MAX_TRIES = 3;
+
+/** A refusal is not retried: the same question gets the same answer. */
+export function isSettled(asked: Asked | undefined): boolean {
+  return (
+    asked !== undefined &&
+    (asked.failure === null || asked.failure === "refused" || asked.tries >= MAX_TRIES)
+  );
 }

@@ -4,23 +4,8 @@ import { Command, CommanderError } from "commander";
 import { InputError } from "../core/errors.ts";
 import { redactor } from "../providers/secrets.ts";
 import { printable } from "../report/plain-text.ts";
-import { addCompare } from "./compare.ts";
-import { addExamplesCommands } from "./examples.ts";
-import { addExport } from "./export.ts";
-import { addFit } from "./fit.ts";
-import { addHistory } from "./history.ts";
-import { addInit } from "./init.ts";
-import { addMcp } from "./mcp.ts";
-import { addMonitor } from "./monitor.ts";
 import { EXIT, exitWhenFlushed } from "./output.ts";
-import { addPlan } from "./plan.ts";
-import { addReport } from "./report.ts";
-import { addRoute } from "./route.ts";
-import { addRun } from "./run.ts";
-import { addView } from "./view.ts";
-import { addWorker } from "./worker.ts";
 
-// Each command loads its own code when it runs, which keeps --help and --version quick.
 const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
 const program = new Command("bestworst")
   .description("Says which agent configuration to deploy, prune or test next.")
@@ -31,23 +16,8 @@ const program = new Command("bestworst")
     "after",
     "\nTo start:\n  bestworst init my-sweep\n  bestworst run my-sweep/design.yaml",
   );
-for (const add of [
-  addInit,
-  addPlan,
-  addRun,
-  addFit,
-  addReport,
-  addView,
-  addCompare,
-  addHistory,
-  addRoute,
-  addExport,
-  addExamplesCommands,
-  addMonitor,
-  addWorker,
-  addMcp,
-])
-  add(program);
+// Declaring the options takes longer than all else that --version does.
+if (process.argv[2] !== "--version") (await import("./commands.ts")).addCommands(program);
 
 function statusOf(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.badInput;

@@ -11,9 +11,6 @@ export const EXIT = {
   interrupted: 130,
 } as const;
 
-/** A command's options, with the one that every command has. */
-export type Flags<Options> = Options & { readonly json?: boolean };
-
 const writeToStdout = process.stdout.write.bind(process.stdout);
 
 export function print(text: string): void {

@@ -1,7 +1,7 @@
 import wrapAnsi from "wrap-ansi";
+import type { Progress } from "../calls/controls.ts";
 import { formatCount, listOf, money } from "../core/words.ts";
 import { printable } from "../report/plain-text.ts";
-import type { Progress } from "../sweep/execute.ts";
 
 const BAR_WIDTH = 30;
 const REDRAW_MS = { terminal: 100, log: 5000 };

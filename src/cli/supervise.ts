@@ -1,6 +1,6 @@
+import type { Controls } from "../calls/controls.ts";
 import { messageOf } from "../core/errors.ts";
 import { redactor } from "../providers/secrets.ts";
-import type { Controls } from "../sweep/execute.ts";
 import { EXIT, reserveStdout } from "./output.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;

@@ -22,10 +22,46 @@ export class Column<T extends Numbers> {
     this.data[this.length++] = value;
   }
 
+  at(index: number): number {
+    return this.data[index];
+  }
+
   /** A view of the values so far. */
   values(): T {
     return this.data.subarray(0, this.length) as T;
   }
+}
+
+/** Columns of numbers that few sources fill in. One takes no room until it is given a value. */
+export class OptionalColumns<Name extends string> {
+  private readonly columns = new Map<Name, Column<Float64Array>>();
+
+  /** Rows must be set in order. Those that are passed over hold NaN. */
+  set(name: Name, row: number, value: number | null | undefined): void {
+    if (typeof value === "number" && !Number.isNaN(value)) this.padded(name, row).push(value);
+  }
+
+  /** Undefined for a column that was never given a value. */
+  get(name: Name, rows: number): Float64Array | undefined {
+    return this.columns.has(name) ? this.padded(name, rows).values() : undefined;
+  }
+
+  private padded(name: Name, length: number): Column<Float64Array> {
+    let column = this.columns.get(name);
+    if (!column) {
+      column = new Column(Float64Array);
+      this.columns.set(name, column);
+    }
+    while (column.length < length) column.push(Number.NaN);
+    return column;
+  }
+}
+
+/** The values at these indices. */
+export function gather(values: ArrayLike<number>, indices: ArrayLike<number>): Float64Array {
+  const gathered = new Float64Array(indices.length);
+  for (let i = 0; i < indices.length; i++) gathered[i] = values[indices[i]];
+  return gathered;
 }
 
 export function range(length: number): number[] {
@@ -33,7 +69,7 @@ export function range(length: number): number[] {
 }
 
 /** Numbers keys from 0, in the order in which they are first seen. */
-export function indexIn(indices: Map<string, number>, key: string): number {
+export function indexIn<Key>(indices: Map<Key, number>, key: Key): number {
   const index = indices.get(key) ?? indices.size;
   if (index === indices.size) indices.set(key, index);
   return index;

@@ -1,8 +1,13 @@
-import { Column, groupByKey, range } from "./column.ts";
+import { Column, gather, groupByKey, OptionalColumns, range } from "./column.ts";
 import { type Config, type Dataset, DETAILS, type Detail, type Outcome } from "./dataset.ts";
+import { defined } from "./json.ts";
+import type { Run } from "./runs.ts";
+import type { ScoreNames } from "./runs-builder.ts";
+import { RunsBuilder, rowsAsRuns } from "./runs-builder.ts";
 import { byCodeUnit } from "./words.ts";
 
-export type RowDetails = Partial<Record<Detail, number | null>>;
+/** `run` is as `addRun` returned it. Either every row names one, or each is a run of its own. */
+export type RowDetails = Partial<Record<Detail | "run", number | null>>;
 
 /** The rows as they were added, for a check of one set. `rows` lists that set's. */
 export interface PendingSet {
@@ -20,16 +25,21 @@ export interface PendingSet {
  */
 export type SetCheck = (set: PendingSet) => Int32Array | null;
 
-/** Collects rows in any order and arranges them as a `Dataset`. */
+/** Collects runs and rows in any order, and arranges them as a `Dataset`. */
 export class DatasetBuilder {
   readonly configs: Config[] = [];
+  private readonly runs: RunsBuilder;
   private readonly exampleIndex = new Map<string, number>();
   private readonly exampleOfSet = new Column(Int32Array);
   private readonly setOfRow = new Column(Int32Array);
   private readonly config = new Column(Int32Array);
   private readonly value = new Column(Float64Array);
-  private readonly details: Partial<Record<Detail, Column<Float64Array>>> = {};
+  private readonly details = new OptionalColumns<keyof RowDetails>();
   private examples = 0;
+
+  constructor(scores: ScoreNames = {}) {
+    this.runs = new RunsBuilder(scores);
+  }
 
   get rowCount(): number {
     return this.value.length;
@@ -39,13 +49,18 @@ export class DatasetBuilder {
     return this.configs.push(config) - 1;
   }
 
-  /** Starts a set. Without an example's id, the set is an example of its own. */
-  addSet(exampleId?: string): number {
-    let example = exampleId === undefined ? undefined : this.exampleIndex.get(exampleId);
-    if (example === undefined) {
-      example = this.examples++;
-      if (exampleId !== undefined) this.exampleIndex.set(exampleId, example);
-    }
+  /** The number of the example with this id. Without an id, it is a new one. */
+  addExample(id?: string): number {
+    const known = id === undefined ? undefined : this.exampleIndex.get(id);
+    if (known === undefined && id !== undefined) this.exampleIndex.set(id, this.examples);
+    return known ?? this.examples++;
+  }
+
+  addRun(example: number, config: number, run: Run): number {
+    return this.runs.add(example, config, run);
+  }
+
+  addSet(example = this.addExample()): number {
     this.exampleOfSet.push(example);
     return this.exampleOfSet.length - 1;
   }
@@ -55,30 +70,23 @@ export class DatasetBuilder {
     this.config.push(config);
     this.value.push(value);
     if (details === undefined) return;
-    for (const name of DETAILS) this.setDetail(name, details[name] ?? Number.NaN);
+    for (const name of DETAILS) this.setDetail(name, details[name]);
+    this.setDetail("run", details.run);
   }
 
   /** Gives the row that was added last one detail. */
-  setDetail(name: Detail, value: number): void {
-    if (Number.isNaN(value)) return;
-    this.paddedDetail(name, this.rowCount - 1).push(value);
+  setDetail(name: keyof RowDetails, value: number | null | undefined): void {
+    this.details.set(name, this.rowCount - 1, value);
   }
 
-  private paddedDetail(name: Detail, length: number): Column<Float64Array> {
-    this.details[name] ??= new Column(Float64Array);
-    const column = this.details[name];
-    while (column.length < length) column.push(Number.NaN);
-    return column;
-  }
-
-  /** With a `check`, configs that are left in no set are left out too. */
+  /** With a `check`, the runs of the rows that it leaves out go too, as do configs left with no run. */
   build(outcome: Outcome, factors: readonly string[], check?: SetCheck): Dataset {
-    const names = DETAILS.filter((name) => this.details[name] !== undefined);
-    const details: Dataset["details"] = Object.fromEntries(
-      names.map((name) => [name, this.paddedDetail(name, this.rowCount).values()]),
+    const details: Dataset["details"] = defined(
+      Object.fromEntries(DETAILS.map((name) => [name, this.details.get(name, this.rowCount)])),
     );
     const config = this.config.values();
     const value = this.value.values();
+
     let byId = range(this.configs.length).sort((a, b) =>
       byCodeUnit(this.configs[a].id, this.configs[b].id),
     );
@@ -87,8 +95,7 @@ export class DatasetBuilder {
 
     const rowsOfSet = groupByKey(this.setOfRow.values(), this.exampleOfSet.length);
     const setsOfExample = groupByKey(this.exampleOfSet.values(), this.examples);
-    const ids = this.exampleIndex.size === this.examples ? [...this.exampleIndex.keys()] : null;
-    const exampleIds: string[] = [];
+    const judged = new Column(Int32Array, this.examples);
     const exampleStart = new Column(Int32Array, this.examples + 1);
     const setStart = new Column(Int32Array, this.exampleOfSet.length + 1);
     const source = new Int32Array(this.rowCount);
@@ -110,27 +117,41 @@ export class DatasetBuilder {
       }
       if (setStart.length === firstSet) continue;
       exampleStart.push(firstSet);
-      if (ids) exampleIds.push(ids[example]);
+      judged.push(example);
     }
     exampleStart.push(setStart.length);
     setStart.push(kept);
 
     const order = source.subarray(0, kept);
+    const runOfRow = this.details.get("run", this.rowCount) ?? new Float64Array();
+    const keptRuns = this.runs.remaining(runOfRow, order);
     if (check) {
       const used = new Uint8Array(byId.length);
       for (let i = 0; i < kept; i++) used[config[order[i]]] = 1;
+      for (const run of keptRuns) used[this.runs.configOf(run)] = 1;
       byId = byId.filter((original) => used[original]);
+
       for (const [index, original] of byId.entries()) place[original] = index;
     }
-    return {
+
+    const rows = {
       outcome,
-      factors,
-      configs: byId.map((original) => this.configs[original]),
-      exampleIds: ids && exampleIds,
       exampleStart: exampleStart.values(),
       setStart: setStart.values(),
       config: order.map((row) => place[config[row]]),
       value: gather(value, order),
+    };
+    const { examples, ...runs } =
+      this.runs.count > 0
+        ? this.runs.build(keptRuns, judged.values(), place, gather(runOfRow, order))
+        : { examples: judged.values(), runs: rowsAsRuns(rows) };
+    const ids = this.exampleIndex.size === this.examples ? [...this.exampleIndex.keys()] : null;
+    return {
+      ...rows,
+      ...runs,
+      factors,
+      configs: byId.map((original) => this.configs[original]),
+      exampleIds: ids && Array.from(examples, (example) => ids[example]),
       details: Object.fromEntries(
         Object.entries(details).map(([name, values]) => [name, gather(values, order)]),
       ),
@@ -160,10 +181,4 @@ function insertSorted(
     }
     target[hole] = row;
   }
-}
-
-function gather(values: Float64Array, order: Int32Array): Float64Array {
-  const gathered = new Float64Array(order.length);
-  for (let i = 0; i < order.length; i++) gathered[i] = values[order[i]];
-  return gathered;
 }

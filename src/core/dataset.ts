@@ -1,3 +1,5 @@
+import type { Runs } from "./runs.ts";
+
 export interface Config {
   /** The level names joined by "/", in factor order. */
   readonly id: string;
@@ -15,14 +17,14 @@ export const UNRANKED = Number.NEGATIVE_INFINITY;
 /** The value of a run that failed, and so was not shown. */
 export const FAILED = Number.NaN;
 
-/** What may be known about a row beside its value. */
-export const DETAILS = ["group", "position", "length", "score", "cost", "latencyMs"] as const;
+/** How a run was shown to the judge. */
+export const DETAILS = ["group", "position", "length"] as const;
 export type Detail = (typeof DETAILS)[number];
 
 /**
- * Judgments in flat arrays, whether they came from a file or from a sweep.
+ * Runs and their judgments in flat arrays, whether they came from a file or from a sweep.
  *
- * An example is a run of sets and a set is a run of rows. Within a set, rows are sorted from the
+ * An example has sets, and a set has a row for each run in it. Within a set, rows are sorted from the
  * highest value down, with failed runs last, and no config appears twice.
  */
 export interface Dataset {
@@ -30,8 +32,11 @@ export interface Dataset {
   readonly factors: readonly string[];
   /** Sorted by id. May hold configs that are in no set. */
   readonly configs: readonly Config[];
-  /** Null when the source did not name its examples. */
+  /** Null when the source did not name its examples. Those with runs and no set come last. */
   readonly exampleIds: readonly string[] | null;
+  readonly runs: Runs;
+  /** For each row, an index into `runs`. Absent when each row is a run of its own. */
+  readonly run?: Int32Array;
   /** Example e holds sets `exampleStart[e]` up to `exampleStart[e + 1]`. */
   readonly exampleStart: Int32Array;
   /** Set s holds rows `setStart[s]` up to `setStart[s + 1]`. */
@@ -45,7 +50,7 @@ export interface Dataset {
   readonly value: Float64Array;
   /**
    * For each row, NaN where unknown; a detail that no row has is absent. Rows of a set with the
-   * same `group` were shown as one candidate. Slots count from 1.
+   * same `group` were shown as one candidate. Positions count from 1.
    */
   readonly details: Readonly<Partial<Record<Detail, Float64Array>>>;
   /** For each row, a known bias of the judge, which `curvatureAt` adds to its utility. */
@@ -56,6 +61,12 @@ export function setCount(data: Dataset): number {
   return data.setStart.length - 1;
 }
 
+/** An example with no name of its own is known by its number. */
+export function exampleId({ exampleIds }: Dataset, example: number): string {
+  return exampleIds?.[example] ?? `#${example + 1}`;
+}
+
+/** The examples that have a set. */
 export function exampleCount(data: Dataset): number {
   return data.exampleStart.length - 1;
 }

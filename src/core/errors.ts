@@ -1,3 +1,5 @@
+import { quote, suggest } from "./words.ts";
+
 /** Where in a user's file a fault lies. */
 export interface Place {
   readonly file?: string;
@@ -20,6 +22,10 @@ export class InputError extends Error {
   }
 }
 
+export function badOption(message: string, place?: Place): InputError {
+  return new InputError("bad-option", message, place);
+}
+
 function describePlace({ file, line }: Place): string {
   if (file === undefined) return "";
   return line === undefined ? `${file}: ` : `${file}, line ${line}: `;
@@ -34,4 +40,20 @@ export interface Warning {
 export function messageOf(error: unknown): string {
   if (error instanceof Error) return error.message || error.name;
   return typeof error === "object" ? JSON.stringify(error) : String(error);
+}
+
+/** The index of the config with this id. `flag` is the option that named it, if one did. */
+export function requireConfig(
+  id: string,
+  ids: readonly string[],
+  flag?: string,
+  place?: Place,
+): number {
+  if (ids.includes(id)) return ids.indexOf(id);
+  const subject = flag ? `${flag} names ${quote(id)}, which` : quote(id);
+  throw new InputError(
+    "unknown-config",
+    `${subject} is no config here. ${suggest(id, ids)}`,
+    place,
+  );
 }

@@ -83,3 +83,7 @@ export function formatScore(score: number): string {
   const size = Math.abs(score);
   return size >= 1e6 ? score.toExponential(1) : score.toFixed(size >= 100 ? 0 : size >= 10 ? 1 : 3);
 }
+
+export function formatP(p: number): string {
+  return p < 0.001 ? "p < 0.001" : `p = ${Number(p.toPrecision(2))}`;
+}

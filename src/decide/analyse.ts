@@ -3,17 +3,18 @@ import type { Dataset } from "../core/dataset.ts";
 import type { Warning } from "../core/errors.ts";
 import { twoSidedZ } from "../stats/distributions.ts";
 import { chanceOfBest, rankIntervals } from "../stats/standard-errors/ranks.ts";
-import { decide, type FullDecision } from "./decide.ts";
+import { metricMeans } from "../stats/tally.ts";
+import { frontier, spreadOf } from "./costs.ts";
+import { decide } from "./decide.ts";
 import { type Evidence, gatherEvidence } from "./evidence.ts";
 import { explainFactors } from "./explanation.ts";
-import { frontier } from "./frontier.ts";
 import { moreExamples, reasonFor } from "./reasons.ts";
 import type { ConfigResult, Result, Segments } from "./result.ts";
 import { describeSegments, estimateSegments, partition, type Segmentation } from "./segments.ts";
 import type { AnalysisSettings } from "./settings.ts";
-import { spreadOf } from "./spread.ts";
 import { describeDecision } from "./summary.ts";
-import type { EvidenceWarning } from "./warnings.ts";
+import type { FullDecision } from "./verdicts.ts";
+import type { EvidenceWarning } from "./withholding.ts";
 
 /** The head-to-head matrix covers this many of the best configs. */
 const HEAD_TO_HEAD = 64;
@@ -34,7 +35,8 @@ export function analyse(
 ): Result {
   const evidence = gatherEvidence(data, settings);
   const decision = decide(evidence, warnings);
-  const { counts, perConfig } = evidence;
+  const { counts } = evidence;
+  const { perConfig, bias } = evidence.utilities;
   const { warnings: termWarnings, ...explanation } = explainFactors(evidence, decision, wholeGrid);
   const costFrontier = frontier(evidence, "meanCost");
   const configs = describeConfigs(evidence, decision, costFrontier);
@@ -56,7 +58,7 @@ export function analyse(
     frontier: { cost: ids(costFrontier), latency: ids(frontier(evidence, "medianLatencyMs")) },
     spread: { cost: spreadOf(data, "cost"), latency: spreadOf(data, "latencyMs") },
     headToHead: headToHead(evidence),
-    bias: evidence.bias,
+    bias,
     agreement: [],
     ...(segmentation && { segments: segmentsOf(evidence, decision, segmentation) }),
     warnings: [
@@ -89,16 +91,18 @@ function describeConfigs(
   costFrontier: readonly number[],
 ): ConfigResult[] {
   const { data, counts, compared, settings } = evidence;
-  const { utility, uncertainty } = evidence.perConfig;
+  const { utility, uncertainty } = evidence.utilities.perConfig;
   const z = twoSidedZ(settings.confidence);
   // Across groups that were never compared, there are no ranks and no best.
   const whole = uncertainty && compared.length === 1 ? uncertainty.guarded : null;
   const ranks = whole && rankIntervals(compared[0], utility, whole, settings.confidence);
   const pBest = whole && chanceOfBest(compared[0], utility, whole);
+  const metrics = metricMeans(data);
   const estimated = new Set(compared.flat());
   const order = [...estimated, ...range(data.configs.length).filter((i) => !estimated.has(i))];
   return order.map((i) => {
-    const { scored: _, ...plain } = counts.configs[i];
+    const { shown, examples, best, worst, meanScore, meanCost, medianLatencyMs, errorRate } =
+      counts.configs[i];
     const u = estimated.has(i) ? utility[i] : null;
     const se = u !== null && uncertainty ? Math.sqrt(uncertainty.reported.variance[i]) : null;
     return {
@@ -110,15 +114,20 @@ function describeConfigs(
       rankLower: ranks?.get(i)?.lower ?? null,
       rankUpper: ranks?.get(i)?.upper ?? null,
       pBest: pBest?.get(i) ?? null,
-      ...plain,
+      ...{ shown, examples, best, worst, meanScore, meanCost, medianLatencyMs, errorRate },
       verdict: decision.verdicts.get(i)?.verdict ?? null,
       reason: reasonFor(i, evidence, decision, costFrontier),
       moreExamples: moreExamples(i, evidence, decision),
+      ...(metrics && { metrics: metrics[i] }),
     };
   });
 }
 
-function headToHead({ data, compared, perConfig: { utility } }: Evidence): Result["headToHead"] {
+function headToHead({
+  data,
+  compared,
+  utilities: { estimate: utility },
+}: Evidence): Result["headToHead"] {
   const top = compared
     .flatMap((members, group) => members.map((config) => ({ config, group })))
     .slice(0, HEAD_TO_HEAD);

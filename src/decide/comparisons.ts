@@ -1,27 +1,13 @@
 import { dunnett } from "../stats/distributions.ts";
-import {
-  type Covariance,
-  errorOfDifference,
-  type Uncertainty,
-} from "../stats/standard-errors/covariance.ts";
-import type { ConfigTally } from "../stats/tally.ts";
-import { type DecisionSettings, examplesLacking } from "./settings.ts";
+import type { Covariance, Uncertainty } from "../stats/standard-errors/covariance.ts";
+import type { Bound } from "./estimators/estimator.ts";
+import type { Evidence } from "./evidence.ts";
+import { boundOn } from "./evidence.ts";
 
 /** The boundary that survives repeated looks at 95% confidence; see docs/methods.md. */
 const SEQUENTIAL_Z = 3.05;
 
-export interface Estimates {
-  readonly utility: Float64Array;
-  readonly errors: Uncertainty;
-}
-
-/** A limit on a rival's lead, which lies `halfWidth` beyond an estimate of it. */
-export interface Bound {
-  readonly value: number;
-  readonly halfWidth: number;
-}
-
-/** How one config stands against one rival, on the utility scale. */
+/** How one config stands against one rival, as a gap between their estimates. */
 export interface RivalLead {
   readonly rival: number;
   /** The rival's estimated lead. */
@@ -37,51 +23,42 @@ export interface RivalLead {
  * both need one of those bounds to fail, which is the promise.
  *
  * @param rivals Configs of one connected group.
- * @param fits The main fit, then any others. Each bound is the loosest that any of them gives.
  * @returns A function from one of the rivals to its comparisons with the others.
  */
 export function compareWithBest(
   rivals: readonly number[],
-  fits: readonly Estimates[],
-  tallies: readonly ConfigTally[],
-  settings: DecisionSettings,
+  evidence: Evidence,
+  { model }: Uncertainty,
 ): (config: number) => RivalLead[] {
-  const [main] = fits;
+  const {
+    settings,
+    counts,
+    estimates: { estimate },
+  } = evidence;
   const floor =
     settings.boundary === "fixed" ? 0 : sequentialBoundary(rivals.length, settings.confidence);
-  const critical = new Float64Array(main.utility.length);
-  for (const [config, correlation] of sharedCorrelations(rivals, main.errors.model)) {
+  const critical = new Float64Array(estimate.length);
+  for (const [config, correlation] of sharedCorrelations(rivals, model)) {
     critical[config] = Math.max(
       floor,
       dunnett(Math.max(1, rivals.length - 1), settings.confidence, correlation),
     );
   }
-  const bound = (config: number, rival: number, side: 1 | -1): Bound => {
-    if (examplesLacking(tallies[config]) + examplesLacking(tallies[rival]) > 0)
-      return { value: side * Number.POSITIVE_INFINITY, halfWidth: Number.POSITIVE_INFINITY };
-    // Errors from few examples are noisy. That shows when many rivals may each prune a config, so
-    // there the critical value is widened as Student's t would widen it.
-    const df = tallies[config].examples + tallies[rival].examples;
-    const z =
-      side === 1
-        ? critical[rival]
-        : critical[config] * (1 + (critical[config] ** 2 + 1) / (4 * df));
-    let loosest = { value: -side * Number.POSITIVE_INFINITY, halfWidth: 0 };
-    for (const { utility, errors } of fits) {
-      const halfWidth = z * errorOfDifference(errors.guarded, config, rival);
-      const value = utility[rival] - utility[config] + side * halfWidth;
-      if (side * value > side * loosest.value) loosest = { value, halfWidth };
-    }
-    return loosest;
+  // Standard errors from few examples are noisy. That shows when many rivals may each prune a
+  // config, so there the critical value is widened as Student's t would widen it.
+  const widened = (config: number, rival: number): number => {
+    const df = counts.configs[config].examples + counts.configs[rival].examples;
+    return critical[config] * (1 + (critical[config] ** 2 + 1) / (4 * df));
   };
+
   return (config) =>
     rivals
       .filter((rival) => rival !== config)
       .map((rival) => ({
         rival,
-        behind: main.utility[rival] - main.utility[config],
-        atMost: bound(config, rival, 1),
-        atLeast: bound(config, rival, -1),
+        behind: estimate[rival] - estimate[config],
+        atMost: boundOn(evidence, rival, config, critical[rival]),
+        atLeast: boundOn(evidence, rival, config, -widened(config, rival)),
       }));
 }
 
@@ -115,4 +92,9 @@ function sharedCorrelations(
       return [config, Math.min(0.5, Math.max(0, Math.round(mean * 10) / 10))];
     }),
   );
+}
+
+/** How many times the evidence would shrink a half-width into `room`, since it falls with the square root. */
+export function evidenceToFit(halfWidth: number, room: number): number {
+  return room > 0 ? (halfWidth / room) ** 2 : Number.POSITIVE_INFINITY;
 }

@@ -1,32 +1,19 @@
 import type { Evidence } from "./evidence.ts";
-import { decideVerdicts, type Verdicts } from "./verdicts.ts";
-import { type EvidenceWarning, reasonToWithhold, warningsAbout } from "./warnings.ts";
-
-export interface FullDecision extends Verdicts {
-  readonly warnings: readonly EvidenceWarning[];
-  /** Why nothing may be deployed or pruned, if so. */
-  readonly withheld: string | undefined;
-}
+import type { FullDecision } from "./verdicts.ts";
+import { decideVerdicts } from "./verdicts.ts";
+import { warningsAbout } from "./warnings.ts";
+import type { EvidenceWarning } from "./withholding.ts";
+import { reasonToWithhold } from "./withholding.ts";
 
 /** The verdicts that the evidence supports. */
 export function decide(
   evidence: Evidence,
   fromSource: readonly EvidenceWarning[] = [],
 ): FullDecision {
-  const { data, compared, retired, perConfig, counts, margin, settings } = evidence;
+  const { data } = evidence;
   const warnings = [...fromSource, ...warningsAbout(evidence)];
   const decision = (withheld: string | undefined): FullDecision => ({
-    ...decideVerdicts({
-      groups: compared.map((group) => group.filter((config) => !retired.has(config))),
-      fits: withheld
-        ? []
-        : [perConfig, ...evidence.sensitivityFits].flatMap(({ utility, uncertainty }) =>
-            uncertainty ? [{ utility, errors: uncertainty }] : [],
-          ),
-      tallies: counts.configs,
-      margin,
-      settings,
-    }),
+    ...decideVerdicts(evidence, withheld !== undefined),
     warnings,
     withheld,
   });

@@ -1,86 +1,53 @@
 import type { Dataset } from "../core/dataset.ts";
-import { InputError } from "../core/errors.ts";
-import { byCodeUnit, quote, suggest } from "../core/words.ts";
-import { examineJudge, type JudgeBias } from "../stats/bias/bias.ts";
-import { type Fitter, prepareFit, type UtilityFit } from "../stats/fit.ts";
-import type { Connectivity } from "../stats/graph.ts";
-import type { FitSettings } from "../stats/settings.ts";
+import { requireConfig } from "../core/errors.ts";
+import { byCodeUnit } from "../core/words.ts";
 import { type Tally, tally } from "../stats/tally.ts";
-import { autoMargin } from "./margin.ts";
+import type { Bound, Estimates, Estimator } from "./estimators/estimator.ts";
+import { unbounded } from "./estimators/estimator.ts";
+import type { Utilities } from "./estimators/wins.ts";
+import { byWins } from "./estimators/wins.ts";
 import type { AnalysisSettings } from "./settings.ts";
+import { examplesLacking } from "./settings.ts";
 
 /** What the data says, before anything is decided. */
-export interface Evidence extends Connectivity {
+export interface Evidence {
   readonly data: Dataset;
   readonly settings: AnalysisSettings;
   readonly counts: Tally;
-  readonly fit: Fitter;
-  readonly perConfig: UtilityFit;
-  /** Other defensible fits of the same data. Nothing counts as shown unless they show it too. */
-  readonly sensitivityFits: readonly UtilityFit[];
-  readonly bias: JudgeBias;
-  /** The groups of two or more configs, each best first. No other config has a utility. */
+  /** What verdicts rest on. */
+  readonly estimates: Estimates;
+  /** The fit in log-odds, which a result always reports. */
+  readonly utilities: Utilities;
+  /** The groups of two or more configs, each best first. No other config has an estimate. */
   readonly compared: readonly (readonly number[])[];
   readonly retired: ReadonlySet<number>;
-  /** In net preference. */
-  readonly margin: number;
+}
+
+export function estimatorFor(_data: Dataset, _settings: AnalysisSettings): Estimator {
+  return byWins;
 }
 
 export function gatherEvidence(data: Dataset, settings: AnalysisSettings): Evidence {
   const ids = data.configs.map((config) => config.id);
-  const retired = settings.retired.map((id) => {
-    if (ids.includes(id)) return ids.indexOf(id);
-    throw new InputError(
-      "unknown-config",
-      `--retired names ${quote(id)}, which is no config here. ${suggest(id, ids)}`,
-    );
-  });
+  const retired = settings.retired.map((id) => requireConfig(id, ids, "--retired"));
+
   const counts = tally(data, settings);
-  const { groups, unbounded, fit: plainFit } = prepareFit(data, settings);
-  const plain = plainFit();
-  const adjust = counts.judgments > 0 ? settings.adjust : [];
-  const {
-    bias,
-    fit: adjustedFit,
-    fitWithPositions,
-  } = examineJudge(data, settings, adjust, groups, plain);
-  const perConfig = adjustedFit?.() ?? plain;
-  const refit = (changes: Partial<FitSettings>): UtilityFit => {
-    const changed = { ...settings, ...changes };
-    const again = prepareFit(data, changed).fit();
-    return (adjustedFit && examineJudge(data, changed, adjust, groups, again).fit?.()) ?? again;
-  };
-  // A failure's lost pairs weigh less than a best pick, which flatters a brilliant but flaky config.
-  const hasForfeits =
-    data.outcome !== "score" &&
-    settings.onError === "worst" &&
-    counts.configs.some(({ errorRate }) => errorRate);
-  // A tight prior pulls every gap inside the margin, whatever the data says.
-  const hasTightPrior = settings.prior !== "none" && settings.prior < 1;
-  const sensitivityFits = [
-    ...(fitWithPositions ? [fitWithPositions()] : []),
-    ...(hasForfeits ? [refit({ heavyForfeits: true })] : []),
-    ...(hasTightPrior ? [refit({ prior: 1 })] : []),
-  ];
-  // Utilities that differ only by rounding are equal, and then the id decides.
-  const rounded = perConfig.utility.map((u) => Math.round(u * 1e7));
-  const compared = groups
+  const utilities = byWins.fit(data, settings, counts);
+  const estimator = estimatorFor(data, settings);
+  const estimates = estimator === byWins ? utilities : estimator.fit(data, settings, counts);
+
+  // Estimates that differ only by rounding are equal, and then the id decides.
+  const rounded = estimates.estimate.map((own) => Math.round(own * 1e7));
+  const compared = estimates.groups
     .filter((group) => group.length > 1)
     .map((group) =>
       group.toSorted((a, b) => rounded[b] - rounded[a] || byCodeUnit(ids[a], ids[b])),
     );
-  return {
-    data,
-    settings,
-    counts,
-    groups,
-    unbounded,
-    fit: adjustedFit ?? plainFit,
-    perConfig,
-    sensitivityFits,
-    bias,
-    compared,
-    retired: new Set(retired),
-    margin: settings.margin === "auto" ? autoMargin(counts.decisiveShare) : settings.margin,
-  };
+  return { data, settings, counts, estimates, utilities, compared, retired: new Set(retired) };
+}
+
+/** The estimator's bound on `a`'s lead over `b`, unless one was seen too seldom to show anything. */
+export function boundOn({ counts, estimates }: Evidence, a: number, b: number, z: number): Bound {
+  const isThin = examplesLacking(counts.configs[a]) + examplesLacking(counts.configs[b]) > 0;
+  return isThin ? unbounded(z) : estimates.bound(a, b, z);
 }

@@ -1,16 +1,15 @@
 import type { Warning } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
-import { listOf } from "../core/words.ts";
+import { formatP, listOf } from "../core/words.ts";
 import { holm } from "../stats/distributions.ts";
 import { cellsOf, type Levels } from "../stats/factors/coding.ts";
 import { type FactorialFit, type FactorTerm, fitFactorial } from "../stats/factors/factorial.ts";
-import type { FullDecision } from "./decide.ts";
 import type { Evidence } from "./evidence.ts";
 import type { EffectResult, Prediction, Result, TermResult } from "./result.ts";
 import { examplesLacking } from "./settings.ts";
 import { winRate } from "./summary.ts";
 import { summariseTerm } from "./term-words.ts";
-import { formatP } from "./warnings.ts";
+import type { FullDecision } from "./verdicts.ts";
 
 export type Explanation = Pick<Result, "terms" | "factorial" | "predictions" | "warnings">;
 
@@ -25,10 +24,11 @@ export function explainFactors(
   { withheld }: FullDecision,
   wholeGrid: boolean,
 ): Explanation {
-  const { data, settings, counts, perConfig } = evidence;
-  if (!perConfig.uncertainty?.guarded.matrix) return NOTHING;
+  const { data, settings, counts, utilities } = evidence;
+  if (!utilities.uncertainty?.guarded.matrix) return NOTHING;
   const fit = fitFactorial({
-    ...evidence,
+    ...utilities,
+    data,
     interactions: settings.interactions,
     clusters: settings.errors === "cluster" ? counts.examples : null,
   });

@@ -1,3 +1,5 @@
+import type { Scale } from "./estimators/estimator.ts";
+
 /** P(win) - P(lose) for a config that is ahead by this much utility. */
 export function netPreference(utilityGap: number): number {
   return Math.tanh(utilityGap / 2);
@@ -18,3 +20,5 @@ export function points(net: number): string {
   const amount = Number((net * 100).toFixed(Math.abs(net) < 0.0995 ? 1 : 0));
   return `${amount} ${amount === 1 ? "point" : "points"}`;
 }
+
+export const NET_PREFERENCE: Scale = { fromGap: netPreference, toGap: utilityGap, words: points };

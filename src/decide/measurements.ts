@@ -1,5 +1,6 @@
 import { mean, median } from "simple-statistics";
-import { type Dataset, exampleCount } from "../core/dataset.ts";
+import { type Dataset, exampleId } from "../core/dataset.ts";
+import { AGENT_FAILED } from "../core/runs.ts";
 import { fineDuration, formatScore, money, percent } from "../core/words.ts";
 import { pairedLead } from "../stats/paired.ts";
 import { rankShift } from "../stats/unpaired.ts";
@@ -11,7 +12,7 @@ export interface Measurement {
   readonly name: string;
 }
 
-/** How a figure moved, over the examples on which both sides have it. Latency is a median, and the rest are means. */
+/** How a measurement moved, over the examples on which both sides have it. Latency is a median, and the rest are means. */
 export interface Change extends Measurement {
   readonly baseline: number;
   readonly candidate: number;
@@ -23,84 +24,56 @@ export interface Change extends Measurement {
   readonly shown: "better" | "worse" | null;
 }
 
-interface Run {
-  readonly failed: boolean;
-  readonly cost?: number | null;
-  readonly latencyMs?: number | null;
-  readonly scores: readonly (number | null | undefined)[];
-}
-
-/** One config's values of one figure, by example. */
+/** One config's values of one measurement, by example. */
 export type Series = ReadonlyMap<string, readonly number[]>;
 
-/** Each config's figures on each example. */
+export const ERROR_RATE: Measurement = { kind: "errorRate", name: "errorRate" };
+
+/** The table of runs, read one config and one measurement at a time. */
 export class Measurements {
   readonly list: readonly Measurement[];
-  private readonly series = new Map<string, Map<string, number[]>[]>();
+  private readonly data: Dataset;
+  /** Each config's runs, with the id of each one's example. */
+  private readonly runsOf = new Map<string, [run: number, example: string][]>();
 
-  constructor(metrics: readonly string[]) {
+  constructor(data: Dataset) {
+    const { start, config, metrics, scoreName } = data.runs;
+    this.data = data;
     this.list = [
-      ...metrics.map((name) => ({ kind: "metric", name }) as const),
-      ...(["cost", "latencyMs", "errorRate"] as const).map((kind) => ({ kind, name: kind })),
+      ...[...(metrics?.keys() ?? [scoreName])].map((name) => ({ kind: "metric", name }) as const),
+      ...(["cost", "latencyMs"] as const).map((kind) => ({ kind, name: kind })),
+      ERROR_RATE,
     ];
-  }
-
-  add(config: string, example: string, { scores, cost, latencyMs, failed }: Run): void {
-    const own = this.series.get(config) ?? this.list.map(() => new Map<string, number[]>());
-    this.series.set(config, own);
-    for (const [index, value] of [...scores, cost, latencyMs, Number(failed)].entries())
-      if (Number.isFinite(value))
-        own[index].set(example, [...(own[index].get(example) ?? []), Number(value)]);
-  }
-
-  /** Each metric's mean over a config's runs. */
-  metricMeans(config: string): Record<string, number | null> {
-    const metrics = this.list.filter(({ kind }) => kind === "metric");
-    return Object.fromEntries(
-      metrics.map((measurement) => {
-        const values = [...this.of(config, measurement).values()].flat();
-        return [measurement.name, values.length > 0 ? mean(values) : null];
-      }),
-    );
+    for (const { id } of data.configs) this.runsOf.set(id, []);
+    for (let example = 0; example < start.length - 1; example++)
+      for (let run = start[example]; run < start[example + 1]; run++)
+        this.runsOf.get(data.configs[config[run]].id)?.push([run, exampleId(data, example)]);
   }
 
   of(config: string, { kind, name }: Measurement): Series {
-    const index = this.list.findIndex(
-      (measurement) => measurement.kind === kind && measurement.name === name,
-    );
-    return this.series.get(config)?.[index] ?? new Map();
+    const { runs } = this.data;
+    if (kind === "errorRate")
+      return this.series(config, (run) => Number(runs.status[run] === AGENT_FAILED));
+    const values = kind === "metric" ? (runs.metrics?.get(name) ?? runs.score) : runs[kind];
+    return this.series(config, (run) => values?.[run]);
   }
-}
 
-export function figuresOf(data: Dataset, configs: readonly string[]): Measurements {
-  const figures = new Measurements(["score"]);
-  const { exampleStart, setStart, value, details } = data;
-  const scores = data.outcome === "score" ? value : details.score;
-  for (let example = 0; example < exampleCount(data); example++) {
-    for (
-      let row = setStart[exampleStart[example]];
-      row < setStart[exampleStart[example + 1]];
-      row++
-    ) {
-      const { id } = data.configs[data.config[row]];
-      if (!configs.includes(id)) continue;
-      figures.add(id, exampleId(data, example), {
-        failed: Number.isNaN(value[row]),
-        cost: details.cost?.[row],
-        latencyMs: details.latencyMs?.[row],
-        scores: [scores?.[row]],
-      });
+  /** Of the metric that judges, or else the first. */
+  scores(config: string): Series {
+    return this.series(config, (run) => this.data.runs.score?.[run]);
+  }
+
+  private series(config: string, measure: (run: number) => number | undefined): Series {
+    const series = new Map<string, number[]>();
+    for (const [run, example] of this.runsOf.get(config) ?? []) {
+      const value = measure(run) ?? Number.NaN;
+      if (Number.isFinite(value)) series.set(example, [...(series.get(example) ?? []), value]);
     }
+    return series;
   }
-  return figures;
 }
 
-/** An example with no name of its own is known by its number. */
-export function exampleId({ exampleIds }: Dataset, example: number): string {
-  return exampleIds?.[example] ?? `#${example + 1}`;
-}
-
-/** A whole machine or provider can be a little slower or dearer on one day, on every example alike. */
+/** A whole machine or provider can be a little slower or costlier on one day, on every example alike. */
 const LEAST_CHANGE = { metric: 0, errorRate: 0, cost: 0.1, latencyMs: 0.25 };
 const LEAST_LATENCY_MS = 50;
 

@@ -1,8 +1,8 @@
 import { duration, formatCount, money, percent, plural } from "../core/words.ts";
-import type { FullDecision } from "./decide.ts";
+import { gapInWords } from "./estimators/estimator.ts";
 import type { Evidence } from "./evidence.ts";
-import { netPreference, points } from "./margin.ts";
 import { examplesLacking, MIN_EXAMPLES } from "./settings.ts";
+import type { FullDecision } from "./verdicts.ts";
 import { LIMITED, type Limit, unmeasuredLimit } from "./verdicts.ts";
 
 /** Past this, "more examples" is no advice: the gap is about the size of the margin. */
@@ -42,7 +42,7 @@ export function reasonFor(
   if (!verdict) {
     if (evidence.retired.has(config))
       return "No longer in the design; its judgments stay in the fit.";
-    return counts.configs[config].shown === 0
+    return counts.configs[config].runs === 0
       ? "Not run yet."
       : "Never compared with another config.";
   }
@@ -78,7 +78,7 @@ export function reasonFor(
           : `Within the margin of every rival, but ${id(decision.deploy)} is ${edge} config that is.`;
       const { trails } = verdict;
       if (!trails) return chosen;
-      return `${chosen} It is slightly worse than ${id(trails.rival)}, by about ${points(netPreference(trails.behind))}.`;
+      return `${chosen} It is slightly worse than ${id(trails.rival)}, by about ${gapInWords(evidence.estimates.scale, trails.behind)}.`;
     }
     case "open": {
       const rival = id(verdict.threat.rival);
@@ -101,8 +101,8 @@ export function reasonFor(
   }
 }
 
-function tradeOff(config: number, rival: number, behind: number, { counts }: Evidence): string {
-  const [own, theirs] = [config, rival].map((i) => counts.configs[i].meanCost);
+function tradeOff(config: number, rival: number, behind: number, evidence: Evidence): string {
+  const [own, theirs] = [config, rival].map((i) => evidence.counts.configs[i].meanCost);
   if (own === null || theirs === null || own >= theirs) return "";
-  return ` A trade-off: ${percent(1 - own / theirs)} cheaper, for about ${points(netPreference(behind))}.`;
+  return ` A trade-off: ${percent(1 - own / theirs)} cheaper, for about ${gapInWords(evidence.estimates.scale, behind)}.`;
 }

@@ -1,10 +1,11 @@
 import { range } from "../core/column.ts";
-import { type Dataset, exampleCount } from "../core/dataset.ts";
+import { type Dataset, exampleCount, exampleId } from "../core/dataset.ts";
 import { InputError } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
+import { most } from "../core/order.ts";
+import { segmentText } from "../core/segment-text.ts";
 import { onExamples } from "../core/subset.ts";
 import { byCodeUnit, formatCount, listOf, plural } from "../core/words.ts";
-import { segmentText } from "../routing/policy.ts";
 import { dunnett } from "../stats/distributions.ts";
 import { type Estimate, fitAlone, fitSegments } from "../stats/shrinkage.ts";
 import { errorOfDifference } from "../stats/standard-errors/covariance.ts";
@@ -12,10 +13,8 @@ import { type ConfigTally, tally } from "../stats/tally.ts";
 import { sequentialBoundary } from "./comparisons.ts";
 import type { Evidence } from "./evidence.ts";
 import { netPreference, points } from "./margin.ts";
-import { exampleId } from "./measurements.ts";
 import type { SegmentResult, Segments } from "./result.ts";
 import { examplesLacking, MIN_EXAMPLES } from "./settings.ts";
-import { most } from "./verdicts.ts";
 
 /** Which segment each example is in. */
 export interface Segmentation {
@@ -36,6 +35,8 @@ export interface Partition {
   readonly segments: readonly {
     readonly values: readonly string[];
     readonly examples: readonly number[];
+    /** Those that have runs, and no judgment. */
+    readonly unjudged: readonly number[];
   }[];
 }
 
@@ -59,13 +60,16 @@ export function partition(evidence: Evidence, { valuesOf }: Segmentation): Parti
       "cannot-segment",
       "Segments need two or more configs, all compared with each other. Run fit without --segment to see what is missing.",
     );
-  const found = new Map<string, { values: readonly string[]; examples: number[] }>();
-  for (const example of range(exampleCount(data))) {
+  const found = new Map<
+    string,
+    { values: readonly string[]; examples: number[]; unjudged: number[] }
+  >();
+  for (const example of range(data.runs.start.length - 1)) {
     const values = valuesOf(exampleId(data, example)).map(segmentText);
     const key = JSON.stringify(values);
-    const segment = found.get(key) ?? { values, examples: [] };
-    found.set(key, segment);
-    segment.examples.push(example);
+    const isJudged = example < exampleCount(data);
+    if (isJudged && !found.has(key)) found.set(key, { values, examples: [], unjudged: [] });
+    found.get(key)?.[isJudged ? "examples" : "unjudged"].push(example);
   }
   const size = data.configs.length;
   const limit =
@@ -90,7 +94,9 @@ export function partition(evidence: Evidence, { valuesOf }: Segmentation): Parti
 
 function offsetOf({
   data: { value, details },
-  bias: { position, length },
+  utilities: {
+    bias: { position, length },
+  },
 }: Evidence): Float64Array | undefined {
   if (!position?.adjusted && !length?.adjusted) return undefined;
   const slots = new Map(
@@ -111,15 +117,16 @@ export function estimateSegments(
   { evidence, data, segments: given }: Partition,
   examples: readonly (readonly number[])[] = given.map((segment) => segment.examples),
 ): SegmentEstimates {
-  const { settings, perConfig } = evidence;
-  const whole = onExamples(data, examples.flat());
-  const parts = examples.map((own) => onExamples(data, own));
+  const { settings, utilities } = evidence;
+  const own = examples.map((judged, index) => [...judged, ...given[index].unjudged]);
+  const whole = onExamples(data, own.flat());
+  const parts = own.map((part) => onExamples(data, part));
   const { overall, spread, segments } = fitSegments(
     whole,
     parts,
     settings,
-    evidence,
-    perConfig.utility,
+    utilities,
+    utilities.estimate,
   );
   const estimate = ({ utility, covariance }: Estimate, part: Dataset): SegmentEstimate => ({
     ...{ utility, covariance, examples: exampleCount(part) },
@@ -158,7 +165,7 @@ export function describeSegments(
     const isKnown = (config: number): boolean => examplesLacking(tallies[config]) === 0;
     const own =
       !isWithheld && examples.length >= MIN_EXAMPLES && isKnown(leader)
-        ? fitAlone(onExamples(data, examples), settings, evidence, utility)
+        ? fitAlone(onExamples(data, examples), settings, evidence.utilities, utility)
         : undefined;
     const ahead = rivals.filter(
       (config) =>

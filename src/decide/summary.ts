@@ -1,10 +1,9 @@
+import { isAtMost, most } from "../core/order.ts";
 import { formatScore, listOf, percent, plural } from "../core/words.ts";
 import type { ConfigTally } from "../stats/tally.ts";
-import type { FullDecision } from "./decide.ts";
 import type { Evidence } from "./evidence.ts";
-import { netPreference, points } from "./margin.ts";
 import type { Decision, Verdict } from "./result.ts";
-import { isAtMost, most } from "./verdicts.ts";
+import type { FullDecision } from "./verdicts.ts";
 
 /** The summary names the likeliest undecided config that saves this much, if any does. */
 const NOTABLE_SAVING = 0.1;
@@ -38,14 +37,14 @@ export function describeDecision(evidence: Evidence, decision: FullDecision): De
   });
 
   const facts = {
-    margin: evidence.margin,
+    margin: evidence.estimates.margin,
     confidence: settings.confidence,
     prefer: decision.prefer,
     boundary: settings.boundary,
     deploy: decision.deploy === null ? null : id(decision.deploy),
     leader: leader === null ? null : id(leader),
     leaderRisk: decision.leaderThreat
-      ? netPreference(Math.max(0, decision.leaderThreat.atMost.value))
+      ? evidence.estimates.scale.fromGap(Math.max(0, decision.leaderThreat.atMost.value))
       : null,
     reserve: withVerdict("reserve").map(id),
     prune: withVerdict("prune").map(id),
@@ -75,6 +74,7 @@ function summarise(
   decision: FullDecision,
 ): string {
   const { deploy, leader, leaderRisk, cheaper } = facts;
+  const { words } = evidence.estimates.scale;
   const id = (config: number): string => evidence.data.configs[config].id;
   if (evidence.data.configs.length === 1) return describeOnly(id(0), evidence.counts.configs[0]);
   if (decision.verdicts.size === 0) return "No decision: no two configs have been compared.";
@@ -97,7 +97,7 @@ function summarise(
     const trails = verdict?.because === "close" ? verdict.trails : undefined;
     return (
       `Deploy ${deploy}: with ${percent(facts.confidence)} confidence ${scope(evidence, decision)} is better ` +
-      `by more than about ${points(facts.margin)}` +
+      `by more than about ${words(facts.margin)}` +
       `${trails ? `, though ${id(trails.rival)} is slightly better` : ""}${saving}.`
     );
   }
@@ -111,14 +111,14 @@ function summarise(
   }
   return (
     `Deploy nothing yet: ${leader} leads, but shipping it today risks losing up to about ` +
-    `${points(leaderRisk)} to ${id(rival)}${saving}.`
+    `${words(leaderRisk)} to ${id(rival)}${saving}.`
   );
 }
 
-function describeOnly(id: string, { shown, meanScore, errorRate }: ConfigTally): string {
-  const failed = errorRate ? `, of which ${Math.round(errorRate * shown)} failed` : "";
+function describeOnly(id: string, { runs, failed, meanScore }: ConfigTally): string {
+  const failures = failed > 0 ? `, of which ${failed} failed` : "";
   const score = meanScore === null ? "" : `, and a mean score of ${formatScore(meanScore)}`;
-  return `No verdict, since ${id} is the only config. It has ${plural(shown, "run")}${failed}${score}.`;
+  return `No verdict, since ${id} is the only config. It has ${plural(runs, "run")}${failures}${score}.`;
 }
 
 /** Which configs a deploy speaks of, as the subject of "is better". */

@@ -1,9 +1,12 @@
+import { isAtMost, most } from "../core/order.ts";
 import type { ConfigTally } from "../stats/tally.ts";
-import { type Bound, compareWithBest, type Estimates, type RivalLead } from "./comparisons.ts";
-import { utilityGap } from "./margin.ts";
+import { compareWithBest, evidenceToFit, type RivalLead } from "./comparisons.ts";
+import type { Bound } from "./estimators/estimator.ts";
+import type { Evidence } from "./evidence.ts";
 import { type DecisionSettings, examplesLacking, type Preference } from "./settings.ts";
+import type { EvidenceWarning } from "./withholding.ts";
 
-/** A limit, and the figure of a config that it applies to. */
+/** A limit, and the measurement of a config that it applies to. */
 export const LIMITED = {
   maxCostPerRun: "meanCost",
   maxLatencyMs: "medianLatencyMs",
@@ -14,11 +17,7 @@ export type Limit = keyof typeof LIMITED;
 /** A config's verdict, with the facts behind it. */
 export type ConfigVerdict =
   | { readonly verdict: "prune"; readonly because: "limit"; readonly limit: Limit }
-  | {
-      readonly verdict: "prune";
-      readonly because: "far-behind" | "behind";
-      readonly by: RivalLead;
-    }
+  | { readonly verdict: "prune"; readonly because: "far-behind" | "behind"; readonly by: RivalLead }
   | {
       readonly verdict: "deploy" | "reserve";
       readonly because: "close";
@@ -36,70 +35,67 @@ export type ConfigVerdict =
   | { readonly verdict: "test-next"; readonly because: "unmeasured"; readonly limit: Limit }
   | { readonly verdict: "test-next"; readonly because: "withheld" | "apart" | "thin" };
 
-export interface Contest {
-  /** The configs that may get a verdict, best first within each connected group. */
-  readonly groups: readonly (readonly number[])[];
-  /** The main fit, then any second opinions. None when the evidence is not fit to deploy or prune on. */
-  readonly fits: readonly Estimates[];
-  readonly tallies: readonly ConfigTally[];
-  /** In net preference. */
-  readonly margin: number;
-  readonly settings: DecisionSettings;
-}
-
-export interface Verdicts {
+/** The verdicts on all the configs, with the facts behind them. A result's `Decision` sums it up. */
+export interface FullDecision {
   readonly verdicts: ReadonlyMap<number, ConfigVerdict>;
   readonly prefer: Preference;
+  /** What `prefer` weighs: a config's mean cost or median latency, or else 0. */
+  readonly price: (config: number) => number;
   readonly deploy: number | null;
   /** The best config within the limits, in each group that has one. */
   readonly leaders: readonly number[];
   /** The leader's least cleared rival, when there is one group. */
   readonly leaderThreat: RivalLead | undefined;
-}
-
-/** Sums taken in another order differ in the last place, and that is no difference in price. */
-export function isAtMost(a: number, b: number): boolean {
-  return a <= b + 1e-9 * Math.abs(b);
+  readonly warnings: readonly EvidenceWarning[];
+  /** Why nothing may be deployed or pruned, if so. */
+  readonly withheld: string | undefined;
 }
 
 function limitsIn(settings: DecisionSettings): Limit[] {
   return (Object.keys(LIMITED) as Limit[]).filter((limit) => settings[limit] !== undefined);
 }
 
-/** A limit that is set, and whose figure is unknown for this config. */
+/** A limit that is set, and whose measurement is unknown for this config. */
 export function unmeasuredLimit(tally: ConfigTally, settings: DecisionSettings): Limit | undefined {
   return limitsIn(settings).find((limit) => tally[LIMITED[limit]] === null);
 }
 
-export function decideVerdicts(contest: Contest): Verdicts {
-  const { fits, tallies, settings } = contest;
+/** @param isWithheld Whether the evidence is unfit to deploy or prune on. */
+export function decideVerdicts(
+  evidence: Evidence,
+  isWithheld: boolean,
+): Omit<FullDecision, "warnings" | "withheld"> {
+  const { settings, estimates, compared, retired } = evidence;
+  const tallies = evidence.counts.configs;
+  const uncertainty = isWithheld ? null : estimates.uncertainty;
+  const competing = compared.map((group) => group.filter((config) => !retired.has(config)));
   const verdicts = new Map<number, ConfigVerdict>();
   const limits = limitsIn(settings);
   const broken = (config: number): Limit | undefined =>
     limits.find((limit) => !isAtMost(tallies[config][LIMITED[limit]] ?? 0, settings[limit] ?? 0));
-  const groups = contest.groups
+  const groups = competing
     .map((group) => group.filter((config) => !broken(config)))
     .filter((group) => group.length > 0);
   const { prefer, price } = pricing(groups.flat(), tallies, settings.prefer);
   const leaders = groups.map((group) => group[0]);
 
-  for (const config of contest.groups.flat()) {
+  for (const config of competing.flat()) {
     const limit = broken(config);
-    if (fits.length === 0) verdicts.set(config, { verdict: "test-next", because: "withheld" });
+    if (!uncertainty) verdicts.set(config, { verdict: "test-next", because: "withheld" });
     else if (limit) verdicts.set(config, { verdict: "prune", because: "limit", limit });
   }
-  if (fits.length === 0)
-    return { verdicts, prefer, deploy: null, leaders, leaderThreat: undefined };
+  if (!uncertainty)
+    return { verdicts, prefer, price, deploy: null, leaders, leaderThreat: undefined };
 
-  const margin = utilityGap(contest.margin);
+  const margin = estimates.scale.toGap(estimates.margin);
   const close: number[] = [];
   let leaderThreat: RivalLead | undefined;
   const isThin = (config: number): boolean => examplesLacking(tallies[config]) > 0;
   for (const group of groups) {
-    const compare = compareWithBest(group, fits, tallies, settings);
+    const compare = compareWithBest(group, evidence, uncertainty);
     for (const config of group) {
       const comparisons = compare(config);
-      // A rival that is no dearer need only be better; a dearer one, better by the margin.
+      // A rival that is no costlier need only be better; a costlier one, better by the margin.
       const bar = ({ rival }: RivalLead): number =>
         isAtMost(price(rival), price(config)) ? 0 : margin;
       const unmeasured = unmeasuredLimit(tallies[config], settings);
@@ -125,7 +121,7 @@ export function decideVerdicts(contest: Contest): Verdicts {
   const chosen = deploy === null ? undefined : verdicts.get(deploy);
   if (deploy !== null && chosen?.because === "close")
     verdicts.set(deploy, { ...chosen, verdict: "deploy" });
-  return { verdicts, prefer, deploy, leaders, leaderThreat };
+  return { verdicts, prefer, price, deploy, leaders, leaderThreat };
 }
 
 /**
@@ -153,9 +149,8 @@ function weigh(
   if (by)
     return { verdict: "prune", because: by.atLeast.value > margin ? "far-behind" : "behind", by };
 
-  // A bound's reach shrinks with the square root of the evidence, and has `excess` too much now.
   const growth = ({ halfWidth }: Bound, excess: number): number =>
-    halfWidth > excess ? (halfWidth / (halfWidth - excess)) ** 2 : Number.POSITIVE_INFINITY;
+    evidenceToFit(halfWidth, halfWidth - excess);
   const toClear = Math.max(...comparisons.map((c) => growth(c.atMost, c.atMost.value - margin)));
   const toPrune = Math.min(...grounds.map((c) => growth(c.atLeast, bar(c) - c.atLeast.value)));
   return {
@@ -166,7 +161,7 @@ function weigh(
   };
 }
 
-/** What "dearer" means. Under quality, or when a rival's figure is unknown, nothing is dearer. */
+/** What "costlier" means. Under quality, or when a rival's measurement is unknown, nothing is costlier. */
 function pricing(
   rivals: readonly number[],
   tallies: readonly ConfigTally[],
@@ -177,12 +172,4 @@ function pricing(
     rivals.length > 0 && rivals.every((config) => tallies[config][measurement] !== null);
   if (asked === "quality" || !known) return { prefer: "quality", price: () => 0 };
   return { prefer: asked, price: (config) => tallies[config][measurement] ?? 0 };
-}
-
-/** The first item with the highest measure. */
-export function most<T>(items: readonly T[], measure: (item: T) => number): T | undefined {
-  let top: T | undefined;
-  for (const item of items)
-    if (top === undefined || measure(item) > measure(top) + 1e-9) top = item;
-  return top;
 }

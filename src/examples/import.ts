@@ -2,16 +2,7 @@ import type { Example } from "../core/example.ts";
 import { asText, type Fields, omit } from "../core/json.ts";
 import { seeded } from "../core/random.ts";
 import { essenceOf, NearDuplicates } from "./near-duplicates.ts";
-
-export interface ImportRules {
-  /** How alike two inputs are when one is a near-duplicate, from 0.5 to 1. Default: 0.85. */
-  readonly similarity?: number;
-  /** The share of new examples to hold out. Default: 0.2. */
-  readonly heldOut?: number;
-  /** A field, and the most examples to have for each value of it, old ones included. */
-  readonly group?: string;
-  readonly maxPerGroup?: number;
-}
+import type { ImportOptions } from "./options.ts";
 
 export interface Imported {
   readonly added: readonly Example[];
@@ -24,7 +15,7 @@ const DROPPED = { duplicate: "duplicates", "near-duplicate": "nearDuplicates" } 
 export function admit(
   existing: readonly Example[],
   candidates: readonly Fields[],
-  rules: ImportRules,
+  rules: ImportOptions,
 ): Imported {
   const { similarity = 0.85, heldOut = 0.2, group, maxPerGroup = Number.POSITIVE_INFINITY } = rules;
   const textOf = (fields: Fields): string =>

@@ -29,10 +29,7 @@ export interface ExamplesFile {
   readonly prepare: (
     added: readonly Example[],
     alsoNeeded?: string,
-  ) => {
-    readonly write: () => void;
-    readonly warnings: readonly Warning[];
-  };
+  ) => { readonly write: () => void; readonly warnings: readonly Warning[] };
 }
 
 export async function openExamplesFile(file: string): Promise<ExamplesFile> {

@@ -1,46 +1,11 @@
 import type { Outcome } from "../core/dataset.ts";
 import { InputError } from "../core/errors.ts";
+import { flagOf } from "../core/options.ts";
 import { listOf, quote, shellWord } from "../core/words.ts";
-import type { DecimalMark } from "./numbers.ts";
+import type { ReadOptions, Role } from "./options.ts";
+import { ROLES } from "./options.ts";
 import { cellText, columnKey } from "./rows.ts";
 import { findColumn, requireColumn, type Table } from "./table.ts";
-
-/** The part that a column can play, and the names under which it plays it unasked. */
-export const ROLES = {
-  example: ["example", "example_id"],
-  set: ["set", "set_id"],
-  config: ["config", "config_id"],
-  pick: ["pick"],
-  rank: ["rank"],
-  score: ["score"],
-  group: ["group"],
-  position: ["position"],
-  cost: ["cost"],
-  latency: ["latency_ms"],
-  length: ["length"],
-  error: ["error"],
-} as const;
-export type Role = keyof typeof ROLES;
-
-/** How to read a judgments file. A role names the column that plays it, or is "none". */
-export interface ReadOptions extends Partial<Readonly<Record<Role, string>>> {
-  /** The columns that make up the config or, without such columns, the parts of its name between "/". */
-  readonly factors?: readonly string[];
-  /** Takes the factors from the configs' names, as in "{model}-{prompt}". */
-  readonly pattern?: string;
-  /** Ids of configs to leave out. */
-  readonly drop?: readonly string[];
-  /** Leave out bad rows and count them, instead of refusing the file. */
-  readonly skipInvalid?: boolean;
-  /** Whether the picks of a wide file are names or slots, or numbers in an ordering are names. Default: decided from the first rows. */
-  readonly picks?: "name" | "slot";
-  /** Default: seconds if the column's name says so, else milliseconds. */
-  readonly latencyUnit?: "ms" | "s";
-  /** Default: decided from the numbers. */
-  readonly decimal?: DecimalMark;
-  /** For text that is not UTF-8 and has no byte-order mark. */
-  readonly encoding?: string;
-}
 
 /** Column indices; -1 where there is none. */
 export type Shape =
@@ -62,7 +27,7 @@ const OUTCOMES = ["pick", "rank", "score"] as const;
 export function columnFor(header: Header, options: ReadOptions, role: Role): number {
   const named = options[role];
   if (named === "none" && findColumn(header, named) < 0) return -1;
-  if (named !== undefined) return requireColumn(header, named, `--${role}`);
+  if (named !== undefined) return requireColumn(header, named, flagOf(role));
   const index = findColumn(header, ...ROLES[role]);
   return index >= 0 && namedColumns(options).includes(columnKey(header.columns[index]))
     ? -1

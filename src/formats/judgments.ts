@@ -1,21 +1,21 @@
 import { isDeepStrictEqual } from "node:util";
 import { setCount } from "../core/dataset.ts";
-import { InputError, type Warning } from "../core/errors.ts";
+import { badOption, InputError, requireConfig, type Warning } from "../core/errors.ts";
 import { mergeDatasets } from "../core/merge.ts";
-import { listOf, quote, suggest } from "../core/words.ts";
+import { flagOf } from "../core/options.ts";
+import { listOf, quote } from "../core/words.ts";
 import type { Segmentation } from "../decide/segments.ts";
 import {
   columnFor,
   isJudgmentsHeader,
   likelyColumns,
-  type ReadOptions,
-  ROLES,
-  type Role,
   shapeOf,
   unknownShape,
 } from "./judgment-columns.ts";
 import { readLong } from "./long-rows.ts";
 import { withFactors, withPattern } from "./name-pattern.ts";
+import type { ReadOptions, Role } from "./options.ts";
+import { ROLES } from "./options.ts";
 import { type Carried, type Judgments, Reading } from "./reading.ts";
 import { findColumn, nameOf, openTable, type TableSource } from "./table.ts";
 import { displayName } from "./text.ts";
@@ -32,13 +32,8 @@ export async function readJudgments(
 ): Promise<Judgments> {
   const { ids, ...judgments } =
     (await readTools(sources, options, carried)) ?? (await readTables(sources, options, carried));
-  const unknown = options.drop?.find((id) => !ids.includes(id));
-  if (unknown !== undefined) {
-    const message = `--drop names ${quote(unknown)}, which is no config here. ${suggest(unknown, ids)}`;
-    throw new InputError("unknown-config", message, {
-      file: typeof sources[0] === "string" ? displayName(sources[0]) : undefined,
-    });
-  }
+  const file = typeof sources[0] === "string" ? displayName(sources[0]) : undefined;
+  for (const id of options.drop ?? []) requireConfig(id, ids, "--drop", { file });
   return options.pattern
     ? { ...judgments, data: withPattern(judgments.data, options.pattern) }
     : judgments;
@@ -73,9 +68,8 @@ async function readTools(
     (name) => name !== "score" && options[name] !== undefined,
   );
   if (role)
-    throw new InputError(
-      "bad-option",
-      `--${role} names a column, and a file from ${tool} has none to choose. Remove it.`,
+    throw badOption(
+      `${flagOf(role)} names a column, and a file from ${tool} has none to choose. Remove it.`,
       { file },
     );
   const read = combine(recorded, options, carried);

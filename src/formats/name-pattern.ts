@@ -1,5 +1,5 @@
 import type { Dataset } from "../core/dataset.ts";
-import { InputError } from "../core/errors.ts";
+import { badOption } from "../core/errors.ts";
 import { canonicalJson } from "../core/json.ts";
 import { quote } from "../core/words.ts";
 
@@ -8,8 +8,7 @@ export function withPattern(data: Dataset, pattern: string): Dataset {
   const parts = pattern.split(/\{([^{}]+)\}/);
   const factors = parts.filter((_, index) => index % 2 === 1);
   if (factors.length === 0 || factors.length > 8 || new Set(factors).size < factors.length)
-    throw new InputError(
-      "bad-option",
+    throw badOption(
       '--pattern must name from 1 to 8 factors, each once, as in "{model}-{prompt}".',
     );
   // The first factor takes what the others leave, since models' names hold every separator.
@@ -20,8 +19,7 @@ export function withPattern(data: Dataset, pattern: string): Dataset {
   const configs = data.configs.map(({ id }) => {
     const found = matcher.exec(id);
     if (!found)
-      throw new InputError(
-        "bad-option",
+      throw badOption(
         `${quote(id)} does not match ${quote(pattern)}. Correct the pattern, or --drop that config.`,
       );
     return {
@@ -42,8 +40,7 @@ export function withFactors(data: Dataset, factors: readonly string[]): Dataset 
   }));
   if (new Set(configs.map(({ levels }) => canonicalJson(levels))).size === configs.length)
     return { ...data, factors, configs };
-  throw new InputError(
-    "bad-option",
+  throw badOption(
     `These factors do not tell the configs apart. The file has ${data.factors.join(",")}.`,
   );
 }

@@ -3,8 +3,7 @@ import { DatasetBuilder } from "../core/dataset-builder.ts";
 import { InputError, type Warning } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
 import { formatCount, listOf, plural, quote } from "../core/words.ts";
-import type { Measurements } from "../decide/measurements.ts";
-import type { ReadOptions } from "./judgment-columns.ts";
+import type { ReadOptions } from "./options.ts";
 import { cellName, looseName, type Row } from "./rows.ts";
 import { BadRow, findColumn, requireColumn, type Table } from "./table.ts";
 
@@ -23,8 +22,6 @@ export interface Judgments {
   readonly recordsErrors: boolean;
   /** The carried columns, by example. */
   readonly fields: ReadonlyMap<string, Readonly<Record<string, string>>>;
-  /** From another tool: all its metrics, and the one that is fitted. */
-  readonly measured?: { readonly figures: Measurements; readonly metric: string };
 }
 
 /** What the readers of every shape share: the rows so far, the configs' names, and the bad rows. */

@@ -1,4 +1,5 @@
 import { InputError } from "../core/errors.ts";
+import type { PastRun } from "../core/past-run.ts";
 import { quote } from "../core/words.ts";
 import { type DecimalMark, NumberReader } from "./numbers.ts";
 import { cellName, cellText, columnKey, isError } from "./rows.ts";
@@ -15,19 +16,6 @@ export interface ReplayColumns {
   readonly error?: string;
   readonly latencyUnit?: "ms" | "s";
   readonly decimal?: DecimalMark;
-}
-
-/** NaN is unknown. */
-export interface PastRun {
-  readonly example: string;
-  readonly levels: Readonly<Record<string, string>>;
-  /** From 1, in the order in which the repeat column's values first appear. */
-  readonly repeat: number;
-  readonly output: unknown;
-  readonly score: number;
-  readonly cost: number;
-  readonly latencyMs: number;
-  readonly error: string | undefined;
 }
 
 const USUAL = {

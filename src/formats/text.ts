@@ -1,6 +1,6 @@
 import { createReadStream, statSync } from "node:fs";
 import { getBOMEncoding, TextDecoder } from "@exodus/bytes/encoding.js";
-import { InputError, messageOf } from "../core/errors.ts";
+import { badOption, InputError, messageOf } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
 import { quote } from "../core/words.ts";
 
@@ -44,7 +44,7 @@ export async function* readText(
     } catch (error) {
       if (error instanceof RangeError) {
         const message = `Unknown encoding ${quote(encoding)}. Use a name such as windows-1252.`;
-        throw new InputError("bad-option", message);
+        throw badOption(message);
       }
     }
     throw new InputError(

@@ -1,8 +1,11 @@
 import { BEST, type Dataset, WORST } from "../core/dataset.ts";
-import { InputError } from "../core/errors.ts";
+import { badOption, InputError } from "../core/errors.ts";
+import { flagOf } from "../core/options.ts";
 import { quote } from "../core/words.ts";
-import { columnFor, ROLES, type Role, type Shape } from "./judgment-columns.ts";
+import { columnFor, type Shape } from "./judgment-columns.ts";
 import { withoutDropped } from "./long-sets.ts";
+import type { Role } from "./options.ts";
+import { ROLES } from "./options.ts";
 import type { Reading } from "./reading.ts";
 import { cellName, cellText, columnKey, isMissing, looseName, type Row } from "./rows.ts";
 import { BadRow, forEachRow } from "./table.ts";
@@ -25,8 +28,8 @@ export async function readWide(reading: Reading, shape: WideShape): Promise<Data
   const { table, options, builder } = reading;
   for (const role of Object.keys(ROLES) as Role[]) {
     if (role === "example" || role === "set" || (options[role] ?? "none") === "none") continue;
-    const message = `--${role} is for files with one row for each output, and this has one for each comparison. Remove it.`;
-    throw new InputError("bad-option", message, { file: table.file });
+    const message = `${flagOf(role)} is for files with one row for each output, and this has one for each comparison. Remove it.`;
+    throw badOption(message, { file: table.file });
   }
   const outcome = shape.kind === "orderings" ? "rank" : "pick";
   reading.checkSetSize(shape.items.length, outcome === "pick");
@@ -55,7 +58,7 @@ export async function readWide(reading: Reading, shape: WideShape): Promise<Data
       const picks = picksOf?.(row, configs);
       const example = exampleColumn < 0 ? undefined : cellName(row[exampleColumn]);
       if (example === "") throw new BadRow("The example is blank. Fill it in on every row.");
-      const set = builder.addSet(reading.carry(row, example, line));
+      const set = builder.addSet(builder.addExample(reading.carry(row, example, line)));
       for (let position = 0; position < configs.length; position++) {
         if (configs[position] === NOBODY) continue;
         const pick = position === picks?.best ? BEST : position === picks?.worst ? WORST : 0;
@@ -89,7 +92,7 @@ function refuseBareRanks({ table }: Reading, columns: readonly number[]): void {
   );
 }
 
-/** Slots from 0. Both are NOBODY in a tie. */
+/** Positions from 0. Both are NOBODY in a tie. */
 interface Picks {
   readonly best: number;
   readonly worst: number;
@@ -115,11 +118,11 @@ function pickReader(
     if (position >= 0 && configs[position] !== NOBODY) return position;
     const text = cellText(row[column]);
     if (isMissing(text) || TIES.test(text)) return NOBODY;
-    // No mere bad row: if slots count from 0, every row that is left would be read one slot off.
+    // No mere bad row: if positions count from 0, every row that is left would be read one position off.
     if (mode === "slot" && Number(text) === 0)
       throw new InputError(
         "bad-rows",
-        `Column ${quote(reading.table.columns[column])} holds ${quote(text)}, and slots start at 1. Add 1 to ` +
+        `Column ${quote(reading.table.columns[column])} holds ${quote(text)}, and positions start at 1. Add 1 to ` +
           "every pick or, where 0 means no pick or a tie, leave it blank or write tie.",
         { file: reading.table.file },
       );
@@ -156,7 +159,7 @@ function byName(row: Row, items: readonly number[], column: number): number {
     : items.findIndex((item) => names.includes(cellName(row[item]).toLowerCase()));
 }
 
-/** A slot is written as 2, B or item2 and, for a pair, as model_b or right. */
+/** A position is written as 2, B or item2 and, for a pair, as model_b or right. */
 function byPosition(row: Row, items: readonly number[], column: number): number {
   const text = cellText(row[column]);
   const key = text.startsWith("-") ? "" : columnKey(text).replace(/^item|[.,]0{1,2}$/g, "");
@@ -186,7 +189,7 @@ function decideMode(
     reading.warnings.push({
       code: "ambiguous-picks",
       message:
-        "The picks make sense both as names and as slots, and were read as names. Pass --picks name or --picks slot.",
+        "The picks make sense both as names and as positions, and were read as names. Pass --picks name or --picks slot.",
     });
   }
   return positions > names ? "slot" : "name";

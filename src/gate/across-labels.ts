@@ -1,47 +1,48 @@
 import { shuffle } from "simple-statistics";
+import { isSettled } from "../calls/records.ts";
 import { range } from "../core/column.ts";
 import { InputError, type Warning } from "../core/errors.ts";
 import { seeded } from "../core/random.ts";
 import { listOf, plural, quote, suggest } from "../core/words.ts";
-import { isSettled, type Member, SweepView } from "../results/sweep.ts";
+import { type Member, Sweep } from "../results/sweep.ts";
 import type { PlannedSet } from "../sampling/plan.ts";
 import type { LoadedDesign } from "../spec/load.ts";
-import { type Resolution, type StoredMetric, toStored } from "../spec/stored.ts";
-import type { Database } from "../store/database.ts";
-import { Results } from "../store/results.ts";
-import type { SweepState } from "../sweep/stage.ts";
+import type { StoredDesign } from "../spec/stored.ts";
+import { type StoredMetric, toStored } from "../spec/stored.ts";
+import type { LabelRecord } from "../store/label.ts";
 
 /** Where a config of a comparison has its outputs. */
 interface Lender {
-  readonly view: SweepView;
+  readonly sweep: Sweep;
   readonly config: number;
 }
 
-/** A sweep that runs nothing: its outputs are other sweeps'. Its judgments are its own. */
-export class BorrowingView extends SweepView {
+/** Two labels' outputs, paired for a judge. It runs nothing, and only its judgments are its own. */
+export class BorrowingSweep extends Sweep {
   private readonly lenders: readonly Lender[];
 
-  constructor(comparison: LabelComparison, results: Results) {
-    super(comparison, comparison.label, results);
-    this.lenders = comparison.lenders;
+  constructor(record: LabelRecord, { design, plan, lenders }: LabelComparison) {
+    super(record, design, plan);
+    this.lenders = lenders;
   }
 
   override member(example: string, config: number, repeat: number): Member {
     const lender = this.lenders[config];
-    return { ...lender.view.member(example, lender.config, repeat), config };
+    return { ...lender.sweep.member(example, lender.config, repeat), config };
   }
 
   /** The lender's score is used if it is of the same metric and expected answer. */
   override scoreKey(metric: StoredMetric, exampleFingerprint: string, member: Member): string {
-    const { view } = this.lenders[member.config];
-    const theirs = view.scoreKey(metric, view.asOwn(exampleFingerprint), member);
-    return isSettled(this.results.score(theirs))
+    const { sweep } = this.lenders[member.config];
+    const theirs = sweep.scoreKey(metric, sweep.asOwn(exampleFingerprint), member);
+    return isSettled(this.results.scores.get(theirs))
       ? theirs
       : super.scoreKey(metric, exampleFingerprint, member);
   }
 }
 
-export interface LabelComparison extends Resolution {
+export interface LabelComparison {
+  readonly design: StoredDesign;
   readonly label: string;
   readonly lenders: readonly Lender[];
   readonly plan: readonly PlannedSet[];
@@ -50,7 +51,7 @@ export interface LabelComparison extends Resolution {
 }
 
 export interface Side {
-  readonly sweep: SweepState;
+  readonly sweep: Sweep;
   /** Default: each config that both labels have. */
   readonly config?: string;
 }
@@ -62,16 +63,11 @@ export function labelsCompared(label: string): string[] {
 
 /** Pairs two labels' outputs, example by example, for the design's present judge. */
 export function planComparison(
-  db: Database,
-  experiment: LoadedDesign,
+  loaded: LoadedDesign,
   baseline: Side,
   candidate: Side,
 ): LabelComparison {
-  const sides = [baseline, candidate].map(({ sweep, config }) => ({
-    sweep,
-    config,
-    view: new SweepView(sweep, sweep.label, new Results(db, sweep.id)),
-  }));
+  const sides = [baseline, candidate];
   const [theirs, ours] = sides.map(({ sweep }) =>
     sweep.design.configs.flatMap(({ id, live }) => (live ? [id] : [])),
   );
@@ -86,32 +82,32 @@ export function planComparison(
       "The two labels have no config in common. Name one of each, with --baseline and --candidate.",
     );
   const lenders = wanted.flatMap((ids) =>
-    sides.map(({ view, sweep }, side) => ({ view, config: numberOf(sweep, ids[side]) })),
+    sides.map(({ sweep }, side) => ({ sweep, config: numberOf(sweep, ids[side]) })),
   );
-  const configs = lenders.map(({ view, config }, index) => {
-    const own = view.design.configs[config];
+  const configs = lenders.map(({ sweep, config }, index) => {
+    const own = sweep.design.configs[config];
     return { ...own, id: `${own.id} (${sides[index % 2].sweep.label})`, live: true };
   });
 
-  const present = toStored(experiment, candidate.sweep);
-  const { reference } = present.design;
+  const present = toStored(loaded, candidate.sweep.design);
+  const { reference } = present;
   if (reference !== null) {
     lenders.push({
-      view: sides[1].view,
-      config: numberOf(candidate.sweep, present.design.configs[reference].id),
+      sweep: sides[1].sweep,
+      config: numberOf(candidate.sweep, present.configs[reference].id),
     });
-    configs.push({ ...present.design.configs[reference], live: false });
+    configs.push({ ...present.configs[reference], live: false });
   }
   const fingerprints = sides.map(
-    ({ sweep }) => new Map(sweep.examples.map((row) => [row.id, row.inputFingerprint])),
+    ({ sweep }) => new Map(sweep.design.examples.map((row) => [row.id, row.inputFingerprint])),
   );
   const examples = present.examples.filter(({ id, inputFingerprint }) =>
     fingerprints.every((stored) => stored.get(id) === inputFingerprint),
   );
-  const repeats = Math.min(...sides.map(({ view }) => view.design.sampling.repeats));
+  const repeats = Math.min(...sides.map(({ sweep }) => sweep.design.sampling.repeats));
   const isStored = (example: string, number: number, repeat: number): boolean =>
-    lenders[number].view.member(example, lenders[number].config, repeat).output !== undefined;
-  const { seed } = experiment.sampling;
+    lenders[number].sweep.member(example, lenders[number].config, repeat).output !== undefined;
+  const { seed } = loaded.sampling;
   const plan = examples
     .filter(({ id }) => reference === null || isStored(id, lenders.length - 1, 0))
     .flatMap(({ id: example }) =>
@@ -142,7 +138,7 @@ export function planComparison(
   );
   const musts = present.examples.filter(
     ({ id, inputFingerprint }) =>
-      experiment.examples.get(id)?.example.mustPass && fingerprints[1].get(id) === inputFingerprint,
+      loaded.examples.get(id)?.example.mustPass && fingerprints[1].get(id) === inputFingerprint,
   );
   const alone = musts.flatMap(({ id: example }) =>
     range(repeats).flatMap((repeat) =>
@@ -155,33 +151,31 @@ export function planComparison(
         .map((number) => ({ example, repeat, catchUp: false, configs: [number] })),
     ),
   );
-  const known = new Set([...present.examples, ...candidate.sweep.examples].map(({ id }) => id));
+  const unshared = [...theirs, ...ours].filter((id) => !wanted.some(([shared]) => shared === id));
+  const known = new Set(
+    [...present.examples, ...candidate.sweep.design.examples].map(({ id }) => id),
+  );
 
   return {
     label: JSON.stringify(sides.map(({ sweep }) => sweep.label)),
     design: {
-      ...present.design,
+      ...present,
       configs,
       reference: reference === null ? null : configs.length - 1,
       sampling: { strategy: "random", setSize: 2, seed, repeats, setsPerExample: 1 },
+      examples: [...new Set([...examples, ...musts])],
     },
-    examples: [...new Set([...examples, ...musts])],
     lenders,
     plan: [...plan, ...alone],
     pairs: wanted.map((_, pair) => ({
       baseline: configs[2 * pair].id,
       candidate: configs[2 * pair + 1].id,
     })),
-    warnings: leftOut(
-      known.size - examples.length,
-      named === undefined
-        ? [...theirs, ...ours].filter((id) => !wanted.some(([shared]) => shared === id))
-        : [],
-    ),
+    warnings: [...leftOut(known.size - examples.length, named === undefined ? unshared : [])],
   };
 }
 
-function numberOf({ design, label }: SweepState, id: string): number {
+function numberOf({ design, label }: Sweep, id: string): number {
   const ids = design.configs.map((config) => config.id);
   if (ids.includes(id)) return ids.lastIndexOf(id);
   throw new InputError(
@@ -190,23 +184,13 @@ function numberOf({ design, label }: SweepState, id: string): number {
   );
 }
 
-function leftOut(examples: number, configs: readonly string[]): Warning[] {
-  return [
-    ...(examples > 0
-      ? [
-          {
-            code: "unshared-examples",
-            message: `Left out ${plural(examples, "example")} that one label or the design lacks, or had with another input.`,
-          },
-        ]
-      : []),
-    ...(configs.length > 0
-      ? [
-          {
-            code: "unshared-configs",
-            message: `Only one label has ${listOf(configs)}, so the gate does not cover them.`,
-          },
-        ]
-      : []),
-  ];
+function* leftOut(examples: number, configs: readonly string[]): Generator<Warning> {
+  if (examples > 0) {
+    const message = `Left out ${plural(examples, "example")} that one label or the design lacks, or had with another input.`;
+    yield { code: "unshared-examples", message };
+  }
+  if (configs.length > 0) {
+    const message = `Only one label has ${listOf(configs)}, so the gate does not cover them.`;
+    yield { code: "unshared-configs", message };
+  }
 }

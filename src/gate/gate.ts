@@ -1,15 +1,15 @@
 import type { Dataset } from "../core/dataset.ts";
-import { InputError, type Warning } from "../core/errors.ts";
+import { InputError, requireConfig, type Warning } from "../core/errors.ts";
 import { isHeldOut, isTuning } from "../core/example.ts";
-import { formatCount, listOf, percent, plural, quote, suggest } from "../core/words.ts";
-import { sequentialBoundary } from "../decide/comparisons.ts";
-import { points } from "../decide/margin.ts";
-import { changeIn, type Measurements } from "../decide/measurements.ts";
+import { formatCount, listOf, percent, plural } from "../core/words.ts";
+import { evidenceToFit, sequentialBoundary } from "../decide/comparisons.ts";
+import { changeIn, ERROR_RATE, Measurements } from "../decide/measurements.ts";
 import { type AnalysisSettings, MIN_EXAMPLES } from "../decide/settings.ts";
-import { type EvidenceWarning, reasonToWithhold } from "../decide/warnings.ts";
+import type { EvidenceWarning } from "../decide/withholding.ts";
+import { reasonToWithhold } from "../decide/withholding.ts";
 import { oneSidedZ } from "../stats/distributions.ts";
 import { pairedLead } from "../stats/paired.ts";
-import { type Duel, duel } from "./difference.ts";
+import { type Difference, differenceOf } from "./difference.ts";
 import { checkMustPass } from "./must-pass.ts";
 import type { GateOutcome, GatePair, GateResult } from "./result.ts";
 
@@ -18,9 +18,6 @@ export interface GateInput {
   readonly settings: AnalysisSettings;
   /** Ids of configs. */
   readonly pairs: readonly { readonly baseline: string; readonly candidate: string }[];
-  readonly figures: Measurements;
-  /** The metric that mustPass examples are checked by. */
-  readonly metric?: string;
   readonly examples: ReadonlyMap<
     string,
     { readonly split?: string | null; readonly mustPass?: boolean }
@@ -34,31 +31,28 @@ const MOST_EXAMPLES = 1e6;
 
 export function gate(input: GateInput): Omit<GateResult, "passed"> {
   const { data, settings } = input;
+  const measurements = new Measurements(data);
   const warnings = [
     ...input.warnings,
-    ...input.pairs.flatMap((pair) => sharedFailures(input, pair)).slice(0, 1),
+    ...input.pairs.flatMap((pair) => sharedFailures(measurements, pair)).slice(0, 1),
   ];
   const ids = data.configs.map(({ id }) => id);
-  const indexOf = (id: string): number => {
-    if (ids.includes(id)) return ids.indexOf(id);
-    throw new InputError("unknown-config", `${quote(id)} is no config here. ${suggest(id, ids)}`);
-  };
-  const duels = input.pairs.map(({ baseline, candidate }) =>
-    duel(data, indexOf(baseline), indexOf(candidate), settings),
+  const differences = input.pairs.map(({ baseline, candidate }) =>
+    differenceOf(data, settings, requireConfig(baseline, ids), requireConfig(candidate, ids)),
   );
   const missing = reasonToWithhold(
     warnings,
     input.pairs.flatMap(({ baseline, candidate }) => [baseline, candidate]),
   );
-  if (!missing && duels.every(({ examples }) => examples === 0))
+  if (!missing && differences.every(({ examples }) => examples === 0))
     throw new InputError(
       "no-shared-examples",
       "The baseline and the candidate share no example. Run both on the same examples.",
     );
 
-  const worse = shownWorse(duels, settings);
-  const pairs = duels.map((own, index) =>
-    describePair(input, input.pairs[index], own, worse.has(own), missing),
+  const worse = shownWorse(differences, settings);
+  const pairs = differences.map((own, index) =>
+    describePair(input, measurements, input.pairs[index], own, worse.has(own), missing),
   );
   const outcome =
     WORST_FIRST.find((wanted) => pairs.some((pair) => pair.outcome === wanted)) ?? "pass";
@@ -69,8 +63,8 @@ export function gate(input: GateInput): Omit<GateResult, "passed"> {
       : "";
   const all = [
     ...warnings,
-    ...duels[0].warnings,
-    ...duels.flatMap((own, index) => overfitting(input, own, input.pairs[index].candidate)),
+    ...differences[0].warnings,
+    ...differences.flatMap((own, index) => overfitting(input, own, input.pairs[index].candidate)),
   ];
   return {
     schemaVersion: 1,
@@ -84,25 +78,18 @@ export function gate(input: GateInput): Omit<GateResult, "passed"> {
 
 /** Two sides that fail alike tie, and an outage would pass for being no worse. */
 function sharedFailures(
-  { figures }: GateInput,
+  measurements: Measurements,
   { baseline, candidate }: GateInput["pairs"][number],
 ): EvidenceWarning[] {
-  const [theirs, ours] = [baseline, candidate].map((config) =>
-    figures.of(config, { kind: "errorRate", name: "errorRate" }),
-  );
+  const [theirs, ours] = [baseline, candidate].map((config) => measurements.of(config, ERROR_RATE));
   const shared = [...ours].filter(([example]) => theirs.has(example));
   const failed = shared.filter(
     ([example, errors]) => errors.includes(1) && theirs.get(example)?.includes(1),
   ).length;
   if (failed <= shared.length / 4) return [];
   const withhold = `both sides failed on ${formatCount(failed)} of ${plural(shared.length, "example")}`;
-  return [
-    {
-      code: "both-failed",
-      message: `The gate cannot tell, since ${withhold}. Fix the cause, and run them again.`,
-      withhold,
-    },
-  ];
+  const message = `The gate cannot tell, since ${withhold}. Fix the cause, and run them again.`;
+  return [{ code: "both-failed", message, withhold }];
 }
 
 function criticalValue({ confidence, boundary }: AnalysisSettings, tests = 1): number {
@@ -111,30 +98,39 @@ function criticalValue({ confidence, boundary }: AnalysisSettings, tests = 1): n
 }
 
 /** Holm's step-down. Passing needs no correction, since every pair must pass. */
-function shownWorse(duels: readonly Duel[], settings: AnalysisSettings): Set<Duel> {
-  const worse = new Set<Duel>();
-  for (let before = -1; worse.size > before && worse.size < duels.length; ) {
+function shownWorse(
+  differences: readonly Difference[],
+  settings: AnalysisSettings,
+): Set<Difference> {
+  const worse = new Set<Difference>();
+  for (let before = -1; worse.size > before && worse.size < differences.length; ) {
     before = worse.size;
-    const z = criticalValue(settings, duels.length - before);
-    for (const own of duels) if (own.bound(z) < 0) worse.add(own);
+    const z = criticalValue(settings, differences.length - before);
+    for (const own of differences) if (own.bound(z) < 0) worse.add(own);
   }
   return worse;
 }
 
 function describePair(
   input: GateInput,
+  measurements: Measurements,
   sides: GateInput["pairs"][number],
-  own: Duel,
+  own: Difference,
   isWorse: boolean,
   missing: string | undefined,
 ): GatePair {
-  const { settings, figures, metric } = input;
+  const { settings, data } = input;
   const { baseline, candidate } = sides;
-  const { net, margin, method, examples, byExample } = own;
+  const { estimate: net, margin, method, examples, byExample } = own;
+  const { words } = own.scale;
   const z = criticalValue(settings);
   const [lower, upper] = [own.bound(-z), own.bound(z)];
   const marked = [...input.examples].flatMap(([id, { mustPass }]) => (mustPass ? [id] : []));
-  const mustPass = checkMustPass(marked, { ...sides, figures, metric }, own);
+  const mustPass = checkMustPass(
+    marked,
+    { ...sides, measurements, metric: data.runs.scoreName },
+    own,
+  );
   const [broken, unchecked] = ["fail", "unchecked"].map((wanted) =>
     mustPass.flatMap(({ outcome, example }) => (outcome === wanted ? [example] : [])),
   );
@@ -143,7 +139,7 @@ function describePair(
   const standing =
     Math.abs(net) < 0.0005
       ? "level"
-      : `${net < 0 ? "behind" : "ahead"} by about ${points(Math.abs(net))}`;
+      : `${net < 0 ? "behind" : "ahead"} by about ${words(Math.abs(net))}`;
   const moreExamples = examplesNeeded(own, lower, upper);
 
   const conclude = (): [GateOutcome, string] => {
@@ -170,7 +166,7 @@ function describePair(
     if (isClose)
       return [
         "pass",
-        `Pass: ${sure} ${candidate} is no more than about ${points(margin)} behind ${baseline}.`,
+        `Pass: ${sure} ${candidate} is no more than about ${words(margin)} behind ${baseline}.`,
       ];
     const need =
       moreExamples === null
@@ -178,13 +174,13 @@ function describePair(
         : ` About ${formatCount(moreExamples)} more examples would settle it.`;
     return [
       "undecided",
-      `Undecided: on ${plural(examples, "example")} ${candidate} is ${standing}, and could be up to ${points(-lower)} behind ${baseline}, where the margin is ${points(margin)}.${need}`,
+      `Undecided: on ${plural(examples, "example")} ${candidate} is ${standing}, and could be up to ${words(-lower)} behind ${baseline}, where the margin is ${words(margin)}.${need}`,
     ];
   };
   const [outcome, summary] = conclude();
   const listed = (sign: number): string[] =>
     [...byExample].flatMap(([id, lead]) => (Math.sign(lead) === sign ? [id] : []));
-  const changeZ = criticalValue(settings, 2 * figures.list.length * input.pairs.length);
+  const changeZ = criticalValue(settings, 2 * measurements.list.length * input.pairs.length);
   return {
     ...sides,
     ...{ outcome, summary, net, lower, upper, margin, method, examples },
@@ -192,28 +188,26 @@ function describePair(
     improved: listed(1),
     regressed: listed(-1),
     mustPass,
-    changes: figures.list.flatMap((measurement) =>
+    changes: measurements.list.flatMap((measurement) =>
       changeIn(
         measurement,
-        figures.of(baseline, measurement),
-        figures.of(candidate, measurement),
+        measurements.of(baseline, measurement),
+        measurements.of(candidate, measurement),
         changeZ,
       ),
     ),
   };
 }
 
-/** A bound's reach shrinks with the square root of the examples. Whichever bound gets there first settles it. */
+/** Whichever bound gets there first settles it. */
 function examplesNeeded(
-  { net, margin, examples }: Duel,
+  { estimate: net, margin, examples }: Difference,
   lower: number,
   upper: number,
 ): number | null {
-  const growth = (halfWidth: number, room: number): number =>
-    room > 0 ? (halfWidth / room) ** 2 : Number.POSITIVE_INFINITY;
   const needed = Math.max(
     MIN_EXAMPLES,
-    examples * Math.min(growth(net - lower, net + margin), growth(upper - net, -net)),
+    examples * Math.min(evidenceToFit(net - lower, net + margin), evidenceToFit(upper - net, -net)),
   );
   return needed < MOST_EXAMPLES
     ? Number(Math.max(1, Math.ceil(needed - examples)).toPrecision(2))
@@ -222,7 +216,7 @@ function examplesNeeded(
 
 function overfitting(
   { examples, settings }: GateInput,
-  { byExample }: Duel,
+  { byExample, scale: { words } }: Difference,
   candidate: string,
 ): Warning[] {
   const [tuning, heldOut] = [isTuning, isHeldOut].map((isOwn) =>
@@ -234,11 +228,11 @@ function overfitting(
     heldOut.length === 0 ||
     tuned.bound(-z) <= 0 ||
     fresh.bound(-z) > 0 ||
-    fresh.net > tuned.net / 2
+    fresh.estimate > tuned.estimate / 2
   )
     return [];
   const message =
-    `${candidate} gains ${points(tuned.net)} on the tuning examples, and ${points(fresh.net)} on the ` +
+    `${candidate} gains ${words(tuned.estimate)} on the tuning examples, and ${words(fresh.estimate)} on the ` +
     `${formatCount(heldOut.length)} held out. The gain may not carry over; --split compares on one split alone.`;
   return [{ code: "gain-not-held-out", message }];
 }

@@ -1,14 +1,15 @@
 import { mean } from "simple-statistics";
 import type { Measurements } from "../decide/measurements.ts";
-import type { Duel } from "./difference.ts";
+import { ERROR_RATE } from "../decide/measurements.ts";
+import type { Difference } from "./difference.ts";
 import type { GatePair } from "./result.ts";
 
 interface Sides {
   readonly baseline: string;
   readonly candidate: string;
-  readonly figures: Measurements;
-  /** The metric that says whether an output passes, if there is one. */
-  readonly metric: string | undefined;
+  readonly measurements: Measurements;
+  /** The metric that says whether an output passes. */
+  readonly metric: string;
 }
 
 /**
@@ -17,13 +18,11 @@ interface Sides {
  */
 export function checkMustPass(
   examples: readonly string[],
-  { baseline, candidate, figures, metric = "" }: Sides,
-  { byExample }: Duel,
+  { baseline, candidate, measurements, metric }: Sides,
+  { byExample }: Difference,
 ): GatePair["mustPass"] {
-  const [theirs, ours] = [baseline, candidate].map((config) =>
-    figures.of(config, { kind: "metric", name: metric }),
-  );
-  const errors = figures.of(candidate, { kind: "errorRate", name: "errorRate" });
+  const [theirs, ours] = [baseline, candidate].map((config) => measurements.scores(config));
+  const errors = measurements.of(candidate, ERROR_RATE);
   const shown = (score: number): string => String(Number(score.toPrecision(3)));
   const check = (example: string): Omit<GatePair["mustPass"][number], "example"> => {
     const [old, now, lead] = [theirs.get(example), ours.get(example), byExample.get(example)];

@@ -4,8 +4,8 @@ import {
   type Block,
   column,
   type Document,
-  figures,
   note,
+  numbers,
   warningBlocks,
   withContent,
 } from "../report/document.ts";
@@ -23,11 +23,11 @@ export function gateOutline({ summary, confidence, pairs, spend, warnings }: Gat
     columns: [
       column("Candidate", pairs, (pair) => pair.candidate),
       column("Outcome", pairs, (pair) => pair.outcome),
-      ...figures("Points", pairs, (pair) => pair.net, signedPoints),
-      ...figures("At least", pairs, (pair) => pair.lower, signedPoints),
-      ...figures("At most", pairs, (pair) => pair.upper, signedPoints),
-      ...figures("Margin", pairs, (pair) => -pair.margin, signedPoints),
-      ...figures("Examples", pairs, (pair) => pair.examples, formatCount),
+      ...numbers("Points", pairs, (pair) => pair.net, signedPoints),
+      ...numbers("At least", pairs, (pair) => pair.lower, signedPoints),
+      ...numbers("At most", pairs, (pair) => pair.upper, signedPoints),
+      ...numbers("Margin", pairs, (pair) => -pair.margin, signedPoints),
+      ...numbers("Examples", pairs, (pair) => pair.examples, formatCount),
     ],
   };
   const cost = spend
@@ -69,11 +69,11 @@ function pairBlocks({ mustPass, improved, regressed, changes }: GatePair): Block
     formatMeasurement(change, change[side]);
   const table: Block = {
     columns: [
-      column("Figure", changes, measurementTitle),
+      column("Measurement", changes, measurementTitle),
       { title: "Baseline", cells: changes.map(shownAs("baseline")) },
       { title: "Candidate", cells: changes.map(shownAs("candidate")) },
-      ...figures("Better on", changes, (change) => change.improved, formatCount),
-      ...figures("Worse on", changes, (change) => change.regressed, formatCount),
+      ...numbers("Better on", changes, (change) => change.improved, formatCount),
+      ...numbers("Worse on", changes, (change) => change.regressed, formatCount),
       column("Beyond noise", changes, (change) => change.shown ?? "-"),
     ],
   };

@@ -29,7 +29,7 @@ export function blind(run: { output: unknown; trace: unknown }, { trace, mask }:
  * Merges runs that look the same into candidates, in the order to show them.
  *
  * A candidate takes the planned place of its lowest-numbered config. Taking its earliest place
- * instead would put common outputs first, where a judge that favours early slots would reward them.
+ * instead would put common outputs first, where a judge that favours early positions would reward them.
  *
  * @param runs In planned order.
  */

@@ -1,6 +1,7 @@
 import { InputError } from "../core/errors.ts";
 import type { Surroundings } from "../providers/call.ts";
 import { digestOfPath, fingerprint } from "../providers/fingerprint.ts";
+import { providerIn } from "../providers/registry.ts";
 import type { Judge } from "./judge.ts";
 import { modelJudge } from "./model.ts";
 import { moduleJudge } from "./module.ts";
@@ -35,11 +36,8 @@ export function createJudges(settings: JudgeSettings, surroundings: Surroundings
   );
 }
 
-function baseJudge(
-  { module, anthropic, openai }: PickerSettings,
-  { dir, prices }: Surroundings,
-): Judge {
-  if (anthropic) return modelJudge("anthropic", anthropic, prices);
-  if (openai) return modelJudge("openai", openai, prices);
-  return moduleJudge(module ?? "", dir);
+function baseJudge(picker: PickerSettings, { dir, prices }: Surroundings): Judge {
+  return picker.module
+    ? moduleJudge(picker.module, dir)
+    : modelJudge(...providerIn(picker), prices);
 }

@@ -30,7 +30,7 @@ export type JudgeReply = (
 
 export type JudgeFunction = (input: JudgeInput) => JudgeReply | Promise<JudgeReply>;
 
-/** Slots from 0; both null for a tie. */
+/** Positions from 0; both null for a tie. */
 export interface Judgment {
   readonly best: number | null;
   readonly worst: number | null;

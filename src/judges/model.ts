@@ -1,7 +1,5 @@
-import { omit } from "../core/json.ts";
 import type { ChatReply, ChatRequest } from "../providers/chat.ts";
-import { Endpoint, type Provider } from "../providers/endpoint.ts";
-import { fingerprint } from "../providers/fingerprint.ts";
+import { Endpoint } from "../providers/endpoint.ts";
 import {
   type GradingTask,
   gradingRequest,
@@ -9,6 +7,8 @@ import {
   type Unusable,
 } from "../providers/grading.ts";
 import type { Prices } from "../providers/prices.ts";
+import type { Provider } from "../providers/registry.ts";
+import { PROVIDERS } from "../providers/registry.ts";
 import { type BatchRoute, type Judge, type Judgment, labelOf, readJudgment } from "./judge.ts";
 import type { ModelJudgeSettings } from "./settings.ts";
 
@@ -76,14 +76,10 @@ export function modelJudge(
   return {
     name: model,
     // How a verdict is delivered, and how much room it has, do not change what it says.
-    fingerprint: fingerprint(
-      provider,
-      endpoint.baseUrl,
-      omit(settings, ["apiKeyEnv", "baseUrl", "batch", "pollMs", "maxTokens"]),
-    ),
+    fingerprint: endpoint.fingerprint(["batch", "pollMs", "maxTokens"]),
     unpriced: endpoint.unpriced([model]),
     open: () => endpoint.open(),
-    batch: provider === "anthropic" ? batch : undefined,
+    batch: PROVIDERS[provider].hasBatches ? batch : undefined,
     batched: settings.batch === true,
     prepare: (task) => {
       const request = requestFor(task);

@@ -1,5 +1,6 @@
 // One tool call, in a process of its own. An agent edits its modules and .env between calls, and a
 // process would keep the old ones; nor can a module that prints or exits harm the server from here.
+
 import { once } from "node:events";
 import { compare } from "../app/compare.ts";
 import { fit } from "../app/fit.ts";
@@ -7,7 +8,8 @@ import { init } from "../app/init.ts";
 import { plan } from "../app/plan.ts";
 import { route } from "../app/route.ts";
 import { run } from "../app/run.ts";
-import { InputError, messageOf } from "../core/errors.ts";
+import type { Controls } from "../calls/controls.ts";
+import { badOption, messageOf } from "../core/errors.ts";
 import type { Result } from "../decide/result.ts";
 import { gateOutline } from "../gate/report.ts";
 import { redactor } from "../providers/secrets.ts";
@@ -15,7 +17,6 @@ import { formatPlan } from "../report/plan.ts";
 import { formatReport, formatWarnings } from "../report/terminal.ts";
 import { toText } from "../report/text.ts";
 import { routingOutline } from "../routing/report.ts";
-import type { Controls } from "../sweep/execute.ts";
 import type { Message, ToolName } from "./tools.ts";
 
 /** The server has checked them against the tool's shape, and the library checks them again. */
@@ -49,7 +50,7 @@ const CALLS: Record<ToolName, (given: Arguments, controls: Controls) => Promise<
     shown(await route(source, options), (result) => toText(routingOutline(result).sections)),
   compare: async ({ source, out: _, ...options }, controls) => {
     if (options.baselineLabel !== undefined && options.maxCost === undefined)
-      throw new InputError("bad-option", "Comparing across labels pays the judge. Give maxCost.");
+      throw badOption("Comparing across labels pays the judge. Give maxCost.");
     return shown(await compare(source, { ...options, ...controls }), (result) =>
       toText(gateOutline(result).sections),
     );

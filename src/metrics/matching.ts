@@ -1,4 +1,5 @@
 import { asText, canonicalJson, isObject, tryParseJson } from "../core/json.ts";
+import { toolsCalledIn } from "../core/message.ts";
 
 /** A fence on lines of its own, so that backticks inside a string do not end it. */
 const BLOCK = /^[ \t]*```([^\n`]*)\n([\s\S]*?)^[ \t]*```/gm;
@@ -119,9 +120,6 @@ export function toolsUsedRightly(
   expected: readonly unknown[],
   forbidden: readonly unknown[],
 ): boolean {
-  const steps: unknown[] = Array.isArray(trace) ? trace : [];
-  const used = new Set(
-    steps.flatMap((step) => (isObject(step) && step.type === "tool" ? [step.name] : [])),
-  );
+  const used = new Set(toolsCalledIn(trace));
   return expected.every((name) => used.has(name)) && !forbidden.some((name) => used.has(name));
 }

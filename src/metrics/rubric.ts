@@ -1,8 +1,8 @@
-import { asText, omit } from "../core/json.ts";
+import { asText } from "../core/json.ts";
 import { Endpoint } from "../providers/endpoint.ts";
-import { fingerprint } from "../providers/fingerprint.ts";
 import { gradingRequest, readStructured, stepsOf } from "../providers/grading.ts";
 import type { Prices } from "../providers/prices.ts";
+import { providerIn } from "../providers/registry.ts";
 import type { Metric } from "./metric.ts";
 import type { SettingsOf } from "./settings.ts";
 
@@ -22,8 +22,7 @@ const REPLY = { reason: { type: "string" }, pass: { type: "boolean" } };
 
 /** A model grades each output as pass (1) or fail (0). */
 export function rubricMetric(settings: SettingsOf<"rubric">, prices: Prices): Metric {
-  const provider = settings.anthropic ? "anthropic" : "openai";
-  const grader = settings[provider] ?? { model: "" };
+  const [provider, grader] = providerIn(settings);
   const endpoint = new Endpoint(provider, grader, prices);
   const rubric = settings.preset ? PRESETS[settings.preset] : settings.rubric;
   const showsTrace = settings.trace ?? settings.preset === "tool-use";
@@ -32,13 +31,7 @@ export function rubricMetric(settings: SettingsOf<"rubric">, prices: Prices): Me
     "answer is given, treat it as correct. Answer in JSON, with a reason of one or two sentences." +
     `\n\nRubric:\n${rubric}`;
   return {
-    fingerprint: fingerprint(
-      provider,
-      endpoint.baseUrl,
-      omit(grader, ["apiKeyEnv", "baseUrl", "maxTokens"]),
-      rubric,
-      showsTrace,
-    ),
+    fingerprint: endpoint.fingerprint(["maxTokens"], rubric, showsTrace),
     perRun: showsTrace,
     unpriced: endpoint.unpriced([grader.model]),
     open: () => endpoint.open(),

@@ -2,8 +2,9 @@ import { z } from "zod";
 import { oneOf, section } from "../core/schema.ts";
 import { listOf } from "../core/words.ts";
 import { commandSchema } from "../providers/command.ts";
-import { graderShape } from "../providers/grading.ts";
+import { graderKeys } from "../providers/grading.ts";
 import { moduleSchema } from "../providers/module.ts";
+import { PROVIDER_NAMES } from "../providers/registry.ts";
 import type { MetricFunction } from "./metric.ts";
 
 const ignoreCase = z.boolean().optional();
@@ -36,13 +37,12 @@ const forms = [
   section({ type: z.literal("weighted"), weights: z.record(z.string(), z.number()) }),
   section({
     type: z.literal("rubric"),
-    anthropic: section(graderShape).optional(),
-    openai: section(graderShape).optional(),
+    ...graderKeys,
     rubric: z.string().min(1).optional(),
     preset: z.enum(["tool-use", "instruction-following", "response-quality"]).optional(),
     trace: z.boolean().optional(),
   })
-    .check(oneOf(["anthropic", "openai"]))
+    .check(oneOf(PROVIDER_NAMES))
     .check(oneOf(["rubric", "preset"])),
 ] as const;
 

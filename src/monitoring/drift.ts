@@ -5,20 +5,20 @@ import {
   type Series,
   shiftIn,
 } from "../decide/measurements.ts";
+import type { Sweep } from "../results/sweep.ts";
 import { oneSidedZ } from "../stats/distributions.ts";
-import type { SweepState } from "../sweep/stage.ts";
 import { driftWarning, type HistoryWarning } from "./history-entry.ts";
 
 export interface Measured {
-  readonly sweep: SweepState;
-  readonly figures: Measurements;
+  readonly sweep: Sweep;
+  readonly measurements: Measurements;
 }
 
-/** The chance of flagging drift in a label where nothing changed. */
+/** The chance of warning of drift in a label where nothing changed. */
 const FALSE_ALARMS = 0.05;
 
 /**
- * Tests each figure whose metric is as it was, with Bonferroni's correction over all the tests.
+ * Tests each measurement whose metric is as it was, with Bonferroni's correction over all the tests.
  * @param isPaired By example, where that is unchanged too. Otherwise they are two samples.
  */
 export function driftOf(
@@ -27,7 +27,9 @@ export function driftOf(
   isPaired: boolean,
 ): HistoryWarning[] {
   const fingerprintsIn = ({ sweep }: Measured): Map<string, string> =>
-    new Map(sweep.examples.map((row) => [row.id, row.inputFingerprint + row.expectedFingerprint]));
+    new Map(
+      sweep.design.examples.map((row) => [row.id, row.inputFingerprint + row.expectedFingerprint]),
+    );
   const metricOf = ({ sweep }: Measured, { kind, name }: Measurement): string | undefined =>
     kind === "metric"
       ? sweep.design.metrics.find((metric) => metric.name === name)?.fingerprint
@@ -40,30 +42,33 @@ export function driftOf(
     return now.sweep.design.configs
       .filter(({ live }) => live)
       .flatMap(({ id: config }) =>
-        now.figures.list
+        now.measurements.list
           .filter((measurement) => metricOf(before, measurement) === metricOf(now, measurement))
           .map((measurement) => ({
             since: before.sweep.label,
             config,
             measurement,
-            old: comparable(before.figures.of(config, measurement)),
+            old: comparable(before.measurements.of(config, measurement)),
           }))
           .filter(({ old }) => old.size > 0),
       );
   });
   const z = oneSidedZ(1 - FALSE_ALARMS / (2 * Math.max(1, tests.length)));
-  const flags = tests.flatMap(({ since, config, measurement, old }) =>
+  const warnings = tests.flatMap(({ since, config, measurement, old }) =>
     (isPaired ? changeIn : shiftIn)(
       measurement,
       old,
-      now.figures.of(config, measurement),
+      now.measurements.of(config, measurement),
       z,
     ).flatMap((change) => driftWarning(since, config, change)),
   );
-  return flags.filter(
-    (flag, index) =>
-      !flags
+  return warnings.filter(
+    (warning, index) =>
+      !warnings
         .slice(0, index)
-        .some(({ config, change }) => config === flag.config && change?.name === flag.change?.name),
+        .some(
+          ({ config, change }) =>
+            config === warning.config && change?.name === warning.change?.name,
+        ),
   );
 }

@@ -15,9 +15,7 @@ export interface HistoryEntry {
   readonly configs: readonly (Pick<
     ConfigResult,
     "id" | "verdict" | "meanCost" | "medianLatencyMs" | "errorRate"
-  > & {
-    readonly metrics: Readonly<Record<string, number | null>>;
-  })[];
+  > & { readonly metrics: Readonly<Record<string, number | null>> })[];
   /** Dollars, where known. */
   readonly cost: number | null;
   readonly flags: readonly HistoryWarning[];
@@ -33,19 +31,12 @@ export interface HistoryWarning {
   readonly change?: Change;
 }
 
-/** A flag for a change that is beyond noise, and none for any other. */
+/** A warning of a change that is beyond noise, and none for any other. */
 export function driftWarning(since: string, config: string, change: Change): HistoryWarning[] {
   if (change.shown === null) return [];
   const [from, to] = [change.baseline, change.candidate].map((value) =>
     formatMeasurement(change, value),
   );
-  return [
-    {
-      code: "drift",
-      since,
-      config,
-      change,
-      message: `${config}: ${measurementTitle(change)} went from ${from} to ${to} since ${since}.`,
-    },
-  ];
+  const message = `${config}: ${measurementTitle(change)} went from ${from} to ${to} since ${since}.`;
+  return [{ code: "drift", since, config, change, message }];
 }

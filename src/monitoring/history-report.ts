@@ -4,9 +4,9 @@ import {
   type Block,
   column,
   type Document,
-  figures,
   type LineChart,
   note,
+  numbers,
   withContent,
 } from "../report/document.ts";
 import type { HistoryEntry } from "./history-entry.ts";
@@ -72,11 +72,11 @@ export function historyBlocks(entries: readonly HistoryEntry[]): Block[] {
     column("Started (UTC)", entries, ({ startedAt }) => startedAt.slice(0, 16).replace("T", " ")),
     column("Outcome", entries, outcomeOf),
     column("Config", entries, (entry) => abbreviate(winnerOf(entry)?.id ?? "-", 36)),
-    ...figures("Examples", entries, (entry) => entry.examples, formatCount),
-    ...figures("Spent", entries, (entry) => entry.cost, money),
+    ...numbers("Examples", entries, (entry) => entry.examples, formatCount),
+    ...numbers("Spent", entries, (entry) => entry.cost, money),
   ];
   const measures = list.flatMap((measurement) =>
-    figures(
+    numbers(
       measurementTitle(measurement),
       entries,
       (entry) => valueIn(winnerOf(entry), measurement),

@@ -1,13 +1,11 @@
-import { mean, median } from "simple-statistics";
+import { Measurements } from "../decide/measurements.ts";
 import type { Result } from "../decide/result.ts";
 import { analyseSweep } from "../results/analyse.ts";
-import { figuresOfSweep } from "../results/gather.ts";
-import { SweepView } from "../results/sweep.ts";
-import type { Database } from "../store/database.ts";
-import { Ledger } from "../store/ledger.ts";
-import { Results } from "../store/results.ts";
-import { type SweepRow, Sweeps } from "../store/sweeps.ts";
-import { loadSweep } from "../sweep/stage.ts";
+import { gatherSweep } from "../results/gather.ts";
+import { Sweep } from "../results/sweep.ts";
+import { metricMeans, tallyRuns } from "../stats/tally.ts";
+import type { LabelRecord } from "../store/label.ts";
+import type { Store } from "../store/store.ts";
 import { driftOf, type Measured } from "./drift.ts";
 import type { HistoryEntry, HistoryWarning } from "./history-entry.ts";
 
@@ -16,22 +14,32 @@ interface Past extends Measured {
 }
 
 const RECENT = 12;
+const DEFAULT_LAST = 30;
 
 /** The history up to a label; none if it is the first. */
-export function recentSweeps(db: Database, name: string, label: string): HistoryEntry[] {
-  const rows = new Sweeps(db).all(name);
-  const upTo = rows.slice(0, rows.findIndex((row) => row.label === label) + 1);
-  return upTo.length > 1 ? sweepHistory(db, upTo.slice(-RECENT)) : [];
+export function recentSweeps(store: Store, label: string): HistoryEntry[] {
+  const records = store.all("sweep");
+  const upTo = records.slice(0, records.findIndex(({ row }) => row.label === label) + 1);
+  return upTo.length > 1 ? sweepHistory(upTo.slice(-RECENT)) : [];
+}
+
+/** The newest sweeps and then the newest monitors, each oldest first. */
+export function historyOf(store: Store, last = DEFAULT_LAST): HistoryEntry[] {
+  return [
+    ...sweepHistory(store.all("sweep").slice(-last)),
+    ...monitorHistory(store.all("monitor").slice(-last)),
+  ];
 }
 
 /** A design's sweeps, oldest first, each with how it differs from those before. */
-export function sweepHistory(db: Database, rows: readonly SweepRow[]): HistoryEntry[] {
+function sweepHistory(records: readonly LabelRecord[]): HistoryEntry[] {
   let [first, previous]: (Past | undefined)[] = [];
-  return rows.map((row) => {
-    const sweep = loadSweep(db, row);
-    const analysed = analyseSweep(db, sweep, row.stopped, {}, { interactions: 0, prior: 2 });
+  return records.map((record) => {
+    const { row } = record;
+    const sweep = new Sweep(record);
+    const analysed = analyseSweep(sweep, {}, { interactions: 0, prior: 2 });
     const { decision, configs, fit, spend } = analysed.result;
-    const now = { sweep, result: analysed.result, figures: figuresOfSweep(analysed) };
+    const now = { sweep, result: analysed.result, measurements: new Measurements(analysed.data) };
     // Slow drift shows only against the start.
     const flags =
       previous && first
@@ -46,16 +54,7 @@ export function sweepHistory(db: Database, rows: readonly SweepRow[]): HistoryEn
       stopped: analysed.result.sweep?.stopped ?? row.stopped,
       examples: fit.examples,
       decision: { summary: decision.summary, deploy: decision.deploy, leader: decision.leader },
-      configs: configs.map(
-        ({ id, verdict, metrics = {}, meanCost, medianLatencyMs, errorRate }) => ({
-          id,
-          verdict,
-          metrics,
-          meanCost,
-          medianLatencyMs,
-          errorRate,
-        }),
-      ),
+      configs: configs.map(listed),
       cost: spend?.cost ?? null,
       flags,
     };
@@ -90,34 +89,37 @@ function* changesOf(before: Past, now: Past): Generator<HistoryWarning> {
 }
 
 /** A design's monitors, oldest first. */
-export function monitorHistory(db: Database, rows: readonly SweepRow[]): HistoryEntry[] {
+export function monitorHistory(records: readonly LabelRecord[]): HistoryEntry[] {
   let [first, previous]: (Measured | undefined)[] = [];
-  return rows.map((row) => {
-    const sweep = loadSweep(db, row);
-    const view = new SweepView(sweep, row.label, new Results(db, row.id));
-    const now = { sweep, figures: figuresOfSweep({ view, sets: sweep.plan }) };
+  return records.map((record) => {
+    const { row } = record;
+    const sweep = new Sweep(record);
+    const { data } = gatherSweep(sweep);
+    const now = { sweep, measurements: new Measurements(data) };
     const flags = previous && first ? driftOf(new Set([previous, first]), now, false) : [];
     first ??= now;
     previous = now;
-    const configs = sweep.design.configs.map(({ id }) => {
-      const [costs, latencies, errors] = (["cost", "latencyMs", "errorRate"] as const).map((kind) =>
-        [...now.figures.of(id, { kind, name: kind }).values()].flat(),
-      );
-      const config = {
-        id,
+    const metrics = metricMeans(data);
+    const configs = tallyRuns(data)
+      .map((tally, i) => ({
+        ...tally,
+        id: data.configs[i].id,
         verdict: null,
-        metrics: now.figures.metricMeans(id),
-        meanCost: costs.length > 0 ? mean(costs) : null,
-        medianLatencyMs: latencies.length > 0 ? median(latencies) : null,
-        errorRate: errors.length > 0 ? mean(errors) : null,
-      };
-      return { config, traces: errors.length };
-    });
+        metrics: metrics?.[i],
+      }))
+      .sort((a, b) => b.runs - a.runs);
     return {
       ...{ kind: "monitor", label: row.label, startedAt: new Date(row.createdAt).toISOString() },
       ...{ stopped: row.stopped, examples: sweep.plan.length, decision: null, flags },
-      configs: configs.sort((a, b) => b.traces - a.traces).map(({ config }) => config),
-      cost: new Ledger(db, row.id).spend().cost,
+      configs: configs.map(listed),
+      cost: record.ledger.spend().cost,
     } as const;
   });
+}
+
+type Listed = HistoryEntry["configs"][number];
+
+function listed(config: Omit<Listed, "metrics"> & Partial<Listed>): Listed {
+  const { id, verdict, metrics = {}, meanCost, medianLatencyMs, errorRate } = config;
+  return { id, verdict, metrics, meanCost, medianLatencyMs, errorRate };
 }

@@ -7,20 +7,12 @@ import {
   percent,
   plural,
 } from "../core/words.ts";
-import { type Block, column, type Document, figures, note } from "../report/document.ts";
-import type { HistoryEntry } from "./history-entry.ts";
+import { type Block, column, type Document, note, numbers } from "../report/document.ts";
+import type { Monitored } from "./monitor.ts";
 
 const MOST_FAILURES = 10;
 
-interface Watched {
-  readonly read: number;
-  readonly known: number;
-  readonly added: number;
-  readonly entry: HistoryEntry | null;
-  readonly failures: readonly { readonly example: string; readonly causes: readonly string[] }[];
-}
-
-export function monitorOutline({ read, known, added, entry, failures }: Watched): Document {
+export function monitorOutline({ read, known, added, entry, failures }: Monitored): Document {
   const counts = `Of ${plural(read, "trace")} read, ${formatCount(added)} ${added === 1 ? "is" : "are"} new to the sample${known > 0 ? `, and ${formatCount(known)} stored before` : ""}.`;
   if (!entry) return { title: "Production", sections: [{ blocks: [{ text: counts }] }] };
   const { configs, label, examples, flags } = entry;
@@ -34,11 +26,11 @@ export function monitorOutline({ read, known, added, entry, failures }: Watched)
       columns: [
         column("Config", configs, ({ id }) => id),
         ...Object.keys(configs[0].metrics).flatMap((name) =>
-          figures(name, configs, ({ metrics }) => metrics[name], formatScore),
+          numbers(name, configs, ({ metrics }) => metrics[name], formatScore),
         ),
-        ...figures("Cost", configs, ({ meanCost }) => meanCost, money),
-        ...figures("Latency", configs, ({ medianLatencyMs }) => medianLatencyMs, duration),
-        ...figures("Errors", configs, ({ errorRate }) => errorRate, percent),
+        ...numbers("Cost", configs, ({ meanCost }) => meanCost, money),
+        ...numbers("Latency", configs, ({ medianLatencyMs }) => medianLatencyMs, duration),
+        ...numbers("Errors", configs, ({ errorRate }) => errorRate, percent),
       ],
     },
     ...flags.map(({ message }) => ({ text: `Drift in ${message}` })),

@@ -1,4 +1,4 @@
-// Production traces are stored as a sweep whose outputs are given: each trace is an example, in a set of its own.
+// A monitor stores each production trace as an example with one output, and has the metrics score it.
 
 import { outputRecord } from "../calls/records.ts";
 import { InputError, type Warning } from "../core/errors.ts";
@@ -6,13 +6,14 @@ import { seeded } from "../core/random.ts";
 import { listOf } from "../core/words.ts";
 import type { LoadedExample } from "../formats/examples.ts";
 import type { Trace } from "../formats/traces.ts";
-import { SweepView } from "../results/sweep.ts";
-import type { LoadedDesign } from "../spec/load.ts";
-import { toStored } from "../spec/stored.ts";
-import type { Database } from "../store/database.ts";
-import { Results } from "../store/results.ts";
-import { Sweeps } from "../store/sweeps.ts";
-import { commit, loadSweep, type SweepState } from "../sweep/stage.ts";
+import { redactor } from "../providers/secrets.ts";
+import { Sweep } from "../results/sweep.ts";
+import type { LoadedDesign, Plugins } from "../spec/load.ts";
+import { saveDesign } from "../spec/save.ts";
+import type { StoredDesign, StoredMetric } from "../spec/stored.ts";
+import { configFingerprint, exampleRow, storedMetrics } from "../spec/stored.ts";
+import type { Store } from "../store/store.ts";
+import type { SweepContext } from "../sweep/tasks.ts";
 
 const UNNAMED = "production";
 
@@ -22,33 +23,21 @@ export function placeOf(fingerprint: string, seed: number): number {
 }
 
 /** The fingerprints of the traces that any label holds. */
-export function storedTraces(db: Database, name: string): Set<string> {
-  const monitors = new Sweeps(db, "monitor");
+export function storedTraces(store: Store): Set<string> {
   return new Set(
-    monitors
-      .all(name)
-      .flatMap(({ id }) => monitors.examples(id).map((row) => row.inputFingerprint)),
+    store.all("monitor").flatMap((record) => record.examples().map((row) => row.inputFingerprint)),
   );
 }
 
-export interface Watch {
-  /** The design as it applies to the traces, with no judge. */
-  readonly experiment: LoadedDesign;
-  readonly sweep: SweepState;
-  readonly warnings: readonly Warning[];
-}
-
-/** Adds traces to a label, with their outputs. */
+/** Adds traces to a label, with their outputs. Call it within a transaction. */
 export function storeTraces(
-  db: Database,
-  given: LoadedDesign,
+  store: Store,
+  loaded: LoadedDesign,
   label: string,
   traces: readonly Trace[],
-  redact: (text: string) => string,
-): Watch {
-  const monitors = new Sweeps(db, "monitor");
-  const row = monitors.find(given.name, label);
-  const before = row && loadSweep(db, row);
+): { context: SweepContext; warnings: Warning[] } {
+  const earlier = store.find("monitor", label);
+  const before = earlier && new Sweep(earlier);
   const examples = new Map<string, LoadedExample>();
   const add = (id: string, fields: object, fingerprint: string): string => {
     examples.set(id, {
@@ -59,8 +48,8 @@ export function storeTraces(
     });
     return id;
   };
-  for (const { id, inputFingerprint } of before?.examples ?? [])
-    add(id, monitors.exampleFields(before?.id ?? 0, id), inputFingerprint);
+  for (const { id, inputFingerprint } of before?.design.examples ?? [])
+    add(id, earlier?.exampleFields(id) ?? {}, inputFingerprint);
   const ids = traces.map(({ fields, fingerprint }) => {
     const id = String(fields.id ?? fingerprint.slice(0, 12));
     return add(examples.has(id) ? `${id} (${fingerprint.slice(0, 8)})` : id, fields, fingerprint);
@@ -71,57 +60,76 @@ export function storeTraces(
       ...traces.map(({ config = UNNAMED }) => config),
     ]),
   ];
-  const { experiment, warnings } = forTraces(given, examples, names);
-  const resolution = toStored(experiment, before);
+  const { metrics, skipped } = usableMetrics(loaded, examples);
+  const design = monitorDesign(loaded, names, metrics, examples);
   const added = traces.map(({ config = UNNAMED }, index) => ({
     example: ids[index],
     repeat: 0,
     catchUp: false,
     configs: [names.indexOf(config)],
   }));
-  return db.atomically(() => {
-    const id = commit(db, experiment, { ...resolution, label, added }, redact, "monitor");
-    const view = new SweepView(resolution, label, new Results(db, id));
-    for (const [
-      index,
-      {
-        example,
-        configs: [config],
-      },
-    ] of added.entries()) {
-      const { cost, fields: _, ...run } = traces[index];
-      const record = outputRecord({ value: run, cost, elapsedMs: 0 }, redact, redact);
-      view.results.saveOutput({
-        ...record,
-        key: view.member(example, config, 0).key,
-        example,
-        config,
-        repeat: 0,
-      });
-    }
-    const plan = [...(before?.plan ?? []), ...added];
-    excuseUnanswered(view, experiment, plan);
-    return { experiment, warnings, sweep: { ...resolution, id, label, plan } };
-  });
+  const record = saveDesign(store, ["monitor", label], design, examples, added);
+  const sweep = new Sweep(record, design);
+  const redact = redactor();
+  for (const [index, { example, configs }] of added.entries()) {
+    const { cost, fields: _, ...run } = traces[index];
+    const { key, config } = sweep.member(example, configs[0], 0);
+    const output = outputRecord({ value: run, cost, elapsedMs: 0 }, { redact, note: redact });
+    sweep.results.saveOutput({ ...output, key, example, config, repeat: 0 });
+  }
+  const plugins = {
+    ...{ settings: loaded.settings, examples, judges: [], hasWorkDirs: false },
+    metrics: new Map([...loaded.metrics].filter(([name]) => !skipped.includes(name))),
+  };
+  excuseUnanswered(sweep, plugins);
+  const message = `Left out ${listOf(skipped)}, since no trace has an expected answer.`;
+  return {
+    context: { plugins, sweep, store },
+    warnings: skipped.length > 0 ? [{ code: "metric-skipped", message }] : [],
+  };
+}
+
+/** What a monitor is stored with: the configs that its traces name, and metrics. */
+function monitorDesign(
+  { name, sampling }: LoadedDesign,
+  configs: readonly string[],
+  metrics: StoredDesign["metrics"],
+  examples: LoadedDesign["examples"],
+): StoredDesign {
+  return {
+    name,
+    factors: ["config"],
+    configs: configs.map((id) => {
+      const levels = { config: id };
+      return { id, levels, fingerprint: configFingerprint(levels, levels), live: true };
+    }),
+    runner: UNNAMED,
+    metrics,
+    examples: [...examples.values()].map(exampleRow),
+    sampling: { ...sampling, strategy: "random", repeats: 1 },
+    ...{ judges: [], judgeMetric: null, people: null, passes: 1, reference: null },
+    ...{
+      blinding: { trace: false, mask: [] },
+      analysis: {},
+      aliases: {},
+      settings: { factors: {} },
+    },
+  };
 }
 
 /** A metric that needs an expected answer gives no score on a trace without one, and that is no failure. */
-function excuseUnanswered(
-  view: SweepView,
-  { examples, metrics }: LoadedDesign,
-  plan: SweepState["plan"],
-): void {
-  const needing = view.design.metrics.filter(({ name }) => metrics.get(name)?.needsExpected);
-  for (const set of plan.filter(
+function excuseUnanswered(sweep: Sweep, { examples, metrics }: Plugins): void {
+  const needing = sweep.design.metrics.filter(({ name }) => metrics.get(name)?.needsExpected);
+  for (const set of sweep.plan.filter(
     ({ example }) => examples.get(example)?.example.expected === undefined,
   )) {
     for (const metric of needing) {
-      const key = view.scoreKey(
+      const key = sweep.scoreKey(
         metric,
-        view.exampleFingerprint(set.example) ?? "",
-        view.members(set)[0],
+        sweep.exampleFingerprint(set.example) ?? "",
+        sweep.members(set)[0],
       );
-      view.results.saveScore(key, {
+      sweep.results.scores.save(key, {
         tries: 0,
         truncations: 0,
         failure: null,
@@ -132,50 +140,26 @@ function excuseUnanswered(
   }
 }
 
-function forTraces(
+function usableMetrics(
   given: LoadedDesign,
   examples: LoadedDesign["examples"],
-  names: readonly string[],
-): Omit<Watch, "sweep"> {
+): { metrics: StoredMetric[]; skipped: string[] } {
   const hasAnswers = [...examples.values()].some(({ example }) => example.expected !== undefined);
   const unusable = [...given.metrics].flatMap(([name, metric]) =>
     metric.needsExpected && !hasAnswers ? [name] : [],
   );
-  const written = Object.entries(given.settings.metrics);
-  const usable = written.filter(
-    ([name, own]) =>
-      ![name, ...(own.type === "weighted" ? Object.keys(own.weights) : [])].some((part) =>
-        unusable.includes(part),
-      ),
+  const all = storedMetrics(given);
+  const usable = all.filter(
+    ({ name, weights = {} }) =>
+      ![name, ...Object.keys(weights)].some((part) => unusable.includes(part)),
   );
   if (usable.length === 0)
     throw new InputError(
       "no-metrics",
       "The design has no metric that can score these traces. Add one that needs no expected answer, such as a rubric, or give traces their expected.",
     );
-  const skipped = written.filter((entry) => !usable.includes(entry)).map(([name]) => name);
-  const experiment: LoadedDesign = {
-    ...given,
-    settings: {
-      ...given.settings,
-      factors: { config: Object.fromEntries(names.map((name) => [name, name])) },
-      expectedFrom: undefined,
-      judge: { timeoutMs: given.settings.judge.timeoutMs },
-      metrics: Object.fromEntries(usable),
-      runner: {},
-    },
-    sampling: { ...given.sampling, strategy: "random", repeats: 1 },
-    grid: names.map((name) => ({ id: name, levels: { config: name }, values: { config: name } })),
-    examples,
-    runner: {
-      fingerprint: "production",
-      prepare: () => {
-        throw new Error("A trace's output is stored with it, and is never run.");
-      },
-    },
-    judges: [],
-    metrics: new Map([...given.metrics].filter(([name]) => !skipped.includes(name))),
+  return {
+    metrics: usable,
+    skipped: all.filter((own) => !usable.includes(own)).map(({ name }) => name),
   };
-  const message = `Left out ${listOf(skipped)}, since no trace has an expected answer.`;
-  return { experiment, warnings: skipped.length > 0 ? [{ code: "metric-skipped", message }] : [] };
 }

@@ -1,15 +1,15 @@
 import { readFileSync } from "node:fs";
 import Anthropic from "@anthropic-ai/sdk";
 import { isObject } from "../core/json.ts";
+import type { Message, Part } from "../core/message.ts";
+import { readMessage } from "../core/message.ts";
 import {
   type BatchClient,
   type BatchResult,
   type ChatClient,
-  type ChatMessage,
   type ChatReply,
   type ChatRequest,
   type Connection,
-  type Part,
   SDK_TIMEOUT_MS,
 } from "./chat.ts";
 import { patientFetch } from "./fetch.ts";
@@ -53,22 +53,17 @@ function paramsOf(request: ChatRequest): Anthropic.MessageCreateParamsNonStreami
   };
 }
 
-function messageOf(message: ChatMessage): Anthropic.MessageParam {
-  if ("verbatim" in message) return message.verbatim as Anthropic.MessageParam;
-  if ("user" in message) return { role: "user", content: message.user.map(blockOf) };
-  return {
-    role: "user",
-    content: message.toolResults.map(({ id, text, failed }) => ({
-      type: "tool_result",
-      tool_use_id: id,
-      content: text,
-      is_error: failed,
-    })),
-  };
+function messageOf({ original, parts }: Message): Anthropic.MessageParam {
+  return (original as Anthropic.MessageParam) ?? { role: "user", content: parts.map(blockOf) };
 }
 
 function blockOf(part: Part): Anthropic.ContentBlockParam {
-  if ("text" in part) return { type: "text", text: part.text, ...(part.cache && CACHE) };
+  if (part.type === "tool-result")
+    return { type: "tool_result", tool_use_id: part.id, content: part.text, is_error: part.failed };
+  if (part.type === "tool-call")
+    return { type: "tool_use", id: part.id, name: part.name, input: part.input };
+  if (part.type !== "file")
+    return { type: "text", text: part.text, ...(part.type === "text" && part.cache && CACHE) };
   const { path, mediaType } = part.file;
   const data = readFileSync(path, "base64");
   return mediaType === "application/pdf"
@@ -79,10 +74,7 @@ function blockOf(part: Part): Anthropic.ContentBlockParam {
 function replyOf({ content, stop_reason: stop, usage }: Anthropic.Message): ChatReply {
   const cutShort = stop === "max_tokens" || stop === "model_context_window_exceeded";
   return {
-    text: content.map((block) => (block.type === "text" ? block.text : "")).join(""),
-    toolCalls: content.flatMap((block) =>
-      block.type === "tool_use" ? [{ id: block.id, name: block.name, input: block.input }] : [],
-    ),
+    message: readMessage({ role: "assistant", content }),
     stop: stop === "refusal" ? "refused" : cutShort ? "truncated" : "end",
     usage: {
       inputTokens: usage.input_tokens,
@@ -90,7 +82,6 @@ function replyOf({ content, stop_reason: stop, usage }: Anthropic.Message): Chat
       cacheReadTokens: usage.cache_read_input_tokens ?? 0,
       cacheWriteTokens: usage.cache_creation_input_tokens ?? 0,
     },
-    message: { role: "assistant", content },
   };
 }
 

@@ -8,7 +8,7 @@ export interface CallContext {
   readonly charge: (dollars: number) => void;
 }
 
-/** A piece of work that may cost money. After a passing fault, `invoke` is called again. */
+/** A piece of work that may cost money. After a transient error, `invoke` is called again. */
 export interface Call<T> {
   /** In dollars, where they can be known beforehand: what to reserve, and what to expect. */
   readonly estimate?: { readonly most: number; readonly typical: number };

@@ -1,28 +1,6 @@
-import type { Attachment } from "../core/example.ts";
 import type { Fields } from "../core/json.ts";
+import type { Message } from "../core/message.ts";
 import type { Usage } from "./prices.ts";
-
-/** `cache` marks the end of a prefix that later requests will repeat. */
-export type Part =
-  { readonly text: string; readonly cache?: boolean } | { readonly file: Attachment };
-
-export interface ToolCall {
-  readonly id: string;
-  readonly name: string;
-  readonly input: unknown;
-}
-
-export interface ToolResult {
-  readonly id: string;
-  readonly text: string;
-  readonly failed: boolean;
-}
-
-export type ChatMessage =
-  | { readonly user: readonly Part[] }
-  | { readonly toolResults: readonly ToolResult[] }
-  /** Already in the provider's format: a turn of an example's history, or an earlier reply. */
-  | { readonly verbatim: unknown };
 
 export interface ToolDefinition {
   readonly name: string;
@@ -36,7 +14,7 @@ export interface ChatRequest {
   readonly model: string;
   readonly system?: string;
   readonly cacheSystem?: boolean;
-  readonly messages: readonly ChatMessage[];
+  readonly messages: readonly Message[];
   readonly maxTokens: number;
   readonly tools?: readonly ToolDefinition[];
   /** A JSON Schema that the reply must follow. */
@@ -46,12 +24,9 @@ export interface ChatRequest {
 }
 
 export interface ChatReply {
-  readonly text: string;
-  readonly toolCalls: readonly ToolCall[];
+  readonly message: Message;
   readonly stop: "end" | "truncated" | "refused";
   readonly usage: Usage | null;
-  /** To send back as `verbatim` in the next turn. */
-  readonly message: unknown;
 }
 
 /** One request's end in a batch. A request that was not `answered` was not billed. */

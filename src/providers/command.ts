@@ -1,4 +1,3 @@
-import { spawn } from "node:child_process";
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { z } from "zod";
@@ -66,57 +65,51 @@ export function command(words: readonly string[], dir: string): Command {
   };
 }
 
-function execute(
-  words: readonly string[],
+async function execute(
+  [program, ...words]: readonly string[],
   input: string,
   signal: AbortSignal,
   cwd: string,
 ): Promise<Exit> {
-  return new Promise((done, fail) => {
-    // A process group of its own lets its whole tree be ended, and keeps Ctrl-C from failing it.
-    const child = spawn(words[0], words.slice(1), { cwd, detached: true, windowsHide: true });
-    const endTree = (): void => {
-      try {
-        if (child.pid !== undefined)
-          process.kill(process.platform === "win32" ? child.pid : -child.pid, "SIGKILL");
-      } catch {
-        // It has already gone.
-      }
-    };
-    let stdout = "";
-    let stderr = "";
-    signal.addEventListener("abort", endTree);
-    child.stdout.setEncoding("utf8").on("data", (text: string) => {
-      if (stdout.length <= LIMITS.outputChars) stdout += text;
-      else endTree();
-    });
-    child.stderr.setEncoding("utf8").on("data", (text: string) => {
-      stderr += text;
-      // Cut between words, since the end of a key would not be recognised and redacted.
-      if (stderr.length > STDERR_KEPT)
-        stderr = stderr.slice(-STDERR_KEPT).replace(/^\S{0,300}/, "");
-    });
-    child.stdin.on("error", () => {}).end(input); // A program need not read its input.
-    child.on("error", (error: NodeJS.ErrnoException) => {
-      const message = `Cannot start ${quote(words[0])} (${error.code}). Check that it is installed and executable.`;
-      fail(
-        error.code === "ENOENT" || error.code === "EACCES"
-          ? new InputError("bad-command", message)
-          : new TransientError(message, false),
-      );
-    });
-    child.on("exit", endTree); // Whatever it left running would hold its output open.
-    child.on("close", (status, killedBy) => {
-      signal.removeEventListener("abort", endTree);
-      const ending =
-        stdout.length > LIMITS.outputChars
-          ? "Too much output"
-          : killedBy
-            ? `Ended by ${killedBy}`
-            : `Exit status ${status}`;
-      const summary = `${ending}${stderr.trim() ? `: ${stderr.trim()}` : ""}`;
-      if (status === TRY_AGAIN) fail(new TransientError(summary, false));
-      else done({ status, stdout, summary });
-    });
+  const { execa } = await import("execa");
+  signal.throwIfAborted();
+  // A process group of its own lets its whole tree be ended, and keeps Ctrl-C from failing it.
+  const child = execa(program, words, {
+    ...{ cwd, input, detached: true, reject: false, stripFinalNewline: false },
+    ...{ buffer: { stderr: false }, maxBuffer: LIMITS.outputChars },
   });
+  const endTree = (): void => {
+    try {
+      if (child.pid !== undefined)
+        process.kill(process.platform === "win32" ? child.pid : -child.pid, "SIGKILL");
+    } catch {
+      // It has already gone.
+    }
+  };
+  let stderr = "";
+  child.stderr.setEncoding("utf8").on("data", (text: string) => {
+    stderr += text;
+    // Cut between words, since the end of a key would not be recognised and redacted.
+    if (stderr.length > STDERR_KEPT) stderr = stderr.slice(-STDERR_KEPT).replace(/^\S{0,300}/, "");
+  });
+  child.stdout.on("close", () => child.stdout.readableEnded || endTree()); // It wrote too much.
+  child.on("exit", endTree); // Whatever it left running would hold its output open.
+  signal.addEventListener("abort", endTree);
+  const { exitCode: status, signal: killedBy, code, stdout = "", isMaxBuffer } = await child;
+  signal.removeEventListener("abort", endTree);
+
+  if (child.pid === undefined) {
+    const message = `Cannot start ${quote(program)} (${code}). Check that it is installed and executable.`;
+    throw code === "ENOENT" || code === "EACCES"
+      ? new InputError("bad-command", message)
+      : new TransientError(message, false);
+  }
+  const ending = isMaxBuffer
+    ? "Too much output"
+    : killedBy
+      ? `Ended by ${killedBy}`
+      : `Exit status ${status}`;
+  const summary = `${ending}${stderr.trim() ? `: ${stderr.trim()}` : ""}`;
+  if (status === TRY_AGAIN) throw new TransientError(summary, false);
+  return { status: isMaxBuffer ? null : (status ?? null), stdout, summary };
 }

@@ -1,15 +1,17 @@
 import { statSync } from "node:fs";
 import { z } from "zod";
 import { InputError, messageOf } from "../core/errors.ts";
-import { asText, isObject } from "../core/json.ts";
+import { asText, isObject, omit } from "../core/json.ts";
+import type { Part } from "../core/message.ts";
 import { quote } from "../core/words.ts";
 import type { Call, CallContext } from "./call.ts";
-import type { ChatClient, ChatReply, ChatRequest, Part } from "./chat.ts";
+import type { ChatClient, ChatReply, ChatRequest } from "./chat.ts";
 import { ConfigurationError, faultOf, TransientError } from "./faults.ts";
+import { fingerprint } from "./fingerprint.ts";
 import { costOf, type Prices, priceOf } from "./prices.ts";
+import type { Provider } from "./registry.ts";
+import { PROVIDERS } from "./registry.ts";
 import { readSecret, requireSecret } from "./secrets.ts";
-
-export type Provider = "anthropic" | "openai";
 
 /** The settings of every direct call to a model. */
 export const endpointShape = {
@@ -51,6 +53,12 @@ export class Endpoint {
     );
   }
 
+  /** Covers the server, and those of the settings that can change what it says. */
+  fingerprint(ignored: readonly string[] = [], ...more: readonly unknown[]): string {
+    const settings = omit({ ...this.settings }, ["apiKeyEnv", "baseUrl", ...ignored]);
+    return fingerprint(this.provider, this.baseUrl, settings, ...more);
+  }
+
   private get keyName(): string {
     return this.settings.apiKeyEnv ?? `${this.provider.toUpperCase()}_API_KEY`;
   }
@@ -66,9 +74,7 @@ export class Endpoint {
           "bad-key",
           `${name} holds a line break or text that is not ASCII. Copy the key again.`,
         );
-      return this.provider === "anthropic"
-        ? (await import("./anthropic.ts")).anthropicClient({ apiKey, baseUrl })
-        : (await import("./openai.ts")).openaiClient({ apiKey, baseUrl });
+      return PROVIDERS[this.provider].connect({ apiKey, baseUrl });
     })();
     return this.client;
   }
@@ -87,7 +93,7 @@ export class Endpoint {
     const price = priceOf(request.model, this.prices);
     if (!price) return undefined;
     const parts = request.messages.flatMap((message): readonly Part[] =>
-      "user" in message ? message.user : [{ text: asText(message) }],
+      message.original ? [{ type: "text", text: asText(message.original) }] : message.parts,
     );
     const text = [
       request.system,
@@ -98,7 +104,7 @@ export class Endpoint {
     const bytes = Buffer.byteLength(text.join(""));
     // An image is scaled down to a few thousand tokens at most; a PDF is guessed at a page to 20 kB.
     const pages = parts.reduce((sum, part) => {
-      if ("text" in part) return sum;
+      if (part.type !== "file") return sum;
       return (
         sum +
         (part.file.mediaType === "application/pdf"

@@ -1,9 +1,13 @@
 import { z } from "zod";
 import type { Attachment, Example } from "../core/example.ts";
 import { asText, type Fields, isObject, omit, tryParseJson } from "../core/json.ts";
-import type { ChatReply, ChatRequest, Part } from "./chat.ts";
+import type { Part } from "../core/message.ts";
+import { textOf } from "../core/message.ts";
+import { section } from "../core/schema.ts";
+import type { ChatReply, ChatRequest } from "./chat.ts";
 import { DEFAULT_MAX_TOKENS, endpointShape } from "./endpoint.ts";
 import { digest } from "./fingerprint.ts";
+import { providerKeys } from "./registry.ts";
 
 /** The settings of a model that grades outputs, as a judge or as a metric. */
 export const graderShape = {
@@ -11,9 +15,10 @@ export const graderShape = {
   model: z.string().min(1),
   maxTokens: z.int().min(1).optional(),
 };
+export const graderKeys = providerKeys(() => section(graderShape));
 type Grader = z.infer<z.ZodObject<typeof graderShape>>;
 
-/** A reply that casts no vote. */
+/** A reply that gives no answer. */
 export interface Unusable {
   readonly failure: "truncated" | "refused" | "invalid" | "error";
   readonly detail: string;
@@ -67,34 +72,30 @@ export function gradingRequest(
     ...(trace === undefined ? [] : [block("steps", trace, label)]),
     block("output", output, label),
   ]);
-  const user: Part[] = [
-    ...attachments.map((file) => ({ file })),
-    { text: context.join("\n\n"), cache: exampleRecurs },
-    ...(shown.length > 0 ? [{ text: shown.join("\n\n") }] : []),
+  const parts: Part[] = [
+    ...attachments.map((file) => ({ type: "file", file }) as const),
+    { type: "text", text: context.join("\n\n"), cache: exampleRecurs },
+    ...(shown.length > 0 ? [{ type: "text", text: shown.join("\n\n") } as const] : []),
   ];
   return {
     model: grader.model,
     system: `${instructions}\n\n${ABOUT_BLOCKS}`,
     cacheSystem: true,
-    messages: [{ user }],
+    messages: [{ role: "user", parts }],
     maxTokens: (grader.maxTokens ?? DEFAULT_MAX_TOKENS) * 2 ** truncations,
     params: grader.params,
-    schema: {
-      type: "object",
-      properties,
-      required: Object.keys(properties),
-      additionalProperties: false,
-    },
+    schema: objectSchema(properties),
   };
 }
 
 /** The reply's object. Only the whole text is parsed, so nothing quoted inside it can pass for it. */
 export function readStructured(reply: ChatReply): { readonly fields: Fields } | Unusable {
-  if (reply.stop !== "end") return { failure: reply.stop, detail: reply.text };
-  const fields = tryParseJson(reply.text.trim().replace(/^```(?:json)?\s*([\s\S]*?)\s*```$/, "$1"));
+  const text = textOf(reply.message);
+  if (reply.stop !== "end") return { failure: reply.stop, detail: text };
+  const fields = tryParseJson(text.trim().replace(/^```(?:json)?\s*([\s\S]*?)\s*```$/, "$1"));
   return isObject(fields)
     ? { fields }
-    : { failure: "invalid", detail: `Not a JSON object: ${reply.text}` };
+    : { failure: "invalid", detail: `Not a JSON object: ${text}` };
 }
 
 /** A trace without its model calls, which would name the config. */
@@ -102,4 +103,10 @@ export function stepsOf(trace: unknown): unknown {
   return Array.isArray(trace)
     ? trace.filter((step) => !(isObject(step) && step.type === "model"))
     : (trace ?? []);
+}
+
+/** The JSON Schema of an object, in the strict form that structured output needs. */
+export function objectSchema(properties: Fields): Fields {
+  const required = Object.keys(properties);
+  return { type: "object", properties, required, additionalProperties: false };
 }

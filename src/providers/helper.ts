@@ -1,23 +1,20 @@
 import type { z } from "zod";
 import type { Fields } from "../core/json.ts";
-import { omit } from "../core/json.ts";
 import { oneOf, section } from "../core/schema.ts";
 import type { Call, Plugin } from "./call.ts";
 import { Endpoint } from "./endpoint.ts";
-import { fingerprint } from "./fingerprint.ts";
 import {
   type GradingTask,
-  graderShape,
+  graderKeys,
   gradingRequest,
+  objectSchema,
   readStructured,
   type Unusable,
 } from "./grading.ts";
 import type { Prices } from "./prices.ts";
+import { PROVIDER_NAMES, providerIn } from "./registry.ts";
 
-export const helperSchema = section({
-  anthropic: section(graderShape).optional(),
-  openai: section(graderShape).optional(),
-}).check(oneOf(["anthropic", "openai"]));
+export const helperSchema = section(graderKeys).check(oneOf(PROVIDER_NAMES));
 export type HelperSettings = z.infer<typeof helperSchema>;
 
 /** Something to ask a model, with its material in blocks, as a judge's is. */
@@ -34,16 +31,11 @@ export interface Helper extends Plugin {
 }
 
 export function createHelper(settings: HelperSettings, prices: Prices): Helper {
-  const provider = settings.anthropic ? "anthropic" : "openai";
-  const own = settings[provider] ?? { model: "" };
+  const [provider, own] = providerIn(settings);
   const endpoint = new Endpoint(provider, own, prices);
   return {
     model: own.model,
-    fingerprint: fingerprint(
-      provider,
-      endpoint.baseUrl,
-      omit(own, ["apiKeyEnv", "baseUrl", "maxTokens"]),
-    ),
+    fingerprint: endpoint.fingerprint(["maxTokens"]),
     unpriced: endpoint.unpriced([own.model]),
     open: () => endpoint.open(),
     prepare: (task) => {
@@ -56,15 +48,6 @@ export function createHelper(settings: HelperSettings, prices: Prices): Helper {
   };
 }
 
-/** The JSON Schema of a list of objects, in the strict form that structured output needs. */
 export function listSchema(properties: Fields): Fields {
-  return {
-    type: "array",
-    items: {
-      type: "object",
-      properties,
-      required: Object.keys(properties),
-      additionalProperties: false,
-    },
-  };
+  return { type: "array", items: objectSchema(properties) };
 }

@@ -42,6 +42,8 @@ export function userModule<F extends (input: never) => unknown>(
   };
 }
 
+// What this finds is in users' stored fingerprints, imports in comments and `require` included. A
+// parser would find other files, and so have their sweeps paid for again.
 const LOCAL_IMPORT = /\b(?:from|import|require)\s*\(?\s*["'`](\.{1,2}(?:\/[^"'`\n]*)?)["'`]/g;
 const EXTENSIONS = [".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".json"];
 

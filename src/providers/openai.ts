@@ -1,14 +1,14 @@
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import OpenAI from "openai";
-import { tryParseJson } from "../core/json.ts";
+import type { Attachment } from "../core/example.ts";
+import type { Message } from "../core/message.ts";
+import { partsOf, readMessage } from "../core/message.ts";
 import {
   type ChatClient,
-  type ChatMessage,
   type ChatReply,
   type ChatRequest,
   type Connection,
-  type Part,
   SDK_TIMEOUT_MS,
 } from "./chat.ts";
 import { TransientError } from "./faults.ts";
@@ -61,27 +61,22 @@ function paramsOf(request: ChatRequest): OpenAI.ChatCompletionCreateParamsNonStr
   };
 }
 
-function messagesOf(message: ChatMessage): OpenAI.ChatCompletionMessageParam[] {
-  if ("verbatim" in message) return [message.verbatim as OpenAI.ChatCompletionMessageParam];
-  if ("toolResults" in message) {
-    return message.toolResults.map(({ id, text }) => ({
+function messagesOf(message: Message): OpenAI.ChatCompletionMessageParam[] {
+  if (message.original) return [message.original as OpenAI.ChatCompletionMessageParam];
+  if (message.role === "tool")
+    return partsOf(message, "tool-result").map(({ id, text }) => ({
       role: "tool",
       tool_call_id: id,
       content: text,
     }));
-  }
-  const texts = message.user.flatMap((part) => ("text" in part ? [part.text] : []));
-  return [
-    {
-      role: "user",
-      content: texts.length === message.user.length ? texts.join("\n\n") : message.user.map(partOf),
-    },
-  ];
+  const files = partsOf(message, "file").map(({ file }) => fileOf(file));
+  const texts = partsOf(message, "text").map(({ text }) => ({ type: "text", text }) as const);
+  const content =
+    files.length > 0 ? [...files, ...texts] : texts.map(({ text }) => text).join("\n\n");
+  return [{ role: "user", content }];
 }
 
-function partOf(part: Part): OpenAI.ChatCompletionContentPart {
-  if ("text" in part) return { type: "text", text: part.text };
-  const { path, mediaType } = part.file;
+function fileOf({ path, mediaType }: Attachment): OpenAI.ChatCompletionContentPart {
   const url = `data:${mediaType};base64,${readFileSync(path, "base64")}`;
   return mediaType === "application/pdf"
     ? { type: "file", file: { filename: basename(path), file_data: url } }
@@ -95,18 +90,11 @@ function replyOf({ choices, usage }: OpenAI.ChatCompletion): ChatReply {
     throw new TransientError("The server reported an error in place of a reply.", true);
   const cached = usage?.prompt_tokens_details?.cached_tokens ?? 0;
   return {
-    text: message.content ?? message.refusal ?? "",
-    toolCalls: (message.tool_calls ?? []).flatMap((call) =>
-      call.type === "function"
-        ? [
-            {
-              id: call.id,
-              name: call.function.name,
-              input: tryParseJson(call.function.arguments) ?? call.function.arguments,
-            },
-          ]
-        : [],
-    ),
+    message: readMessage({
+      role: "assistant",
+      content: message.content ?? message.refusal ?? null,
+      tool_calls: message.tool_calls,
+    }),
     stop:
       message.refusal || finish === "content_filter"
         ? "refused"
@@ -121,6 +109,5 @@ function replyOf({ choices, usage }: OpenAI.ChatCompletion): ChatReply {
           cacheReadTokens: cached,
         }
       : null,
-    message: { role: "assistant", content: message.content, tool_calls: message.tool_calls },
   };
 }

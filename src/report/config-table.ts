@@ -8,7 +8,7 @@ import {
   signed,
 } from "../core/words.ts";
 import type { ConfigResult, Result } from "../decide/result.ts";
-import { type Column, figures } from "./document.ts";
+import { type Column, column, numbers } from "./document.ts";
 import { columnWidth, table, WIDTH, wideTable } from "./layout.ts";
 
 const MOST_ROWS = 100;
@@ -17,23 +17,23 @@ const BAR = { narrowest: 11, widest: 31 };
 /** One row for each config. A figure that no config has gets no column. */
 export function configTable({ configs: all, decision }: Result): string[] {
   const configs = all.slice(0, MOST_ROWS);
-  const figure = (
+  const measurement = (
     title: string,
     key: "utility" | "meanScore" | "meanCost" | "medianLatencyMs" | "errorRate",
     format: (value: number) => string,
-  ): Column[] => figures(title, configs, (config) => config[key], format);
+  ): Column[] => numbers(title, configs, (config) => config[key], format);
   const before: Column[] = [
-    { title: "config", cells: configs.map((config) => config.id), left: true },
-    { title: "verdict", cells: configs.map((config) => config.verdict ?? "-"), left: true },
-    ...figure("utility", "utility", signed),
+    column("config", configs, ({ id }) => id),
+    column("verdict", configs, ({ verdict }) => verdict ?? "-"),
+    ...measurement("utility", "utility", signed),
   ];
   const after: Column[] = [
     { title: "best", cells: configs.map((config) => String(config.best)) },
     { title: "worst", cells: configs.map((config) => String(config.worst)) },
-    ...figure("score", "meanScore", formatScore),
-    ...figure("cost", "meanCost", money),
-    ...figure("latency", "medianLatencyMs", duration),
-    ...figure("errors", "errorRate", percent),
+    ...measurement("score", "meanScore", formatScore),
+    ...measurement("cost", "meanCost", money),
+    ...measurement("latency", "medianLatencyMs", duration),
+    ...measurement("errors", "errorRate", percent),
   ];
   const room = (columns: readonly Column[], gap: number): number =>
     WIDTH - columns.reduce((sum, column) => sum + columnWidth(column) + gap, 0);
@@ -60,10 +60,7 @@ export function metricTable({ configs: all }: Result): string[] {
       typeof metrics?.[name] === "number" ? formatScore(metrics[name]) : "-",
     ),
   }));
-  return wideTable([
-    { title: "metrics", cells: configs.map(({ id }) => id), left: true },
-    ...columns,
-  ]);
+  return wideTable([column("metrics", configs, ({ id }) => id), ...columns]);
 }
 
 /** Each interval on a shared axis, with a dot at the estimate and a tick at zero. */

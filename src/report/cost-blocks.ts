@@ -1,18 +1,18 @@
 import { fineDuration, formatScore, listOf, money, percent } from "../core/words.ts";
 import type { ConfigResult, Result } from "../decide/result.ts";
-import { type Block, column, type FrontierChart, figures, note } from "./document.ts";
+import { type Block, column, type FrontierChart, note, numbers } from "./document.ts";
 
 const PRICES = [
-  { key: "cost", figure: "meanCost", title: "Mean cost", format: money },
-  { key: "latency", figure: "medianLatencyMs", title: "Median latency", format: fineDuration },
+  { key: "cost", measurement: "meanCost", title: "Mean cost", format: money },
+  { key: "latency", measurement: "medianLatencyMs", title: "Median latency", format: fineDuration },
 ] as const;
 
 /** Quality against cost and latency, their spread, the error rates and each metric. */
 export function costBlocks(result: Result, configs: readonly ConfigResult[]): Block[] {
   const ids = configs.map(({ id }) => id);
   const names = column("Config", ids, String);
-  const charts = PRICES.flatMap(({ key, figure, title, format }): FrontierChart[] => {
-    const points = configs.flatMap(({ id, utility, lower, upper, verdict, [figure]: x }) =>
+  const charts = PRICES.flatMap(({ key, measurement, title, format }): FrontierChart[] => {
+    const points = configs.flatMap(({ id, utility, lower, upper, verdict, [measurement]: x }) =>
       utility === null || x === null
         ? []
         : [{ name: id, x, low: lower ?? utility, mid: utility, high: upper ?? utility, verdict }],
@@ -23,7 +23,7 @@ export function costBlocks(result: Result, configs: readonly ConfigResult[]): Bl
       ? [{ caption, x: { title, format }, points, frontier }]
       : [];
   });
-  const boxes = PRICES.flatMap(({ key, figure, title, format }): Block[] => {
+  const boxes = PRICES.flatMap(({ key, measurement, title, format }): Block[] => {
     const spreads = new Map(result.spread[key].map((spread) => [spread.id, spread]));
     if (spreads.size === 0) return [];
     const spans = ids.map((id) => {
@@ -42,8 +42,8 @@ export function costBlocks(result: Result, configs: readonly ConfigResult[]): Bl
         configs: ids,
         columns: [
           names,
-          ...figures(title, configs, (config) => config[figure], format),
-          ...figures("95th percentile", spans, (span) => span?.high, format),
+          ...numbers(title, configs, (config) => config[measurement], format),
+          ...numbers("95th percentile", spans, (span) => span?.high, format),
         ],
         strips: { title: `The ${key} of a run`, format, after: 1, spans },
       },
@@ -51,10 +51,10 @@ export function costBlocks(result: Result, configs: readonly ConfigResult[]): Bl
   });
   const measures = [
     ...(result.sweep || configs.some(({ errorRate }) => errorRate)
-      ? figures("Failed runs", configs, (config) => config.errorRate, percent)
+      ? numbers("Failed runs", configs, (config) => config.errorRate, percent)
       : []),
     ...Object.keys(configs[0]?.metrics ?? {}).flatMap((name) =>
-      figures(name, configs, (config) => config.metrics?.[name], formatScore),
+      numbers(name, configs, (config) => config.metrics?.[name], formatScore),
     ),
   ];
   return [

@@ -7,11 +7,11 @@ export function toCsv({ configs }: Result): string {
   const prefixed = (prefix: string, fields: object = {}): [string, unknown][] =>
     Object.entries(fields).map(([name, value]) => [`${prefix}.${name}`, value]);
   const rows = configs.map(
-    ({ id, levels, metrics, ...figures }) =>
+    ({ id, levels, metrics, ...numbers }) =>
       new Map([
         ["id", id],
         ...prefixed("levels", levels),
-        ...Object.entries(figures),
+        ...Object.entries(numbers),
         ...prefixed("metrics", metrics),
       ]),
   );

@@ -78,7 +78,7 @@ export function column<Row>(
 }
 
 /** A column of numbers, or none if no row has one. */
-export function figures<Row>(
+export function numbers<Row>(
   title: string,
   rows: readonly Row[],
   pick: (row: Row) => number | null | undefined,

@@ -1,8 +1,7 @@
-import { formatScore, listOf, percent, signed } from "../core/words.ts";
+import { formatP, formatScore, listOf, percent, signed } from "../core/words.ts";
 import type { Result, TermResult } from "../decide/result.ts";
-import { formatP } from "../decide/warnings.ts";
 import { twoSidedZ } from "../stats/distributions.ts";
-import { type Block, column, figures, type LineChart, note } from "./document.ts";
+import { type Block, column, type LineChart, note, numbers } from "./document.ts";
 
 const MOST_LEVELS = 250;
 const MOST_PREDICTIONS = 5;
@@ -48,15 +47,15 @@ export function factorBlocks(result: Result): Block[] {
     {
       columns: [
         column("Level", rows, ({ name }) => name),
-        ...figures("Effect", rows, (row) => row.estimate, signed),
-        ...figures(
+        ...numbers("Effect", rows, (row) => row.estimate, signed),
+        ...numbers(
           "±",
           rows,
           (row) => row.se,
           (se) => (z * se).toFixed(2),
         ),
-        ...figures("Mean score", rows, (row) => row.meanScore, formatScore),
-        ...figures("Best", rows, (row) => row.winRate, percent),
+        ...numbers("Mean score", rows, (row) => row.meanScore, formatScore),
+        ...numbers("Best", rows, (row) => row.winRate, percent),
       ],
       strips: {
         title: `Effect on utility, with its ${percent(decision.confidence)} interval`,

@@ -1,6 +1,6 @@
 import { formatScore, percent, signed } from "../core/words.ts";
 import type { Result } from "../decide/result.ts";
-import { column, figures } from "./document.ts";
+import { column, numbers } from "./document.ts";
 import { levelRows, predictionSentences, termSentence, unclearSentences } from "./factor-blocks.ts";
 import { paragraph, table } from "./layout.ts";
 
@@ -14,15 +14,15 @@ export function factorSection(result: Result): string[] {
   const rows = levelRows(terms).slice(0, MOST_LEVELS);
   const columns = [
     column("level", rows, (row) => row.name),
-    ...figures("effect", rows, (row) => row.estimate, signed),
-    ...figures(
+    ...numbers("effect", rows, (row) => row.estimate, signed),
+    ...numbers(
       "std. error",
       rows,
       (row) => row.se,
       (se) => se.toFixed(2),
     ),
-    ...figures("mean score", rows, (row) => row.meanScore, formatScore),
-    ...figures("came first", rows, (row) => row.winRate, percent),
+    ...numbers("mean score", rows, (row) => row.meanScore, formatScore),
+    ...numbers("came first", rows, (row) => row.winRate, percent),
   ];
   const sentences = [
     ...terms.filter((term) => term.significant).map(termSentence),

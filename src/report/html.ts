@@ -47,11 +47,11 @@ export function sectionsHtml(sections: readonly Section[], linkTo?: LinkTo): Htm
 function blockHtml(block: Block, linkTo?: LinkTo): Html {
   if ("columns" in block) return tableHtml(block, linkTo);
   if ("charts" in block) {
-    const figures = block.charts.map((chart) => {
+    const numbers = block.charts.map((chart) => {
       const { title, svg, key } = "lines" in chart ? drawLines(chart) : drawFrontier(chart);
       return html`<figure><h3>${printable(title)}</h3>${raw(svg)}${keyHtml(key)}<figcaption>${printable(chart.caption)}</figcaption></figure>`;
     });
-    return html`<div class="figures">${figures}</div>`;
+    return html`<div class="figures">${numbers}</div>`;
   }
   const text = printable(block.text, true);
   if (block.tone === "subheading") return html`<h3>${text}</h3>`;

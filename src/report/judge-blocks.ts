@@ -1,9 +1,8 @@
-import { percent, signed } from "../core/words.ts";
+import { formatP, percent, signed } from "../core/words.ts";
 import type { Result } from "../decide/result.ts";
-import { formatP } from "../decide/warnings.ts";
 import { BIAS_LEVEL, type BiasTest } from "../stats/bias/bias.ts";
 import { twoSidedZ } from "../stats/distributions.ts";
-import { type Block, column, figures } from "./document.ts";
+import { type Block, column, numbers } from "./document.ts";
 
 /** A tenth more length, in doublings. */
 const TENTH = Math.log2(1.1);
@@ -15,12 +14,14 @@ function verdict(what: string, { pValue, adjusted }: BiasTest): string {
   return `${found} (${formatP(pValue)})${adjusted ? ", and the utilities are adjusted for it" : ""}.`;
 }
 
-/** The judge's slot and length bias. */
+/** The judge's position and length bias. */
 export function judgeBlocks({ bias: { position, length }, decision }: Result): Block[] {
   const z = twoSidedZ(decision.confidence);
   const rows = [
-    ...(position?.slots.map((effect) => ({ name: `Shown in slot ${effect.slot}`, ...effect })) ??
-      []),
+    ...(position?.slots.map((effect) => ({
+      name: `Shown in position ${effect.slot}`,
+      ...effect,
+    })) ?? []),
     ...(length?.perDoubling
       ? [
           {
@@ -34,12 +35,12 @@ export function judgeBlocks({ bias: { position, length }, decision }: Result): B
   const table: Block = {
     columns: [
       column("An output that is", rows, ({ name }) => name),
-      ...figures("Effect", rows, (row) => row.estimate, signed),
-      ...figures(
+      ...numbers("Effect", rows, (row) => row.estimate, signed),
+      ...numbers(
         "±",
         rows,
         (row) => z * row.se,
-        (reach) => reach.toFixed(2),
+        (halfWidth) => halfWidth.toFixed(2),
       ),
     ],
     strips: {

@@ -1,22 +1,20 @@
 import { formatCount, formatScore, listOf, percent, plural, signed } from "../core/words.ts";
 import type { ConfigResult, Result } from "../decide/result.ts";
 import { winRate } from "../decide/summary.ts";
-import type { HistoryEntry } from "../monitoring/history-entry.ts";
-import { historyBlocks } from "../monitoring/history-report.ts";
-import { segmentBlocks } from "../routing/report.ts";
 import { costBlocks } from "./cost-blocks.ts";
 import {
   type Block,
   column,
   type Document,
-  figures,
   note,
+  numbers,
   warningBlocks,
   withContent,
 } from "./document.ts";
 import { factorBlocks } from "./factor-blocks.ts";
 import { judgeBlocks } from "./judge-blocks.ts";
 import { lossBlocks } from "./loss-blocks.ts";
+import { segmentBlocks } from "./segment-blocks.ts";
 import {
   agreementSentences,
   basisSentence,
@@ -29,11 +27,7 @@ const MOST_CONFIGS = 250;
 const MATRIX_CONFIGS = 12;
 
 /** The full report of a result, in reading order. */
-export function outline(
-  result: Result,
-  title: string,
-  history: readonly HistoryEntry[] = [],
-): Document {
+export function outline(result: Result, title: string, history: readonly Block[] = []): Document {
   const configs = result.configs.slice(0, MOST_CONFIGS);
   return {
     title,
@@ -55,7 +49,7 @@ export function outline(
         blocks: [...judgeBlocks(result), ...agreementSentences(result).map((text) => ({ text }))],
       },
       { heading: "Why configs lose", blocks: lossBlocks(result.losses ?? []) },
-      { heading: "History", blocks: history.length > 1 ? historyBlocks(history) : [] },
+      { heading: "History", blocks: history },
       { heading: "How it was run", blocks: methodBlocks(result) },
     ]),
   };
@@ -71,17 +65,17 @@ function configBlocks(result: Result, configs: readonly ConfigResult[]): Block[]
       columns: [
         column("Config", configs, ({ id }) => id),
         column("Verdict", configs, ({ verdict }) => verdict ?? "none"),
-        ...figures("Utility", configs, (c) => c.utility, signed),
-        ...figures(
+        ...numbers("Utility", configs, (c) => c.utility, signed),
+        ...numbers(
           "±",
           configs,
           (c) => (c.upper === null || c.utility === null ? null : c.upper - c.utility),
-          (reach) => reach.toFixed(2),
+          (halfWidth) => halfWidth.toFixed(2),
         ),
-        ...figures("Mean score", configs, (c) => c.meanScore, formatScore),
-        ...figures("Best", configs, winRate, percent),
-        ...figures("Worst", configs, (c) => (c.shown > 0 ? c.worst / c.shown : null), percent),
-        ...figures("Sets", configs, (c) => c.shown, formatCount),
+        ...numbers("Mean score", configs, (c) => c.meanScore, formatScore),
+        ...numbers("Best", configs, winRate, percent),
+        ...numbers("Worst", configs, (c) => (c.shown > 0 ? c.worst / c.shown : null), percent),
+        ...numbers("Sets", configs, (c) => c.shown, formatCount),
       ],
       strips: {
         title: `Utility, with its ${level} interval`,

@@ -1,30 +1,11 @@
 import { formatCount, listOf, money, percent, plural } from "../core/words.ts";
 import { points } from "../decide/margin.ts";
 import type { PowerAnalysis } from "../sampling/power.ts";
-import { column, figures } from "./document.ts";
+import type { Plan } from "../sweep/forecast.ts";
+import { column, numbers } from "./document.ts";
 import { paragraph, table } from "./layout.ts";
 
-/** The figures of a plan that are put into words. */
-interface PlanFigures {
-  readonly name: string;
-  readonly label: string;
-  readonly configs: number;
-  readonly examples: number;
-  readonly sets: number;
-  readonly runs: number;
-  readonly judgeCalls: number;
-  readonly metricCalls: number;
-  readonly helperCalls: number;
-  readonly cost: number | null;
-  readonly unpricedCalls: number;
-  readonly spent: number;
-  readonly maxCost: number | null;
-  readonly changes: readonly string[];
-  readonly strategy: string;
-  readonly prospects: PowerAnalysis | null;
-}
-
-export function formatPlan(plan: PlanFigures): string {
+export function formatPlan(plan: Plan): string {
   const { runs, judgeCalls, metricCalls, cost, unpricedCalls, spent, maxCost } = plan;
   const calls = [
     runs > 0 && plural(runs, "run"),
@@ -79,12 +60,12 @@ function describePower({ effect, trials, chance, alternatives }: PowerAnalysis):
     "",
     ...table([
       column("strategy", rows, (row) => row.strategy),
-      ...figures("set size", rows, (row) => row.setSize, String),
-      ...figures("examples", rows, (row) => row.examples, formatCount),
-      ...figures("chance", rows, (row) => row.chance, percent),
-      ...figures("sets used", rows, (row) => row.judgeCalls, formatCount),
-      ...figures("runs", rows, (row) => row.runs, formatCount),
-      ...figures("cost", rows, (row) => row.cost, money),
+      ...numbers("set size", rows, (row) => row.setSize, String),
+      ...numbers("examples", rows, (row) => row.examples, formatCount),
+      ...numbers("chance", rows, (row) => row.chance, percent),
+      ...numbers("sets used", rows, (row) => row.judgeCalls, formatCount),
+      ...numbers("runs", rows, (row) => row.runs, formatCount),
+      ...numbers("cost", rows, (row) => row.cost, money),
     ]),
   ];
 }

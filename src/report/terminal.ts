@@ -1,9 +1,9 @@
 import { listOf, plural } from "../core/words.ts";
 import type { Result } from "../decide/result.ts";
-import { segmentBlocks } from "../routing/report.ts";
 import { configTable, metricTable } from "./config-table.ts";
 import { factorSection } from "./factor-section.ts";
 import { paragraph } from "./layout.ts";
+import { segmentBlocks } from "./segment-blocks.ts";
 import {
   agreementSentences,
   basisSentence,

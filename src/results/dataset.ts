@@ -2,25 +2,33 @@ import type { Dataset } from "../core/dataset.ts";
 import { DatasetBuilder } from "../core/dataset-builder.ts";
 import type { StoredDesign } from "../spec/stored.ts";
 import type { JudgedSet } from "./judged-sets.ts";
-import type { JudgedRow } from "./ran-set.ts";
+import type { JudgedRow, RanSet } from "./ran-set.ts";
 
-/** The score shown beside a row: the judging metric's, else the first metric's. */
-export function headlineScore({ judgeMetric }: StoredDesign, row: JudgedRow): number | null {
-  if (judgeMetric === null) return row.scores[0] ?? null;
-  return Number.isNaN(row.value) ? null : row.value;
+/** The metric whose score is shown beside a run: the one that judges, else the first. */
+export function headlineMetric({ judgeMetric, metrics }: StoredDesign): number {
+  return Math.max(
+    0,
+    metrics.findIndex(({ name }) => name === judgeMetric),
+  );
 }
 
-/** Gathers a sweep's judged sets into the dataset that a file of them would give. */
+/** Gathers a sweep's runs and judged sets into the dataset that a file of them would give. */
 export class SweepData {
   private readonly design: StoredDesign;
-  private readonly builder = new DatasetBuilder();
+  private readonly builder: DatasetBuilder;
   /** Config numbers to the builder's indices. */
   private readonly indices = new Map<number, number>();
-  private readonly metricSums = new Map<string, { sum: number; count: number }[]>();
+  /** The builder's index for each run, by its config and its output's key. */
+  private readonly runs = new Map<string, number>();
+  /** How many runs failed with each error, and the config of each that was cut off. */
+  readonly errors = new Map<string, number>();
+  readonly truncated: string[] = [];
 
   /** @param listing Whether to list the whole grid, or only the configs that are in a set. */
   constructor(design: StoredDesign, listing: "grid" | "run" = "grid") {
+    const metrics = design.metrics.map(({ name }) => name);
     this.design = design;
+    this.builder = new DatasetBuilder({ score: metrics[headlineMetric(design)], metrics });
     for (const [number, config] of design.configs.entries())
       if (config.live && listing === "grid") this.indexOf(number);
   }
@@ -43,27 +51,35 @@ export class SweepData {
       .join("/");
   }
 
+  addRuns({ planned, rows }: RanSet): void {
+    for (const row of rows) this.runOf(planned.example, row);
+  }
+
   add({ example, rows }: JudgedSet): void {
-    const set = this.builder.addSet(example);
+    const set = this.builder.addSet(this.builder.addExample(example));
     for (const row of rows) {
       const { output, position } = row;
       this.builder.addRow(set, this.indexOf(row.config), row.value, {
+        run: this.runOf(example, row),
         group: position,
         position,
         length: position === null ? null : output.length,
-        score: this.design.judgeMetric === null ? headlineScore(this.design, row) : null,
-        cost: output.cost,
-        latencyMs: output.latencyMs,
       });
-      const id = this.builder.configs[this.indexOf(row.config)].id;
-      const sums = this.metricSums.get(id) ?? row.scores.map(() => ({ sum: 0, count: 0 }));
-      this.metricSums.set(id, sums);
-      for (const [metric, score] of row.scores.entries()) {
-        if (score === null) continue;
-        sums[metric].sum += score;
-        sums[metric].count++;
-      }
     }
+  }
+
+  private runOf(example: string, { config, key, output, scores }: JudgedRow): number {
+    const known = this.runs.get(`${config} ${key}`);
+    if (known !== undefined) return known;
+    const { status, cost, latencyMs, error, usage } = output;
+    if (usage?.includes('"truncated":true')) this.truncated.push(this.design.configs[config].id);
+    if (error) this.errors.set(error, (this.errors.get(error) ?? 0) + 1);
+    const run = this.builder.addRun(this.builder.addExample(example), this.indexOf(config), {
+      status: status === "failed" ? "failed" : "succeeded",
+      ...{ score: scores[headlineMetric(this.design)], metrics: scores, cost, latencyMs },
+    });
+    this.runs.set(`${config} ${key}`, run);
+    return run;
   }
 
   dataset(): Dataset {
@@ -78,15 +94,5 @@ export class SweepData {
     return [...this.indices.keys()]
       .filter((number) => !this.design.configs[number].live)
       .map((number) => this.idOf(number));
-  }
-
-  metricMeans(id: string): Record<string, number | null> {
-    const sums = this.metricSums.get(id);
-    return Object.fromEntries(
-      this.design.metrics.map(({ name }, i) => [
-        name,
-        sums?.[i].count ? sums[i].sum / sums[i].count : null,
-      ]),
-    );
   }
 }

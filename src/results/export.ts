@@ -1,16 +1,15 @@
 import { stringify } from "csv-stringify/sync";
 import { BEST, WORST } from "../core/dataset.ts";
 import { asText, type Fields, isObject, tryParseJson } from "../core/json.ts";
-import { ROLES, type Role } from "../formats/judgment-columns.ts";
+import type { Role } from "../formats/options.ts";
+import { ROLES } from "../formats/options.ts";
 import { columnKey, inert, isError } from "../formats/rows.ts";
-import type { Database } from "../store/database.ts";
-import { Results } from "../store/results.ts";
-import { Sweeps } from "../store/sweeps.ts";
-import { type Selection, type SweepState, select } from "../sweep/stage.ts";
-import { headlineScore } from "./dataset.ts";
+import { headlineMetric } from "./dataset.ts";
 import { type JudgedSet, judgedSets } from "./judged-sets.ts";
 import { type JudgedRow, noGaps } from "./ran-set.ts";
-import { SweepView } from "./sweep.ts";
+import type { Selection } from "./selection.ts";
+import { select } from "./selection.ts";
+import type { Sweep } from "./sweep.ts";
 
 interface Source {
   readonly number: number;
@@ -19,25 +18,26 @@ interface Source {
   readonly fields: Fields;
 }
 
+const PICKS = new Map<number, string>().set(BEST, "best").set(WORST, "worst");
+
 type Cell = (source: Source) => unknown;
 
 export interface LongCsv {
   /** The roles whose usual column name a factor has taken, with the names that they have instead. */
   readonly renamed: Partial<Record<Role, string>>;
   /** The header, then one piece for each set. */
-  readonly pieces: Iterable<{ readonly text: string; readonly rows: number }>;
+  readonly pieces: Iterable<string>;
+  /** Counts the rows as the pieces are taken. */
+  readonly written: { rows: number };
 }
 
 /** A sweep's judgments as a long table, with factor columns, metrics and the examples' fields. */
 export function longCsv(
-  db: Database,
-  sweep: SweepState,
+  sweep: Sweep,
   selection: Selection & { readonly outputs?: boolean },
 ): LongCsv {
-  const { design } = sweep;
-  const sweeps = new Sweeps(db);
-  const view = new SweepView(sweep, sweep.label, new Results(db, sweep.id));
-  const selected = select(sweep.examples, selection);
+  const { design, record } = sweep;
+  const selected = select(design.examples, selection);
   const levels = ({ row }: Source): Readonly<Record<string, string>> =>
     design.configs[row.config].levels;
 
@@ -60,33 +60,22 @@ export function longCsv(
   addRole("config", (source) => design.factors.map((factor) => levels(source)[factor]).join("/"));
   for (const factor of design.factors) columns.set(factor, (source) => levels(source)[factor]);
   if (design.judgeMetric === null) {
-    addRole("pick", ({ set, row }) =>
-      row.value === BEST
-        ? "best"
-        : row.value === WORST
-          ? "worst"
-          : set.tie && row.value === 0
-            ? "tie"
-            : "",
-    );
+    addRole("pick", ({ set, row }) => (set.tie && row.value === 0 ? "tie" : PICKS.get(row.value)));
     addRole("group", ({ row }) => row.position);
     addRole("position", ({ row }) => row.position);
     addRole("length", ({ row }) => row.output.length);
   }
-  addRole("score", ({ row }) => headlineScore(design, row));
+  addRole("score", ({ row }) => row.scores[headlineMetric(design)]);
   addRole("cost", ({ row }) => row.output.cost);
   addRole("latency", ({ row }) => row.output.latencyMs);
-  addRole(
-    "error",
-    ({
-      row: {
-        output: { error },
-      },
-    }) => (error === null || isError(error.trim()) ? error : `Failed: ${error}`),
+  addRole("error", ({ row: { output } }) =>
+    output.error === null || isError(output.error.trim())
+      ? output.error
+      : `Failed: ${output.error}`,
   );
   add("judge", "judged", ({ set }) => set.judge);
   add("reason", "judged", ({ set }) => set.reason);
-  if (selection.outputs) add("output", "judged", ({ row }) => view.results.body(row.key).output);
+  if (selection.outputs) add("output", "judged", ({ row }) => sweep.results.body(row.key).output);
   for (const [name, key] of [
     ["input_tokens", "inputTokens"],
     ["output_tokens", "outputTokens"],
@@ -98,27 +87,26 @@ export function longCsv(
   }
   for (const [index, { name }] of design.metrics.entries())
     add(`metric_${name}`, "judged", ({ row }) => row.scores[index]);
+  addRole("outputId", ({ row }) => `o${row.key.slice(0, 12)}`);
+
   // No field of an example may pass for a column that `fit` reads.
   for (const name of Object.values(ROLES).flat()) taken.add(columnKey(name));
-  const fieldNames = new Set(
-    [...selected].flatMap((id) => Object.keys(sweeps.exampleFields(sweep.id, id))),
-  );
+  const fieldNames = new Set([...selected].flatMap((id) => Object.keys(record.exampleFields(id))));
   for (const name of fieldNames)
     if (name !== "id") add(name, "example", ({ fields }) => fields[name]);
 
-  function* pieces(): Generator<{ text: string; rows: number }> {
-    yield { text: csv([[...columns.keys()]]), rows: 0 };
+  const written = { rows: 0 };
+  function* pieces(): Generator<string> {
+    yield csv([[...columns.keys()]]);
     let number = 0;
-    for (const set of judgedSets(view, view.inScope(sweep.plan, selected), noGaps())) {
-      const shared = { number: ++number, set, fields: sweeps.exampleFields(sweep.id, set.example) };
+    for (const set of judgedSets(sweep, sweep.sets(selection), noGaps())) {
+      const shared = { number: ++number, set, fields: record.exampleFields(set.example) };
       const rows = set.rows.toSorted((a, b) => (a.position ?? 0) - (b.position ?? 0));
-      yield {
-        text: csv(rows.map((row) => [...columns.values()].map((cell) => cell({ ...shared, row })))),
-        rows: rows.length,
-      };
+      written.rows += rows.length;
+      yield csv(rows.map((row) => [...columns.values()].map((cell) => cell({ ...shared, row }))));
     }
   }
-  return { renamed, pieces: pieces() };
+  return { renamed, pieces: pieces(), written };
 }
 
 function csv(rows: readonly (readonly unknown[])[]): string {

@@ -1,11 +1,11 @@
-import { problemOf } from "../calls/records.ts";
+import { isSettled, problemOf } from "../calls/records.ts";
 import { BEST, WORST } from "../core/dataset.ts";
 import { seeded } from "../core/random.ts";
 import type { PlannedSet } from "../sampling/plan.ts";
 import { PEOPLE } from "../spec/stored.ts";
 import type { ReviewRow } from "../store/results.ts";
 import { type Gaps, type JudgedRow, type RanSet, ranSet } from "./ran-set.ts";
-import { isSettled, type Lineup, type SweepView } from "./sweep.ts";
+import type { Lineup, Sweep } from "./sweep.ts";
 
 /** One comparison, ready to be fitted or exported. */
 export interface JudgedSet {
@@ -18,48 +18,50 @@ export interface JudgedSet {
   readonly rows: readonly JudgedRow[];
 }
 
-/** Reads the stored results of these sets, noting in `gaps` what is missing. */
+/**
+ * Reads the stored results of these sets, noting in `gaps` what is missing.
+ * @param onRan Is given each set whose runs are stored, judged or not.
+ */
 export function* judgedSets(
-  view: SweepView,
+  sweep: Sweep,
   sets: readonly PlannedSet[],
   gaps: Gaps,
+  onRan?: (set: RanSet) => void,
 ): Generator<JudgedSet> {
-  if (view.design.people) {
-    yield* reviewedSets(view, sets, gaps);
+  if (sweep.design.people) {
+    yield* reviewedSets(sweep, sets, gaps, onRan);
     return;
   }
   for (const planned of sets) {
-    const set = ranSet(view, planned, gaps);
+    const set = ranSet(sweep, planned, gaps);
     if (!set) continue;
-    yield* judgmentsOf(view, set, gaps);
+    onRan?.(set);
+    yield* judgmentsOf(sweep, set, gaps);
     if (set.finished) gaps.finishedSets++;
   }
 }
 
 /** What the design's judges, or its judging metric, made of a set. */
-export function* judgmentsOf(view: SweepView, set: RanSet, gaps: Gaps): Generator<JudgedSet> {
-  const { judgeMetric, metrics, judges } = view.design;
+export function* judgmentsOf(sweep: Sweep, set: RanSet, gaps: Gaps): Generator<JudgedSet> {
+  const { judgeMetric, metrics, judges } = sweep.design;
   if (judgeMetric !== null) {
     const column = metrics.findIndex(({ name }) => name === judgeMetric);
     const rows = set.rows.flatMap((row) => {
       const value = row.scores[column];
-      const isFailed = row.output.status === "failed";
-      const { id, live } = view.design.configs[row.config];
-      if (live) gaps.roll.add(set.planned.example, id, value === null && !isFailed);
-      if (isFailed) return [row];
+      if (row.output.status === "failed") return [row];
       gaps[value === null ? "unanswered" : "answered"]++;
       return value === null ? [] : [{ ...row, value }];
     });
     if (rows.length > 0)
       yield { example: set.planned.example, judge: judgeMetric, tie: false, reason: null, rows };
   }
-  for (const ballot of view.ballots(set.exampleFingerprint, set.members)) {
+  for (const ballot of sweep.ballots(set.exampleFingerprint, set.members)) {
     const asked = ballot.candidates.length > 1;
     const hidesAny = ballot.candidates.some((group) =>
       group.some(({ output }) => output?.digest !== group[0].output?.digest),
     );
     if (hidesAny && ballot.judge + ballot.pass === 0) gaps.maskedAlike++;
-    const judgment = asked ? view.results.judgment(ballot.key) : undefined;
+    const judgment = asked ? sweep.results.judgments.get(ballot.key) : undefined;
     if (asked) gaps[judgment && !judgment.failure ? "answered" : "unanswered"]++;
     if (asked && !isSettled(judgment)) set.finished = false;
     else if (judgment?.failure) gaps.noJudgments.push(problemOf(judgment) ?? "");
@@ -74,12 +76,12 @@ export function* judgmentsOf(view: SweepView, set: RanSet, gaps: Gaps): Generato
 }
 
 export function reviewsOf(
-  view: SweepView,
+  sweep: Sweep,
   set: RanSet,
-  lineup = view.lineup(set.exampleFingerprint, set.members),
+  lineup = sweep.lineup(set.exampleFingerprint, set.members),
 ): JudgedSet[] {
-  const wanted = view.design.people?.reviewer;
-  return view.results
+  const wanted = sweep.design.people?.reviewer;
+  return sweep.results
     .reviews(lineup.key)
     .filter(({ reviewer }) => reviewer === (wanted ?? reviewer))
     .map((review) => withPicks(set, lineup, review.reviewer, review));
@@ -98,18 +100,20 @@ export function inReviewOrder(sets: readonly PlannedSet[]): PlannedSet[] {
  * of them counted beside a few reviews, their ties would pass for equality.
  */
 function* reviewedSets(
-  view: SweepView,
+  sweep: Sweep,
   sets: readonly PlannedSet[],
   gaps: Gaps,
+  onRan?: (set: RanSet) => void,
 ): Generator<JudgedSet> {
   const unasked: JudgedSet[] = [];
   let [asked, reviews] = [0, 0];
   for (const planned of inReviewOrder(sets)) {
-    const set = ranSet(view, planned, gaps);
+    const set = ranSet(sweep, planned, gaps);
     if (!set) continue;
-    const lineup = view.lineup(set.exampleFingerprint, set.members);
+    onRan?.(set);
+    const lineup = sweep.lineup(set.exampleFingerprint, set.members);
     const needsReview = lineup.candidates.length > 1;
-    const own = needsReview ? reviewsOf(view, set, lineup) : [];
+    const own = needsReview ? reviewsOf(sweep, set, lineup) : [];
     if (needsReview) asked++;
     else if (set.rows.length > 0) unasked.push(withPicks(set, lineup, PEOPLE));
     reviews += own.length;

@@ -1,9 +1,8 @@
-import { problemOf } from "../calls/records.ts";
+import { isSettled, problemOf } from "../calls/records.ts";
 import { FAILED } from "../core/dataset.ts";
-import { ScoreRoll } from "../decide/missing-scores.ts";
 import type { PlannedSet } from "../sampling/plan.ts";
 import type { OutputHead } from "../store/results.ts";
-import { isSettled, type Member, type SweepView } from "./sweep.ts";
+import type { Member, Sweep } from "./sweep.ts";
 
 export interface JudgedRow {
   readonly config: number;
@@ -21,14 +20,12 @@ export interface JudgedRow {
 /** What was asked for and did not come. */
 export interface Gaps {
   finishedSets: number;
-  /** Votes or scores that the fit has, and those that it lacks although their outputs are there. */
+  /** Judgments or scores that the fit has, and those that it lacks although their outputs are there. */
   answered: number;
   unanswered: number;
   /** What went wrong with each judgment, and with each score, that was given up on. */
   readonly noJudgments: string[];
   readonly noScores: Map<string, string>;
-  /** The judging metric's scores. */
-  readonly roll: ScoreRoll;
   /** The first reason that the judging metric gave for a 0. */
   whyZero?: string;
   /** Sets in which different outputs were one candidate, once masked. */
@@ -46,7 +43,7 @@ export function noGaps(): Gaps {
     unanswered: 0,
     noJudgments: [],
     noScores: new Map(),
-    roll: new ScoreRoll(),
+
     maskedAlike: 0,
     notRecorded: 0,
     unreviewed: 0,
@@ -60,21 +57,21 @@ export interface RanSet {
   readonly exampleFingerprint: string;
   readonly members: readonly Member[];
   readonly rows: readonly JudgedRow[];
-  /** False while a score or a vote is still to come. */
+  /** False while a score or a judgment is still to come. */
   finished: boolean;
 }
 
 /** Undefined while a run is missing, and where there is no reference output to compare with. */
-export function ranSet(view: SweepView, planned: PlannedSet, gaps: Gaps): RanSet | undefined {
+export function ranSet(sweep: Sweep, planned: PlannedSet, gaps: Gaps): RanSet | undefined {
   const { example } = planned;
-  const exampleFingerprint = view.exampleFingerprint(example);
+  const exampleFingerprint = sweep.exampleFingerprint(example);
   if (exampleFingerprint === undefined) {
-    if (!view.reference(example)?.output) return undefined;
+    if (!sweep.reference(example)?.output) return undefined;
     gaps.noReference.add(example);
     gaps.finishedSets++;
     return undefined;
   }
-  const members = view.members(planned);
+  const members = sweep.members(planned);
   if (!members.every(({ output }) => output)) return undefined;
   const progress = { finished: true };
   const rows = members.flatMap((member): JudgedRow[] => {
@@ -83,8 +80,8 @@ export function ranSet(view: SweepView, planned: PlannedSet, gaps: Gaps): RanSet
     if (!output || output.status === "missing") return [];
     const scores =
       output.status === "ok"
-        ? scoresOf(view, exampleFingerprint, member, gaps, progress)
-        : view.design.metrics.map(() => null);
+        ? scoresOf(sweep, exampleFingerprint, member, gaps, progress)
+        : sweep.design.metrics.map(() => null);
     return [
       { config, key, output, value: output.status === "ok" ? 0 : FAILED, position: null, scores },
     ];
@@ -93,32 +90,32 @@ export function ranSet(view: SweepView, planned: PlannedSet, gaps: Gaps): RanSet
 }
 
 function scoresOf(
-  view: SweepView,
+  sweep: Sweep,
   exampleFingerprint: string,
   member: Member,
   gaps: Gaps,
   progress: { finished: boolean },
 ): (number | null)[] {
-  const { metrics, judgeMetric } = view.design;
-  const figures = new Map([
+  const { metrics, judgeMetric } = sweep.design;
+  const measurements = new Map([
     ["cost", member.output?.cost ?? null],
     ["latencyMs", member.output?.latencyMs ?? null],
   ]);
   for (const metric of metrics.filter(({ weights }) => !weights)) {
-    const key = view.scoreKey(metric, exampleFingerprint, member);
-    const score = view.results.score(key);
+    const key = sweep.scoreKey(metric, exampleFingerprint, member);
+    const score = sweep.results.scores.get(key);
     if (!isSettled(score)) progress.finished = false;
     else if (score?.failure) gaps.noScores.set(key, `${metric.name} (${problemOf(score)})`);
     if (score?.value === 0 && metric.name === judgeMetric)
       gaps.whyZero ??= score.reason ?? undefined;
-    figures.set(metric.name, score?.value ?? null);
+    measurements.set(metric.name, score?.value ?? null);
   }
   return metrics.map(({ name, weights }) => {
-    if (!weights) return figures.get(name) ?? null;
-    const unknown = Object.keys(weights).find((part) => figures.get(part) === null);
+    if (!weights) return measurements.get(name) ?? null;
+    const unknown = Object.keys(weights).find((part) => measurements.get(part) === null);
     if (unknown === undefined)
       return Object.entries(weights).reduce(
-        (sum, [part, weight]) => sum + weight * (figures.get(part) ?? 0),
+        (sum, [part, weight]) => sum + weight * (measurements.get(part) ?? 0),
         0,
       );
     if (progress.finished)

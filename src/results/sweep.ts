@@ -3,9 +3,13 @@ import { byCodeUnit } from "../core/words.ts";
 import { blind, mergeIdentical } from "../judges/blinding.ts";
 import { digest, fingerprint } from "../providers/fingerprint.ts";
 import type { PlannedSet } from "../sampling/plan.ts";
-import type { Resolution, StoredDesign, StoredMetric } from "../spec/stored.ts";
-import type { Asked, OutputHead, Results } from "../store/results.ts";
-import type { ExampleRow } from "../store/sweeps.ts";
+import { readDesign } from "../spec/save.ts";
+import type { StoredDesign, StoredMetric } from "../spec/stored.ts";
+import { asJudgedBy } from "../spec/stored.ts";
+import type { ExampleRow, LabelRecord } from "../store/label.ts";
+import type { OutputHead, Results } from "../store/results.ts";
+import type { Selection } from "./selection.ts";
+import { select } from "./selection.ts";
 
 /** One config's run on one example, and its output if there is one yet. */
 export interface Member {
@@ -27,34 +31,35 @@ export interface Ballot extends Lineup {
   readonly pass: number;
 }
 
-/** How often a judge or metric is asked before its silence is accepted. */
-export const MAX_TRIES = 3;
-
-/** A refusal is not retried: the same question gets the same answer. */
-export function isSettled(asked: Asked | undefined): boolean {
-  return (
-    asked !== undefined &&
-    (asked.failure === null || asked.failure === "refused" || asked.tries >= MAX_TRIES)
-  );
-}
-
 /**
- * Finds what the store holds for a design. Running, forecasting and analysing all go through it,
- * so they cannot disagree on what is missing. Every key is made here.
+ * A design as it is stored under one label, with what the store holds for it. Running, forecasting
+ * and analysing all go through it, so they cannot disagree on what is missing. Every key is made here.
  */
-export class SweepView {
+export class Sweep {
+  readonly record: LabelRecord;
   readonly design: StoredDesign;
+  /** Every set that was ever planned. */
+  readonly plan: readonly PlannedSet[];
+  readonly label: string;
   readonly results: Results;
   private readonly examples: ReadonlyMap<string, ExampleRow>;
   private readonly sweep: string;
   /** Removed configs whose stored outputs can still be compared with the others. */
   private readonly comparable: readonly boolean[];
 
-  constructor({ design, examples }: Resolution, label: string, results: Results) {
+  /** By default, the design and the plan are as the label last ran with. */
+  constructor(
+    record: LabelRecord,
+    design = readDesign(record),
+    plan: Sweep["plan"] = record.sets(),
+  ) {
+    this.record = record;
     this.design = design;
-    this.results = results;
-    this.examples = new Map(examples.map((row) => [row.id, row]));
-    this.sweep = fingerprint(design.name, label);
+    this.plan = plan;
+    this.label = record.row.label;
+    this.results = record.results;
+    this.examples = new Map(design.examples.map((row) => [row.id, row]));
+    this.sweep = fingerprint(design.name, this.label);
     const names = (factors: readonly string[]): string =>
       canonicalJson(factors.toSorted(byCodeUnit));
     this.comparable = design.configs.map(
@@ -63,12 +68,23 @@ export class SweepView {
     );
   }
 
-  /** The sets of a plan that belong to the design as it is now, and to these examples if given. */
-  inScope(plan: readonly PlannedSet[], selected?: ReadonlySet<string>): PlannedSet[] {
+  /** The same sweep, as if this judge, metric or reviewer were its only judge. */
+  judgedBy(name: string | undefined): Sweep {
+    if (name === undefined) return this;
+    return new Sweep(
+      this.record,
+      asJudgedBy(this.design, name, this.results.reviewers()),
+      this.plan,
+    );
+  }
+
+  /** The planned sets that belong to the design as it is now, and to the selected examples. */
+  sets(selection: Selection = {}): PlannedSet[] {
+    const selected = select(this.design.examples, selection);
     const { configs, sampling } = this.design;
-    return plan.filter(
+    return this.plan.filter(
       (set) =>
-        (selected ?? this.examples).has(set.example) &&
+        selected.has(set.example) &&
         set.repeat < sampling.repeats &&
         set.configs.some((config) => configs[config].live || this.comparable[config]),
     );
@@ -136,7 +152,7 @@ export class SweepView {
     );
   }
 
-  /** What people are shown. Its order is not the judge's, so a shared taste for a slot cannot pass for agreement. */
+  /** What people are shown. Its order is not the judge's, so a shared taste for a position cannot pass for agreement. */
   lineup(exampleFingerprint: string, members: readonly Member[]): Lineup {
     const placed = this.candidates(members)
       .map((group) => ({ group, place: digest(`${exampleFingerprint} ${group[0].looks}`) }))

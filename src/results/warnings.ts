@@ -1,12 +1,13 @@
 import type { Dataset } from "../core/dataset.ts";
 import { abbreviate, listOf, percent, plural } from "../core/words.ts";
+import { aboutMissingScores } from "../decide/missing-scores.ts";
 import type { Result } from "../decide/result.ts";
 import type { AnalysisSettings } from "../decide/settings.ts";
-import type { EvidenceWarning } from "../decide/warnings.ts";
+import type { EvidenceWarning } from "../decide/withholding.ts";
 import type { Gaps } from "./ran-set.ts";
 
 /**
- * Past this share of missing votes or scores there is no verdict. Sets of identical outputs need
+ * Past this share of missing judgments or scores there is no verdict. Sets of identical outputs need
  * no judge, so a judge that is failing leaves mostly ties, which would pass for equality.
  */
 const MOST_UNANSWERED = 0.25;
@@ -27,11 +28,11 @@ export function* aboutGaps(gaps: Gaps, unusableReplies: number): Generator<Evide
     );
     yield {
       code: "no-vote",
-      message: `The judge gave no vote on ${plural(noJudgments.length, "set")} (${listOf(counts)}), which count against no config. The first was ${abbreviate(noJudgments[0], 200)}\n${retry}`,
+      message: `The judge gave no judgment on ${plural(noJudgments.length, "set")} (${listOf(counts)}), which count against no config. The first was ${abbreviate(noJudgments[0], 200)}\n${retry}`,
     };
   }
   if (unusableReplies > noJudgments.length) {
-    const message = `${plural(unusableReplies, "reply", "replies")} of the judge could not be used and cast no vote. Any cost is counted.`;
+    const message = `${plural(unusableReplies, "reply", "replies")} of the judge could not be used. Any cost is counted.`;
     yield { code: "unusable-replies", message };
   }
   if (noScores.size > 0) {
@@ -73,11 +74,15 @@ export function* aboutGaps(gaps: Gaps, unusableReplies: number): Generator<Evide
 
 /** Signs that the judging metric is broken. More runs would not cure it, so they do not prolong an adaptive sweep. */
 export function* aboutMetric(
-  { outcome, value }: Dataset,
-  { roll, whyZero }: Gaps,
+  data: Dataset,
+  { whyZero }: Gaps,
+  retired: readonly string[],
 ): Generator<EvidenceWarning> {
-  yield* roll.warnings(
+  const { outcome, value } = data;
+  yield* aboutMissingScores(
+    data,
     "If such outputs are failures, have the metric score them 0. If not, --retry-errors asks again.",
+    retired,
   );
   // Outputs that all tie at 0 would pass for equality.
   if (outcome !== "score" || !value.includes(0) || value.some(Boolean)) return;
@@ -112,7 +117,7 @@ export function* aboutErrors(
 export function* aboutAgreement(agreements: Result["agreement"] = []): Generator<EvidenceWarning> {
   for (const { judges, upper } of agreements) {
     if (upper === null || upper >= 0) continue;
-    const message = `${listOf(judges)} agree less than chance would have them, so their votes cancel and can pass for equality. Read some picks of each.`;
+    const message = `${listOf(judges)} agree less than chance would have them, so their judgments cancel and can pass for equality. Read some picks of each.`;
     yield { code: "judges-disagree", message };
   }
 }

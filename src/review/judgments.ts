@@ -1,7 +1,7 @@
 import { BEST, WORST } from "../core/dataset.ts";
 import { type JudgedSet, judgmentsOf, reviewsOf } from "../results/judged-sets.ts";
 import { noGaps, type RanSet, ranSet } from "../results/ran-set.ts";
-import type { SweepView } from "../results/sweep.ts";
+import type { Sweep } from "../results/sweep.ts";
 import type { PlannedSet } from "../sampling/plan.ts";
 
 /** What one judge or reviewer made of a set. */
@@ -23,19 +23,19 @@ export interface Story extends RanSet {
   readonly disputed: boolean;
 }
 
-export function storyOf(view: SweepView, planned: PlannedSet): Story | undefined {
+export function storyOf(sweep: Sweep, planned: PlannedSet): Story | undefined {
   const gaps = noGaps();
-  const set = ranSet(view, planned, gaps);
+  const set = ranSet(sweep, planned, gaps);
   if (!set) return undefined;
-  const judged = [...judgmentsOf(view, set, gaps)].map(picksOf);
-  const reviewed = reviewsOf(view, set).map(picksOf);
+  const judged = [...judgmentsOf(sweep, set, gaps)].map(picksOf);
+  const reviewed = reviewsOf(sweep, set).map(picksOf);
   const judgments = [...judged, ...reviewed];
   const overlap = (a: readonly number[], b: readonly number[]): boolean =>
     a.length + b.length === 0 || a.some((config) => b.includes(config));
   const disputed = reviewed.some((mine) =>
     judgments.some((other) => !overlap(mine.best, other.best) || !overlap(mine.worst, other.worst)),
   );
-  return { ...set, judgments, fitted: view.design.people ? reviewed : judged, disputed };
+  return { ...set, judgments, fitted: sweep.design.people ? reviewed : judged, disputed };
 }
 
 function picksOf({ judge, reason, rows }: JudgedSet): Picks {

@@ -1,7 +1,8 @@
+import { isAtMost, most } from "../core/order.ts";
 import { utilityGap } from "../decide/margin.ts";
 import type { Partition, SegmentEstimate, SegmentEstimates } from "../decide/segments.ts";
 import { MIN_EXAMPLES, type Preference } from "../decide/settings.ts";
-import { isAtMost, LIMITED, type Limit, most } from "../decide/verdicts.ts";
+import { LIMITED, type Limit } from "../decide/verdicts.ts";
 import { oneSidedZ } from "../stats/distributions.ts";
 import { errorOfDifference } from "../stats/standard-errors/covariance.ts";
 import { efficientMixes, type Mix } from "./mix.ts";
@@ -30,13 +31,10 @@ export class Assigner {
     this.shares = split.segments.map(({ examples }) => examples.length / total);
   }
 
-  /** A segment's own figure, or the overall one where it has too few runs. */
+  /** A segment's own measurement, or the overall one where it has too few runs. */
   measurement({ tallies }: SegmentEstimate, config: number, measure: Measure): number | null {
-    const { shown, errorRate } = tallies[config];
-    const isThin =
-      measure === "errorRate" &&
-      shown < MIN_EXAMPLES &&
-      Math.round(shown * (errorRate ?? 0)) < TELLING_FAILURES;
+    const { runs, failed } = tallies[config];
+    const isThin = measure === "errorRate" && runs < MIN_EXAMPLES && failed < TELLING_FAILURES;
     return (isThin ? null : tallies[config][measure]) ?? this.all.overall.tallies[config][measure];
   }
 
@@ -96,7 +94,10 @@ export class Assigner {
   /** @param configs Best first. */
   private pick(estimate: SegmentEstimate, configs: readonly number[], goal: Goal): number {
     if (goal !== "cost" && goal !== "latency") return configs[0];
-    const { margin, settings } = this.split.evidence;
+    const {
+      settings,
+      utilities: { margin },
+    } = this.split.evidence;
     const { utility, covariance } = estimate;
     const z = oneSidedZ(settings.confidence);
     const close = configs.filter(

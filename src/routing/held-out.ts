@@ -1,8 +1,8 @@
 import { range } from "../core/column.ts";
 import type { Dataset } from "../core/dataset.ts";
+import { exampleId } from "../core/dataset.ts";
 import { seeded } from "../core/random.ts";
 import { onExamples } from "../core/subset.ts";
-import { exampleId } from "../decide/measurements.ts";
 import { estimateSegments, type Partition } from "../decide/segments.ts";
 import { invertSymmetric, plusDiagonal } from "../stats/dense.ts";
 import { twoSidedT } from "../stats/distributions.ts";
@@ -119,32 +119,25 @@ export class HeldOut {
   /** The mean cost, or latency, of a request under a single config less that under routing. */
   saving(goal: Goal, detail: "cost" | "latencyMs"): Interval {
     const measure = detail === "cost" ? "meanCost" : "medianLatencyMs";
-    return this.mean(
-      goal,
-      0,
-      ({ exampleStart, setStart, config, details }, segment, chosen, { assigner, single }) => {
-        const expected = (own: number): number =>
-          assigner.measurement(assigner.all.segments[segment], own, measure) ?? 0;
-        const { examples, tallies } = this.whole.assigner.all.segments[segment];
-        const sums = { sum: 0, squares: 0 };
-        for (const example of range(exampleStart.length - 1)) {
-          let score = expected(single) - expected(chosen);
-          for (
-            let row = setStart[exampleStart[example]];
-            row < setStart[exampleStart[example + 1]];
-            row++
-          ) {
-            const side = Number(config[row] === single) - Number(config[row] === chosen);
-            const surprise = (details[detail]?.[row] ?? Number.NaN) - expected(config[row]);
-            if (side !== 0 && !Number.isNaN(surprise))
-              score += (side * surprise * examples) / tallies[config[row]].shown;
-          }
-          sums.sum += score;
-          sums.squares += score ** 2;
+    return this.mean(goal, 0, ({ runs }, segment, chosen, { assigner, single }) => {
+      const expected = (own: number): number =>
+        assigner.measurement(assigner.all.segments[segment], own, measure) ?? 0;
+      const { examples, tallies } = this.whole.assigner.all.segments[segment];
+      const sums = { sum: 0, squares: 0 };
+      for (const example of range(runs.start.length - 1)) {
+        let score = expected(single) - expected(chosen);
+        for (let run = runs.start[example]; run < runs.start[example + 1]; run++) {
+          const config = runs.config[run];
+          const side = Number(config === single) - Number(config === chosen);
+          const surprise = (runs[detail]?.[run] ?? Number.NaN) - expected(config);
+          if (side !== 0 && !Number.isNaN(surprise))
+            score += (side * surprise * examples) / tallies[config].runs;
         }
-        return sums;
-      },
-    );
+        sums.sum += score;
+        sums.squares += score ** 2;
+      }
+      return sums;
+    });
   }
 
   /** The folds score their own policies, not the one that is delivered. This is the mean square of the difference. */

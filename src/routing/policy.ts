@@ -57,9 +57,3 @@ export const policySchema = z
 
 export type Policy = z.infer<typeof policySchema>;
 export type Route = Policy["default"];
-
-/** One spelling for each value. A spreadsheet writes TRUE where a request has true. */
-export function segmentText(value: string): string {
-  const text = value.trim().normalize("NFC");
-  return /^(true|false)$/i.test(text) ? text.toLowerCase() : text;
-}

@@ -1,57 +1,18 @@
-import { formatCount, money, percent, signed } from "../core/words.ts";
-import type { Segments } from "../decide/result.ts";
+import { money, percent, signed } from "../core/words.ts";
 import { segmentName } from "../decide/segments.ts";
 import {
   type Block,
   column,
   type Document,
-  figures,
   note,
+  numbers,
   warningBlocks,
   withContent,
 } from "../report/document.ts";
+import { segmentBlocks } from "../report/segment-blocks.ts";
 import type { Routing } from "./result.ts";
 
 const MOST_SEGMENTS = 40;
-const MOST_LINES = 6;
-
-/** Where the ranking differs. Those segments come first. */
-export function segmentBlocks({ by, summary, list }: Segments): Block[] {
-  const shown = list
-    .toSorted((a, b) => Number(b.differs) - Number(a.differs))
-    .slice(0, MOST_SEGMENTS);
-  const charted = shown.slice(0, MOST_LINES);
-  const leaders = [
-    ...new Set([...charted.map(({ leader }) => leader), ...shown[0].configs.map(({ id }) => id)]),
-  ].slice(0, MOST_LINES);
-  const chart = {
-    caption: `Utilities in each segment, shrunk towards the overall ones${list.length > charted.length ? `, for ${charted.length} of the ${formatCount(list.length)} segments` : ""}.`,
-    across: charted.map(({ values }) => segmentName(values)),
-    y: { title: "Utility", format: signed },
-    lines: leaders.map((name) => ({
-      name,
-      values: charted.map(({ configs }) => configs.find(({ id }) => id === name)?.utility ?? null),
-    })),
-  };
-  return [
-    { text: summary },
-    {
-      columns: [
-        column(by.join(", "), shown, ({ values }) => segmentName(values)),
-        ...figures("Examples", shown, ({ examples }) => examples, formatCount),
-        column("Leader", shown, ({ leader }) => leader),
-        column("Finding", shown, ({ differs }) => (differs ? "differs" : "no clear difference")),
-      ],
-    },
-    ...shown
-      .filter(({ differs, configs }) => differs || configs.some(({ utility }) => utility === null))
-      .map(({ values, summary: own }) => ({ text: `${segmentName(values)}: ${own}` })),
-    ...(list.length > shown.length
-      ? [note(`The JSON lists all ${formatCount(list.length)} segments.`)]
-      : []),
-    ...(list.length > 1 ? [{ charts: [chart] }] : []),
-  ];
-}
 
 export function routingOutline(routing: Routing): Document {
   const { summary, policy, segments, warnings } = routing;
@@ -64,9 +25,9 @@ export function routingOutline(routing: Routing): Document {
   const table = {
     columns: [
       column(policy.segment.join(", "), routes, ({ name }) => name),
-      ...figures("Traffic", routes, ({ share }) => share, percent),
+      ...numbers("Traffic", routes, ({ share }) => share, percent),
       column("Config", routes, ({ config }) => config),
-      ...figures(
+      ...numbers(
         "Cost",
         routes,
         ({ config, estimates }) => estimates.find(({ id }) => id === config)?.meanCost,
@@ -103,9 +64,9 @@ function curveBlocks({ curve, single, meanCost }: Routing): Block[] {
     {
       columns: [
         column("Mean cost", points, ({ name }) => name),
-        ...figures("Gain", points, ({ mid }) => mid, signed),
-        ...figures("At least", points, ({ low }) => low, signed),
-        ...figures("At most", points, ({ high }) => high, signed),
+        ...numbers("Gain", points, ({ mid }) => mid, signed),
+        ...numbers("At least", points, ({ low }) => low, signed),
+        ...numbers("At most", points, ({ high }) => high, signed),
       ],
     },
     {

@@ -2,6 +2,7 @@ import { range } from "../core/column.ts";
 import type { Dataset } from "../core/dataset.ts";
 import { InputError, type Warning } from "../core/errors.ts";
 import type { Fields } from "../core/json.ts";
+import { isAtMost } from "../core/order.ts";
 import { listOf, money, quote } from "../core/words.ts";
 import { decide } from "../decide/decide.ts";
 import { gatherEvidence } from "../decide/evidence.ts";
@@ -16,8 +17,7 @@ import {
   segmentName,
 } from "../decide/segments.ts";
 import type { AnalysisSettings } from "../decide/settings.ts";
-import { isAtMost } from "../decide/verdicts.ts";
-import type { EvidenceWarning } from "../decide/warnings.ts";
+import type { EvidenceWarning } from "../decide/withholding.ts";
 import { twoSidedZ } from "../stats/distributions.ts";
 import { errorOfDifference } from "../stats/standard-errors/covariance.ts";
 import { chanceOfBest } from "../stats/standard-errors/ranks.ts";
@@ -43,9 +43,9 @@ const CURVE_POINTS = 8;
 export function decideRouting(input: RoutingInput): Routing {
   const { data, settings, segmentation, maxMeanCost } = input;
   const evidence = gatherEvidence(data, settings);
-  // A segment may go to any config, so a doubt about one is a doubt about the policy.
-  const doubts = input.warnings?.map((warning) => ({ ...warning, flatters: undefined }));
-  const { warnings, withheld } = decide(evidence, doubts);
+  // A segment may go to any config, so a warning about one is a warning about the policy.
+  const general = input.warnings?.map((warning) => ({ ...warning, flatters: undefined }));
+  const { warnings, withheld } = decide(evidence, general);
   const split = partition(evidence, segmentation);
   const assigner = new Assigner(split, estimateSegments(split));
   const { all } = assigner;
@@ -58,14 +58,14 @@ export function decideRouting(input: RoutingInput): Routing {
   const single = assigner.single(goal);
   const isThrifty = goal === "cost" || goal === "latency";
   const heldOut = withheld ? undefined : new HeldOut(split, assigner, goal);
-  const doubt = isThrifty ? 0 : doubtAbout(single, singles, all.overall, settings);
+  const lead = isThrifty ? 0 : possibleLead(single, singles, all.overall, settings);
   const gainOf = (own: Goal): Interval | null =>
-    heldOut ? widened(heldOut.gain(own), doubt) : null;
+    heldOut ? widened(heldOut.gain(own), lead) : null;
   const gain = gainOf(goal);
   const saving = isPriced ? (heldOut?.saving(goal, "cost") ?? null) : null;
   const timeSaving = goal === "latency" ? (heldOut?.saving(goal, "latencyMs") ?? null) : null;
   const saves = isThrifty && ((timeSaving ?? saving)?.lower ?? 0) > 0;
-  const helps = gain !== null && gain.lower > (saves ? -utilityGap(evidence.margin) : 0);
+  const helps = gain !== null && gain.lower > (saves ? -utilityGap(evidence.utilities.margin) : 0);
   const routed = isForced || (helps && assigned.some((config) => config !== single));
 
   const served = routed ? assigned : assigned.map(() => single);
@@ -76,7 +76,7 @@ export function decideRouting(input: RoutingInput): Routing {
     goal: typeof goal === "number" ? "budget" : goal,
     maxMeanCost: maxMeanCost ?? null,
     confidence: settings.confidence,
-    margin: evidence.margin,
+    margin: evidence.utilities.margin,
     single: {
       id: data.configs[single].id,
       meanCost: assigner.meanCost(assigned.map(() => single)),
@@ -170,7 +170,7 @@ function checkFeasible(
 }
 
 /** How far the best single config could be ahead of the one that seems best. */
-function doubtAbout(
+function possibleLead(
   single: number,
   singles: readonly number[],
   { utility, covariance }: SegmentEstimate,
@@ -186,8 +186,8 @@ function doubtAbout(
   );
 }
 
-function widened({ estimate, lower, upper }: Interval, doubt: number): Interval {
-  return { estimate, lower: estimate - Math.hypot(estimate - lower, doubt), upper };
+function widened({ estimate, lower, upper }: Interval, lead: number): Interval {
+  return { estimate, lower: estimate - Math.hypot(estimate - lower, lead), upper };
 }
 
 function budgetsOf(assigner: Assigner): number[] {

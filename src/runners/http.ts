@@ -25,13 +25,13 @@ export function httpRunner({ url, headers = {} }: HttpSettings): Runner {
     if (/^authorization$|api-?key$/i.test(name) && !value.includes("${"))
       noteSecret(value.replace(/^\s*(bearer|basic|token)\s+/i, ""));
   const resolveHeaders = (): Headers => {
-    const resolved = new Headers({ "content-type": "application/json" });
+    const stored = new Headers({ "content-type": "application/json" });
     for (const [name, template] of Object.entries(headers)) {
       const value = template.replace(/\$\{(\w+)\}/g, (_, variable: string) =>
         requireSecret(variable),
       );
       try {
-        resolved.set(name, value);
+        stored.set(name, value);
       } catch {
         throw new InputError(
           "bad-header",
@@ -39,7 +39,7 @@ export function httpRunner({ url, headers = {} }: HttpSettings): Runner {
         );
       }
     }
-    return resolved;
+    return stored;
   };
   return {
     fingerprint: fingerprint(

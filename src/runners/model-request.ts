@@ -1,9 +1,11 @@
 import { z } from "zod";
 import { InputError, messageOf } from "../core/errors.ts";
-import { asText, type Fields, isObject } from "../core/json.ts";
+import { asText, type Fields } from "../core/json.ts";
+import type { Message } from "../core/message.ts";
+import { isChat, readMessage } from "../core/message.ts";
 import { check, section } from "../core/schema.ts";
 import { quote } from "../core/words.ts";
-import type { ChatMessage, ChatRequest } from "../providers/chat.ts";
+import type { ChatRequest } from "../providers/chat.ts";
 import { DEFAULT_MAX_TOKENS } from "../providers/endpoint.ts";
 import type { RunTask } from "./runner.ts";
 import type { ModelRunnerSettings } from "./settings.ts";
@@ -64,28 +66,21 @@ export function firstRequest(
   if ("fault" in checked) throw fault(checked.fault.message);
   const { prompt: asked, ...request } = checked.value;
 
-  const history = isHistory(asked) ? asked : [{ role: "user", content: asText(asked, 2) }];
+  const history = isChat(asked) ? asked : [{ role: "user", content: asText(asked, 2) }];
   const lastQuestion = history.findLastIndex(
     ({ role, content }) => role === "user" && typeof content === "string",
   );
-  const messages = history.flatMap((message, index): ChatMessage[] => {
-    if (message.role === "system") return [];
-    if (index !== lastQuestion) return [{ verbatim: message }];
-    const text =
-      message.content === "" && attachments.length > 0 ? [] : [{ text: asText(message.content) }];
-    return [{ user: [...attachments.map((file) => ({ file })), ...text] }];
+  const messages = history.flatMap((turn, index): Message[] => {
+    if (turn.role === "system") return [];
+    const message = readMessage(turn);
+    if (index !== lastQuestion) return [message];
+    const files = attachments.map((file) => ({ type: "file", file }) as const);
+    const said = turn.content === "" && files.length > 0 ? [] : message.parts;
+    return [{ role: "user", parts: [...files, ...said] }];
   });
   const instructions = [
     request.system,
     ...history.filter(({ role }) => role === "system").map(({ content }) => asText(content)),
   ];
   return { ...request, system: instructions.filter(Boolean).join("\n\n") || undefined, messages };
-}
-
-function isHistory(input: unknown): input is readonly Fields[] {
-  return (
-    Array.isArray(input) &&
-    input.length > 0 &&
-    input.every((item) => isObject(item) && typeof item.role === "string")
-  );
 }

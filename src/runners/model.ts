@@ -1,12 +1,14 @@
 import { messageOf } from "../core/errors.ts";
-import { asText, omit } from "../core/json.ts";
+import { asText } from "../core/json.ts";
+import type { Message, ToolCall, ToolResult } from "../core/message.ts";
+import { partsOf, textOf } from "../core/message.ts";
 import type { Call, Surroundings } from "../providers/call.ts";
-import type { ChatMessage, ToolCall, ToolResult } from "../providers/chat.ts";
-import { Endpoint, type Provider } from "../providers/endpoint.ts";
+import { Endpoint } from "../providers/endpoint.ts";
 import { faultOf } from "../providers/faults.ts";
 import { fingerprint } from "../providers/fingerprint.ts";
 import { type UserModule, userModule } from "../providers/module.ts";
 import { addUsage, type Usage } from "../providers/prices.ts";
+import type { Provider } from "../providers/registry.ts";
 import type { GridConfig } from "../sampling/grid.ts";
 import { firstRequest } from "./model-request.ts";
 import { inputOf, type Runner, type RunnerInput, type RunResult, type RunTask } from "./runner.ts";
@@ -43,7 +45,7 @@ export function modelRunner(
     return found;
   };
   return {
-    fingerprint: fingerprint(provider, endpoint.baseUrl, omit(settings, ["apiKeyEnv", "baseUrl"])),
+    fingerprint: endpoint.fingerprint(),
     filesOf: (config) =>
       fingerprint(
         requestFor(config).tools.map(({ module }) => module && moduleAt(module).fingerprint),
@@ -56,7 +58,7 @@ export function modelRunner(
   };
 }
 
-/** The turns so far outlive a passing fault, so a retry pays only for the turn that failed. */
+/** The turns so far outlive a transient error, so a retry pays only for the turn that failed. */
 function conversation(
   endpoint: Endpoint,
   settings: ModelRunnerSettings,
@@ -64,7 +66,7 @@ function conversation(
   moduleAt: (path: string) => UserModule<ToolFunction>,
 ): Call<RunResult> {
   const request = firstRequest(settings, task);
-  const messages: ChatMessage[] = [...request.messages];
+  const messages: Message[] = [...request.messages];
   const trace: object[] = [];
   let usage: Usage = { inputTokens: 0, outputTokens: 0 };
   let [turns, latencyMs] = [0, 0];
@@ -79,11 +81,11 @@ function conversation(
       const run = await moduleAt(path).load();
       const output = await run({ ...inputOf(task), input: structuredClone(input), signal });
       trace.push({ type: "tool", name, input, output });
-      return { id, text: asText(output), failed: false };
+      return { type: "tool-result", id, text: asText(output), failed: false };
     } catch (error) {
       if (faultOf(error)) throw error;
       trace.push({ type: "tool", name, input, error: messageOf(error) });
-      return { id, text: messageOf(error), failed: true };
+      return { type: "tool-result", id, text: messageOf(error), failed: true };
     }
   };
 
@@ -103,25 +105,26 @@ function conversation(
         for (const call of pending?.calls.slice(pending.toolResults.length) ?? []) {
           pending?.toolResults.push(await timed(useTool(call, context.signal)));
         }
-        if (pending) messages.push({ toolResults: pending.toolResults });
+        if (pending) messages.push({ role: "tool", parts: pending.toolResults });
         pending = undefined;
         const reply = await timed(endpoint.send({ ...request, messages }, context));
+        const text = textOf(reply.message);
         if (reply.usage) usage = addUsage(usage, reply.usage);
         trace.push({
           type: "model",
           model: request.model,
-          text: reply.text,
+          text,
           stop: reply.stop,
           usage: reply.usage,
         });
-        const calls = reply.stop === "end" ? reply.toolCalls : [];
+        const calls = reply.stop === "end" ? partsOf(reply.message, "tool-call") : [];
         const declaredOnly = calls.some(({ name }) =>
           request.tools.some((tool) => tool.name === name && !tool.module),
         );
         if (calls.length === 0 || declaredOnly) {
           const toolCalls = calls.map(({ name, input }) => ({ name, input }));
           trace.push(...toolCalls.map((call) => ({ type: "tool", ...call })));
-          const output = declaredOnly ? { text: reply.text, toolCalls } : reply.text;
+          const output = declaredOnly ? { text, toolCalls } : text;
           return {
             output,
             usage: { ...usage, ...(reply.stop === "truncated" && { truncated: true }) },
@@ -131,7 +134,7 @@ function conversation(
         }
         if (++turns === (settings.maxTurns ?? DEFAULT_MAX_TURNS))
           return { error: `No answer after ${turns} turns.`, usage, trace, latencyMs };
-        messages.push({ verbatim: reply.message });
+        messages.push(reply.message);
         pending = { calls, toolResults: [] };
       }
     },

@@ -1,30 +1,24 @@
 import { canonicalJson } from "../core/json.ts";
+import type { PastRun } from "../core/past-run.ts";
 import type { Runner } from "./runner.ts";
 
-/** One row of a table of past runs. NaN is unknown. */
-export interface Recording {
-  readonly output: unknown;
-  readonly score: number;
-  readonly cost: number;
-  readonly latencyMs: number;
-  readonly error: string | undefined;
-}
-
-export function recordingKey(example: string, levels: object, repeat: number): string {
-  return canonicalJson([example, levels, repeat]);
+export interface Replay {
+  readonly runs: readonly PastRun[];
+  readonly repeats: number;
+  readonly fingerprint: string;
 }
 
 /** Gives back recorded runs, with their recorded cost and time. */
-export function replayRunner(
-  recordings: ReadonlyMap<string, Recording>,
-  fingerprint: string,
-): Runner {
+export function replayRunner({ runs, fingerprint }: Replay): Runner {
+  const recorded = new Map(
+    runs.map((run) => [canonicalJson([run.example, run.levels, run.repeat]), run]),
+  );
   return {
     fingerprint,
     prepare: ({ example, config, repeat }) => {
-      const found = recordings.get(recordingKey(example.id, config, repeat));
-      const known = (figure: number): number | undefined =>
-        Number.isNaN(figure) ? undefined : figure;
+      const found = recorded.get(canonicalJson([example.id, config, repeat]));
+      const known = (amount: number): number | undefined =>
+        Number.isNaN(amount) ? undefined : amount;
       const cost = found && known(found.cost);
       return {
         estimate: cost === undefined ? undefined : { most: cost, typical: cost },

@@ -3,6 +3,7 @@ import { oneOf, section } from "../core/schema.ts";
 import { commandSchema } from "../providers/command.ts";
 import { endpointShape } from "../providers/endpoint.ts";
 import { moduleSchema } from "../providers/module.ts";
+import { PROVIDER_NAMES, providerKeys } from "../providers/registry.ts";
 import type { RunnerFunction } from "./runner.ts";
 
 const template = z.string();
@@ -57,8 +58,7 @@ export const runnerSchema = section({
       "must be a URL, or a map with url and headers.",
     )
     .optional(),
-  anthropic: modelRunnerSchema.optional(),
-  openai: modelRunnerSchema.optional(),
+  ...providerKeys(() => modelRunnerSchema),
   replay: z
     .union([z.string().min(1), replaySchema], "must be the path of a table, or a map with table.")
     .optional(),
@@ -71,5 +71,4 @@ export const runnerSchema = section({
   timeoutMs: z.number().gt(0).max(86_400_000).optional(),
   /** The most that one run can cost, in dollars, for the budget to reserve. */
   maxCallCost: z.number().min(0).optional(),
-}).check(oneOf(["module", "command", "http", "anthropic", "openai", "replay"]));
-export type RunnerSettings = z.infer<typeof runnerSchema>;
+}).check(oneOf(["module", "command", "http", ...PROVIDER_NAMES, "replay"]));

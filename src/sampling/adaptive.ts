@@ -3,17 +3,18 @@ import { range } from "../core/column.ts";
 import type { Config, Dataset } from "../core/dataset.ts";
 import { LIMITS } from "../core/limits.ts";
 import { type Random, seeded } from "../core/random.ts";
-import { decide, type FullDecision } from "../decide/decide.ts";
+import { decide } from "../decide/decide.ts";
 import { type Evidence, gatherEvidence } from "../decide/evidence.ts";
 import { type AnalysisSettings, MIN_EXAMPLES } from "../decide/settings.ts";
-import type { EvidenceWarning } from "../decide/warnings.ts";
+import type { FullDecision } from "../decide/verdicts.ts";
+import type { EvidenceWarning } from "../decide/withholding.ts";
 import { Balance } from "./balance.ts";
 import { type Choice, chooseSet } from "./choose-set.ts";
 import { costModelOf } from "./cost-model.ts";
 import { efficientFraction } from "./factor-model.ts";
 import { Outlook } from "./information.ts";
 import type { PlannedSet, Sampling } from "./plan.ts";
-import { promisingUntried, steeredUtilities } from "./proposals.ts";
+import { promisingUntried } from "./proposals.ts";
 import { type OpenQuestion, openQuestions } from "./questions.ts";
 import { type Unit, Units } from "./units.ts";
 
@@ -32,8 +33,6 @@ export interface SamplerState {
   readonly warnings?: readonly EvidenceWarning[];
   /** The mean dollars of a judge call, if known. */
   readonly judgeCost?: number | null;
-  /** Foresee a set's picks from the factorial model. It saves no calls; the benchmark compares it. */
-  readonly steer?: boolean;
 }
 
 /** What choosing one batch works with. */
@@ -181,14 +180,9 @@ function informativeSets(
   { evidence, decision, numbers }: Look,
   questions: readonly OpenQuestion[],
 ): PlannedSet[] {
-  const { utility, uncertainty } = evidence.perConfig;
-  if (questions.length === 0 || !uncertainty) return [];
-  const outlook = new Outlook(
-    state.data.outcome,
-    state.steer ? steeredUtilities(evidence) : utility,
-    uncertainty,
-    questions,
-  );
+  const { estimates } = evidence;
+  if (questions.length === 0 || !estimates.uncertainty) return [];
+  const outlook = new Outlook(estimates, estimates.uncertainty, questions);
   const pool = [...decision.verdicts.keys()];
   const indices = new Map(pool.map((index) => [numbers[index], index]));
   const costs = costModelOf(evidence, decision, state.judgeCost);

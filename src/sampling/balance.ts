@@ -1,7 +1,7 @@
 import { shuffle } from "simple-statistics";
 import type { Random } from "../core/random.ts";
 
-/** How often configs, pairs of them, and each config in each slot, have been planned. */
+/** How often configs, pairs of them, and each config in each position, have been planned. */
 export class Balance {
   private readonly size: number;
   private readonly counts: Int32Array;
@@ -68,7 +68,7 @@ export class Balance {
     return { set, meetings };
   }
 
-  /** A shuffle of the set, then every swap that moves configs to slots that they have had less. */
+  /** A shuffle of the set, then every swap that moves configs to positions that they have had less. */
   arrange(set: readonly number[], random: Random): number[] {
     const order = shuffle([...set], random);
     const used = (config: number, position: number): number =>

@@ -1,5 +1,5 @@
-import type { FullDecision } from "../decide/decide.ts";
 import type { Evidence } from "../decide/evidence.ts";
+import type { FullDecision } from "../decide/verdicts.ts";
 
 /** What calls cost, in any one unit. */
 export interface CostModel {

@@ -1,5 +1,5 @@
-import type { Outcome } from "../core/dataset.ts";
 import { LIMITS } from "../core/limits.ts";
+import type { Estimates } from "../decide/estimators/estimator.ts";
 import { errorOfDifference, type Uncertainty } from "../stats/standard-errors/covariance.ts";
 import type { OpenQuestion } from "./questions.ts";
 
@@ -17,8 +17,7 @@ export type Novelty = (a: number, b: number) => number;
  */
 export class Outlook {
   private readonly size: number;
-  private readonly scored: boolean;
-  private readonly worth: Float64Array;
+  private readonly information: Estimates["information"];
   private readonly covariance: Float64Array;
   /** Each with the ratio of its guarded variance to its model variance. */
   private readonly questions: readonly (OpenQuestion & { readonly inflation: number })[];
@@ -28,27 +27,25 @@ export class Outlook {
   /** `bearing` for each pair, or -1 until it is asked for. */
   private readonly bearings: Float64Array;
   private readonly links = new Float64Array(LIMITS.pickSetSize ** 2 / 2);
-  private readonly leaves = new Float64Array(LIMITS.pickSetSize);
+
   /** The pair that the most pressing question is about. */
   focus: readonly number[] = [];
 
   constructor(
-    outcome: Outcome,
-    utility: ArrayLike<number>,
-    errors: Uncertainty,
+    { estimate, information }: Estimates,
+    uncertainty: Uncertainty,
     questions: readonly OpenQuestion[],
   ) {
-    this.size = utility.length;
-    this.scored = outcome === "score";
-    this.worth = Float64Array.from(utility, Math.exp);
-    this.covariance = Float64Array.from(errors.model.matrix?.to1DArray() ?? []);
+    this.size = estimate.length;
+    this.information = information;
+    this.covariance = Float64Array.from(uncertainty.model.matrix?.to1DArray() ?? []);
     this.pull = new Float64Array(this.size * MOST_QUESTIONS);
     this.bearings = new Float64Array(this.size ** 2);
     this.questions = questions.map((question) => ({
       ...question,
       inflation:
-        (errorOfDifference(errors.guarded, question.a, question.b) /
-          errorOfDifference(errors.model, question.a, question.b)) **
+        (errorOfDifference(uncertainty.guarded, question.a, question.b) /
+          errorOfDifference(uncertainty.model, question.a, question.b)) **
         2,
     }));
     this.weigh();
@@ -126,36 +123,12 @@ export class Outlook {
     this.weigh();
   }
 
-  /**
-   * The expected information on each pair's difference, as scores or as a best and then a worst.
-   * The array is reused by the next call.
-   */
+  /** The information on each pair's gap. The array is reused by the next call. */
   private linksOf(set: readonly number[], novelty?: Novelty): Float64Array {
-    const { worth, links, leaves } = this;
-    const count = set.length;
-    let worths = 0;
-    let inverses = 0;
-    for (let i = 0; i < count; i++) {
-      worths += worth[set[i]];
-      inverses += 1 / worth[set[i]];
-    }
-    // Each config's chance of being best, over the square of the worst pick's denominator if it is.
-    let left = 0;
-    for (let i = 0; i < count; i++) {
-      const rest = inverses - 1 / worth[set[i]];
-      leaves[i] = worth[set[i]] / (worths * rest * rest);
-      left += leaves[i];
-    }
-    for (let i = 0, pair = 0; i < count; i++) {
-      for (let j = 0; j < i; j++) {
-        const both = worth[set[i]] * worth[set[j]];
-        const either = worth[set[i]] + worth[set[j]];
-        const link = this.scored
-          ? both / (either * either * (count - 1))
-          : both / (worths * worths) + (left - leaves[i] - leaves[j]) / both;
-        links[pair++] = novelty ? link * novelty(set[i], set[j]) : link;
-      }
-    }
+    const { links } = this;
+    this.information(set, links);
+    for (let i = 0, pair = 0; novelty && i < set.length; i++)
+      for (let j = 0; j < i; j++) links[pair++] *= novelty(set[i], set[j]);
     return links;
   }
 }

@@ -105,7 +105,7 @@ export function powerOf(
           planned: [],
         })
       : undefined;
-  // Only quality is simulated, so settings that need costs, slots or particular configs are left out.
+  // Only quality is simulated, so settings that need costs, positions or particular configs are left out.
   const { confidence, margin, errors, model, onError, interactions } = settings;
   const boundary = strategy === "adaptive" ? "sequential" : "fixed";
 

@@ -5,21 +5,15 @@ import { type Belief, factorBeliefs } from "./factor-model.ts";
 function beliefsFrom({
   data,
   compared,
-  perConfig: { utility, uncertainty },
+  estimates: { estimate, uncertainty },
 }: Evidence): (config: Config) => Belief {
   return factorBeliefs(
     compared[0].map((i) => ({
       config: data.configs[i],
-      utility: utility[i],
+      utility: estimate[i],
       variance: uncertainty?.guarded.variance[i] ?? 1,
     })),
   );
-}
-
-/** Each config's utility, pulled towards what its levels suggest. */
-export function steeredUtilities(evidence: Evidence): number[] {
-  const believe = beliefsFrom(evidence);
-  return evidence.data.configs.map((config) => believe(config).mean);
 }
 
 /** The untried configs that the factorial model expects to beat every config run so far, best first. */

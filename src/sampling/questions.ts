@@ -1,7 +1,6 @@
 import { sequentialBoundary } from "../decide/comparisons.ts";
-import type { FullDecision } from "../decide/decide.ts";
 import type { Evidence } from "../decide/evidence.ts";
-import { utilityGap } from "../decide/margin.ts";
+import type { FullDecision } from "../decide/verdicts.ts";
 
 /** A difference between two configs that more evidence could pin down, and so change the decision. */
 export interface OpenQuestion {
@@ -19,22 +18,18 @@ const CHEAPER = 0.95;
  * and no cheaper one is undecided.
  */
 export function openQuestions(evidence: Evidence, decision: FullDecision): OpenQuestion[] {
-  const { utility } = evidence.perConfig;
-  const { verdicts, deploy, prefer } = decision;
+  const { estimate, scale } = evidence.estimates;
+  const { verdicts, deploy, price } = decision;
   const rivals = [...verdicts]
     .flatMap(([config, { because }]) => (because === "limit" ? [] : [config]))
-    .sort((a, b) => utility[b] - utility[a]);
+    .sort((a, b) => estimate[b] - estimate[a]);
   const [leader] = rivals;
-  const margin = utilityGap(evidence.margin);
+  const margin = scale.toGap(evidence.estimates.margin);
   const z = sequentialBoundary(rivals.length, evidence.settings.confidence);
-  const price = (config: number): number =>
-    prefer === "quality"
-      ? 0
-      : (evidence.counts.configs[config][prefer === "cost" ? "meanCost" : "medianLatencyMs"] ?? 0);
   const ask = (a: number, b: number): OpenQuestion => ({
     a,
     b,
-    targetError: Math.abs(utility[a] - utility[b] + margin) / z,
+    targetError: Math.abs(estimate[a] - estimate[b] + margin) / z,
   });
   const against = (config: number): OpenQuestion[] =>
     rivals.filter((rival) => rival !== config).map((rival) => ask(config, rival));
@@ -45,7 +40,7 @@ export function openQuestions(evidence: Evidence, decision: FullDecision): OpenQ
   );
   // One that looks good enough must clear every rival. The others need only fall behind the leader.
   const hopeful = cheaper
-    .filter((config) => utility[leader] - utility[config] < margin)
+    .filter((config) => estimate[leader] - estimate[config] < margin)
     .sort((a, b) => price(a) - price(b))[0];
   return [
     ...(deploy === null && leader !== undefined ? against(leader) : []),

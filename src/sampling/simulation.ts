@@ -1,14 +1,18 @@
-import { range } from "../core/column.ts";
 import type { Config, Outcome } from "../core/dataset.ts";
 import { DatasetBuilder, type RowDetails } from "../core/dataset-builder.ts";
-import { decide, type FullDecision } from "../decide/decide.ts";
+import { decide } from "../decide/decide.ts";
 import { type Evidence, gatherEvidence } from "../decide/evidence.ts";
-import { type AnalysisSettings, MIN_EXAMPLES } from "../decide/settings.ts";
+import type { AnalysisSettings } from "../decide/settings.ts";
+import type { FullDecision } from "../decide/verdicts.ts";
 import { nextBatch, type SamplerState } from "./adaptive.ts";
 import type { PlannedSet } from "./plan.ts";
 
 /** A simulated agent and judge: how a set on an example turns out, one row for each config. */
-export type Oracle = (set: PlannedSet) => readonly (RowDetails & { readonly value: number })[];
+export type Oracle = (set: PlannedSet) => readonly (RowDetails & {
+  readonly value: number;
+  /** For all rows, or for none. */
+  readonly cost?: number;
+})[];
 
 export interface Stage {
   readonly grid: readonly Config[];
@@ -28,28 +32,21 @@ export class Simulation {
     this.stage = stage;
   }
 
-  /** The agent runs so far. Sets on one run of an example share them. */
-  get runs(): number {
-    return new Set(
-      this.planned.flatMap(({ example, repeat, configs }) =>
-        configs.map((config) => `${repeat} ${config} ${example}`),
-      ),
-    ).size;
-  }
-
   judge(sets: readonly PlannedSet[]): void {
     const { builder, indices, stage } = this;
     for (const planned of sets) {
-      const set = builder.addSet(planned.example);
+      const example = builder.addExample(planned.example);
+      const set = builder.addSet(example);
       for (const [i, row] of stage.oracle(planned).entries()) {
+        const { value, cost } = row;
         const number = planned.configs[i];
-        if (!indices.has(number)) indices.set(number, builder.addConfig(stage.grid[number]));
-        builder.addRow(
-          set,
-          indices.get(number) ?? 0,
-          row.value,
-          Object.keys(row).length > 1 ? row : undefined,
-        );
+        const config = indices.get(number) ?? builder.addConfig(stage.grid[number]);
+        indices.set(number, config);
+        builder.addRow(set, config, value, Object.keys(row).length > 1 ? row : undefined);
+        if (cost === undefined) continue;
+        const status = Number.isNaN(value) ? "failed" : "succeeded";
+        const score = stage.outcome === "score" ? value : null;
+        builder.setDetail("run", builder.addRun(example, config, { status, score, cost }));
       }
       this.planned.push(planned);
     }
@@ -65,7 +62,7 @@ export class Simulation {
   }
 
   /** Samples adaptively until the sweep stops, and says whether it reached its decision. */
-  adapt(given: Pick<SamplerState, "sampling" | "units" | "judgeCost" | "steer">): boolean {
+  adapt(given: Pick<SamplerState, "sampling" | "units" | "judgeCost">): boolean {
     const grid = new Map(this.stage.grid.entries());
     for (;;) {
       const step = nextBatch({
@@ -78,19 +75,5 @@ export class Simulation {
       if (step.sets.length === 0) return step.decided;
       this.judge(step.sets);
     }
-  }
-
-  /** Takes sets from a fixed plan, looking each time that it grows by a tenth, until one gives a deploy. */
-  follow(plan: (index: number) => PlannedSet, length: number): boolean {
-    for (
-      let count = MIN_EXAMPLES;
-      this.planned.length < length;
-      count = Math.max(10, Math.floor(this.planned.length / 10))
-    ) {
-      const done = this.planned.length;
-      this.judge(range(Math.min(count, length - done)).map((offset) => plan(done + offset)));
-      if (this.look().decision.deploy !== null) return true;
-    }
-    return false;
   }
 }

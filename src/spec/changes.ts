@@ -1,31 +1,28 @@
 import { canonicalJson } from "../core/json.ts";
 import { listOf, plural } from "../core/words.ts";
-import type { Resolution } from "./stored.ts";
+import type { StoredConfig, StoredDesign } from "./stored.ts";
 
 const KEEP = "If that changes no output, pass --keep-outputs.";
 
-/** What differs between two resolutions of a design, and what follows from it, in sentences. */
-export function describeChanges(before: Resolution, after: Resolution): string[] {
-  const [old, now] = [before.design, after.design];
-  const differs = (part: (design: typeof old) => unknown): boolean =>
+/** What differs between two versions of a design, and what follows from it, in sentences. */
+export function describeChanges(old: StoredDesign, now: StoredDesign): string[] {
+  const differs = (part: (design: StoredDesign) => unknown): boolean =>
     canonicalJson(part(old)) !== canonicalJson(part(now));
-  const configs = (
-    test: (config: (typeof now.configs)[number], earlier?: (typeof now.configs)[number]) => unknown,
-  ): string =>
+  const configs = (test: (config: StoredConfig, earlier?: StoredConfig) => unknown): string =>
     listOf(
       now.configs
         .filter((config, number) => test(config, old.configs[number]))
         .map((config) => config.id),
     );
-  const earlier = new Map(before.examples.map((row) => [row.id, row]));
-  const kept = after.examples.filter((row) => earlier.has(row.id));
+  const earlier = new Map(old.examples.map((row) => [row.id, row]));
+  const kept = now.examples.filter((row) => earlier.has(row.id));
   const examples = (count: number): string => (count > 0 ? plural(count, "example") : "");
 
   const added = configs((config, was) => config.live && !was?.live);
   const removed = configs((config, was) => !config.live && was?.live);
   const edited = configs((config, was) => was && was.fingerprint !== config.fingerprint);
-  const newExamples = examples(after.examples.length - kept.length);
-  const goneExamples = examples(before.examples.length - kept.length);
+  const newExamples = examples(now.examples.length - kept.length);
+  const goneExamples = examples(old.examples.length - kept.length);
   const newInputs = examples(
     kept.filter((row) => earlier.get(row.id)?.inputFingerprint !== row.inputFingerprint).length,
   );

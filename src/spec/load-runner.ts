@@ -3,22 +3,18 @@ import { forRunner } from "../core/example.ts";
 import { canonicalJson, omit } from "../core/json.ts";
 import { listOf, quote } from "../core/words.ts";
 import type { LoadedExample } from "../formats/examples.ts";
-import { type PastRun, readPastRuns } from "../formats/replay-table.ts";
+import { readPastRuns } from "../formats/replay-table.ts";
 import { digestOfPath, fingerprint } from "../providers/fingerprint.ts";
+import { providerIn } from "../providers/registry.ts";
 import { commandRunner } from "../runners/command.ts";
 import { httpRunner } from "../runners/http.ts";
 import { moduleRunner } from "../runners/module.ts";
-import { recordingKey, replayRunner } from "../runners/replay.ts";
+import type { Replay } from "../runners/replay.ts";
+import { replayRunner } from "../runners/replay.ts";
 import type { Runner } from "../runners/runner.ts";
 import type { GridConfig } from "../sampling/grid.ts";
 import type { DesignSettings } from "./schema.ts";
 import type { DesignSource } from "./source.ts";
-
-export interface Replay {
-  readonly runs: readonly PastRun[];
-  readonly repeats: number;
-  readonly fingerprint: string;
-}
 
 export async function loadReplay(
   source: DesignSource,
@@ -57,34 +53,19 @@ export async function loadRunner(
   examples: readonly LoadedExample[],
   replay: Replay | undefined,
 ): Promise<Runner> {
-  const {
-    module,
-    command,
-    http,
-    anthropic,
-    openai,
-    freshDir = false,
-    watch = [],
-    version,
-  } = settings.runner;
+  const { module, command, http, freshDir = false, watch = [], version } = settings.runner;
   const base = async (): Promise<Runner> => {
     if (module) return moduleRunner(module, dir);
     if (command) return commandRunner(command, dir, freshDir);
     if (http) return httpRunner(typeof http === "string" ? { url: http } : http);
-    if (replay) {
-      const recordings = new Map(
-        replay.runs.map((run) => [recordingKey(run.example, run.levels, run.repeat), run]),
-      );
-      return replayRunner(recordings, replay.fingerprint);
-    }
+    if (replay) return replayRunner(replay);
     const { modelRunner } = await import("../runners/model.ts");
     const samples = examples.map(({ example, attachments }) => ({
       example: forRunner(example),
       attachments,
     }));
     return modelRunner(
-      anthropic ? "anthropic" : "openai",
-      anthropic ?? openai ?? {},
+      ...providerIn(settings.runner),
       { dir, prices: settings.prices },
       grid,
       samples,

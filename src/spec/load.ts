@@ -9,11 +9,12 @@ import { metricSchema } from "../metrics/settings.ts";
 import type { Plugin } from "../providers/call.ts";
 import { createHelper, type Helper } from "../providers/helper.ts";
 import { loadEnvFiles } from "../providers/secrets.ts";
+import type { Replay } from "../runners/replay.ts";
 import type { Runner } from "../runners/runner.ts";
 import { buildGrid, type GridConfig } from "../sampling/grid.ts";
 import type { Sampling } from "../sampling/plan.ts";
 import { checkGrid, checkNames, onlyListed } from "./checks.ts";
-import { loadReplay, loadRunner, type Replay } from "./load-runner.ts";
+import { loadReplay, loadRunner } from "./load-runner.ts";
 import type { DesignSettings } from "./schema.ts";
 import type { DesignSource } from "./source.ts";
 
@@ -30,13 +31,21 @@ export interface LoadedDesign {
   /** All but the weighted sums. */
   readonly metrics: ReadonlyMap<string, Metric>;
   readonly helper?: Helper;
+  /** Whether each run leaves a folder of its own, for metrics to check. */
+  readonly hasWorkDirs: boolean;
 }
 
 /** For an adaptive sweep it is a most, reached only where reusing outputs is the better buy. */
 const ADAPTIVE_SETS_PER_EXAMPLE = 3;
 
-export function pluginsOf({ runner, judges, metrics }: LoadedDesign): Plugin[] {
-  return [runner, ...judges, ...metrics.values()];
+/** What making and grading outputs takes. Without a runner, only stored outputs are graded. */
+export type Plugins = Pick<
+  LoadedDesign,
+  "settings" | "examples" | "judges" | "metrics" | "hasWorkDirs"
+> & { readonly runner?: Runner };
+
+export function pluginsOf({ runner, judges, metrics }: Plugins): Plugin[] {
+  return [...(runner ? [runner] : []), ...judges, ...metrics.values()];
 }
 
 export async function loadDesign(source: DesignSource, encoding?: string): Promise<LoadedDesign> {
@@ -95,6 +104,7 @@ export async function loadDesign(source: DesignSource, encoding?: string): Promi
     ),
     judges: await source.about(["judge"], () => createJudges(settings.judge, surroundings)),
     metrics,
+    hasWorkDirs: settings.runner.freshDir ?? false,
     helper: settings.helper && createHelper(settings.helper, settings.prices),
   };
 }

@@ -3,7 +3,7 @@ import { type Fields, isObject } from "../core/json.ts";
 import { LIMITS } from "../core/limits.ts";
 import { section } from "../core/schema.ts";
 import { quote } from "../core/words.ts";
-import { analysisShape, decisionShape, onErrorSchema } from "../formats/analysis-schema.ts";
+import { analysisShape, decisionShape, onErrorShape } from "../decide/options.ts";
 import { judgeSchema } from "../judges/settings.ts";
 import { metricSchema } from "../metrics/settings.ts";
 import { helperSchema } from "../providers/helper.ts";
@@ -82,7 +82,7 @@ export const designSchema = section({
   }).prefault({}),
   analysis: section(analysisShape).optional(),
   decision: section(decisionShape).optional(),
-  onError: onErrorSchema.optional(),
+  ...onErrorShape,
   concurrency: z.int().min(1).max(1024).default(8),
   budget: section({ maxCost: z.number().min(0).optional() }).optional(),
   prices: pricesSchema.default({}),
@@ -94,4 +94,5 @@ export const designSchema = section({
 
 /** A design as an object: what a design file holds, with functions allowed in place of modules. */
 export type Design = z.input<typeof designSchema>;
+/** The same, checked and with its defaults. It is the `settings` of a loaded design. */
 export type DesignSettings = z.output<typeof designSchema>;

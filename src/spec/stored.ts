@@ -1,13 +1,15 @@
 import type { Config } from "../core/dataset.ts";
 import { InputError } from "../core/errors.ts";
+import type { Fields } from "../core/json.ts";
 import { canonicalJson, defined } from "../core/json.ts";
 import { quote, suggest } from "../core/words.ts";
 import type { SweepSummary } from "../decide/result.ts";
 import type { AnalysisSettings } from "../decide/settings.ts";
+import type { LoadedExample } from "../formats/examples.ts";
 import type { Blinding } from "../judges/blinding.ts";
 import { fingerprint } from "../providers/fingerprint.ts";
 import type { Sampling } from "../sampling/plan.ts";
-import type { ExampleRow } from "../store/sweeps.ts";
+import type { ExampleRow } from "../store/label.ts";
 import type { LoadedDesign } from "./load.ts";
 
 export interface StoredConfig extends Config {
@@ -46,77 +48,89 @@ export interface StoredDesign {
   readonly analysis: Partial<AnalysisSettings>;
   /** Edits accepted as harmless: a fingerprint, and the earlier one that it is stored under. */
   readonly aliases: Readonly<Record<string, string>>;
-  /** The settings as checked, for the record. */
-  readonly settings: unknown;
-}
-
-export interface Resolution {
-  readonly design: StoredDesign;
+  /** The settings as checked, for the record. A policy takes the levels' values from here. */
+  readonly settings: Pick<LoadedDesign["settings"], "factors">;
   readonly examples: readonly ExampleRow[];
 }
 
 /** @param keepOutputs Treat whatever changed since `before` as giving the same outputs. */
 export function toStored(
-  experiment: LoadedDesign,
-  before?: Resolution,
+  loaded: LoadedDesign,
+  before?: StoredDesign,
   keepOutputs = false,
-): Resolution {
-  const { settings, runner, grid } = experiment;
-  const aliases = { ...before?.design.aliases };
+): StoredDesign {
+  const { settings, runner, grid } = loaded;
+  const aliases = { ...before?.aliases };
   const storedAs = (own: string, previous: string | undefined): string => {
     if (keepOutputs && previous !== undefined && (aliases[own] ?? own) !== previous)
       aliases[own] = previous;
     return aliases[own] ?? own;
   };
 
-  const configs = (before?.design.configs ?? []).map((config) => ({ ...config, live: false }));
+  const configs = (before?.configs ?? []).map((config) => ({ ...config, live: false }));
   const numbers = new Map(configs.map((config, number) => [canonicalJson(config.levels), number]));
   let reference: number | null = null;
   for (const config of grid) {
     const { id, levels, values } = config;
     const number = numbers.get(canonicalJson(levels)) ?? configs.length;
     const own = storedAs(
-      fingerprint(levels, values, runner.filesOf?.(config)),
+      configFingerprint(levels, values, runner.filesOf?.(config)),
       configs[number]?.fingerprint,
     );
     configs[number] = { id, levels, fingerprint: own, live: id !== settings.expectedFrom };
     if (id === settings.expectedFrom) reference = number;
   }
   const earlier = new Map(before?.examples.map((row) => [row.id, row.inputFingerprint]));
-  const examples = [...experiment.examples.values()].map(({ example, fingerprint: own }) => ({
-    id: example.id,
-    split: example.split ?? null,
-    inputFingerprint: storedAs(own, earlier.get(example.id)),
-    expectedFingerprint: fingerprint(example.expected),
+  const examples = [...loaded.examples.values()].map(exampleRow).map((row) => ({
+    ...row,
+    inputFingerprint: storedAs(row.inputFingerprint, earlier.get(row.id)),
   }));
+  const written = {
+    ...settings,
+    examples: typeof settings.examples === "string" ? settings.examples : undefined,
+  };
 
-  const design: StoredDesign = {
-    name: experiment.name,
+  return {
+    name: loaded.name,
     factors: Object.keys(settings.factors),
     configs,
     reference,
-    runner: storedAs(runner.fingerprint, before?.design.runner),
-    judges: experiment.judges.map(({ name, fingerprint: own }) => ({ name, fingerprint: own })),
+    runner: storedAs(runner.fingerprint, before?.runner),
+    judges: loaded.judges.map(({ name, fingerprint: own }) => ({ name, fingerprint: own })),
     passes: settings.judge.passes ?? 1,
-    blinding: { trace: settings.judge.trace ?? false, mask: maskedWords(experiment) },
+    blinding: { trace: settings.judge.trace ?? false, mask: maskedWords(loaded) },
     judgeMetric: settings.judge.metric ?? null,
     people: settings.judge.human ? { reviewer: null } : null,
-    metrics: Object.entries(settings.metrics).map(([name, written]) => ({
-      name,
-      fingerprint: experiment.metrics.get(name)?.fingerprint ?? fingerprint(written),
-      perRun: experiment.metrics.get(name)?.perRun ?? true,
-      weights: written.type === "weighted" ? written.weights : undefined,
-    })),
-    helper: experiment.helper?.fingerprint,
-    sampling: experiment.sampling,
+    metrics: storedMetrics(loaded),
+    helper: loaded.helper?.fingerprint,
+    sampling: loaded.sampling,
     analysis: defined({ ...settings.analysis, ...settings.decision, onError: settings.onError }),
     aliases,
-    settings: {
-      ...settings,
-      examples: typeof settings.examples === "string" ? settings.examples : undefined,
-    },
+    settings: written,
+    examples,
   };
-  return { design, examples };
+}
+
+export function configFingerprint(levels: Fields, values: Fields, files?: string): string {
+  return fingerprint(levels, values, files);
+}
+
+export function exampleRow({ example, fingerprint: own }: LoadedExample): ExampleRow {
+  return {
+    id: example.id,
+    split: example.split ?? null,
+    inputFingerprint: own,
+    expectedFingerprint: fingerprint(example.expected),
+  };
+}
+
+export function storedMetrics({ settings, metrics }: LoadedDesign): StoredMetric[] {
+  return Object.entries(settings.metrics).map(([name, written]) => ({
+    name,
+    fingerprint: metrics.get(name)?.fingerprint ?? fingerprint(written),
+    perRun: metrics.get(name)?.perRun ?? true,
+    weights: written.type === "weighted" ? written.weights : undefined,
+  }));
 }
 
 /** The masked factors' level names, and those of their values that are a single word, such as a model's id. */
@@ -132,7 +146,8 @@ function maskedWords({ settings: { judge, factors } }: LoadedDesign): string[] {
   ];
 }
 
-export function fingerprintsOf({ design, examples }: Resolution): SweepSummary["fingerprints"] {
+export function fingerprintsOf(design: StoredDesign): SweepSummary["fingerprints"] {
+  const { examples } = design;
   const judgingMetric = design.metrics.find(({ name }) => name === design.judgeMetric);
   const parts = design.metrics.filter(({ name }) => name in (judgingMetric?.weights ?? {}));
   return {

@@ -1,8 +1,8 @@
 import { mean, sum } from "simple-statistics";
 
 /** An estimate of a net preference, P(win) - P(lose), with its one-sided bounds. */
-export interface Lead {
-  readonly net: number;
+interface PairedLead {
+  readonly estimate: number;
   /** The bound that lies `z` normal deviates away: above for a positive z, below for a negative. */
   readonly bound: (z: number) => number;
 }
@@ -14,9 +14,9 @@ export interface Lead {
  * the extreme, here by a Cornish-Fisher expansion. For values of two kinds that is Clopper and
  * Pearson's bound, so neither a run of ties nor a clean sweep makes it collapse.
  */
-export function pairedLead(values: readonly number[]): Lead {
+export function pairedLead(values: readonly number[]): PairedLead {
   return {
-    net: values.length > 0 ? mean([...values]) : 0,
+    estimate: values.length > 0 ? mean([...values]) : 0,
     bound: (z) => {
       const side = z < 0 ? -1 : 1;
       const all = [...values, side];

@@ -8,6 +8,7 @@ import {
   UNRANKED,
   WORST,
 } from "../core/dataset.ts";
+import { AGENT_FAILED, MEASURES, valuesByConfig } from "../core/runs.ts";
 import type { LikelihoodSettings } from "./settings.ts";
 
 /** Plain counts and averages for one config. What no row recorded is null. */
@@ -19,6 +20,9 @@ export interface ConfigTally {
   /** Sets in which it came first, or last, alone or not. A full tie counts as neither. */
   readonly best: number;
   readonly worst: number;
+  /** Its runs, judged or not, and those of them that failed. The rest is from these runs. */
+  readonly runs: number;
+  readonly failed: number;
   /** Over the runs that succeeded. */
   readonly meanScore: number | null;
   readonly scored: number;
@@ -40,7 +44,7 @@ export interface Tally {
 export function tally(data: Dataset, { onError }: LikelihoodSettings): Tally {
   const { exampleStart, setStart, config, value } = data;
   const count = data.configs.length;
-  const [shown, seenOn, best, worst, failed] = [0, 0, 0, 0, 0].map(() => new Int32Array(count));
+  const [shown, seenOn, best, worst] = [0, 0, 0, 0].map(() => new Int32Array(count));
   const lastSeenOn = new Int32Array(count).fill(-1);
   let [judgments, examples, largestSet, pairs, ties] = [0, 0, 0, 0, 0];
   for (let example = 0; example < exampleCount(data); example++) {
@@ -59,8 +63,8 @@ export function tally(data: Dataset, { onError }: LikelihoodSettings): Tally {
           lastSeenOn[config[row]] = example;
           seenOn[config[row]]++;
         }
-        if (row >= judged) failed[config[row]]++;
-        else if (!tie && value[row] === top) best[config[row]]++;
+        if (row >= judged) continue;
+        if (!tie && value[row] === top) best[config[row]]++;
         else if (!tie && value[row] === bottom && bottom !== UNRANKED) worst[config[row]]++;
         for (let other = row + 1; other < judged && value[other] === value[row]; other++) {
           if (isKnownTie(data, row, other, tie)) ties++;
@@ -74,23 +78,14 @@ export function tally(data: Dataset, { onError }: LikelihoodSettings): Tally {
     if (judgments > before) examples++;
   }
 
-  const scores = data.outcome === "score" ? value : data.details.score;
-  const [score, cost] = [scores, data.details.cost].map((values) => means(data, values));
-  const latencies = data.configs.map((): number[] => []);
-  data.details.latencyMs?.forEach((ms, row) => {
-    if (!Number.isNaN(ms)) latencies[config[row]].push(ms);
-  });
+  const ofRuns = tallyRuns(data);
   return {
     configs: data.configs.map((_, i) => ({
       shown: shown[i],
       examples: seenOn[i],
       best: best[i],
       worst: worst[i],
-      meanScore: score.count[i] > 0 ? score.sum[i] / score.count[i] : null,
-      scored: score.count[i],
-      meanCost: cost.count[i] > 0 ? cost.sum[i] / cost.count[i] : null,
-      medianLatencyMs: latencies[i].length > 0 ? median(latencies[i]) : null,
-      errorRate: shown[i] > 0 ? failed[i] / shown[i] : null,
+      ...ofRuns[i],
     })),
     judgments,
     examples,
@@ -99,13 +94,42 @@ export function tally(data: Dataset, { onError }: LikelihoodSettings): Tally {
   };
 }
 
-function means(data: Dataset, values?: Float64Array): { sum: Float64Array; count: Int32Array } {
-  const sum = new Float64Array(data.configs.length);
-  const count = new Int32Array(data.configs.length);
-  for (let row = 0; values && row < values.length; row++) {
-    if (Number.isNaN(values[row])) continue;
-    sum[data.config[row]] += values[row];
-    count[data.config[row]]++;
+type RunTally = Omit<ConfigTally, "shown" | "examples" | "best" | "worst">;
+
+export function tallyRuns({ runs, configs }: Dataset): RunTally[] {
+  const [count, failed] = [0, 0].map(() => new Int32Array(configs.length));
+  for (let run = 0; run < runs.config.length; run++) {
+    count[runs.config[run]]++;
+    if (runs.status[run] === AGENT_FAILED) failed[runs.config[run]]++;
   }
-  return { sum, count };
+  const [scores, costs, latencies] = MEASURES.map((name) =>
+    valuesByConfig(runs, configs.length, runs[name]),
+  );
+  return configs.map((_, i) => ({
+    runs: count[i],
+    failed: failed[i],
+    meanScore: meanOf(scores[i]),
+    scored: scores[i].length,
+    meanCost: meanOf(costs[i]),
+    medianLatencyMs: latencies[i].length > 0 ? median(latencies[i]) : null,
+    errorRate: count[i] > 0 ? failed[i] / count[i] : null,
+  }));
+}
+
+/** For each config, the mean of each metric. Undefined for a source that names none. */
+export function metricMeans({
+  runs,
+  configs,
+}: Dataset): Record<string, number | null>[] | undefined {
+  if (!runs.metrics) return undefined;
+  const metrics = [...runs.metrics].map(
+    ([name, values]) => [name, valuesByConfig(runs, configs.length, values)] as const,
+  );
+  return configs.map((_, i) =>
+    Object.fromEntries(metrics.map(([name, values]) => [name, meanOf(values[i])])),
+  );
+}
+
+function meanOf(values: readonly number[]): number | null {
+  return values.length > 0 ? values.reduce((sum, value) => sum + value) / values.length : null;
 }

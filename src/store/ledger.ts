@@ -4,8 +4,8 @@ import { GroupCommit } from "./group-commit.ts";
 
 /** Who a call is made for. */
 export interface CallSource {
-  readonly kind: "run" | "judge" | "metric";
-  /** A config's id, or a judge's or metric's name. */
+  readonly kind: "run" | "judge" | "metric" | "helper";
+  /** A config's id, or the name of a judge, a metric or the helper's model. */
   readonly name: string;
   /** Its fingerprint, since an edit can change what it costs. */
   readonly version: string;
@@ -137,7 +137,7 @@ export class Ledger {
       `SELECT count(*) FILTER (WHERE kind = 'run') AS runs,
               count(*) FILTER (WHERE kind = 'judge') AS judgeCalls,
               sum(cost) AS cost,
-              count(*) FILTER (WHERE state = 'answered' AND cost IS NULL AND kind <> 'metric') AS unpriced,
+              count(*) FILTER (WHERE state = 'answered' AND cost IS NULL AND kind IN ('run', 'judge')) AS unpriced,
               count(*) FILTER (WHERE state = 'unanswered') AS unanswered,
               total(max(0, reserved - coalesce(cost, 0))) 
                 FILTER (WHERE state = 'unanswered' OR (state = 'answered' AND cost IS NULL)) AS possiblyBilled
@@ -147,7 +147,7 @@ export class Ledger {
     return totals;
   }
 
-  /** The dearest call so far for each payer that has had an answer; 0 if it reports no cost. */
+  /** The costliest call so far for each source that has had an answer; 0 if it reports no cost. */
   costliestCalls(): (CallSource & { readonly cost: number })[] {
     return this.db.all(
       `SELECT kind, payer AS name, version, coalesce(max(cost), 0) AS cost FROM attempts
@@ -171,7 +171,7 @@ export class Ledger {
     return this.db.get<{ cost: number | null }>(sql, this.sweep)?.cost ?? null;
   }
 
-  /** Judge calls whose replies cast no vote, whether or not a later try did. */
+  /** Judge calls whose replies gave no judgment, whether or not a later try did. */
   unusableReplies(): number {
     const sql =
       "SELECT count(*) AS count FROM attempts WHERE sweep = ? AND kind = 'judge' AND state = 'failed'";

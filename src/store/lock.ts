@@ -5,26 +5,8 @@ import { quote } from "../core/words.ts";
 import { fingerprint } from "../providers/fingerprint.ts";
 import { openSqlite } from "./database.ts";
 
-/** Claims these labels of a sweep for this process, for the length of `work`. */
-export async function whileLocked<T>(
-  store: string,
-  name: string,
-  labels: Iterable<string>,
-  work: () => T | Promise<T>,
-): Promise<T> {
-  const locks: Lock[] = [];
-  try {
-    for (const label of labels) locks.push(claim(store, name, label));
-    return await work();
-  } finally {
-    for (const lock of locks) lock.close();
-  }
-}
-
-type Lock = ReturnType<typeof openSqlite>;
-
 /** An open transaction on an empty file, which the system ends when the process dies, however it dies. */
-function claim(store: string, name: string, label: string): Lock {
+export function claim(store: string, name: string, label: string): ReturnType<typeof openSqlite> {
   const lock = openSqlite(join(`${realpathSync(store)}-locks`, fingerprint(name, label)), 0);
   try {
     lock.exec("BEGIN IMMEDIATE");

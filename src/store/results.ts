@@ -36,13 +36,13 @@ export interface Asked {
   readonly reason: string | null;
 }
 
-/** Slots from 0. Without a failure, two nulls are a tie. */
+/** Positions from 0. Without a failure, two nulls are a tie. */
 export interface JudgmentRow extends Asked {
   readonly best: number | null;
   readonly worst: number | null;
 }
 
-/** A person's picks, as slots from 0. Two nulls are a tie. */
+/** A person's picks, as positions from 0. Two nulls are a tie. */
 export interface ReviewRow extends Pick<JudgmentRow, "best" | "worst" | "reason"> {
   readonly reviewer: string;
 }
@@ -57,19 +57,42 @@ export interface ReplyRow extends Asked {
   readonly fields: string | null;
 }
 
-/** One sweep's outputs, judgments and scores. */
+/** A table of what judges, metrics or the helper answered. */
+export class Answers<Row extends Asked> {
+  readonly get: (key: string) => Row | undefined;
+  readonly save: (key: string, row: Row) => void;
+
+  /** @param isKeyShared Whether other labels use the same keys for answers of their own. */
+  constructor(
+    db: Database,
+    sweep: number,
+    table: string,
+    own: (keyof Row & string)[],
+    isKeyShared = false,
+  ) {
+    const columns = ["tries", "truncations", "failure", "reason", ...own];
+    const select = `SELECT ${columns} FROM ${table} WHERE key = ?${isKeyShared ? ` AND sweep = ${sweep}` : ""}`;
+    const replace = `REPLACE INTO ${table} (key, sweep, created_at, ${columns})
+      VALUES (?, ?, ?, ${columns.map((name) => `:${name}`)})`;
+    this.get = (key) => db.get(select, key);
+    this.save = (key, row) => db.run(replace, key, sweep, Date.now(), row);
+  }
+}
+
+/** One label's outputs, and what was said of them. */
 export class Results {
+  readonly judgments: Answers<JudgmentRow>;
+  readonly scores: Answers<ScoreRow>;
+  readonly replies: Answers<ReplyRow>;
   private readonly db: Database;
   private readonly sweep: number;
 
   constructor(db: Database, sweep: number) {
     this.db = db;
     this.sweep = sweep;
-  }
-
-  /** Commits all of `work`'s writes at once. */
-  together(work: () => void): void {
-    this.db.atomically(work);
+    this.judgments = new Answers(db, sweep, "judgments", ["best", "worst"]);
+    this.scores = new Answers(db, sweep, "scores", ["value"]);
+    this.replies = new Answers(db, sweep, "replies", ["fields"], true);
   }
 
   head(key: string): OutputHead | undefined {
@@ -98,58 +121,6 @@ export class Results {
       this.sweep,
       Date.now(),
       output,
-    );
-  }
-
-  judgment(key: string): JudgmentRow | undefined {
-    return this.db.get(
-      "SELECT tries, truncations, failure, best, worst, reason FROM judgments WHERE key = ?",
-      key,
-    );
-  }
-
-  saveJudgment(key: string, row: JudgmentRow): void {
-    this.db.run(
-      "REPLACE INTO judgments VALUES (?, ?, ?, :tries, :truncations, :failure, :best, :worst, :reason)",
-      key,
-      this.sweep,
-      Date.now(),
-      row,
-    );
-  }
-
-  score(key: string): ScoreRow | undefined {
-    return this.db.get(
-      "SELECT tries, truncations, failure, value, reason FROM scores WHERE key = ?",
-      key,
-    );
-  }
-
-  saveScore(key: string, row: ScoreRow): void {
-    this.db.run(
-      "REPLACE INTO scores VALUES (?, ?, ?, :tries, :truncations, :failure, :value, :reason)",
-      key,
-      this.sweep,
-      Date.now(),
-      row,
-    );
-  }
-
-  reply(key: string): ReplyRow | undefined {
-    return this.db.get(
-      "SELECT tries, truncations, failure, reason, fields FROM replies WHERE key = ? AND sweep = ?",
-      key,
-      this.sweep,
-    );
-  }
-
-  saveReply(key: string, row: ReplyRow): void {
-    this.db.run(
-      "REPLACE INTO replies VALUES (?, ?, ?, :tries, :truncations, :failure, :reason, :fields)",
-      key,
-      this.sweep,
-      Date.now(),
-      row,
     );
   }
 

@@ -1,6 +1,8 @@
 import { LIMITS } from "../core/limits.ts";
 import { DEFAULT_SETTINGS, MIN_EXAMPLES } from "../decide/settings.ts";
 import { analyseSweep } from "../results/analyse.ts";
+import type { Selection } from "../results/selection.ts";
+import type { Sweep } from "../results/sweep.ts";
 import { WHOLE_GRID } from "../sampling/adaptive.ts";
 import {
   type Assumption,
@@ -9,15 +11,7 @@ import {
   type PowerAnalysis,
   powerOf,
 } from "../sampling/power.ts";
-import type { Database } from "../store/database.ts";
-import type { Selection, Staged } from "./stage.ts";
-
-export interface PowerOptions extends Selection {
-  /** Assume that the best config leads by this much. Default: as the label's results so far suggest, or else 0.2. */
-  readonly effect?: number;
-  /** Simulated sweeps for each figure; 0 for none. */
-  readonly trials?: number;
-}
+import type { PlanOptions } from "./options.ts";
 
 const DEFAULT_EFFECT = 0.2;
 /** Past this many configs, a sweep that runs them all takes too long to simulate. */
@@ -30,13 +24,12 @@ const LADDER = [6, 12, 25, 50, 100];
  * @param prices The mean dollars of a run and of judging a set. Without them there are no alternatives.
  */
 export function analysePower(
-  db: Database,
-  staged: Staged,
+  sweep: Sweep,
   units: number,
-  options: PowerOptions,
+  options: PlanOptions,
   prices?: { readonly run: number | null; readonly set: number | null },
 ): PowerAnalysis | null {
-  const { design } = staged;
+  const { design } = sweep;
   const grid = design.configs.filter((config) => config.live);
   const { trials = Math.max(8, Math.min(prices ? 50 : 20, Math.round(400 / grid.length))) } =
     options;
@@ -44,7 +37,7 @@ export function analysePower(
     strategy === "adaptive" || grid.length <= MOST_CONFIGS;
   if (trials === 0 || grid.length < 2 || !isFeasible(design.sampling.strategy)) return null;
 
-  const pilot = options.effect === undefined ? pilotOf(db, staged, options) : undefined;
+  const pilot = options.effect === undefined ? pilotOf(sweep, options) : undefined;
   const effect = options.effect ?? DEFAULT_EFFECT;
   const trial = {
     grid,
@@ -76,17 +69,11 @@ export function analysePower(
   return { effect: pilot ? null : effect, trials, chance: own.chance, alternatives };
 }
 
-function pilotOf(db: Database, staged: Staged, { split }: Selection): Assumption | undefined {
-  if (staged.id === 0) return undefined;
-  const { result } = analyseSweep(
-    db,
-    staged,
-    "unfinished",
-    { split },
-    { prior: 2, adjust: [], interactions: 0 },
-  );
+function pilotOf(sweep: Sweep, { split }: Selection): Assumption | undefined {
+  if (sweep.record.row.id === 0) return undefined;
+  const { result } = analyseSweep(sweep, { split }, { prior: 2, adjust: [], interactions: 0 });
   const byId = new Map(result.configs.map((config) => [config.id, config]));
-  const pilot = staged.design.configs
+  const pilot = sweep.design.configs
     .filter(({ live }) => live)
     .map(({ id }) => byId.get(id) ?? { utility: null, se: null });
   const usable =

@@ -5,29 +5,35 @@ import type { LoadedExample } from "../formats/examples.ts";
 import { blind } from "../judges/blinding.ts";
 import type { MetricTask } from "../metrics/metric.ts";
 import type { GradingTask } from "../providers/grading.ts";
-import type { Ballot, Member } from "../results/sweep.ts";
+import type { Ballot, Member, Sweep } from "../results/sweep.ts";
 import type { RunTask } from "../runners/runner.ts";
 import type { PlannedSet } from "../sampling/plan.ts";
-import type { SweepContext } from "./context.ts";
+import type { Plugins } from "../spec/load.ts";
+import type { Store } from "../store/store.ts";
+
+/** What the parts of a running sweep share. */
+export interface SweepContext {
+  readonly plugins: Plugins;
+  readonly sweep: Sweep;
+  readonly store: Store;
+}
 
 // What a runner, a judge and a metric are each allowed to see.
 
-type Sources = Pick<SweepContext, "experiment" | "view" | "workRoot">;
-
-function loaded({ experiment }: Sources, id: string): LoadedExample {
-  const found = experiment.examples.get(id);
+function loaded({ plugins }: SweepContext, id: string): LoadedExample {
+  const found = plugins.examples.get(id);
   if (!found) throw new Error(`The plan names example ${id}, which is not loaded.`);
   return found;
 }
 
 export function runTask(
-  sources: Sources,
+  context: SweepContext,
   { example: id, repeat }: Pick<PlannedSet, "example" | "repeat">,
   member: Member,
 ): RunTask {
-  const { example, attachments } = loaded(sources, id);
-  const { levels } = sources.view.design.configs[member.config];
-  const { factors } = sources.experiment.settings;
+  const { example, attachments } = loaded(context, id);
+  const { levels } = context.sweep.design.configs[member.config];
+  const { factors } = context.plugins.settings;
   return {
     config: levels,
     values: Object.fromEntries(
@@ -36,50 +42,50 @@ export function runTask(
     example: forRunner(example),
     attachments,
     repeat: repeat + 1,
-    workDir: join(sources.workRoot, member.key),
+    workDir: join(context.store.workRoot, member.key),
   };
 }
 
 export function forGrader(
-  sources: Sources,
+  context: SweepContext,
   id: string,
 ): Pick<GradingTask, "example" | "attachments"> {
-  const { example, attachments } = loaded(sources, id);
-  const reference = sources.view.reference(id);
+  const { example, attachments } = loaded(context, id);
+  const reference = context.sweep.reference(id);
   const shown: Example = { ...omit(example, ["split", "mustPass"]), id };
   return {
     example: reference
-      ? { ...shown, expected: sources.view.results.body(reference.key).output }
+      ? { ...shown, expected: context.sweep.results.body(reference.key).output }
       : shown,
     attachments,
   };
 }
 
 export function judgeTask(
-  sources: Sources,
+  context: SweepContext,
   example: string,
   { key, candidates }: Ballot,
 ): GradingTask {
-  const { results, design } = sources.view;
+  const { results, design } = context.sweep;
   return {
-    ...forGrader(sources, example),
+    ...forGrader(context, example),
     outputs: candidates.map(([first]) => blind(results.body(first.key), design.blinding)),
     exampleRecurs: design.passes * design.sampling.repeats * design.sampling.setsPerExample > 1,
-    truncations: results.judgment(key)?.truncations ?? 0,
+    truncations: results.judgments.get(key)?.truncations ?? 0,
   };
 }
 
 export function metricTask(
-  sources: Sources,
+  context: SweepContext,
   example: string,
   { key, output }: Member,
   truncations: number,
 ): MetricTask {
   return {
-    ...forGrader(sources, example),
-    ...sources.view.results.body(key),
+    ...forGrader(context, example),
+    ...context.sweep.results.body(key),
     recorded: output?.score ?? null,
-    workDir: sources.experiment.settings.runner.freshDir ? join(sources.workRoot, key) : undefined,
+    workDir: context.plugins.hasWorkDirs ? join(context.store.workRoot, key) : undefined,
     truncations,
   };
 }

@@ -2,7 +2,6 @@ import { html } from "hono/html";
 import { asText, omit } from "../core/json.ts";
 import { type Html, page } from "../report/html.ts";
 import { judgeNames } from "../spec/stored.ts";
-import { Sweeps } from "../store/sweeps.ts";
 import type { Snapshot } from "./site.ts";
 
 export type Query = Readonly<Record<string, string | undefined>>;
@@ -25,23 +24,26 @@ const TABS = {
 };
 
 export function frame(snapshot: Snapshot, path: string, { title, body, live }: Content): Html {
-  const { db, sweep } = snapshot.stored;
-  const { name } = snapshot.project;
+  const {
+    sweep,
+    project: { store },
+  } = snapshot;
+  const { name } = store;
   const section = `/${path.split("/")[1]}`;
   const tabs = Object.entries(TABS).map(
     ([to, text]) =>
       html`<a href="${snapshot.link(to)}" aria-current="${String(to === section)}">${text}</a>`,
   );
-  const judges = [...judgeNames(snapshot.designAsRun), ...snapshot.view.results.reviewers()];
+  const judges = [...judgeNames(snapshot.asRun.design), ...snapshot.sweep.results.reviewers()];
   return page(
     `${title}: ${name}`,
     HEAD,
-    html`<header><b><bdi>${name}</bdi></b><nav>${tabs}${new Sweeps(db, "monitor").find(name) && html`<a href="/production">Production</a>`}</nav>
+    html`<header><b><bdi>${name}</bdi></b><nav>${tabs}${store.find("monitor") && html`<a href="/production">Production</a>`}</nav>
 <form action="${section}" data-instant>
-${select("Label", "label", new Sweeps(db).labels(name), sweep.label)}
+${select("Label", "label", store.labels("sweep"), sweep.label)}
 ${select("Judge", "judge", judges, snapshot.judge, "as designed")}
 </form></header>
-<main${live && html` data-revision="${db.revision()}"`}>${body}</main>`,
+<main${live && html` data-revision="${store.revision()}"`}>${body}</main>`,
   );
 }
 

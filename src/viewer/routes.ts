@@ -3,12 +3,11 @@ import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { html } from "hono/html";
 import { secureHeaders } from "hono/secure-headers";
-import { entriesOf } from "../app/history.ts";
 import { InputError } from "../core/errors.ts";
+import { historyOf } from "../monitoring/history.ts";
 import { historyOutline } from "../monitoring/history-report.ts";
 import { asset, page, sectionsHtml } from "../report/html.ts";
 import { outline } from "../report/outline.ts";
-import { Sweeps } from "../store/sweeps.ts";
 import { type Content, frame, type Query, STYLES } from "./frame.ts";
 import { productionPage, saveTraceReview } from "./production.ts";
 import { agreementPage, reviewPage, saveReview } from "./review.ts";
@@ -32,15 +31,16 @@ function reportPage(snapshot: Snapshot): Content {
   };
 }
 
-function historyPage({ stored, project: { name } }: Snapshot): Content {
+function historyPage({ project: { store } }: Snapshot): Content {
   return {
     title: "History",
     live: true,
-    body: sectionsHtml(historyOutline({ name, entries: entriesOf(stored.db, name) }).sections),
+    body: sectionsHtml(historyOutline({ name: store.name, entries: historyOf(store) }).sections),
   };
 }
 
 export function routes(site: Site): Hono {
+  const { store } = site.project;
   const app = new Hono();
   // Another site's page can reach this port through its own name, or by posting a form to it.
   app.use(async (context, next) => {
@@ -82,35 +82,32 @@ export function routes(site: Site): Hono {
   const show = (build: (snapshot: Snapshot, query: Query) => Content) => (context: Context) => {
     const query = { ...context.req.query(), ...context.req.param() };
     return context.html(
-      site.db.consistently(() => {
+      store.consistently(() => {
         const snapshot = site.snapshot(query);
         return frame(snapshot, context.req.path, build(snapshot, query));
       }),
     );
   };
-  const hasSweep = (): boolean => new Sweeps(site.db).find(site.project.name) !== undefined;
+  const hasSweep = (): boolean => store.find("sweep") !== undefined;
   app.get("/", (context) =>
     hasSweep() ? show(reportPage)(context) : context.redirect("/production"),
   );
   app.get("/production", (context) =>
-    context.html(site.db.consistently(() => productionPage(site, context.req.query()))),
-  );
-  app.post("/production", bodyLimit({ maxSize: 100_000 }), async (context) =>
-    context.redirect(
-      saveTraceReview(site, Object.fromEntries(new URLSearchParams(await context.req.text()))),
-      303,
-    ),
+    context.html(store.consistently(() => productionPage(site, context.req.query()))),
   );
   app.get("/sets", show(listPage));
   app.get("/sets/:set", show(setPage));
   app.get("/review", show(reviewPage));
   app.get("/agreement", show(agreementPage));
   app.get("/history", show(historyPage));
-  app.post("/review", bodyLimit({ maxSize: 100_000 }), async (context) => {
-    const form = Object.fromEntries(new URLSearchParams(await context.req.text()));
-    return context.redirect(saveReview(site.snapshot(context.req.query()), form), 303);
-  });
-  app.get("/revision", (context) => context.text(site.db.revision()));
+  const take = (path: string, save: (form: Query, query: Query) => string): unknown =>
+    app.post(path, bodyLimit({ maxSize: 100_000 }), async (context) => {
+      const form = Object.fromEntries(new URLSearchParams(await context.req.text()));
+      return context.redirect(save(form, context.req.query()), 303);
+    });
+  take("/production", (form) => saveTraceReview(site, form));
+  take("/review", (form, query) => saveReview(site.snapshot(query), form));
+  app.get("/revision", (context) => context.text(store.revision()));
   app.get("/attachment", async (context) => {
     const { example, index, ...choice } = context.req.query();
     const attachment = site.snapshot(choice).attachmentsOf(example)[Number(index)];

@@ -1,5 +1,6 @@
 import { html } from "hono/html";
 import { asText } from "../core/json.ts";
+import { lastUserText } from "../core/message.ts";
 import { abbreviate, formatCount, listOf, plural } from "../core/words.ts";
 import type { Html } from "../report/html.ts";
 import { type Story, storyOf } from "../review/judgments.ts";
@@ -12,9 +13,9 @@ const MOST_READ = 20_000;
 const OUTCOMES = ["best", "worst", "failed", "disputed"];
 
 export function listPage(snapshot: Snapshot, query: Query): Content {
-  const { design } = snapshot.view;
+  const { design } = snapshot.sweep;
   const { config, outcome, split, q } = query;
-  const splits = [...new Set(snapshot.stored.sweep.examples.flatMap((row) => row.split ?? []))];
+  const splits = [...new Set(snapshot.sweep.design.examples.flatMap((row) => row.split ?? []))];
   const filters = html`<form action="/sets" class="filters" data-instant>${carried(snapshot.link(""))}
 ${select(
   "Config",
@@ -35,10 +36,10 @@ ${splits.length > 0 && select("Split", "split", splits, split, "any")}
 
 /** A page of the sets that pass the query's filters. */
 export function setTable(snapshot: Snapshot, path: string, query: Query): Html {
-  const { view, sets } = snapshot;
-  const number = view.design.configs.findIndex(({ id }) => id === query.config);
+  const { sweep, sets } = snapshot;
+  const number = sweep.design.configs.findIndex(({ id }) => id === query.config);
   const inSplit = new Set(
-    snapshot.stored.sweep.examples.flatMap(({ id, split }) =>
+    snapshot.sweep.design.examples.flatMap(({ id, split }) =>
       !query.split || split === query.split ? [id] : [],
     ),
   );
@@ -51,7 +52,7 @@ export function setTable(snapshot: Snapshot, path: string, query: Query): Html {
   const found: Story[] = [];
   let read = 0;
   while (read < Math.min(candidates.length, MOST_READ) && found.length < PAGE) {
-    const story = storyOf(view, candidates[read++]);
+    const story = storyOf(sweep, candidates[read++]);
     if (
       story &&
       hasOutcome(story, query.outcome, number) &&
@@ -100,7 +101,7 @@ function mentions(
     rows.some(
       (row) =>
         (config < 0 || row.config === config) &&
-        has(row.output.error ?? snapshot.view.results.body(row.key).output),
+        has(row.output.error ?? snapshot.sweep.results.body(row.key).output),
     )
   );
 }
@@ -112,7 +113,7 @@ function rowHtml(
 ): Html {
   const names = (configs: readonly number[]): string =>
     listOf(
-      configs.map((number) => snapshot.view.design.configs[number].id),
+      configs.map((number) => snapshot.sweep.design.configs[number].id),
       3,
     );
   const failed = rows.flatMap((row) => (row.output.status === "failed" ? [row.config] : []));
@@ -125,6 +126,6 @@ function rowHtml(
       } <bdi class="note">${abbreviate(reason ?? "", 160)}</bdi></div>`,
   );
   return html`<tr><th><a href="${snapshot.link(`/sets/${snapshot.numberOf(planned)}`, { b: config })}"><bdi>${planned.example}</bdi></a></th>
-<td><bdi>${abbreviate(asText(snapshot.fieldsOf(planned.example).input), 120)}</bdi></td>
+<td><bdi>${abbreviate(lastUserText(snapshot.fieldsOf(planned.example).input), 120)}</bdi></td>
 <td>${picks}${failed.length > 0 && html`<span class="worst">Failed</span> <bdi>${names(failed)}</bdi>`}</td></tr>`;
 }

@@ -14,9 +14,9 @@ const DIFF_MS = 500;
 /** One set: its example, its outputs side by side, what the judges said, and a diff of two outputs. */
 export function setPage(snapshot: Snapshot, query: Query): Content {
   const planned = snapshot.setNumbered(query.set);
-  const story = storyOf(snapshot.view, planned);
+  const story = storyOf(snapshot.sweep, planned);
   const title = `Example ${planned.example}`;
-  const top = html`<h2><bdi>${title}</bdi>${snapshot.view.design.sampling.repeats > 1 && `, repeat ${planned.repeat + 1}`}</h2>${exampleHtml(snapshot, planned.example)}`;
+  const top = html`<h2><bdi>${title}</bdi>${snapshot.sweep.design.sampling.repeats > 1 && `, repeat ${planned.repeat + 1}`}</h2>${exampleHtml(snapshot, planned.example)}`;
   if (!story)
     return {
       title,
@@ -45,9 +45,9 @@ function positionOf({ judgments }: Story, { config }: JudgedRow): number | null 
   return judgments[0]?.positions.get(config) ?? null;
 }
 
-function cardHtml({ view }: Snapshot, story: Story, row: JudgedRow): Html {
+function cardHtml({ sweep }: Snapshot, story: Story, row: JudgedRow): Html {
   const { config, key, output: head, scores } = row;
-  const { output, trace } = view.results.body(key);
+  const { output, trace } = sweep.results.body(key);
   const marks = story.judgments.flatMap(({ judge, positions, ...picks }) => {
     const pick = (["best", "worst"] as const).find((end) => picks[end].includes(config));
     const position = positions.get(config);
@@ -58,20 +58,20 @@ function cardHtml({ view }: Snapshot, story: Story, row: JudgedRow): Html {
         ]
       : [];
   });
-  const figures = [
-    ...view.design.metrics.flatMap(({ name }, index) =>
+  const measurements = [
+    ...sweep.design.metrics.flatMap(({ name }, index) =>
       scores[index] === null ? [] : [`${name} ${formatScore(scores[index])}`],
     ),
     ...(head.cost === null ? [] : [money(head.cost)]),
     ...(head.latencyMs === null ? [] : [duration(head.latencyMs)]),
   ];
-  return html`<article><h3><bdi>${view.design.configs[config].id}</bdi></h3><div>${marks}${head.error !== null && html`<span class="worst">failed</span>`}</div>
-${verbatim(head.error ?? output)}<p class="note">${figures.join(" · ")}</p>
+  return html`<article><h3><bdi>${sweep.design.configs[config].id}</bdi></h3><div>${marks}${head.error !== null && html`<span class="worst">failed</span>`}</div>
+${verbatim(head.error ?? output)}<p class="note">${measurements.join(" · ")}</p>
 ${trace !== undefined && html`<details><summary>Trace</summary>${verbatim(trace)}</details>`}</article>`;
 }
 
 function diffHtml(snapshot: Snapshot, { planned, rows, fitted }: Story, { a, b }: Query): Html {
-  const { design, results } = snapshot.view;
+  const { design, results } = snapshot.sweep;
   const shown = rows
     .filter(({ output }) => output.status === "ok")
     .map((row) => ({ ...row, id: design.configs[row.config].id }));

@@ -7,7 +7,9 @@ test.each([
   ["item1,item2,item3,best,worst", "x,y,z,0,2", "z,x,y,1,0", "y,x,z,1,2"],
   ["model_a,model_b,winner", "x,y,0", "y,x,1", "y,x,1"],
 ])("slots counted from 0 are refused, even when bad rows are skipped: %s", async (...lines) => {
-  await expect(fit(csv(lines), { skipInvalid: true })).rejects.toThrow(/slots start at 1. Add 1/);
+  await expect(fit(csv(lines), { skipInvalid: true })).rejects.toThrow(
+    /positions start at 1. Add 1/,
+  );
 });
 
 describe("rank columns that hold only 1 to K", () => {

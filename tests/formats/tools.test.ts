@@ -169,7 +169,7 @@ describe("Inspect", () => {
       file("log.json", JSON.stringify(log("NaN model", values)).replace('"NAN"', "NaN")),
     );
     expect(result.configs).toMatchObject([
-      { id: "NaN model", shown: 6, meanScore: 2.75 / 5, errorRate: 1 / 6 },
+      { id: "NaN model", shown: 6, meanScore: 2.75 / 5, errorRate: 1 / 7 },
     ]);
     expect(codes(result)).toEqual(["unfinished-log", "failed-runs", "blank-scores"]);
   });

@@ -166,7 +166,7 @@ export function datasetOf({ outcome, sets, bare }, name = (config) => `c${config
   for (const config of range(CONFIGS))
     builder.addConfig({ id: name(config), levels: { a: `a${config % 2}`, b: `b${config % 3}` } });
   for (const { example, rows } of sets) {
-    const set = builder.addSet(example);
+    const set = builder.addSet(builder.addExample(example));
     for (const { config, value, group, length } of rows)
       builder.addRow(set, config, value, {
         group: bare ? null : group,

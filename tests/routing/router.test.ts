@@ -86,7 +86,7 @@ test("no request makes it throw", () => {
 test("bestworst/router loads nothing but zod", () => {
   const hook = `export const resolve = async (name, context, next) => {
     const found = await next(name, context);
-    if (!/dist\\/(router|core\\/policy)\\.js$|node_modules\\/zod\\//.test(found.url)) throw new Error(found.url);
+    if (!/dist\\/(router|routing\\/policy|core\\/segment-text)\\.js$|node_modules\\/zod\\//.test(found.url)) throw new Error(found.url);
     return found;
   };`;
   const script = `(await import("node:module")).register(${JSON.stringify(`data:text/javascript,${encodeURIComponent(hook)}`)});

@@ -174,7 +174,7 @@ redisTest(
     const connection = new Redis(server.url);
     onTestFinished(() => connection.disconnect());
     const order = {
-      print: "other",
+      checkout: "other",
       token: "ab",
       attempt: 1,
       key: "k",

@@ -109,12 +109,12 @@ test("the information matches finite differences, and the meat sums each example
   );
 });
 
-test("with slot and length effects, the likelihood and its derivatives are right too", () => {
+test("with position and length effects, the likelihood and its derivatives are right too", () => {
   fc.assert(
     fc.property(anyJudgments, anyUtility, anyUtility, (judgments, utility, effects) => {
       const data = datasetOf(judgments);
       const covariates = covariatesOf(data);
-      fc.pre(covariates.slots !== undefined && covariates.length !== undefined);
+      fc.pre(covariates.positions !== undefined && covariates.length !== undefined);
       const layout = layoutOf(CONFIGS, covariates);
       const parameters = Float64Array.from([...utility, ...effects].slice(0, layout.size));
       const oracle = (at) =>
@@ -122,7 +122,7 @@ test("with slot and length effects, the likelihood and its derivatives are right
           judgments,
           at,
           ({ group, length }) =>
-            (at[layout.slots + covariates.slots.names.indexOf(group + 1)] ?? 0) +
+            (at[layout.positions + covariates.positions.names.indexOf(group + 1)] ?? 0) +
             (at[layout.length] * Math.log(length)) / covariates.length.scale,
         );
       const curvature = (at) => biasCurvatureAt(data, settingsOf(judgments), covariates, at);

@@ -187,7 +187,7 @@ describe("llmfao", () => {
 
   dataTest("GPT-3.5 as a judge is found to favour the left side", async () => {
     const result = await fit(dataFile("llmfao/gpt3-crowd-comparisons.csv"));
-    expect(warning(result, "position-bias")).toContain("favours slot 1 over slot 2");
+    expect(warning(result, "position-bias")).toContain("favours position 1 over position 2");
     expect(warning(result, "no-example-column")).toContain('"prompt"');
   });
 

@@ -1,5 +1,5 @@
 import { Redis } from "ioredis";
-import { InputError, messageOf } from "../../core/errors.ts";
+import { badOption, InputError, messageOf } from "../../core/errors.ts";
 
 const CONNECT_MS = 5000;
 const RECONNECT_MS = 500;
@@ -7,10 +7,7 @@ const RECONNECT_MS = 500;
 /** Fails quickly if Redis cannot be reached now. Once it has been, commands wait out any outage. */
 export async function connect(url: string): Promise<Redis> {
   if (!URL.canParse(url) || !/^rediss?:\/\//.test(url))
-    throw new InputError(
-      "bad-option",
-      "--queue must be a Redis URL, such as redis://127.0.0.1:6379.",
-    );
+    throw badOption("--queue must be a Redis URL, such as redis://127.0.0.1:6379.");
   const redis = new Redis(url, {
     lazyConnect: true,
     maxRetriesPerRequest: null,

@@ -6,8 +6,10 @@ import { isObject, omit } from "../../core/json.ts";
 import { plural } from "../../core/words.ts";
 import { TransientError } from "../../providers/faults.ts";
 import type { LoadedDesign } from "../../spec/load.ts";
+import type { LabelRecord } from "../../store/label.ts";
 import type { Ledger } from "../../store/ledger.ts";
-import type { Ended, Executor, Job, Overseer } from "../executor.ts";
+import type { Ended, Executor, Job } from "../executor.ts";
+import type { CallSession } from "../session.ts";
 import { subscribe } from "./connect.ts";
 import { Jobs } from "./jobs.ts";
 import { checkoutFingerprint, KEYS, type Order, type Report, received } from "./protocol.ts";
@@ -29,7 +31,7 @@ interface Pending {
 
 /**
  * Hands calls to workers. Each attempt is one job, which is never run twice: a lost one ends as a
- * passing fault, and the caller makes a new attempt with a reservation of its own. Reports come
+ * transient error, and the caller makes a new attempt with a reservation of its own. Reports come
  * back apart from the jobs, so that a worker that has lost its job can still say what it spent.
  */
 export class Dispatcher implements Executor {
@@ -50,16 +52,17 @@ export class Dispatcher implements Executor {
   /** Each worker's failed runs in a row. */
   private readonly streaks = new Map<string, number>();
   private listener: Redis | undefined;
-  private sweep: Overseer | undefined;
+  private session: CallSession | undefined;
+  private resize: ((calls: number) => void) | undefined;
   private timer: NodeJS.Timeout | undefined;
   private looking: Promise<void> | undefined;
   private trouble: { readonly message: string; readonly since: number } | undefined;
 
-  constructor(redis: Redis, experiment: LoadedDesign, ledger: Ledger, token: string) {
+  constructor(redis: Redis, design: LoadedDesign, { ledger, row: { token } }: LabelRecord) {
     this.redis = redis;
     this.ledger = ledger;
-    this.name = experiment.name;
-    this.checkout = checkoutFingerprint(experiment);
+    this.name = design.name;
+    this.checkout = checkoutFingerprint(design);
     this.token = token;
     this.jobs = new Jobs(redis, token, this.checkout);
   }
@@ -78,8 +81,9 @@ export class Dispatcher implements Executor {
     }
   }
 
-  begin(sweep: Overseer): void {
-    this.sweep = sweep;
+  begin(session: CallSession, resize: (calls: number) => void): void {
+    this.session = session;
+    this.resize = resize;
     let lookedAt = performance.now();
     const tick = (): void => {
       if (!this.looking) lookedAt = performance.now();
@@ -169,7 +173,7 @@ export class Dispatcher implements Executor {
       while (this.settled.size > 0 && (await setTimeout(20, true, { signal: deadline })));
     };
     await Promise.race([tidy(), once(deadline, "abort")]).catch(() => {});
-    this.sweep = undefined;
+    this.session = undefined;
     this.listener?.disconnect();
   }
 
@@ -181,7 +185,11 @@ export class Dispatcher implements Executor {
       const state = queued ? await this.jobs.stateOf(attempt) : "running";
       if (state === "gone")
         gone.set(attempt, new TransientError("The worker or the job was lost.", true, 0));
-      else if (state === "waiting" && this.sweep?.stop.halted && (await this.jobs.remove(attempt)))
+      else if (
+        state === "waiting" &&
+        this.session?.stop.halted &&
+        (await this.jobs.remove(attempt))
+      )
         gone.set(attempt, new TransientError("Withdrawn before any worker took it.", false, 0));
     }
     // A worker reports before it ends its job, so a job that is gone with no report by now has none.
@@ -199,7 +207,7 @@ export class Dispatcher implements Executor {
       (sum, [checkout, own]) => sum + (checkout === this.checkout ? Number(own) : 0),
       0,
     );
-    this.sweep?.resize(Math.max(1, slots));
+    this.resize?.(Math.max(1, slots));
     if (slots > 0 || this.pending.size === 0) this.trouble = undefined;
     else if (workers.length === 0)
       this.endure("No worker is connected. Start one with: bestworst worker DESIGN --queue URL");
@@ -211,11 +219,11 @@ export class Dispatcher implements Executor {
 
   /** Says once why nothing is happening, and stops the sweep if it lasts. */
   private endure(message: string, isRedisDown = false): void {
-    if (this.trouble?.message !== message) this.sweep?.notify(`Waiting. ${message}`);
+    if (this.trouble?.message !== message) this.session?.notify(`Waiting. ${message}`);
     this.trouble = { message, since: this.trouble?.since ?? performance.now() };
     if (performance.now() - this.trouble.since >= PATIENCE_MS)
-      this.sweep?.stop.pull("provider", message);
-    if (isRedisDown && this.sweep?.stop.halted)
+      this.session?.stop.pull("provider", message);
+    if (isRedisDown && this.session?.stop.halted)
       for (const attempt of [...this.pending.keys()]) this.leave(attempt, message);
   }
 
@@ -225,7 +233,7 @@ export class Dispatcher implements Executor {
     const streak = problem ? (this.streaks.get(worker) ?? 0) + 1 : 0;
     this.streaks.set(worker, streak);
     if (streak >= FAILURES_OF_A_WORKER && [...this.streaks.values()].includes(0))
-      this.sweep?.stop.pull(
+      this.session?.stop.pull(
         "failing",
         `Worker ${worker} failed ${streak} runs in a row, while others succeed. The last said: ${problem}\nFix or stop that worker, then pass --retry-errors.`,
       );
@@ -247,12 +255,12 @@ export class Dispatcher implements Executor {
     const isWanted = this.pending.has(attempt) && field === String(attempt);
     if (!isWanted && this.held.has(attempt)) return;
     const text = await this.redis.hget(KEYS.reports(this.token), field);
-    if (text === null || !this.sweep) return;
+    if (text === null || !this.session) return;
     const report: Report = JSON.parse(text);
     const pending = this.pending.get(attempt);
     if (isWanted && report.key === (pending?.key ?? report.key)) return pending?.end(report);
     if (isWanted) return void (await this.redis.hdel(KEYS.reports(this.token), field));
-    if (report.cost !== null) this.sweep.count(this.ledger.drop(attempt, report.cost));
+    if (report.cost !== null) this.session.budget.count(this.ledger.drop(attempt, report.cost));
     this.settled.add(attempt);
     await this.redis.hdel(KEYS.reports(this.token), field);
   }

@@ -16,17 +16,17 @@ import { Timeout } from "../executor.ts";
 const PROTOCOL = 2;
 
 /** Covers everything that a worker takes from its own checkout. */
-export function checkoutFingerprint(experiment: LoadedDesign): string {
-  const { design, examples } = toStored(experiment);
+export function checkoutFingerprint(loaded: LoadedDesign): string {
+  const design = toStored(loaded);
   return fingerprint(
     PROTOCOL,
     design.name,
     design.runner,
     design.configs.map((config) => config.fingerprint).sort(),
-    examples.map((row) => row.inputFingerprint + row.expectedFingerprint).sort(),
+    design.examples.map((row) => row.inputFingerprint + row.expectedFingerprint).sort(),
     design.judges,
     design.metrics,
-    experiment.settings.prices,
+    loaded.settings.prices,
   );
 }
 
@@ -49,7 +49,7 @@ export const orderSchema = z.object({
   token: z.string().regex(/^[\da-f]+$/),
   attempt: z.int(),
   key: z.string(),
-  kind: z.enum(["run", "judge", "metric"]),
+  kind: z.enum(["run", "judge", "metric", "helper"]),
   name: z.string(),
   example: z.string(),
   expected: z.unknown().optional(),

@@ -38,13 +38,9 @@ export interface Serving {
 }
 
 /** Does the jobs for this checkout until it is stopped, and gives their number. */
-export async function serve(
-  redis: Redis,
-  experiment: LoadedDesign,
-  serving: Serving,
-): Promise<number> {
+export async function serve(redis: Redis, design: LoadedDesign, serving: Serving): Promise<number> {
   const { concurrency, leaseMs, signal, abandonSignal } = serving;
-  const checkout = checkoutFingerprint(experiment);
+  const checkout = checkoutFingerprint(design);
   const redact = redactor();
   let jobs = 0;
 
@@ -79,7 +75,7 @@ export async function serve(
     };
     abandonSignal?.addEventListener("abort", abandon);
     const call = {
-      invoke: async (context) => callFor(experiment, checkout, order, workDir).invoke(context),
+      invoke: async (context) => callFor(design, checkout, order, workDir).invoke(context),
     } satisfies Call<unknown>;
     const ended = await performHere({ call, timeoutMs: order.timeoutMs, controller, charge });
     hasEnded = true;
@@ -103,7 +99,7 @@ export async function serve(
   }).on("error", () => {});
   const presence = await subscribe(
     redis,
-    `${KEYS.workers(experiment.name)}:${checkout}:${concurrency}:${randomUUID()}`,
+    `${KEYS.workers(design.name)}:${checkout}:${concurrency}:${randomUUID()}`,
   );
   serving.onReady?.(checkout);
   if (!signal.aborted) await once(signal, "abort");
@@ -117,16 +113,16 @@ export async function serve(
 
 /** Everything that decides what is run comes from the checkout, and only data from the order. */
 function callFor(
-  experiment: LoadedDesign,
+  design: LoadedDesign,
   checkout: string,
   order: Order,
   workDir: string,
 ): Call<unknown> {
   const { kind, name, given, expected } = order;
-  const loaded = experiment.examples.get(order.example);
-  const config = experiment.grid.find(({ id }) => id === name);
-  const judge = experiment.judges.find((own) => own.name === name);
-  const metric = experiment.metrics.get(name);
+  const loaded = design.examples.get(order.example);
+  const config = design.grid.find(({ id }) => id === name);
+  const judge = design.judges.find((own) => own.name === name);
+  const metric = design.metrics.get(name);
   if (loaded && order.checkout === checkout) {
     const { example, attachments } = loaded;
     const shown = {
@@ -136,7 +132,7 @@ function callFor(
     };
     const task = { ...given, example: shown, attachments, workDir: undefined };
     if (kind === "run" && config)
-      return experiment.runner.prepare({
+      return design.runner.prepare({
         ...{ config: config.levels, values: config.values, repeat: Number(given.repeat) },
         ...{ example: forRunner(example), attachments, workDir },
       });

@@ -1,11 +1,12 @@
+import type { Dataset } from "../../core/dataset.ts";
 import { FAILED } from "../../core/dataset.ts";
 import { DatasetBuilder } from "../../core/dataset-builder.ts";
 import { InputError, type Warning } from "../../core/errors.ts";
 import { listOf, plural, quote, suggest } from "../../core/words.ts";
-import { Measurements } from "../../decide/measurements.ts";
-import { ScoreRoll } from "../../decide/missing-scores.ts";
-import type { EvidenceWarning } from "../../decide/warnings.ts";
-import type { ReadOptions } from "../judgment-columns.ts";
+import { aboutMissingScores } from "../../decide/missing-scores.ts";
+import type { EvidenceWarning } from "../../decide/withholding.ts";
+import { tallyRuns } from "../../stats/tally.ts";
+import type { ReadOptions } from "../options.ts";
 import type { Carried, Judgments } from "../reading.ts";
 import { cellName } from "../rows.ts";
 import { nameSubjects } from "./naming.ts";
@@ -33,9 +34,9 @@ export function combine(
     "score";
   const hasTasks = files.some(({ task }) => task !== files[0].task);
 
-  const builder = new DatasetBuilder();
-  const figures = new Measurements(metrics);
-  const roll = new ScoreRoll();
+  const used = [...new Set(files.map(({ task }) => metricOf(task)))];
+  const builder = new DatasetBuilder({ score: used[0], metrics });
+
   const [indices, sets, repeats] = [0, 0, 0].map(() => new Map<string, number>());
   const fields = new Map<string, Record<string, string>>();
   const names = new Set<string>();
@@ -59,26 +60,26 @@ export function combine(
           [...required, ...optional].map((name) => [name, cellName(own.get(name))]),
         ),
       );
-      figures.add(config.id, example, {
-        ...run,
-        failed: run.crashed,
-        scores: metrics.map((name) => run.scores.get(name)),
-      });
       for (const [name, found] of run.scores)
         if (found === null && name !== metricOf(task)) ungraded.add(name);
 
       const value = run.crashed ? FAILED : (run.scores.get(metricOf(task)) ?? null);
-      roll.add(example, config.id, value === null);
+
       if (run.crashed) crashes.push(config.id);
+      const index = indices.get(config.id) ?? builder.addConfig(config);
+      indices.set(config.id, index);
+      const added = builder.addRun(builder.addExample(example), index, {
+        status: run.crashed ? "failed" : "succeeded",
+        ...{ score: value, cost: run.cost, latencyMs: run.latencyMs },
+        metrics: metrics.map((name) => run.scores.get(name)),
+      });
       if (value === null) {
         unscored.push(config.id);
         continue;
       }
-      const index = indices.get(config.id) ?? builder.addConfig(config);
-      const set = sets.get(`${example}\0${repeat}`) ?? builder.addSet(example);
-      indices.set(config.id, index);
+      const set = sets.get(`${example}\0${repeat}`) ?? builder.addSet(builder.addExample(example));
       sets.set(`${example}\0${repeat}`, set);
-      builder.addRow(set, index, value, { cost: run.cost, latencyMs: run.latencyMs });
+      builder.addRow(set, index, value, { run: added });
     }
   }
   const absent = required.find((name) => !names.has(name));
@@ -94,7 +95,7 @@ export function combine(
       { file: files[0].file },
     );
 
-  const used = [...new Set(files.map(({ task }) => metricOf(task)))];
+  const data = builder.build("score", factors);
   const others = metrics.filter((name) => !used.includes(name));
   const notes: [isDue: boolean, code: string, message: string][] = [
     [
@@ -129,38 +130,30 @@ export function combine(
     ],
   ];
   return {
-    data: builder.build("score", factors),
+    data,
     ids: [...configs.values()].map(({ id }) => id),
     fields,
     recordsErrors: true,
-    measured: { figures, metric: used[0] },
+
     warnings: [
       ...files.flatMap((file) => file.warnings),
       ...warnings,
-      ...aboutUngraded(unscored, figures),
-      ...roll.warnings("Grade them again."),
+      ...aboutUngraded(unscored, data),
+      ...aboutMissingScores(data, "Grade them again."),
       ...notes.flatMap(([isDue, code, message]): Warning[] => (isDue ? [{ code, message }] : [])),
     ],
   };
 }
 
 /** A grader may fail on just the hard runs, so what is left of a config cannot stand for it. */
-function aboutUngraded(unscored: readonly string[], figures: Measurements): EvidenceWarning[] {
-  const runsOf = (id: string): number =>
-    [...figures.of(id, { kind: "errorRate", name: "errorRate" }).values()].flat().length;
-  const thin = [...new Set(unscored)].filter(
-    (id) => unscored.filter((own) => own === id).length > runsOf(id) / 4,
-  );
+function aboutUngraded(unscored: readonly string[], data: Dataset): EvidenceWarning[] {
+  const tallies = tallyRuns(data);
+  const thin = data.configs
+    .map(({ id }) => id)
+    .filter((id, index) => unscored.filter((own) => own === id).length > tallies[index].runs / 4);
   const withhold = `over a quarter of the runs of ${listOf(thin)} have no score`;
-  return thin.length > 0
-    ? [
-        {
-          code: "too-few-votes",
-          message: `There is no verdict, since ${withhold}. Grade them again.`,
-          withhold,
-        },
-      ]
-    : [];
+  const message = `There is no verdict, since ${withhold}. Grade them again.`;
+  return thin.length > 0 ? [{ code: "too-few-votes", message, withhold }] : [];
 }
 
 function withoutCopies(files: readonly Recorded[]): Recorded[] {

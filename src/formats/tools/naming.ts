@@ -1,5 +1,5 @@
 import type { Config } from "../../core/dataset.ts";
-import { InputError, type Warning } from "../../core/errors.ts";
+import { badOption, type Warning } from "../../core/errors.ts";
 import { canonicalJson } from "../../core/json.ts";
 import { listOf, quote } from "../../core/words.ts";
 import { cellName } from "../rows.ts";
@@ -70,8 +70,7 @@ export function nameSubjects(files: readonly Recorded[]): Naming {
     const unclear = ambiguous();
     ids = ids.map((id, index) => (unclear.has(id) ? way(entries[index]) : id));
   }
-  if (ambiguous().size > 0)
-    throw new InputError("bad-option", "A file is named twice. Remove one.");
+  if (ambiguous().size > 0) throw badOption("A file is named twice. Remove one.");
 
   const isGrid =
     varying.length > 1 &&

@@ -8,7 +8,7 @@ import { expectShape, type Recorded, type Subject } from "./recorded.ts";
 const VERSION = 3;
 const CRASH = 2;
 const fields = z.record(z.string(), z.unknown());
-const figure = z.number().nullish();
+const amount = z.number().nullish();
 
 const rowSchema = z.object({
   promptIdx: z.int(),
@@ -19,15 +19,15 @@ const rowSchema = z.object({
     vars: fields.nullish(),
     metadata: fields.nullish(),
   }),
-  response: z.object({ cached: z.boolean().nullish(), cost: figure }).nullish(),
-  failureReason: figure,
+  response: z.object({ cached: z.boolean().nullish(), cost: amount }).nullish(),
+  failureReason: amount,
   gradingResult: z.unknown().optional(),
   error: z.string().nullish(),
   success: z.boolean(),
-  score: figure,
-  namedScores: z.record(z.string(), figure).nullish(),
-  cost: figure,
-  latencyMs: figure,
+  score: amount,
+  namedScores: z.record(z.string(), amount).nullish(),
+  cost: amount,
+  latencyMs: amount,
 });
 type Row = z.infer<typeof rowSchema>;
 

@@ -16,7 +16,7 @@ export function positionParameters(layout: Layout): number[] {
   return range(layout.length - layout.positions).map((position) => layout.positions + position);
 }
 
-/** The configs' space, widened by slot effects that sum to zero and a free slope for length. */
+/** The configs' space, widened by position effects that sum to zero and a free slope for length. */
 export function widen(space: Space, layout: Layout): Space {
   const positions = positionParameters(layout);
   const groups = positions.length > 0 ? [...space.groups, positions] : space.groups;
@@ -47,7 +47,7 @@ export function newtonMove(
 }
 
 /**
- * Fits utilities together with slot and length effects, by Newton's method with step halving.
+ * Fits utilities together with position and length effects, by Newton's method with step halving.
  * Length varies from output to output, so the MM surrogate would not separate over configs.
  */
 export function fitWithCovariates(

@@ -30,7 +30,7 @@ export interface BiasTest {
 }
 
 export interface JudgeBias {
-  /** Each slot's effect on utility; they sum to zero. Null when slots are not known. */
+  /** Each position's effect on utility; they sum to zero. Null when positions are not known. */
   readonly position: (BiasTest & { readonly slots: (BiasEffect & { slot: number })[] }) | null;
   /** The utility that doubling an output's length adds. Null when lengths are not known. */
   readonly length: (BiasTest & { readonly perDoubling: BiasEffect | null }) | null;
@@ -42,9 +42,9 @@ const LEAST_OWN_INFORMATION = 0.02;
 export const BIAS_LEVEL = 0.05;
 
 /**
- * Tests the judge for slot and length bias, by robust score tests at the unadjusted fit.
+ * Tests the judge for position and length bias, by robust score tests at the unadjusted fit.
  * @returns The tests; a fitter that takes out those of `adjust` that can be taken out; and, if a
- *   slot bias was found and is left in, the fit without it.
+ *   position bias was found and is left in, the fit without it.
  */
 export function examineJudge(
   data: Dataset,

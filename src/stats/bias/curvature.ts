@@ -5,9 +5,9 @@ import type { LikelihoodSettings } from "../settings.ts";
 import { type Curvature, CurvatureSum } from "../standard-errors/curvature-sum.ts";
 import { SetCalculus } from "../standard-errors/set-calculus.ts";
 
-/** A row's slot and length, ready to be added to its utility. */
+/** A row's position and length, ready to be added to its utility. */
 export interface Covariates {
-  /** The slot numbers in use, in order. Each row's `index` points into them, or is -1. */
+  /** The position numbers in use, in order. Each row's `index` points into them, or is -1. */
   readonly positions?: { readonly names: readonly number[]; readonly index: Int32Array };
   /** Log length, centred in its set and divided by `scale`, its typical size. */
   readonly length?: { readonly scale: number; readonly value: Float64Array };
@@ -74,7 +74,7 @@ function lengthsOf(data: Dataset, length: Float64Array): Covariates["length"] {
   return scale > 1e-9 ? { scale, value: value.map((centred) => centred / scale) } : undefined;
 }
 
-/** Where each kind of parameter starts: configs first, then slots, then length. */
+/** Where each kind of parameter starts: configs first, then positions, then length. */
 export interface Layout {
   readonly positions: number;
   readonly length: number;
@@ -88,7 +88,7 @@ export function layoutOf(configs: number, covariates: Covariates): Layout {
 
 /**
  * The log-likelihood and its derivatives when a judged row's utility is its config's, plus its
- * slot's, plus a slope times its log length. The judge never saw a failed run, so the pairs that
+ * position's, plus a slope times its log length. The judge never saw a failed run, so the pairs that
  * one loses take no covariates.
  *
  * @param fixedUtility Holds the configs' utilities at these, so that `parameters` has only the

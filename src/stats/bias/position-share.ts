@@ -1,13 +1,13 @@
 import { type Dataset, endOfJudged, setCount } from "../../core/dataset.ts";
 
-/** How many clear picks of one end had a known slot, and how many of them the slot alone predicts. */
+/** How many clear picks of one end had a known position, and how many of them the position alone predicts. */
 export function picksExplainedByPosition(
   data: Dataset,
   end: "best" | "worst",
 ): { picks: number; explained: number } {
   const { setStart, value } = data;
   const { position } = data.details;
-  // For each number of candidates, the picks that each slot got.
+  // For each number of candidates, the picks that each position got.
   const tables: number[][] = [];
   let picks = 0;
   for (let set = 0; position && set < setCount(data); set++) {

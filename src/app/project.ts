@@ -1,0 +1,68 @@
+import { existsSync } from "node:fs";
+import type { Warning } from "../core/errors.ts";
+import { InputError } from "../core/errors.ts";
+import type { OptionsOf } from "../core/options.ts";
+import type { encodingOption } from "../formats/options.ts";
+import { aboutChanges, findSweep, notRun } from "../results/find.ts";
+import type { storeOption } from "../results/options.ts";
+import type { Sweep } from "../results/sweep.ts";
+import type { LoadedDesign } from "../spec/load.ts";
+import { loadDesign } from "../spec/load.ts";
+import type { Design } from "../spec/schema.ts";
+import { DesignSource } from "../spec/source.ts";
+import { Store } from "../store/store.ts";
+
+type StoreOptions = OptionsOf<typeof storeOption & typeof encodingOption>;
+
+/** A design that has a store, which is open. */
+export interface Project {
+  readonly store: Store;
+  /** The design's files as they are now, or what is wrong with them. */
+  readonly current: LoadedDesign | InputError;
+}
+
+function storePath(source: DesignSource, { store }: StoreOptions): string {
+  return store ?? source.pathTo(".bestworst/store.db");
+}
+
+export function openStore(source: DesignSource, options: StoreOptions, mayCreate?: boolean): Store {
+  return new Store(storePath(source, options), source.name, mayCreate);
+}
+
+export async function openProject(
+  design: string | Design,
+  options: StoreOptions,
+): Promise<Project> {
+  const source = await DesignSource.open(design);
+  const file = storePath(source, options);
+  if (!existsSync(file)) throw notRun({ name: source.name, file });
+  const current = await loadDesign(source, options.encoding).catch((error: unknown) => {
+    if (error instanceof InputError) return error;
+    throw error;
+  });
+  return { store: openStore(source, options), current };
+}
+
+/** Opens a project for the length of `use`. */
+export async function withProject<T>(
+  design: string | Design,
+  options: StoreOptions,
+  use: (project: Project) => T | Promise<T>,
+): Promise<T> {
+  const project = await openProject(design, options);
+  return project.store.use(() => use(project));
+}
+
+/** Finds a design's sweep, for a command that only reads. `use` sees one unchanging state of it. */
+export function withSweep<T>(
+  design: string | Design,
+  options: StoreOptions & { readonly label?: string; readonly judge?: string },
+  use: (sweep: Sweep, warnings: readonly Warning[]) => T,
+): Promise<T> {
+  return withProject(design, options, ({ store, current }) =>
+    store.consistently(() => {
+      const sweep = findSweep(store, options.label);
+      return use(sweep.judgedBy(options.judge), aboutChanges(sweep, current));
+    }),
+  );
+}

@@ -1,0 +1,224 @@
+import PQueue from "p-queue";
+import { messageOf } from "../core/errors.ts";
+import { quote } from "../core/words.ts";
+import { ConfigurationError, faultOf, TransientError } from "../providers/faults.ts";
+import type { CallSource } from "../store/ledger.ts";
+import { type Executor, type Prepared, Timeout } from "./executor.ts";
+import type { CallSession } from "./session.ts";
+
+/** How a call ended, when it ended by its own doing. */
+export type Answer<T> = ({ readonly value: T } | { readonly error: string }) & {
+  readonly cost: number | null;
+  readonly elapsedMs: number;
+};
+
+export interface Work<T> {
+  readonly source: CallSource;
+  /** The key of what it produces. */
+  readonly key: string;
+  readonly example: string;
+  readonly limits: { readonly timeoutMs?: number; readonly maxCallCost?: number };
+  /** Whether outlasting the default timeout is a provider's stall, and so worth a retry. */
+  readonly mayStall?: boolean;
+  readonly prepare: () => Prepared<T>;
+  /** Says what was wrong with an answer, if anything, and how to store it. */
+  readonly receive: (answer: Answer<T>) => {
+    readonly problem: string | null;
+    readonly save: () => void;
+  };
+}
+
+const DEFAULT_TIMEOUT_MS = 600_000;
+/** Calls stuck on so many examples, with no answer in between, mean an outage. */
+const EXAMPLES_IN_OUTAGE = 3;
+/** Refusals on so many examples in a row, for a config or judge that has worked, mean that the set-up has broken. */
+const REFUSALS_TO_STOP = 5;
+
+/** Makes calls one by one: on record, within the budget, and again after a transient error. */
+export class Attempts {
+  private readonly queue: PQueue;
+  private readonly session: CallSession;
+  private readonly executor: Executor;
+  /** For each kind of call, the examples that were given up on since its last answer. */
+  private readonly stuck = new Map<string, Set<string>>();
+  /** For each source, the examples that were refused since its last answer. */
+  private readonly refusals = new Map<string, Set<string>>();
+  private closed = false;
+
+  private readonly inFlight = new Set<AbortController>();
+
+  constructor(
+    session: CallSession,
+    executor: Executor,
+    concurrency: number,
+    abandon?: AbortSignal,
+  ) {
+    this.queue = new PQueue({ concurrency });
+    this.session = session;
+    this.executor = executor;
+    abandon?.addEventListener("abort", () => {
+      for (const controller of this.inFlight)
+        controller.abort(new TransientError("Abandoned.", true));
+    });
+  }
+
+  /** Resolves to whether the work was answered and stored. Judging goes first, so that sets get finished. */
+  call<T>(work: Work<T>): Promise<boolean> {
+    return this.queue.add(() => this.persist(work), {
+      priority: work.source.kind === "run" ? 0 : 1,
+    });
+  }
+
+  /**
+   * Waits until a new call could start at once. Starting sets no sooner keeps few of them half
+   * done, so that little is left unjudged when the budget ends.
+   */
+  async room(): Promise<void> {
+    const { queue } = this;
+    const { budget } = this.session;
+    while (queue.size + queue.pending >= queue.concurrency || budget.congested) {
+      await new Promise((freed) => queue.once("next", () => setImmediate(freed)));
+    }
+  }
+
+  /** Changes the most calls in flight. */
+  resize(concurrency: number): void {
+    this.queue.concurrency = concurrency;
+  }
+
+  private async persist<T>(work: Work<T>): Promise<boolean> {
+    const { session } = this;
+    const { stop } = session;
+    const { kind } = work.source;
+    const mayStart = (): boolean => !stop.halted && !(stop.stopped && kind === "run");
+    if (!mayStart()) return false;
+    const call = work.prepare();
+
+    const bill = { cost: null as number | null };
+    for (let attempt = 1; mayStart(); attempt++) {
+      const fault = await this.attempt(work, call, bill);
+      if (typeof fault === "boolean") return fault;
+      if (await session.backOff(fault, attempt)) continue;
+      session.gaveUp = `On example ${quote(work.example)}: ${session.gaveUp}`;
+      const stuck = (this.stuck.get(kind) ?? new Set()).add(work.example);
+      this.stuck.set(kind, stuck);
+      if (stuck.size >= EXAMPLES_IN_OUTAGE) stop.pull("provider", session.gaveUp);
+      return false;
+    }
+    return false;
+  }
+
+  /** After this, a call that outlived its timeout no longer writes to the store. */
+  close(): void {
+    this.closed = true;
+  }
+
+  /** @param bill The cost of all attempts at this work. */
+  private async attempt<T>(
+    work: Work<T>,
+    call: Prepared<T>,
+    bill: { cost: number | null },
+  ): Promise<boolean | TransientError> {
+    const { session, executor } = this;
+    const { ledger, budget, stop } = session;
+    const { source, limits } = work;
+
+    const adopted = executor.adopt?.(work.key);
+    const reservation = adopted
+      ? budget.resume(adopted.reserved)
+      : await budget.reserve(source, limits.maxCallCost ?? call.estimate?.most);
+    if (!reservation) stop.pull("budget");
+    if (!reservation) return false;
+    let cost: number | null = null;
+    let counted: number | undefined;
+    let keepsReservation = false;
+    try {
+      if (stop.halted) return false;
+      const open = (): number => ledger.open(source, work.key, work.example, reservation.amount);
+      const id = adopted?.id ?? (await ledger.commits.add(open));
+      const charge = (dollars: number): void => {
+        cost = (cost ?? 0) + dollars;
+        bill.cost = (bill.cost ?? 0) + dollars;
+        if (counted === undefined || this.closed) return;
+        ledger.chargeLate(id, cost);
+        budget.learn(source, cost);
+        budget.settle(reservation, cost - counted);
+        counted = cost;
+      };
+      const controller = new AbortController();
+      const timeoutMs = limits.timeoutMs ?? DEFAULT_TIMEOUT_MS;
+      this.inFlight.add(controller);
+      const ended = await executor.perform({
+        attempt: id,
+        key: work.key,
+        source,
+        call,
+        timeoutMs,
+        controller,
+        charge,
+      });
+      this.inFlight.delete(controller);
+      const { elapsedMs } = ended;
+      const thrown = "thrown" in ended ? ended.thrown : undefined;
+      if ("value" in ended) this.refusals.delete(`${source.kind} ${source.name}`);
+      const fault = "value" in ended ? null : this.faultIn(thrown, work);
+      const unanswered =
+        thrown instanceof Timeout || (fault instanceof TransientError && fault.maybeBilled);
+      keepsReservation = unanswered;
+      if (fault) {
+        ledger.settle(
+          id,
+          unanswered ? "unanswered" : "rejected",
+          cost,
+          session.note(fault.message),
+        );
+        executor.committed?.(id);
+        if (fault instanceof TransientError) return fault;
+        session.stopFor(
+          fault,
+          fault instanceof ConfigurationError
+            ? `For ${quote(source.name)} on example ${quote(work.example)}: `
+            : "",
+        );
+        return false;
+      }
+      const outcome = "value" in ended ? ended : { error: session.note(messageOf(thrown)) };
+      const { problem, save } = work.receive({ ...outcome, cost: bill.cost, elapsedMs });
+      const state = unanswered ? "unanswered" : problem ? "failed" : "answered";
+      const settle = (): void =>
+        ledger.settle(id, state, cost, problem && session.note(problem), save);
+      // A call that timed out may report its cost at any moment, so it must not wait for a commit.
+      if (unanswered) settle();
+      else await ledger.commits.add(settle);
+      executor.committed?.(id);
+      keepsReservation ||= !problem && cost === null;
+      if (bill.cost !== null || !problem) budget.learn(source, bill.cost ?? 0);
+      this.stuck.delete(source.kind);
+      return true;
+    } finally {
+      counted = Math.max(cost ?? 0, keepsReservation ? reservation.amount : 0);
+      budget.settle(reservation, counted);
+    }
+  }
+
+  /** Null if what a call threw is its own failure. */
+  private faultIn<T>(
+    thrown: unknown,
+    { source, example, limits, mayStall }: Work<T>,
+  ): ReturnType<typeof faultOf> {
+    if (thrown instanceof ConfigurationError && this.session.budget.knows(source)) {
+      const who = `${source.kind} ${source.name}`;
+      const refusals = (this.refusals.get(who) ?? new Set()).add(example);
+      this.refusals.set(who, refusals);
+      if (refusals.size >= REFUSALS_TO_STOP)
+        this.session.stop.suspectSetUp(
+          `Calls for ${quote(source.name)} went wrong on ${refusals.size} examples in a row. The last said: ${this.session.note(thrown.message)}`,
+        );
+      return null;
+    }
+    const stalled = thrown instanceof Timeout && mayStall && limits.timeoutMs === undefined;
+    // Ctrl-C also reaches whatever a module started, and that is no failure of its config.
+    const excused = stalled || this.session.stop.stopped === "interrupted";
+    return faultOf(thrown) ?? (excused ? new TransientError(messageOf(thrown), true) : null);
+  }
+}

@@ -1,0 +1,28 @@
+import type { Warning } from "../core/errors.ts";
+import { money, plural } from "../core/words.ts";
+import type { Stopped } from "../decide/result.ts";
+
+export interface Ending {
+  readonly stopped: Stopped;
+  readonly note?: string;
+}
+
+/** Says why work stopped early, and how to carry on. */
+export function aboutEnding(
+  { stopped, note }: Ending,
+  maxCost: number | null | undefined,
+  done: number,
+  total: number,
+  unit = "set",
+): Warning[] {
+  const progress = `Stopped with ${done} of ${plural(total, unit)} finished`;
+  const resume = "Run the same command to carry on; what is stored is not paid for again.";
+  const why: Partial<Record<typeof stopped, string>> = {
+    budget: `${progress}: the next call could take the cost past the budget of ${money(maxCost ?? 0)}. To carry on, run again with a higher --max-cost.`,
+    provider: `${progress}, because a provider is not answering. ${note}\n${resume}`,
+    failing: `${progress}. ${note}`,
+    interrupted: `${progress}. ${resume}`,
+  };
+  const message = why[stopped];
+  return message ? [{ code: `stopped-${stopped}`, message }] : [];
+}

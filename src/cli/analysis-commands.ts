@@ -1,0 +1,100 @@
+// The commands that analyse judgments or a stored sweep. Each loads its own code only when it runs.
+
+import type { Command } from "commander";
+import { compareOptions, fitOptions, reportOptions, routeOptions } from "../app/options.ts";
+import { printable } from "../report/plain-text.ts";
+import { define } from "./define.ts";
+import {
+  EXIT,
+  print,
+  printDocument,
+  printJson,
+  printResult,
+  printWarnings,
+  printWritten,
+} from "./output.ts";
+import { statusOf, supervise } from "./supervise.ts";
+
+const SOURCE = {
+  "<source>":
+    "a design, judgments (- for standard input), or promptfoo, Inspect or agents-cli results",
+  "[more...]": "more files, to read as one",
+};
+
+function withMore<Options>(options: Options, more: string[]): Options & { more?: string[] } {
+  return { ...options, more: more.length > 0 ? more : undefined };
+}
+
+export function addAnalysisCommands(program: Command): void {
+  define(program, "fit", {
+    description: "analyse a judgments file, or a design's stored sweep",
+    args: SOURCE,
+    options: fitOptions,
+    examples: [
+      "fit judgments.csv --factors model,prompt,tool",
+      "fit results.csv --example task --set run --config agent --score solved",
+      "fit logs/*.eval --score match",
+      "fit design.yaml --prefer quality",
+    ],
+    action: async ([source, ...more], options, json) => {
+      const { fit } = await import("../app/fit.ts");
+      await printResult(await fit(source, withMore(options, more)), json);
+    },
+  });
+
+  define(program, "report", {
+    description: "write the full report, with charts, as one file to pass on",
+    args: SOURCE,
+    options: reportOptions,
+    examples: [
+      "report design.yaml --out report.html",
+      "report judgments.csv --factors model,prompt --out report.md",
+    ],
+    action: async ([source, ...more], options, json) => {
+      const { report } = await import("../app/report.ts");
+      const result = await report(source, withMore(options, more));
+      if (json) printJson(result);
+      else print(`${printable(result.decision.summary)}\nWrote ${printable(options.out)}\n`);
+      await printWarnings(result);
+    },
+  });
+
+  define(program, "compare", {
+    description: "the regression gate: exit 0 if no worse, 1 if worse, 3 if undecided",
+    args: SOURCE,
+    options: compareOptions,
+    examples: [
+      "compare design.yaml --baseline small/terse --candidate large/terse",
+      "compare design.yaml --baseline-label main --candidate-label pr-12 --out gate.md",
+    ],
+    action: async ([source, ...more], options, json) => {
+      const { compare } = await import("../app/compare.ts");
+      const { gateOutline } = await import("../gate/report.ts");
+      const result = await supervise((controls) =>
+        compare(source, { ...withMore(options, more), ...controls }),
+      );
+      await printDocument(result, gateOutline({ ...result, warnings: [] }), json);
+      const { passed, outcome, warnings } = result;
+      const failed =
+        outcome === "regression" || (outcome === "undecided" && options.undecided === "fail");
+      if (!passed)
+        process.exitCode = failed ? EXIT.regression : statusOf(warnings, EXIT.unfinished);
+    },
+  });
+
+  define(program, "route", {
+    description: "write a policy that says which config to use for each kind of request",
+    args: SOURCE,
+    options: routeOptions,
+    examples: [
+      "route design.yaml --segment language --out policy.json",
+      "route design.yaml --segment language,tier --prefer cost --out policy.json",
+    ],
+    action: async ([source, ...more], options, json) => {
+      const result = await (await import("../app/route.ts")).route(source, withMore(options, more));
+      const { routingOutline } = await import("../routing/report.ts");
+      await printDocument(result, routingOutline({ ...result, warnings: [] }), json);
+      printWritten(options.out, options.report);
+    },
+  });
+}

@@ -1,0 +1,67 @@
+import { type Command, Option } from "commander";
+import { z } from "zod";
+import type { OptionsOf, Usage } from "../core/options.ts";
+import { flagOf, USAGE } from "../core/options.ts";
+
+export interface CommandSpec<Shape extends z.ZodRawShape> {
+  readonly description: string;
+  /** Each as commander writes it, such as `<design>`, with its help. */
+  readonly args: Readonly<Record<string, string>>;
+  readonly options: Shape;
+  readonly examples: readonly string[];
+  /** The library checks the options, which are passed on as they were typed. */
+  readonly action: (args: string[], options: OptionsOf<Shape>, json: boolean) => Promise<void>;
+}
+
+/** Adds a command, with `--json` and a flag for each of its options that has a usage. */
+export function define<Shape extends z.ZodRawShape>(
+  parent: Command,
+  name: string,
+  { description, args, options, examples, action }: CommandSpec<Shape>,
+): void {
+  const command = parent.command(name).description(description);
+  for (const [argument, help] of Object.entries(args)) command.argument(argument, help);
+  command.option("--json", "print one JSON document instead");
+  for (const [option, schema] of Object.entries(options)) {
+    const usage = USAGE.get(schema);
+    if (usage) command.addOption(flagFor(option, schema, usage));
+  }
+  const lines = examples.map((line) => `  bestworst ${line}`);
+  command.addHelpText("after", `\nExamples:\n${lines.join("\n")}`).action(() => {
+    const { json = false, ...given } = command.opts();
+    return action(command.args, given as OptionsOf<Shape>, json);
+  });
+}
+
+function flagFor(
+  name: string,
+  schema: z.core.$ZodType,
+  { value, heading, repeats, negated }: Usage,
+): Option {
+  const flag = negated ? flagOf(name).replace("--", "--no-") : flagOf(name);
+  const help = z.globalRegistry.get(schema)?.description;
+  const option = new Option(value ? `${flag} ${value}` : flag, help);
+  const inner = schema instanceof z.ZodOptional ? schema.unwrap() : schema;
+  const forms = inner instanceof z.ZodUnion ? inner.options : [inner];
+  if (inner instanceof z.ZodArray) option.argParser(repeats ? each : list);
+  if (forms.some((form) => form instanceof z.ZodNumber)) option.argParser(number);
+  if (heading) option.helpGroup(heading);
+  return option.makeOptionMandatory(inner === schema);
+}
+
+/** Text that is not a number is passed on as it is, to be accepted (as "auto" is) or refused by name. */
+function number(text: string): number | string {
+  return text.trim() !== "" && Number.isFinite(Number(text)) ? Number(text) : text;
+}
+
+/** Names between commas, added to any given before. A backslash keeps a comma in a name. */
+function list(text: string, before: readonly string[] = []): string[] {
+  const items = text.match(/(?:\\[\\,]|[^,])+/g) ?? [];
+  return [...before, ...items.map((item) => item.replace(/\\([\\,])/g, "$1").trim())];
+}
+
+function each(text: string, before: readonly string[] = []): string[] {
+  return [...before, text];
+}
+
+export const DESIGN = { "<design>": "a design file" };

@@ -1,0 +1,132 @@
+// The commands that make and keep a design's sweeps. Each loads its own code only when it runs.
+
+import { once } from "node:events";
+import type { Command } from "commander";
+import { exportOptions, viewOptions, workerOptions } from "../app/options.ts";
+import { listOf, shellWord } from "../core/words.ts";
+import { historyOptions } from "../monitoring/options.ts";
+import { printable } from "../report/plain-text.ts";
+import type { Plan } from "../sweep/forecast.ts";
+import { planOptions, runOptions } from "../sweep/options.ts";
+import { DESIGN, define } from "./define.ts";
+import { print, printDocument, printJson, printResult, printWarnings } from "./output.ts";
+import { statusOf, supervise } from "./supervise.ts";
+
+export function addStartingCommands(program: Command): void {
+  define(program, "init", {
+    description: "write a small experiment that runs as it is",
+    args: { "[dir]": "the folder to write to (default: this one)" },
+    options: {},
+    examples: ["init my-sweep"],
+    action: async ([dir], _, json) => {
+      const written = await (await import("../app/init.ts")).init(dir);
+      const text = `Wrote ${listOf(written.files)}.\nNext: bestworst run ${shellWord(written.design)}\n`;
+      if (json) printJson(written);
+      else print(printable(text, true));
+    },
+  });
+
+  define(program, "plan", {
+    description: "show the calls, cost and chance of a decision, and call nothing",
+    args: DESIGN,
+    options: planOptions,
+    examples: ["plan design.yaml", "plan design.yaml --effect 0.15"],
+    action: async ([design], options, json) => {
+      const planned = await (await import("../app/plan.ts")).plan(design, options);
+      if (json) printJson(planned);
+      else print((await import("../report/plan.ts")).formatPlan(planned));
+    },
+  });
+
+  define(program, "run", {
+    description: "run or resume a sweep, then say what to deploy, prune or test next",
+    args: DESIGN,
+    options: runOptions,
+    examples: [
+      "run design.yaml --limit 5",
+      "run design.yaml --label nightly-0412 --max-cost 20 --json",
+    ],
+    action: async ([design], options, json) => {
+      const { run } = await import("../app/run.ts");
+      const { formatPlan } = await import("../report/plan.ts");
+      const onPlan = (plan: Plan): void => void process.stderr.write(formatPlan(plan));
+      const result = await supervise((controls) =>
+        run(design, { ...options, ...controls, onPlan }),
+      );
+      await printResult(result, json);
+      if (result.report) process.stderr.write(`\nFull report: ${printable(result.report)}\n`);
+      process.exitCode = statusOf(result.warnings);
+    },
+  });
+}
+
+export function addStoreCommands(program: Command): void {
+  define(program, "view", {
+    description: "browse the outputs and review the judge, in a local web app",
+    args: DESIGN,
+    options: viewOptions,
+    examples: ["view design.yaml"],
+    action: async ([design], options, json) => {
+      const { url, close } = await (await import("../viewer/server.ts")).view(design, options);
+      if (json) printJson({ schemaVersion: 1, url });
+      else print(`The viewer is at ${url}\nPress Ctrl-C to stop it.\n`);
+      await Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
+      close();
+    },
+  });
+
+  define(program, "history", {
+    description: "show a design's labels over time, or delete old ones",
+    args: DESIGN,
+    options: historyOptions,
+    examples: [
+      "history design.yaml --out history.html",
+      "history design.yaml --keep 30 --prefix nightly-",
+    ],
+    action: async ([design], options, json) => {
+      const result = await (await import("../app/history.ts")).history(design, options);
+      const { historyOutline } = await import("../monitoring/history-report.ts");
+      await printDocument(result, historyOutline(result), json);
+      const verb = options.dryRun ? "Would delete" : "Deleted";
+      if (result.deleted.length > 0)
+        process.stderr.write(`\n${verb}: ${printable(result.deleted.join(", "))}\n`);
+    },
+  });
+
+  define(program, "export", {
+    description: "write a sweep's judgments as a long CSV that fit reads back",
+    args: DESIGN,
+    options: exportOptions,
+    examples: ["export design.yaml --outputs --out judgments.csv"],
+    action: async ([design], options, json) => {
+      const exported = await (await import("../app/export.ts")).exportJudgments(design, options);
+      const advice = `Exported ${exported.rows} rows. For the sweep's result from them:\n  ${printable(exported.command)}\n`;
+      if (json) printJson(exported);
+      else if (exported.csv === null) print(advice);
+      else {
+        print(process.stdout.isTTY ? printable(exported.csv, true) : exported.csv);
+        process.stderr.write(advice);
+      }
+      await printWarnings(exported);
+    },
+  });
+
+  define(program, "worker", {
+    description: "make the calls for run --queue, on this machine",
+    args: DESIGN,
+    options: workerOptions,
+    examples: ["worker design.yaml --queue redis://127.0.0.1:6379"],
+    action: async ([design], options, json) => {
+      const { worker } = await import("../app/worker.ts");
+      const onReady = (checkout: string): void =>
+        void process.stderr.write(
+          `Taking jobs for checkout ${checkout.slice(0, 12)}. Ctrl-C stops.\n`,
+        );
+      const done = await supervise(({ signal, abandonSignal }) =>
+        worker(design, { ...options, signal, abandonSignal, onReady }),
+      );
+      if (json) printJson(done);
+      else print(`Stopped. Jobs done: ${done.jobs}\n`);
+    },
+  });
+}

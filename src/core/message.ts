@@ -1,0 +1,93 @@
+import type { Attachment } from "./example.ts";
+import type { Fields } from "./json.ts";
+import { asText, isObject, tryParseJson } from "./json.ts";
+
+export interface ToolCall {
+  readonly type: "tool-call";
+  readonly id: string;
+  readonly name: string;
+  readonly input: unknown;
+}
+
+export interface ToolResult {
+  readonly type: "tool-result";
+  /** That of the call. */
+  readonly id: string;
+  readonly text: string;
+  readonly failed: boolean;
+}
+
+export type Part =
+  /** `cache` marks the end of a prefix that later requests will repeat. */
+  | { readonly type: "text"; readonly text: string; readonly cache?: boolean }
+  | { readonly type: "reasoning"; readonly text: string }
+  | { readonly type: "file"; readonly file: Attachment }
+  | ToolCall
+  | ToolResult;
+
+/** One turn of a conversation, in no provider's format. */
+export interface Message {
+  /** "system", "user", "assistant" or "tool". */
+  readonly role: string;
+  readonly parts: readonly Part[];
+  /** The turn as a provider or a file wrote it. It is sent on unchanged, since it may be signed. */
+  readonly original?: unknown;
+}
+
+export function partsOf<Type extends Part["type"]>(
+  { parts }: Pick<Message, "parts">,
+  type: Type,
+): (Part & { type: Type })[] {
+  return parts.filter((part): part is Part & { type: Type } => part.type === type);
+}
+
+/** What a turn says, without its reasoning. */
+export function textOf(message: Message): string {
+  return partsOf(message, "text")
+    .map(({ text }) => text)
+    .join("");
+}
+
+/** Whether a value is a list of turns, as OpenAI's and Anthropic's APIs write them. */
+export function isChat(value: unknown): value is readonly Fields[] {
+  return (
+    Array.isArray(value) &&
+    value.length > 0 &&
+    value.every((turn) => isObject(turn) && typeof turn.role === "string")
+  );
+}
+
+/** Reads a turn in OpenAI's or Anthropic's format. Parts of other kinds stay only in `original`. */
+export function readMessage(turn: Fields): Message {
+  const { role, content, tool_calls: calls } = turn;
+  const blocks = typeof content === "string" ? [{ type: "text", text: content }] : content;
+  const parts = [blocks, calls].flatMap((list) => (Array.isArray(list) ? list : []));
+  return { role: String(role), parts: parts.filter(isObject).flatMap(readPart), original: turn };
+}
+
+function readPart(block: Fields): Part[] {
+  const id = asText(block.id);
+  if (block.type === "text") return [{ type: "text", text: asText(block.text) }];
+  if (block.type === "thinking") return [{ type: "reasoning", text: asText(block.thinking) }];
+  if (block.type === "tool_use")
+    return [{ type: "tool-call", id, name: asText(block.name), input: block.input }];
+  if (!isObject(block.function)) return [];
+  const { name, arguments: given } = block.function;
+  return [
+    { type: "tool-call", id, name: asText(name), input: tryParseJson(asText(given)) ?? given },
+  ];
+}
+
+/** An example's input in short: of a chat, the last thing that the user said. */
+export function lastUserText(input: unknown): string {
+  const turn = isChat(input) ? input.findLast(({ role }) => role === "user") : undefined;
+  return turn ? textOf(readMessage(turn)) : asText(input);
+}
+
+/** The names of the tools that a trace calls, be it a list of steps or a chat. */
+export function toolsCalledIn(trace: unknown): unknown[] {
+  if (isChat(trace))
+    return trace.flatMap((turn) => partsOf(readMessage(turn), "tool-call")).map(({ name }) => name);
+  const steps = Array.isArray(trace) ? trace.filter(isObject) : [];
+  return steps.flatMap((step) => (step.type === "tool" ? [step.name] : []));
+}

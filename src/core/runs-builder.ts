@@ -1,0 +1,103 @@
+import { Column, groupByKey, indexIn, OptionalColumns } from "./column.ts";
+import type { Dataset } from "./dataset.ts";
+import type { Measure, Run, Runs } from "./runs.ts";
+import { AGENT_FAILED, MEASURES, STATUSES, takeRuns } from "./runs.ts";
+
+/** What a source calls its scores. */
+export interface ScoreNames {
+  /** Default: "score". */
+  readonly score?: string;
+  readonly metrics?: readonly string[];
+}
+
+/** The part of a `DatasetBuilder` that collects the table of runs. */
+export class RunsBuilder {
+  private readonly names: ScoreNames;
+  private readonly example = new Column(Int32Array);
+  private readonly config = new Column(Int32Array);
+  private readonly status = new Column(Int32Array);
+  private readonly measures = new OptionalColumns<Measure>();
+  private readonly metrics: readonly Column<Float64Array>[];
+
+  constructor(names: ScoreNames) {
+    this.names = names;
+    this.metrics = (names.metrics ?? []).map(() => new Column(Float64Array));
+  }
+
+  get count(): number {
+    return this.config.length;
+  }
+
+  add(example: number, config: number, run: Run): number {
+    for (const name of MEASURES) this.measures.set(name, this.count, run[name]);
+    for (const [i, metric] of this.metrics.entries()) metric.push(run.metrics?.[i] ?? Number.NaN);
+    this.example.push(example);
+    this.config.push(config);
+    this.status.push(STATUSES.indexOf(run.status));
+    return this.count - 1;
+  }
+
+  configOf(run: number): number {
+    return this.config.at(run);
+  }
+
+  /** The runs that are in a kept row, or were never in any. */
+  remaining(runOfRow: Float64Array, keptRows: Int32Array): Int32Array {
+    if (this.count === 0) return new Int32Array();
+    const isLeftOut = new Uint8Array(this.count);
+    for (const run of runOfRow) isLeftOut[run] = 1;
+    for (const row of keptRows) isLeftOut[runOfRow[row]] = 0;
+    return new Int32Array(this.count).map((_, run) => run).filter((run) => !isLeftOut[run]);
+  }
+
+  /**
+   * @param judged The examples that have a set, in order. The others come after them.
+   * @param configs Each config's new index.
+   * @returns With the runs, the new index of each row's run, and the examples in their order.
+   */
+  build(
+    left: Int32Array,
+    judged: Int32Array,
+    configs: Int32Array,
+    runOfRow: Float64Array,
+  ): { runs: Runs; run: Int32Array; examples: number[] } {
+    const exampleOf = this.example.values();
+    const places = new Map(Array.from(judged, (example, place) => [example, place]));
+    const placed = left.map((run) => indexIn(places, exampleOf[run]));
+    const { start, order } = groupByKey(placed, places.size);
+    const taken = order.map((index) => left[index]);
+    const renumbered = new Int32Array(this.count);
+    for (let index = 0; index < taken.length; index++) renumbered[taken[index]] = index;
+
+    const { score = "score", metrics } = this.names;
+    const all = {
+      ...Object.fromEntries(MEASURES.map((name) => [name, this.measures.get(name, this.count)])),
+      config: this.config.values().map((own) => configs[own]),
+      status: this.status.values(),
+      scoreName: score,
+      metrics: metrics && new Map(metrics.map((name, i) => [name, this.metrics[i].values()])),
+    };
+    return {
+      runs: takeRuns(all, taken, start),
+      run: new Int32Array(runOfRow).map((run) => renumbered[run]),
+      examples: [...places.keys()],
+    };
+  }
+}
+
+/** The runs of a source that says nothing of them but how they were judged. */
+export function rowsAsRuns(
+  rows: Pick<Dataset, "outcome" | "exampleStart" | "setStart" | "config" | "value">,
+): Runs {
+  const { exampleStart, setStart, config, value } = rows;
+  const status = new Int32Array(value.length);
+  for (let row = 0; row < value.length; row++)
+    if (Number.isNaN(value[row])) status[row] = AGENT_FAILED;
+  return {
+    start: exampleStart.map((set) => setStart[set]),
+    config,
+    status,
+    scoreName: "score",
+    score: rows.outcome === "score" ? value : undefined,
+  };
+}

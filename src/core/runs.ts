@@ -1,0 +1,62 @@
+import { gather } from "./column.ts";
+
+export const STATUSES = ["succeeded", "failed"] as const;
+export type Status = (typeof STATUSES)[number];
+
+export const AGENT_FAILED = STATUSES.indexOf("failed");
+
+/** What may be measured of a run, beside its named metrics. */
+export const MEASURES = ["score", "cost", "latencyMs"] as const;
+export type Measure = (typeof MEASURES)[number];
+
+/** One run of one config on one example, as a source gives it. */
+export interface Run extends Readonly<Partial<Record<Measure, number | null>>> {
+  readonly status: Status;
+  /** In the order of the source's metrics. */
+  readonly metrics?: readonly (number | null | undefined)[];
+}
+
+/**
+ * The table of runs, from which every figure about runs is taken. A run is in it once, however many
+ * judgments it is part of, and also if it is part of none. Several runs of one config on one
+ * example are its repeats. A measure is NaN where it is unknown, and absent if no run has it.
+ */
+export interface Runs extends Readonly<Partial<Record<Measure, Float64Array>>> {
+  /** Example e has runs `start[e]` up to `start[e + 1]`. */
+  readonly start: Int32Array;
+  /** For each run, an index into the dataset's configs, and one into `STATUSES`. */
+  readonly config: Int32Array;
+  readonly status: Int32Array;
+  /** What `score` is called: it is the metric that judges, or else the first. */
+  readonly scoreName: string;
+  /** Absent for a source that has only the one score. */
+  readonly metrics?: ReadonlyMap<string, Float64Array>;
+}
+
+/** The runs at these indices, which are in the order of their examples. */
+export function takeRuns(runs: Omit<Runs, "start">, indices: Int32Array, start: Int32Array): Runs {
+  const taken = (values?: Float64Array): Float64Array | undefined =>
+    values && gather(values, indices);
+  return {
+    ...Object.fromEntries(MEASURES.map((name) => [name, taken(runs[name])])),
+    start,
+    config: indices.map((run) => runs.config[run]),
+    status: indices.map((run) => runs.status[run]),
+    scoreName: runs.scoreName,
+    metrics:
+      runs.metrics &&
+      new Map([...runs.metrics].map(([name, values]) => [name, gather(values, indices)])),
+  };
+}
+
+/** For each config, the known values of a measure. */
+export function valuesByConfig(
+  { config }: Runs,
+  configs: number,
+  values: Float64Array | undefined,
+): number[][] {
+  const grouped = Array.from({ length: configs }, (): number[] => []);
+  for (let run = 0; values && run < values.length; run++)
+    if (!Number.isNaN(values[run])) grouped[config[run]].push(values[run]);
+  return grouped;
+}

@@ -1,0 +1,37 @@
+import { quantileSorted } from "simple-statistics";
+import type { Dataset } from "../core/dataset.ts";
+import { isAtMost } from "../core/order.ts";
+import { valuesByConfig } from "../core/runs.ts";
+import type { Evidence } from "./evidence.ts";
+import type { Spread } from "./result.ts";
+
+/** The configs that no other is estimated to beat on both utility and `measurement`, cheapest first. */
+export function frontier(
+  evidence: Evidence,
+  measurement: "meanCost" | "medianLatencyMs",
+): number[] {
+  if (evidence.compared.length !== 1) return [];
+  const found: number[] = [];
+  let lowest = Number.POSITIVE_INFINITY;
+  for (const config of evidence.compared[0]) {
+    const price = evidence.counts.configs[config][measurement];
+    if (price === null || evidence.retired.has(config) || isAtMost(lowest, price)) continue;
+    lowest = price;
+    found.unshift(config);
+  }
+  return found;
+}
+
+/** Percentiles of a measure over each config's runs, for the configs that have any. */
+export function spreadOf(data: Dataset, measure: "cost" | "latencyMs"): Spread[] {
+  return valuesByConfig(data.runs, data.configs.length, data.runs[measure]).flatMap(
+    (own, config) => {
+      if (own.length === 0) return [];
+      const sorted = [...Float64Array.from(own).sort()];
+      const [p5, p25, p50, p75, p95] = [0.05, 0.25, 0.5, 0.75, 0.95].map((p) =>
+        quantileSorted(sorted, p),
+      );
+      return [{ id: data.configs[config].id, p5, p25, p50, p75, p95 }];
+    },
+  );
+}

@@ -1,0 +1,83 @@
+import type { Dataset } from "../../core/dataset.ts";
+import type { JudgeBias } from "../../stats/bias/bias.ts";
+import { examineJudge } from "../../stats/bias/bias.ts";
+import { expectedInformation } from "../../stats/expected-information.ts";
+import type { Fitter, UtilityFit } from "../../stats/fit.ts";
+import { prepareFit } from "../../stats/fit.ts";
+import type { Connectivity } from "../../stats/graph.ts";
+import type { FitSettings } from "../../stats/settings.ts";
+import { errorOfDifference } from "../../stats/standard-errors/covariance.ts";
+import type { Tally } from "../../stats/tally.ts";
+import { autoMargin, NET_PREFERENCE } from "../margin.ts";
+import type { AnalysisSettings } from "../settings.ts";
+import type { Bound, Estimates, Estimator } from "./estimator.ts";
+import { unbounded } from "./estimator.ts";
+import { pairByWins } from "./wins-pair.ts";
+import { aboutBias, aboutFits } from "./wins-warnings.ts";
+
+/** Estimates in log-odds, with all that the fit behind them found. */
+export interface Utilities extends Estimates, Connectivity {
+  readonly fit: Fitter;
+  readonly perConfig: UtilityFit;
+  readonly bias: JudgeBias;
+}
+
+/** Fits who beat whom. Scores count only by their order. */
+export const byWins: Estimator<Utilities> = { fit: fitUtilities, pair: pairByWins };
+
+function fitUtilities(data: Dataset, settings: AnalysisSettings, counts: Tally): Utilities {
+  const { groups, unbounded: undefeated, fit: plainFit } = prepareFit(data, settings);
+  const plain = plainFit();
+  const adjust = counts.judgments > 0 ? settings.adjust : [];
+  const {
+    bias,
+    fit: adjustedFit,
+    fitWithPositions,
+  } = examineJudge(data, settings, adjust, groups, plain);
+  const perConfig = adjustedFit?.() ?? plain;
+  const refit = (changes: Partial<FitSettings>): UtilityFit => {
+    const changed = { ...settings, ...changes };
+    const again = prepareFit(data, changed).fit();
+    return (adjustedFit && examineJudge(data, changed, adjust, groups, again).fit?.()) ?? again;
+  };
+  // A failure's lost pairs weigh less than a best pick, which flatters a brilliant but flaky config.
+  const hasForfeits =
+    data.outcome !== "score" &&
+    settings.onError === "worst" &&
+    counts.configs.some(({ errorRate }) => errorRate);
+  // A tight prior pulls every gap inside the margin, whatever the data says.
+  const hasTightPrior = settings.prior !== "none" && settings.prior < 1;
+  // Nothing counts as shown unless these sensitivity fits show it too.
+  const fits = [
+    perConfig,
+    ...(fitWithPositions ? [fitWithPositions()] : []),
+    ...(hasForfeits ? [refit({ heavyForfeits: true })] : []),
+    ...(hasTightPrior ? [refit({ prior: 1 })] : []),
+  ];
+
+  const bound = (a: number, b: number, z: number): Bound => {
+    let loosest = unbounded(-z);
+    for (const { utility, uncertainty } of fits) {
+      if (!uncertainty) return unbounded(z);
+      const shift = z * errorOfDifference(uncertainty.guarded, a, b);
+      const value = utility[a] - utility[b] + shift;
+      if (z * value > z * loosest.value) loosest = { value, halfWidth: Math.abs(shift) };
+    }
+    return loosest;
+  };
+
+  return {
+    scale: NET_PREFERENCE,
+    margin: settings.margin === "auto" ? autoMargin(counts.decisiveShare) : settings.margin,
+    estimate: perConfig.utility,
+    groups,
+    unbounded: undefeated,
+    uncertainty: perConfig.uncertainty,
+    bound,
+    information: expectedInformation(perConfig.utility, data.outcome),
+    warnings: [...aboutFits(data, fits, undefeated), ...aboutBias(data, bias, settings.adjust)],
+    fit: adjustedFit ?? plainFit,
+    perConfig,
+    bias,
+  };
+}

@@ -1,0 +1,84 @@
+// The settings of the fit and the decision. They are written alike in a design file and as options.
+
+import { z } from "zod";
+import { defined } from "../core/json.ts";
+import type { OptionsOf } from "../core/options.ts";
+import { dollars, names, option, under } from "../core/options.ts";
+import { BIASES, PICK_MODELS } from "../stats/settings.ts";
+import type { AnalysisSettings } from "./settings.ts";
+import { PREFERENCES } from "./settings.ts";
+
+export const analysisShape = under("Fit:", {
+  model: option(
+    z.enum(PICK_MODELS),
+    "<name>",
+    "for picks: sequential (default), maxdiff, plackett-luce or best-only",
+  ),
+  interactions: option(z.int().min(0), "<n>", "highest order of factor terms (default: 2)"),
+  prior: option(
+    z.union(
+      [z.number().min(0.01).max(1000), z.literal("none")],
+      "must be a standard deviation, such as 2, or none.",
+    ),
+    "<sd|none>",
+    "SD of the prior on each utility (default: 2)",
+  ),
+  errors: option(
+    z.enum(["cluster", "model"]),
+    "<kind>",
+    "standard errors: cluster (by example; default) or model",
+  ),
+  adjust: option(
+    z.array(z.enum(BIASES)),
+    "<biases>",
+    "take out the judge's bias: position, length or position,length",
+  ),
+});
+
+export const onErrorShape = under("Fit:", {
+  onError: option(
+    z.enum(["worst", "exclude"]),
+    "<rule>",
+    "a failed run is worst (default), or is left out: exclude",
+  ),
+});
+
+export const decisionShape = under("Decision:", {
+  confidence: option(z.number().gt(0.5).max(0.9999), "<p>", "default: 0.95"),
+  margin: option(
+    z.union([z.number().min(0).lt(1), z.literal("auto")], "must be a share, such as 0.1, or auto."),
+    "<share|auto>",
+    "the gap too small to matter; 0.1 is 55 wins to 45. Set it before looking at results",
+  ),
+  prefer: option(
+    z.enum(PREFERENCES),
+    "<what>",
+    "among good configs: cost, latency or quality (default: cost; for route, quality)",
+  ),
+  maxCostPerRun: option(dollars, "<dollars>", "prune a config whose mean cost is higher"),
+  maxLatencyMs: option(z.number().min(0), "<ms>", "prune a config whose median latency is higher"),
+  maxErrorRate: option(z.number().min(0).max(1), "<share>", "prune a config that fails more often"),
+});
+
+/** As options, they override the design's. */
+export const analysisOptions = {
+  ...analysisShape,
+  ...onErrorShape,
+  ...decisionShape,
+  ...under("Decision:", {
+    boundary: option(
+      z.enum(["fixed", "sequential"]),
+      "<kind>",
+      "fixed, or sequential if data was added after a look",
+    ),
+    retired: option(names, "<ids>", "configs that stay in the fit but get no verdict"),
+  }),
+};
+export type AnalysisOptions = OptionsOf<typeof analysisOptions>;
+
+/** The analysis settings that these options set. */
+export function analysisOf(options: AnalysisOptions): Partial<AnalysisSettings> {
+  return defined(
+    Object.fromEntries(Object.entries(options).filter(([name]) => name in analysisOptions)),
+  );
+}

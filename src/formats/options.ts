@@ -1,0 +1,75 @@
+import { z } from "zod";
+import type { OptionsOf } from "../core/options.ts";
+import { flag, names, option, text, under } from "../core/options.ts";
+import type { TableSource } from "./table.ts";
+
+const column = (help: string): z.ZodOptional<z.ZodString> => option(text, "<column>", help);
+
+/** Each names the column that plays a part, or is "none". */
+const roles = {
+  example: column("what was asked; standard errors are clustered by it"),
+  set: column("tells apart several comparisons on one example"),
+  config: column("the config's name"),
+  pick: column("best, worst, tie or blank; or 1, -1 and 0"),
+  rank: column("1 is first"),
+  score: column("higher is better; for another tool's results, the metric"),
+  group: column("the same for outputs shown as one candidate"),
+  position: column("where it was shown, from 1; none to ignore positions"),
+  cost: column("dollars"),
+  latency: column("time taken"),
+  length: column("the output's length"),
+  error: column("filled in when the run failed"),
+  outputId: column("the same for rows that judge one output, whose cost then counts once"),
+};
+export type Role = keyof typeof roles;
+
+/** The names under which a column plays its part unasked. */
+export const ROLES: Readonly<Record<Role, readonly string[]>> = {
+  ...(Object.fromEntries(Object.keys(roles).map((role) => [role, [role]])) as Record<
+    Role,
+    string[]
+  >),
+  example: ["example", "example_id"],
+  set: ["set", "set_id"],
+  config: ["config", "config_id"],
+  latency: ["latency_ms"],
+  outputId: ["output_id"],
+};
+
+export const encodingOption = {
+  encoding: option(text, "<name>", "of text files that are not UTF-8, such as windows-1252"),
+};
+
+/** How to read a judgments file. */
+export const readOptions = {
+  ...under("Columns of a judgments file:", {
+    ...roles,
+    factors: option(names, "<columns>", "the columns that make up the config"),
+  }),
+  ...under("Reading a judgments file:", {
+    pattern: option(text, "<names>", 'take the factors from the names, as in "{model}-{prompt}"'),
+    drop: option(names, "<ids>", "leave these configs out"),
+    skipInvalid: flag("leave out bad rows and count them"),
+    picks: option(
+      z.enum(["name", "slot"]),
+      "<name|slot>",
+      "whether a wide file's picks are names or positions",
+    ),
+    latencyUnit: option(
+      z.enum(["ms", "s"]),
+      "<ms|s>",
+      "default: s if the column's name says so, else ms",
+    ),
+    decimal: option(
+      z.enum(["point", "comma"]),
+      "<point|comma>",
+      "the decimal mark, where it is ambiguous",
+    ),
+  }),
+};
+export type ReadOptions = OptionsOf<typeof readOptions & typeof encodingOption>;
+
+export const tableSource = z.custom<TableSource>(
+  (source) => typeof source === "string" || Array.isArray(source),
+  "must be the path of a file, or a list of rows.",
+);

@@ -1,0 +1,143 @@
+import { requirePrices } from "../calls/budget.ts";
+import { aboutEnding } from "../calls/ending.ts";
+import { badOption, InputError } from "../core/errors.ts";
+import { plural, quote } from "../core/words.ts";
+import { analysisOf } from "../decide/options.ts";
+import type { EvidenceWarning } from "../decide/withholding.ts";
+import { aboutChanges, findSweep } from "../results/find.ts";
+import { gatherSweep } from "../results/gather.ts";
+import { select } from "../results/selection.ts";
+import type { Sweep } from "../results/sweep.ts";
+import type { LoadedDesign } from "../spec/load.ts";
+import { pluginsOf } from "../spec/load.ts";
+import { saveDesign } from "../spec/save.ts";
+import { asJudgedBy } from "../spec/stored.ts";
+import type { Store } from "../store/store.ts";
+import { grade } from "../sweep/execute.ts";
+import { BorrowingSweep, planComparison } from "./across-labels.ts";
+import { type GateInput, gate } from "./gate.ts";
+import type { GateOptions } from "./options.ts";
+import { pairOf } from "./options.ts";
+import type { GateResult } from "./result.ts";
+
+type Found = Omit<GateResult, "passed">;
+
+/** The gate on stored sweeps: between two configs of one label, or between two labels. */
+export async function compareSweeps(
+  store: Store,
+  current: LoadedDesign | InputError,
+  options: GateOptions,
+): Promise<Found> {
+  const { baselineLabel, candidateLabel = options.label } = options;
+  const candidate = findSweep(store, candidateLabel);
+  const baseline = findSweep(store, baselineLabel ?? candidate.label);
+  if (baseline.label !== candidate.label) {
+    if (current instanceof InputError) throw current;
+    return acrossLabels(store, current, [baseline, candidate], options);
+  }
+  if (baselineLabel !== undefined && options.baseline === options.candidate)
+    throw badOption(
+      `Both sides are label ${quote(baselineLabel)}. Name the other with --candidate-label.`,
+    );
+  return store.consistently(() => {
+    const sweep = findSweep(store, candidate.label);
+    const { data, settings, warnings } = gatherSweep(sweep.judgedBy(options.judge), {
+      split: options.split,
+      overrides: analysisOf(options),
+    });
+    return gate({
+      ...{ data, settings, pairs: [pairOf(options)] },
+      examples: examplesOf(sweep, options, current),
+      warnings: [...aboutChanges(sweep, current), ...warnings],
+    });
+  });
+}
+
+/** Each example's split and mustPass: as the design's files have them now or, for one that they lack, as it ran. */
+function examplesOf(
+  { record, design }: Sweep,
+  { split }: GateOptions,
+  current: LoadedDesign | InputError,
+): GateInput["examples"] {
+  const present = current instanceof InputError ? undefined : current.examples;
+  const all = [
+    ...[...(present?.values() ?? [])].map(({ example }) => example),
+    ...design.examples
+      .filter((row) => !present?.has(row.id))
+      .map((row) => ({ ...row, mustPass: record.exampleFields(row.id).mustPass === true })),
+  ];
+  const selected = select(all, { split });
+  return new Map(
+    all.filter((example) => selected.has(example.id)).map((example) => [example.id, example]),
+  );
+}
+
+async function acrossLabels(
+  store: Store,
+  loaded: LoadedDesign,
+  [baseline, candidate]: readonly Sweep[],
+  options: GateOptions,
+): Promise<Found> {
+  const planned = planComparison(
+    loaded,
+    { sweep: baseline, config: options.baseline },
+    { sweep: candidate, config: options.candidate },
+  );
+  const design =
+    options.judge === undefined ? planned.design : asJudgedBy(planned.design, options.judge, []);
+  if (design.people)
+    throw badOption(
+      "People cannot judge across labels. Name one of the design's metrics with --judge.",
+    );
+  const judges = loaded.judges.filter(({ name }) => design.judges.some((own) => own.name === name));
+  const plugins = { ...loaded, judges, runner: undefined };
+  const { split, maxCost = loaded.settings.budget?.maxCost } = options;
+  requirePrices(pluginsOf(plugins), maxCost);
+
+  return store.whileLocked([planned.label], async () => {
+    const record = saveDesign(store, ["comparison", planned.label], design, loaded.examples, []);
+    const sweep = new BorrowingSweep(record, { ...planned, design });
+    const sets = sweep.sets({ split });
+    const ending = await grade({ plugins, sweep, store }, sets, { ...options, maxCost });
+
+    const gathered = gatherSweep(sweep, { split, overrides: analysisOf(options) });
+    const stops = aboutEnding(ending, maxCost, gathered.gaps.finishedSets, sets.length);
+    const found = gate({
+      ...gathered,
+      pairs: planned.pairs,
+      examples: examplesOf(candidate, options, loaded),
+      warnings: [
+        ...stops.map((stop) => ({ ...stop, withhold: "the judging stopped before its end" })),
+        ...[baseline, candidate].flatMap((side) => aboutSide(side, options)),
+        ...aboutCoverage([baseline, candidate], options),
+        ...planned.warnings,
+        ...gathered.warnings,
+      ],
+    });
+    return { ...found, spend: record.ledger.spend() };
+  });
+}
+
+/** A label that stopped early has only the top of the examples, which may not be typical. */
+function aboutSide(sweep: Sweep, { split }: GateOptions): EvidenceWarning[] {
+  const sets = sweep.sets({ split });
+  const lacking = sets.filter((set) => sweep.members(set).some(({ output }) => !output)).length;
+  const withhold = `label ${sweep.label} has runs still to make`;
+  const message = `Label ${sweep.label} lacks runs for ${lacking} of its sets. Run it again to carry on.`;
+  return lacking > 0 ? [{ code: "unfinished", message, withhold }] : [];
+}
+
+/** --limit takes the top of the examples too. That is a choice only if both labels made it. */
+function aboutCoverage(sides: readonly Sweep[], { split }: GateOptions): EvidenceWarning[] {
+  const [theirs, ours] = sides.map(({ design }) => select(design.examples, { split }));
+  const shared = [...ours].filter((id) => theirs.has(id));
+  const planned = sides.map(({ plan }) => new Set(plan.map(({ example }) => example)));
+  const counts = planned.map((own) => shared.filter((id) => own.has(id)).length);
+  const fewest = Math.min(...counts);
+  if (fewest === shared.length) return [];
+  const { label, design } = sides[counts.indexOf(fewest)];
+  const fact = `label ${label} was run on only ${fewest} of ${plural(shared.length, "example")}`;
+  const isChoice = counts[0] === counts[1] || design.sampling.strategy === "adaptive";
+  const message = `The gate does not cover every example: ${fact}.`;
+  return [{ code: "unshared-examples", message, withhold: isChoice ? undefined : fact }];
+}

@@ -1,0 +1,40 @@
+import type { Warning } from "../core/errors.ts";
+import { InputError } from "../core/errors.ts";
+import { quote, suggest } from "../core/words.ts";
+import { describeChanges } from "../spec/changes.ts";
+import type { LoadedDesign } from "../spec/load.ts";
+import { toStored } from "../spec/stored.ts";
+import type { Store } from "../store/store.ts";
+import { Sweep } from "./sweep.ts";
+
+export function notRun({ name, file }: Pick<Store, "name" | "file">): InputError {
+  const message = `${quote(name)} has not been run into this store. Run it first, or name its store with --store.`;
+  return new InputError("not-run", message, { file });
+}
+
+/** Without a label, the sweep or monitor that ran last. */
+export function findSweep(
+  store: Store,
+  label?: string,
+  kind: "sweep" | "monitor" = "sweep",
+): Sweep {
+  const record = store.find(kind, label);
+  if (record) return new Sweep(record);
+  const [labels, { file }] = [store.labels(kind), store];
+  if (label !== undefined && labels.length > 0) {
+    const message = `No ${kind} has the label ${quote(label)}. ${suggest(label, labels)}`;
+    throw new InputError("unknown-label", message, { file });
+  }
+  const message = "No traces have been scored into this store. Run bestworst monitor first.";
+  throw kind === "sweep" ? notRun(store) : new InputError("not-run", message, { file });
+}
+
+/** Says so if the design's files have changed since a sweep ran, or no longer load. */
+export function aboutChanges({ design }: Sweep, current: LoadedDesign | InputError): Warning[] {
+  const changes =
+    current instanceof InputError
+      ? [current.message]
+      : describeChanges(design, toStored(current, design));
+  const message = `This is the design as it was last run, and its files have changed since. At the next run: ${changes.join(" ")}`;
+  return changes.length > 0 ? [{ code: "design-changed", message }] : [];
+}

@@ -1,0 +1,24 @@
+import { option, text } from "../core/options.ts";
+
+export const storeOption = {
+  store: option(text, "<file>", "the store (default: .bestworst/store.db beside the design)"),
+};
+
+/** Which stored sweep to use. */
+export const sweepOptions = {
+  ...storeOption,
+  label: option(
+    text,
+    "<label>",
+    'which sweep of the design (default: the latest; for plan and run, "default")',
+  ),
+  split: option(text, "<name>", "only the examples with this split"),
+};
+
+export const judgeOption = {
+  judge: option(
+    text,
+    "<name>",
+    'use only this judge, metric or reviewer; "people" for all reviewers',
+  ),
+};

@@ -1,0 +1,101 @@
+import type { Stopped } from "../decide/result.ts";
+import type { PlannedSet } from "../sampling/plan.ts";
+import type { Database } from "./database.ts";
+import { Ledger } from "./ledger.ts";
+import { Results } from "./results.ts";
+
+export interface LabelRow {
+  /** 0 for a label that is not stored yet. */
+  readonly id: number;
+  readonly label: string;
+  /** Tells it apart from one of the same name and label in another store. */
+  readonly token: string;
+  readonly createdAt: number;
+  readonly stopped: Stopped;
+  /** What it was last run with, as JSON. */
+  readonly design: string;
+}
+
+export interface ExampleRow {
+  readonly id: string;
+  readonly split: string | null;
+  /** Fingerprints of what a runner sees, and of the expected answer. */
+  readonly inputFingerprint: string;
+  readonly expectedFingerprint: string;
+}
+
+/** All that the store holds under one label. Only a `Store` makes one. */
+export class LabelRecord {
+  readonly row: LabelRow;
+  readonly results: Results;
+  readonly ledger: Ledger;
+  private readonly db: Database;
+  private readonly id: number;
+
+  constructor(db: Database, row: LabelRow) {
+    this.db = db;
+    this.id = row.id;
+    this.row = row;
+    this.results = new Results(db, row.id);
+    this.ledger = new Ledger(db, row.id);
+  }
+
+  /** @param examples Each with its fields as JSON. */
+  replaceExamples(examples: Iterable<ExampleRow & { readonly fields: string }>): void {
+    this.db.run("DELETE FROM examples WHERE sweep = ?", this.id);
+    const sql =
+      "INSERT INTO examples VALUES (?, :id, :split, :inputFingerprint, :expectedFingerprint, :fields)";
+    for (const example of examples) this.db.run(sql, this.id, example);
+  }
+
+  examples(): ExampleRow[] {
+    return this.db.all(
+      `SELECT id, split, input_print AS inputFingerprint, expected_print AS expectedFingerprint
+       FROM examples WHERE sweep = ? ORDER BY rowid`,
+      this.id,
+    );
+  }
+
+  exampleFields(id: string): Record<string, unknown> {
+    const sql = "SELECT fields FROM examples WHERE sweep = ? AND id = ?";
+    return JSON.parse(this.db.get<{ fields: string }>(sql, this.id, id)?.fields ?? "{}");
+  }
+
+  addSets(sets: readonly PlannedSet[]): void {
+    this.db.atomically(() => {
+      for (const { example, repeat, catchUp, configs } of sets) {
+        const row = [example, repeat, Number(catchUp), JSON.stringify(configs)];
+        this.db.run("INSERT INTO sets VALUES (NULL, ?, ?, ?, ?, ?)", this.id, ...row);
+      }
+    });
+  }
+
+  sets(): PlannedSet[] {
+    return this.db
+      .all<{ example: string; repeat: number; catch_up: number; configs: string }>(
+        "SELECT * FROM sets WHERE sweep = ? ORDER BY id",
+        this.id,
+      )
+      .map(({ example, repeat, catch_up, configs }) => ({
+        example,
+        repeat,
+        catchUp: catch_up === 1,
+        configs: JSON.parse(configs),
+      }));
+  }
+
+  end(stopped: Stopped): void {
+    this.db.run("UPDATE sweeps SET stopped = ? WHERE id = ?", stopped, this.id);
+  }
+
+  /** Notes that verdicts were reported on this many sets of a split, or of all the examples. */
+  recordLook(split: string | undefined, sets: number): void {
+    this.db.run("INSERT INTO looks VALUES (?, ?, ?)", this.id, split ?? null, sets);
+  }
+
+  /** Whether verdicts were reported on fewer of these examples' sets than there are now. */
+  hasGrownSinceLook(split: string | undefined, sets: number): boolean {
+    const sql = "SELECT 1 FROM looks WHERE sweep = ? AND sets < ? AND coalesce(split = ?, 1)";
+    return this.db.get(sql, this.id, sets, split ?? null) !== undefined;
+  }
+}

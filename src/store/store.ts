@@ -1,0 +1,123 @@
+import { existsSync, rmSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { Database, IN_MEMORY, storeError } from "./database.ts";
+import type { LabelRow } from "./label.ts";
+import { LabelRecord } from "./label.ts";
+import { claim } from "./lock.ts";
+
+/** What a label is of: a sweep, two sweeps judged against each other, production traces, or written examples. */
+export type LabelKind = "sweep" | "comparison" | "monitor" | "synthesis";
+
+const SELECT = `SELECT id, label, token, created_at AS createdAt, stopped, design FROM sweeps
+  WHERE name = ? AND kind = ?`;
+
+/** The one door to a store, opened for the design of one name. */
+export class Store {
+  readonly file: string;
+  readonly name: string;
+  /** The folder under which runs get their own. */
+  readonly workRoot: string;
+  private readonly db: Database;
+
+  /** @param mayCreate If not, a store that is not there reads as empty. */
+  constructor(file: string, name: string, mayCreate = true) {
+    this.file = file;
+    this.name = name;
+    this.workRoot = join(dirname(resolve(file)), "work");
+    this.db = new Database(mayCreate || existsSync(file) ? file : IN_MEMORY);
+  }
+
+  /** Closes the store after `work`. */
+  async use<T>(work: (store: Store) => T | Promise<T>): Promise<T> {
+    try {
+      return await work(this);
+    } catch (error) {
+      throw storeError(error, this.file);
+    } finally {
+      this.close();
+    }
+  }
+
+  close(): void {
+    this.db.close();
+  }
+
+  /** Without a label, the one of this kind that ran last. */
+  find(kind: LabelKind, label?: string): LabelRecord | undefined {
+    const sql = `${SELECT} AND label = coalesce(?, label) ORDER BY last_run_at DESC, id DESC`;
+    const row = this.db.get<LabelRow>(sql, this.name, kind, label ?? null);
+    return row && new LabelRecord(this.db, row);
+  }
+
+  /** Stands for a label that is not stored yet, and holds nothing. */
+  blank(label: string): LabelRecord {
+    const row = { id: 0, label, token: "", createdAt: 0, design: "" };
+    return new LabelRecord(this.db, { ...row, stopped: "unfinished" });
+  }
+
+  /** Oldest first. */
+  all(kind: LabelKind): LabelRecord[] {
+    const rows = this.db.all<LabelRow>(`${SELECT} ORDER BY id`, this.name, kind);
+    return rows.map((row) => new LabelRecord(this.db, row));
+  }
+
+  /** Newest first. */
+  labels(kind: LabelKind): string[] {
+    return this.all(kind)
+      .map(({ row }) => row.label)
+      .reverse();
+  }
+
+  /** Records the start of a run under a label, which is added if it is new. */
+  begin(kind: LabelKind, label: string, design: string): LabelRecord {
+    this.db.run(
+      `INSERT INTO sweeps (name, kind, label, created_at, last_run_at, stopped, design)
+       VALUES (:name, :kind, :label, :now, :now, 'unfinished', :design)
+       ON CONFLICT DO UPDATE SET last_run_at = :now, stopped = 'unfinished', design = :design`,
+      { name: this.name, kind, label, design, now: Date.now() },
+    );
+    return this.find(kind, label) ?? this.blank(label);
+  }
+
+  /** Deletes all of these labels with all that they hold or, while one is in use, none. */
+  delete(records: readonly LabelRecord[]): Promise<void> {
+    return this.whileLocked(new Set(records.map(({ row }) => row.label)), () => {
+      const outputs = this.atomically(() =>
+        records.flatMap(({ row: { id } }) => {
+          const keys = this.db.all<{ key: string }>("SELECT key FROM outputs WHERE sweep = ?", id);
+          this.db.run("DELETE FROM sweeps WHERE id = ?", id);
+          return keys;
+        }),
+      );
+      for (const { key } of outputs)
+        rmSync(join(this.workRoot, key), { recursive: true, force: true });
+      this.db.compact();
+    });
+  }
+
+  /** Claims these labels for this process, for the length of `work`. */
+  async whileLocked<T>(labels: Iterable<string>, work: () => T | Promise<T>): Promise<T> {
+    const locks: ReturnType<typeof claim>[] = [];
+    try {
+      for (const label of labels) locks.push(claim(this.file, this.name, label));
+      return await work();
+    } finally {
+      for (const lock of locks) lock.close();
+    }
+  }
+
+  /** Commits all of `work`'s writes, or none. */
+  atomically<T>(work: () => T): T {
+    return this.db.atomically(work);
+  }
+
+  /** Gives `work` one unchanging view of a store that a sweep may be writing to. */
+  consistently<T>(work: () => T): T {
+    return this.db.consistently(work);
+  }
+
+  /** Changes whenever anyone writes to the store. */
+  revision(): string {
+    return this.db.revision();
+  }
+}

@@ -1,0 +1,99 @@
+import { isSettled } from "../calls/records.ts";
+import type { Call } from "../providers/call.ts";
+import type { Member } from "../results/sweep.ts";
+import type { PlannedSet } from "../sampling/plan.ts";
+import type { Asked } from "../store/results.ts";
+import type { SweepContext } from "./tasks.ts";
+import { forGrader, runTask } from "./tasks.ts";
+
+/** Stands for an output of about 500 tokens that does not exist yet. */
+const TYPICAL_OUTPUT = { output: "word ".repeat(400), trace: undefined };
+/** A source's estimate is the mean over this many of its calls. */
+const CALLS_SAMPLED = 20;
+
+/** The calls that one config, judge or metric has still to make, and the dollars of the first few. */
+export interface Need {
+  readonly kind: "run" | "judge" | "metric";
+  readonly name: string;
+  calls: number;
+  readonly estimates: number[];
+}
+
+/** What these sets lack. Working it out calls nothing. */
+export function callsNeeded(
+  context: SweepContext,
+  sets: readonly PlannedSet[],
+  retryErrors = false,
+): Need[] {
+  const { plugins, sweep } = context;
+  const needs = new Map<string, Need>();
+  const counted = new Set<string>();
+  const need = (
+    kind: Need["kind"],
+    name: string,
+    key: string,
+    prepare: () => Call<unknown> | undefined,
+  ): void => {
+    if (counted.has(key)) return;
+    counted.add(key);
+    const own = needs.get(`${kind} ${name}`) ?? { kind, name, calls: 0, estimates: [] };
+    needs.set(`${kind} ${name}`, own);
+    const estimate = own.calls++ < CALLS_SAMPLED ? prepare()?.estimate : undefined;
+    if (estimate) own.estimates.push(estimate.typical);
+  };
+  const isDone = ({ output }: Member): boolean =>
+    output !== undefined && !(retryErrors && output.status === "failed");
+  const isAnswered = (asked: Asked | undefined): boolean =>
+    isSettled(asked) && !(retryErrors && asked?.failure);
+
+  for (const [index, set] of sets.entries()) {
+    const members = sweep.members(set);
+    const reference = sweep.reference(set.example);
+    for (const member of reference ? [reference, ...members] : members) {
+      if (isDone(member)) continue;
+      need("run", sweep.design.configs[member.config].id, member.key, () =>
+        plugins.runner?.prepare(runTask(context, set, member)),
+      );
+    }
+    const exampleFingerprint = sweep.exampleFingerprint(set.example);
+    if (reference && isDone(reference) && exampleFingerprint === undefined) continue;
+    const grading = (): ReturnType<typeof forGrader> & { truncations: number } => ({
+      ...forGrader(context, set.example),
+      truncations: 0,
+    });
+
+    for (const stored of sweep.design.metrics) {
+      const metric = plugins.metrics.get(stored.name);
+      if (!metric || "compute" in metric) continue;
+      for (const member of members) {
+        const known = exampleFingerprint && isDone(member);
+        const key = known
+          ? sweep.scoreKey(stored, exampleFingerprint, member)
+          : `${stored.name} ${member.key}`;
+        if (known && (member.output?.status !== "ok" || isAnswered(sweep.results.scores.get(key))))
+          continue;
+        need("metric", stored.name, key, () =>
+          metric.prepare({ ...grading(), ...TYPICAL_OUTPUT, recorded: null, workDir: undefined }),
+        );
+      }
+    }
+    const ready = exampleFingerprint !== undefined && members.every(isDone);
+    for (const ballot of sweep.ballots(exampleFingerprint ?? "", ready ? members : [])) {
+      const size = ready ? ballot.candidates.length : members.length;
+      if (size < 2 || (ready && isAnswered(sweep.results.judgments.get(ballot.key)))) continue;
+      const judge = plugins.judges[ballot.judge];
+      need(
+        "judge",
+        judge.name,
+        ready ? ballot.key : `${index} ${ballot.judge} ${ballot.pass}`,
+        () =>
+          judge.prepare({
+            ...grading(),
+            outputs: Array.from({ length: size }, () => TYPICAL_OUTPUT),
+          }),
+      );
+    }
+  }
+
+  return [...needs.values()];
+}

@@ -1,0 +1,154 @@
+import { requirePrices } from "../calls/budget.ts";
+import type { Ending } from "../calls/ending.ts";
+import { aboutEnding } from "../calls/ending.ts";
+import { askHelper } from "../calls/helper.ts";
+import type { Dispatch } from "../calls/queue/dispatch.ts";
+import type { Warning } from "../core/errors.ts";
+import { badOption, InputError } from "../core/errors.ts";
+import { LIMITS } from "../core/limits.ts";
+import { plural } from "../core/words.ts";
+import { analysisOf } from "../decide/options.ts";
+import type { Result } from "../decide/result.ts";
+import { hasEnded } from "../decide/result.ts";
+import { DEFAULT_SETTINGS, MIN_EXAMPLES } from "../decide/settings.ts";
+import { analyseSweep } from "../results/analyse.ts";
+import { Sweep } from "../results/sweep.ts";
+import type { LoadedDesign } from "../spec/load.ts";
+import { pluginsOf } from "../spec/load.ts";
+import { saveDesign } from "../spec/save.ts";
+import type { Store } from "../store/store.ts";
+import { execute } from "./execute.ts";
+import type { Plan } from "./forecast.ts";
+import type { RunOptions } from "./options.ts";
+import { stage } from "./stage.ts";
+import { steerer } from "./steering.ts";
+
+/** Refuses now what would otherwise go wrong after money was spent. */
+export function checkRunnable(design: LoadedDesign, options: RunOptions): void {
+  const { settings, sampling, grid } = design;
+  const isPicked = settings.judge.metric === undefined;
+  requirePrices(
+    [...pluginsOf(design), design.helper ?? {}],
+    options.maxCost ?? settings.budget?.maxCost,
+  );
+  if (sampling.strategy === "adaptive" && options.boundary === "fixed") {
+    throw badOption(
+      "An adaptive sweep looks after every batch, so it needs the sequential boundary. Remove --boundary.",
+    );
+  }
+  const { model, adjust = [] } = { ...settings.analysis, ...analysisOf(options) };
+  if (!isPicked && adjust.length > 0) {
+    throw new InputError(
+      "cannot-adjust",
+      "A metric sees no positions and is not adjusted for length. Remove adjust.",
+    );
+  }
+  if (
+    isPicked &&
+    model === "plackett-luce" &&
+    Math.min(sampling.setSize, grid.length) > LIMITS.plackettLuceSetSize
+  ) {
+    throw new InputError(
+      "set-too-large",
+      `The plackett-luce model takes sets of up to ${LIMITS.plackettLuceSetSize}. Lower setSize, or use another model.`,
+    );
+  }
+}
+
+/** Runs or resumes a sweep whose label this process has locked, and analyses it. */
+export async function runSweep(
+  store: Store,
+  design: LoadedDesign,
+  options: RunOptions,
+  dispatch: Dispatch,
+): Promise<Result> {
+  const { sweep: staged, added, examples, plan } = stage(store, design, options, "run");
+  // With a queue, only batches are sent from here, so only their judges need keys here.
+  const calledHere = options.queue
+    ? design.judges.filter(({ batched }) => batched)
+    : pluginsOf(design);
+  if (plan.runs + plan.judgeCalls + plan.metricCalls > 0)
+    for (const plugin of [...calledHere, design.helper]) await plugin?.open?.();
+  options.onPlan?.(plan);
+
+  const record = saveDesign(store, ["sweep", staged.label], staged.design, design.examples, added);
+  const sweep = new Sweep(record, staged.design, staged.plan);
+  if (options.retryErrors) record.results.forgetFailures();
+  const controls = { ...options, maxCost: plan.maxCost ?? undefined };
+  const lastCallAt = record.ledger.lastCallAt();
+  const settings = { ...DEFAULT_SETTINGS, ...sweep.design.analysis, ...analysisOf(options) };
+  const steer = plan.strategy === "adaptive" ? steerer(sweep, examples, settings) : undefined;
+  const ending = await dispatch(record, (executor) =>
+    execute({ plugins: design, sweep, store }, sweep.sets(options), controls, { executor, steer }),
+  );
+
+  const ran = steer ? new Sweep(record, sweep.design) : sweep;
+  const analysed = (): ReturnType<typeof analyseSweep> =>
+    store.consistently(() => analyseSweep(ran, options, analysisOf(options), ending.stopped));
+  let { result, losses } = analysed();
+  const unlabelled: Warning[] = [];
+  if (design.helper && hasEnded(ending.stopped)) {
+    const requests = losses.requests(result.configs.map((config) => config.id));
+    const quietly = { ...controls, onProgress: undefined };
+    // The verdicts do not rest on these labels, so no fault of the helper's may cost them.
+    const { stopped, note = `it stopped (${stopped})` } = await askHelper(
+      design.helper,
+      record,
+      requests,
+      design.settings,
+      quietly,
+    ).catch((error: unknown): Ending => {
+      if (error instanceof InputError) return { stopped: "failing", note: error.message };
+      throw error;
+    });
+    const message = `The helper did not label all the judge's reasons: ${note}`;
+    if (stopped !== "finished") unlabelled.push({ code: "no-patterns", message });
+    ({ result } = analysed());
+  }
+  // Someone may add to a sweep because of what it reported. A crash or an outage is no such choice.
+  if (["finished", "budget"].includes(ending.stopped) && result.fit.examples >= MIN_EXAMPLES)
+    record.recordLook(options.split, result.sweep?.finishedSets ?? 0);
+
+  const wasIdle = record.ledger.lastCallAt() === lastCallAt && hasEnded(ending.stopped);
+  const notes = aboutRun(ending, plan, result, wasIdle ? lastCallAt : null);
+  return { ...result, warnings: [...notes, ...unlabelled, ...result.warnings] };
+}
+
+function* aboutRun(
+  ending: Ending,
+  { maxCost, strategy }: Plan,
+  { sweep, spend, configs }: Result,
+  lastCallAt: number | null,
+): Generator<Warning> {
+  yield* aboutEnding(ending, maxCost, sweep?.finishedSets ?? 0, sweep?.plannedSets ?? 0);
+  const ran = configs.filter(({ shown }) => shown > 0);
+  if (hasEnded(ending.stopped) && ran.length > 0 && ran.every(({ errorRate }) => errorRate === 1)) {
+    const message = "Every run failed. Fix the cause, then pass --retry-errors.";
+    yield { code: "stopped-failing", message };
+  }
+  if (sweep?.stopped === "finished" && strategy === "adaptive") {
+    const message =
+      "The examples ran out before everything was settled. Add examples or repeats and run again, or accept a wider --margin.";
+    yield { code: "out-of-examples", message };
+  }
+  if (maxCost !== null && spend && spend.unpriced > 0) {
+    yield {
+      code: "unpriced-calls",
+      message: `The budget cannot count ${plural(spend.unpriced, "call")} that reported no cost.`,
+    };
+  }
+  if (lastCallAt !== null) {
+    const message = `No call was made: these results were stored ${ago(Date.now() - lastCallAt)}. For fresh outputs, pass a new --label.`;
+    yield { code: "stored-results", message };
+  }
+}
+
+function ago(ms: number): string {
+  const units = [
+    ["day", 86_400_000],
+    ["hour", 3_600_000],
+    ["minute", 60_000],
+  ] as const;
+  const [unit, size] = units.find(([, length]) => ms >= length) ?? ["second", 1000];
+  return `${plural(Math.floor(ms / size), unit)} ago`;
+}
