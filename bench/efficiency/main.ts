@@ -16,7 +16,7 @@ type Spec = Omit<Job, "truths">;
 const FACTORIAL = { world: "sequential", shape: "factorial" } as const;
 /** Each grid, with enough examples that most sweeps of even the slowest strategy decide. */
 const GRIDS = { "4x4x2x2": 40_000, "4x3x2": 12_000, "2x2x2": 5000 };
-const STRATEGIES: Strategy[] = ["random pairs", "random 5", "adaptive"];
+const STRATEGIES: Strategy[] = ["random 5", "adaptive"];
 
 const CALLS: Spec[] = Object.entries(GRIDS).flatMap(([grid, examples]) =>
   STRATEGIES.map((strategy) => ({ ...FACTORIAL, grid, strategy, examples })),

@@ -8,7 +8,7 @@ import { type Oracle, Simulation } from "../../src/sampling/simulation.ts";
 import { gridOf, type Scenario, truthsOf } from "../scenarios.ts";
 import { WORLDS, type World } from "../worlds.ts";
 
-export type Strategy = "adaptive" | "random 5" | "random pairs";
+export type Strategy = "adaptive" | "random 5";
 
 export interface Job extends Scenario {
   readonly grid: string;
@@ -71,7 +71,7 @@ export function sweepMany(job: Job): Row {
             (index) => ({
               ...units[index],
               catchUp: false,
-              configs: sample(everyone, strategy === "random 5" ? 5 : 2, random),
+              configs: sample(everyone, 5, random),
             }),
             job.examples,
           );

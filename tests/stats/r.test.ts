@@ -1,0 +1,41 @@
+// The engine against R, on the simulated files in r/. r/make.R wrote both them and the answers.
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { fit } from "../../src/index.ts";
+import { expectAllWithin, expectWithin } from "../helpers/results.ts";
+
+const answers = JSON.parse(readFileSync("tests/stats/r/answers.json", "utf8"));
+const TOLERANCE = 1e-6; // Both sides solve the same equations, so only convergence may differ.
+
+const configs = (result) => result.configs.map(({ id, utility, se }) => [id, utility, se]);
+const positions = ({ bias }) =>
+  bias.position.slots.map(({ slot, estimate, se }) => [slot, estimate, se]);
+const models = ({ terms }) =>
+  terms[0].effects.map(({ levels, estimate, se }) => [levels.model, estimate, se]);
+
+test.each([
+  ["sequential", "picks", {}, configs],
+  ["maxdiff", "picks", { model: "maxdiff" }, configs],
+  ["bestOnly", "picks", { model: "best-only" }, configs],
+  ["adjusted", "picks", { adjust: ["position"] }, configs],
+  ["positions", "picks", { adjust: ["position"] }, positions],
+  ["models", "picks", { interactions: 1 }, models],
+  ["ranks", "ranks", {}, configs],
+  ["scoresByOrder", "scores", {}, configs],
+])(
+  "%s: the estimates and both kinds of standard error are R's",
+  async (name, file, own, rowsOf) => {
+    const expected = answers[name];
+    for (const [errors, key] of Object.entries({ cluster: "seClustered", model: "seModel" })) {
+      const options = { factors: ["model", "prompt"], prior: "none", errors, ...own };
+      const result = await fit(`tests/stats/r/${file}.csv`, options);
+      const column = (index) =>
+        Object.fromEntries(rowsOf(result).map((row) => [row[0], row[index]]));
+      expectAllWithin(column(1), expected.utility, TOLERANCE);
+      expectAllWithin(column(2), expected[key], TOLERANCE);
+      const { logLikelihood } = name === "models" ? result.factorial : result.fit;
+      if (expected.logLikelihood) expectWithin(logLikelihood, expected.logLikelihood, TOLERANCE);
+      expect(result.fit.converged).toBe(true);
+    }
+  },
+);
