@@ -1,8 +1,11 @@
 // What is true in a simulated experiment: each config's strength, and the utility that it amounts to.
+
 import { range } from "../src/core/column.ts";
 import type { Config, Dataset } from "../src/core/dataset.ts";
 import { DatasetBuilder } from "../src/core/dataset-builder.ts";
 import { normal, type Random, seeded } from "../src/core/random.ts";
+import type { Evidence } from "../src/decide/evidence.ts";
+import { gatherEvidence } from "../src/decide/evidence.ts";
 import { autoMargin, utilityGap } from "../src/decide/margin.ts";
 import { DEFAULT_SETTINGS } from "../src/decide/settings.ts";
 import { extendPlan } from "../src/sampling/plan.ts";
@@ -32,8 +35,13 @@ export const SCENARIOS: readonly Scenario[] = [
   { world: "sequential", shape: "equal" },
   ...both("sequential"),
   ...both("normal noise"),
-  ...both("slot bias"),
+  ...both("position bias"),
   ...both("pass/fail"),
+  ...both("half very weak"),
+  ...both("collapse on 2%"),
+  ...both("collapse on 5%"),
+  ...both("collapse on 20%"),
+  ...both("1 to 5"),
   ...both("shared outputs"),
   { world: "one differs", shape: "slip" },
   { world: "one differs", shape: "equal" },
@@ -106,7 +114,7 @@ export function simulate(
 
 export interface Truth {
   readonly strength: readonly number[];
-  /** With mean zero. */
+  /** With mean zero. For scores, it is the mean score less the average config's. */
   readonly utility: readonly number[];
   /** The terms that have no effect. */
   readonly nullTerms: readonly string[];
@@ -132,6 +140,9 @@ export function truthsOf(
   const plan =
     world.exact || shape === "equal" ? [] : balancedSets(grid, 2000, world.setsPerExample);
 
+  const meansAt = (lead: number): number[] =>
+    strengthAt(lead).map((own, i) => world.meanScore?.(own, i, favoured.length) ?? own);
+
   // Outside the fitted model, the true utilities are those that endless data would give. By
   // symmetry they take only two values, so one large simulation pins down the gap between them.
   const measure = (lead: number, examples: number): { gap: number; margin: number } => {
@@ -144,6 +155,13 @@ export function truthsOf(
       long,
       seeded("limit", name, shape, examples),
     );
+    if (world.meanScore) {
+      const [first, second] = meansAt(lead);
+      return {
+        gap: first - second,
+        margin: gatherEvidence(data, DEFAULT_SETTINGS).estimates.margin,
+      };
+    }
     const { utility } = prepareFit(data, DEFAULT_SETTINGS).fit();
     const mean = (wanted: boolean): number =>
       utility.reduce((sum, u, i) => sum + (favoured[i] === wanted ? u : 0), 0) /
@@ -164,10 +182,15 @@ export function truthsOf(
   }
   const truth = {
     strength: strengthAt(lead),
-    utility: centred(strengthAt(found.gap)),
+    utility: centred(world.meanScore ? meansAt(lead) : strengthAt(found.gap)),
     nullTerms: shape === "slip" ? [] : terms.filter((term) => shape === "equal" || term !== "a"),
   };
   return () => truth;
+}
+
+/** An analysis's margin, on the scale of a truth's `utility`. */
+export function marginOf({ scores, estimates }: Evidence): number {
+  return scores?.margin ?? utilityGap(estimates.margin);
 }
 
 function drawnTruth(grid: Grid, shape: "factorial" | "needle", random: Random): Truth {

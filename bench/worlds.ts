@@ -14,6 +14,8 @@ export interface World {
   readonly setsPerExample: number;
   /** Whether the strengths are the utilities that the fit aims at. */
   readonly exact: boolean;
+  /** For scores: a config's true mean, by its strength and its place among so many configs. */
+  readonly meanScore?: (strength: number, config: number, configs: number) => number;
   /** Draws an example, and gives the function that judges sets on it. */
   readonly example: (
     strength: readonly number[],
@@ -25,6 +27,60 @@ const asRows = (values: readonly number[]): Row[] => values.map((value) => ({ va
 const PICKS = { outcome: "pick", setsPerExample: 1, exact: false } as const;
 /** The SD of a Gumbel variable, which is the noise of the logit model. */
 const LOGIT_NOISE = Math.PI / Math.sqrt(6);
+
+const SCORES = { ...PICKS, outcome: "score" } as const;
+
+/** The mean of a function of a standard normal variable, by the midpoint rule. */
+function overNormal(of: (z: number) => number): number {
+  let sum = 0;
+  for (let z = -8 + 0.0005; z < 8; z += 0.001) sum += of(z) * Math.exp((-z * z) / 2);
+  return (sum * 0.001) / Math.sqrt(2 * Math.PI);
+}
+
+const logistic = (logOdds: number): number => 1 / (1 + Math.exp(-logOdds));
+const rating = (latent: number): number => Math.max(1, Math.min(5, Math.round(latent)));
+
+/** An example's ease, in log-odds, is normal with this mean and SD. */
+function passOrFail(
+  mean: number,
+  sd: number,
+  handicap: (config: number, configs: number) => number,
+): World {
+  return {
+    ...SCORES,
+    meanScore: (strength, ...place) =>
+      overNormal((z) => logistic(mean + sd * z + strength + handicap(...place))),
+    example: (strength, random) => {
+      const ease = mean + sd * normal(random);
+      return (configs) =>
+        asRows(
+          configs.map((i) =>
+            Number(random() < logistic(ease + strength[i] + handicap(i, strength.length))),
+          ),
+        );
+    },
+  };
+}
+
+/** All configs but the first score 0 on this share of runs, and so look better than they are on the rest. */
+function collapsing(share: number): World {
+  const meanScore = (strength: number): number => 0.7 + 0.1 * strength;
+  return {
+    ...SCORES,
+    meanScore,
+    example: (strength, random) => {
+      const jitter = (): number => 0.06 * (random() - 0.5);
+      const ease = jitter();
+      return (configs) =>
+        asRows(
+          configs.map((i) => {
+            const own = i === 0 ? 0 : share;
+            return random() < own ? 0 : meanScore(strength[i]) / (1 - own) + ease + jitter();
+          }),
+        );
+    },
+  };
+}
 
 export const WORLDS = {
   sequential: {
@@ -46,8 +102,8 @@ export const WORLDS = {
       return asRows(seen.map((value) => (value === top ? BEST : value === bottom ? WORST : 0)));
     },
   },
-  /** Each slot is worth 0.25 less than the one before. */
-  "slot bias": {
+  /** Each position is worth 0.25 less than the one before. */
+  "position bias": {
     ...PICKS,
     example: (strength, random) => (configs) =>
       simulatePicks(
@@ -56,13 +112,20 @@ export const WORLDS = {
       ).map((value, position) => ({ value, position: position + 1 })),
   },
   /** Examples differ so much in difficulty that 85% of pairs tie. */
-  "pass/fail": {
-    ...PICKS,
-    outcome: "score",
+  "pass/fail": passOrFail(3, 4, () => 0),
+  /** The second half of the configs pass about one example in eight, and the first half about two in three. */
+  "half very weak": passOrFail(1, 2, (config, configs) => (2 * config < configs ? 0 : -4)),
+  "collapse on 2%": collapsing(0.02),
+  "collapse on 5%": collapsing(0.05),
+  "collapse on 20%": collapsing(0.2),
+  /** A rating rounds 3.6, plus the strength, the example's ease (SD 0.6) and noise (SD 0.8). */
+  "1 to 5": {
+    ...SCORES,
+    meanScore: (strength) => overNormal((z) => rating(3.6 + strength + z)),
     example: (strength, random) => {
-      const ease = 3 + 4 * normal(random);
+      const ease = 3.6 + 0.6 * normal(random);
       return (configs) =>
-        asRows(configs.map((i) => Number(random() < 1 / (1 + Math.exp(-ease - strength[i])))));
+        asRows(configs.map((i) => rating(ease + strength[i] + 0.8 * normal(random))));
     },
   },
   /** Three sets an example, in which a config shows the same output, whose luck has SD 1. */

@@ -88,7 +88,7 @@ test("an edited module is loaded afresh, and one that prints or exits does not e
   expect((await run()).isError).toBe(true);
   write(
     "agent.mjs",
-    "export default ({ config }) => console.log('{}') ?? { output: config.agent };",
+    "export default ({ config, example }) => console.log('{}') ?? { output: config.agent + example.id };",
   );
   expect((await run()).structuredContent.decision.deploy).toBe("bb");
   expect(

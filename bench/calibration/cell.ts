@@ -1,11 +1,12 @@
 import { seeded } from "../../src/core/random.ts";
+import { withChecks } from "../../src/decide/checks/check.ts";
 import { decide } from "../../src/decide/decide.ts";
+import type { Evidence } from "../../src/decide/evidence.ts";
 import { gatherEvidence } from "../../src/decide/evidence.ts";
 import { explainFactors } from "../../src/decide/explanation.ts";
-import { utilityGap } from "../../src/decide/margin.ts";
 import { DEFAULT_SETTINGS } from "../../src/decide/settings.ts";
 import { twoSidedZ } from "../../src/stats/distributions.ts";
-import { balancedSets, gridOf, type Scenario, simulate, truthsOf } from "../scenarios.ts";
+import { balancedSets, gridOf, marginOf, type Scenario, simulate, truthsOf } from "../scenarios.ts";
 import { WORLDS } from "../worlds.ts";
 
 export interface Job extends Scenario {
@@ -22,6 +23,8 @@ export interface Cell extends Scenario {
   readonly examples: number;
   readonly experiments: number;
   readonly coverage: number;
+  /** By the evidence checks. The other rates are without them, so they cannot help to keep a promise. */
+  readonly withheld: number;
   readonly deploys: number;
   readonly wrongDeploys: number;
   readonly bestPruned: number;
@@ -40,6 +43,7 @@ export function calibrate(job: Job): Cell[] {
       balancedSets(grid, examples, WORLDS[world].setsPerExample, seed),
     );
     let [covered, deploys, wrongDeploys, bestPruned, falseTerms, hasNulls] = [0, 0, 0, 0, 0, false];
+    let withheld = 0;
     for (let experiment = 0; experiment < experiments; experiment++) {
       const random = seeded("calibration", world, shape, job.grid, examples, experiment);
       const { strength, utility, nullTerms } = truthOf(random);
@@ -49,15 +53,17 @@ export function calibrate(job: Job): Cell[] {
       );
       const decision = decide(evidence);
       const { deploy, verdicts } = decision;
-      const { estimate, uncertainty } = evidence.estimates;
+
       const top = Math.max(...utility);
-      covered += utility.filter(
-        (u, i) =>
-          Math.abs(estimate[i] - u) <= z * Math.sqrt(uncertainty?.reported.variance[i] ?? 0),
-      ).length;
+      covered += utility.filter((own, i) => covers(evidence, i, own, z)).length;
+      if (
+        withChecks(evidence.data, DEFAULT_SETTINGS, [], { isPlanned: true }).some(
+          ({ withhold }) => withhold,
+        )
+      )
+        withheld++;
       if (deploy !== null) deploys++;
-      if (deploy !== null && top - utility[deploy] > utilityGap(evidence.estimates.margin))
-        wrongDeploys++;
+      if (deploy !== null && top - utility[deploy] > marginOf(evidence)) wrongDeploys++;
       if (verdicts.get(utility.indexOf(top))?.verdict === "prune") bestPruned++;
       hasNulls = nullTerms.length > 0;
       if (
@@ -71,12 +77,27 @@ export function calibrate(job: Job): Cell[] {
     return {
       ...{ world, shape, grid: job.grid, examples, experiments },
       coverage: covered / (experiments * grid.configs.length),
+      withheld: withheld / experiments,
       deploys: deploys / experiments,
       wrongDeploys: wrongDeploys / experiments,
       bestPruned: bestPruned / experiments,
       falseTerms: hasNulls ? falseTerms / experiments : null,
     };
   });
+}
+
+/** Whether the interval that a result gives for a config holds its true value. */
+function covers(
+  { estimates, scores }: Evidence,
+  config: number,
+  truth: number,
+  z: number,
+): boolean {
+  const error = truth / (scores?.unit ?? 1) - estimates.estimate[config];
+  const reach = scores
+    ? scores.halfWidth(config, undefined, error < 0 ? -z : z).guarded
+    : z * Math.sqrt(estimates.uncertainty?.reported.variance[config] ?? 0);
+  return Math.abs(error) <= reach;
 }
 
 /** The targets that a cell misses by more than two binomial standard errors. */
@@ -92,6 +113,7 @@ export function misses(cell: Cell): string[] {
     over(cell.wrongDeploys, 0.05) && "wrong deploys over 5%",
     over(cell.bestPruned, 0.05) && "best pruned over 5%",
     over(cell.falseTerms, 0.05) && "false terms over 5%",
+    over(cell.withheld, 0.01) && "withheld over 1%",
     cell.shape === "factorial" &&
       cell.grid === "2x2x2" &&
       cell.examples >= 1000 &&

@@ -30,9 +30,14 @@ if (isMainThread) {
     nameOf(cell),
     cell.grid,
     String(cell.examples),
-    ...[cell.coverage, cell.deploys, cell.wrongDeploys, cell.bestPruned, cell.falseTerms].map(
-      share,
-    ),
+    ...[
+      cell.coverage,
+      cell.deploys,
+      cell.wrongDeploys,
+      cell.bestPruned,
+      cell.falseTerms,
+      cell.withheld,
+    ].map(share),
     misses(cell).join("; "),
   ]);
   console.log(
@@ -46,6 +51,7 @@ if (isMainThread) {
         "Wrong deploys",
         "Best pruned",
         "False terms",
+        "Withheld",
         "Misses",
       ],
       rows,

@@ -1,11 +1,10 @@
 import { median, sample } from "simple-statistics";
 import { range } from "../../src/core/column.ts";
 import { seeded } from "../../src/core/random.ts";
-import { utilityGap } from "../../src/decide/margin.ts";
 import { DEFAULT_SETTINGS, MIN_EXAMPLES } from "../../src/decide/settings.ts";
 import type { PlannedSet } from "../../src/sampling/plan.ts";
 import { type Oracle, Simulation } from "../../src/sampling/simulation.ts";
-import { gridOf, type Scenario, truthsOf } from "../scenarios.ts";
+import { gridOf, marginOf, type Scenario, truthsOf } from "../scenarios.ts";
 import { WORLDS, type World } from "../worlds.ts";
 
 export type Strategy = "adaptive" | "random 5";
@@ -87,12 +86,11 @@ export function sweepMany(job: Job): Row {
       configsRun: truth.length,
       decided: Number(decided),
       wrongDeploys: Number(
-        decision.deploy !== null &&
-          top - truth[decision.deploy] > utilityGap(evidence.estimates.margin),
+        decision.deploy !== null && top - truth[decision.deploy] > marginOf(evidence),
       ),
       nearGridBest: Number(
         decision.deploy !== null &&
-          Math.max(...utility) - truth[decision.deploy] <= utilityGap(evidence.estimates.margin),
+          Math.max(...utility) - truth[decision.deploy] <= marginOf(evidence),
       ),
       bestPruned: Number(decision.verdicts.get(truth.indexOf(top))?.verdict === "prune"),
     };

@@ -11,7 +11,12 @@ const DATA = {
   "Pairs, 85% ties, `--margin 0.05`": { ties: 0.85, margin: 0.05 },
   "Pairs, 97% ties": { ties: 0.97 },
   "Picks among 5 of 8": { ties: null },
-};
+  "Scores, differences of SD 0.15": { sd: 0.15 },
+  "Scores, collapse on 2%": { scores: "collapse on 2%" },
+  "Scores, collapse on 5%": { scores: "collapse on 5%" },
+  "Scores, collapse on 20%": { scores: "collapse on 20%" },
+  "Ratings of 1 to 5": { scores: "1 to 5" },
+} as const;
 const CANDIDATES = { unchanged: 0, "1.05 margins worse": 1.05, "3 margins worse": 3 };
 const SIZES = [50, 200, 1000];
 
@@ -40,6 +45,10 @@ if (isMainThread) {
         ...cells.slice(row * SIZES.length, (row + 1) * SIZES.length),
       ]),
     ),
+  );
+  const { pass } = gateRates({ sd: 0.15, behind: -2.5, examples: 100, runs: 4000 });
+  console.log(
+    `\nA lead of 0.05, with differences of SD 0.15, passes ${share(pass)} at 100 examples.`,
   );
 } else {
   serveJobs(gateRates);

@@ -1,7 +1,8 @@
 import { badOption, type Warning } from "../core/errors.ts";
 import { checkOptions, flagOf } from "../core/options.ts";
 import { shellWord } from "../core/words.ts";
-import { type AnalysisSettings, DEFAULT_SETTINGS } from "../decide/settings.ts";
+import { withChecks } from "../decide/checks/check.ts";
+import { type AnalysisSettings, DEFAULT_SETTINGS, FINDINGS } from "../decide/settings.ts";
 import { STDIN } from "../formats/text.ts";
 import { analyseSweep } from "../results/analyse.ts";
 import { longCsv } from "../results/export.ts";
@@ -41,11 +42,13 @@ export async function exportJudgments(
   }
   if (out !== undefined) refuseToOverwrite(out, await inputsOf(design));
   return withSweep(design, options, (sweep, warnings) => {
-    const { settings, result } = analyseSweep(sweep, options, { prior: 2 });
+    const { data, settings, result } = analyseSweep(sweep, options, { prior: 2 });
     const { renamed, pieces, written } = longCsv(sweep, options);
     const csv = out === undefined ? [...pieces].join("") : null;
     if (out !== undefined) writeFile(out, pieces);
 
+    // A file does not say that the sweep meant to run some configs on fewer examples.
+    const unequal = withChecks(data, settings, []).some(({ code }) => code === "missing-examples");
     const changed = Object.entries({ ...settings, ...sweep.design.analysis }).filter(
       ([name, value]) => String(value) !== String(DEFAULT_SETTINGS[name as keyof AnalysisSettings]),
     );
@@ -56,6 +59,11 @@ export async function exportJudgments(
       ...outcome,
       ...renamed,
       ...Object.fromEntries(changed),
+      ...(unequal && {
+        accept: [
+          ...new Set([...(sweep.design.analysis.accept ?? []), "missing-examples"]),
+        ] as FitOptions["accept"],
+      }),
     };
     const words = Object.entries(toFit).flatMap(([name, value]) => [
       flagOf(name),
@@ -70,14 +78,12 @@ export async function exportJudgments(
       command: `bestworst fit ${[out ?? STDIN, ...words].map(shellWord).join(" ")}`,
       warnings: [
         ...warnings,
-        ...result.warnings.filter(({ code }) =>
-          ["too-few-votes", "no-vote", "uneven-scores", "all-zero"].includes(code),
-        ),
+        ...result.warnings.filter(({ code }) => ["no-vote", ...FINDINGS].includes(code)),
       ],
     };
   });
 }
 
-function listItem(item: string): string {
-  return item.replace(/[\\,]/g, "\\$&");
+function listItem(item: unknown): string {
+  return String(item).replace(/[\\,]/g, "\\$&");
 }

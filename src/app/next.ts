@@ -6,6 +6,7 @@ import { type Dataset, setCount } from "../core/dataset.ts";
 import { badOption } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
 import { plural } from "../core/words.ts";
+import { qualityOf } from "../decide/quality.ts";
 import type { Next, Result } from "../decide/result.ts";
 import type { AnalysisSettings } from "../decide/settings.ts";
 import type { ReadOptions, Role } from "../formats/options.ts";
@@ -121,11 +122,13 @@ export async function writeNextDesign(
   const survivors = result.configs
     .filter(({ verdict }) => verdict !== null && verdict !== "prune")
     .map(({ id }) => id);
-  const bar =
-    result.configs.find(({ id }) => id === result.decision.leader)?.lower ??
-    Number.NEGATIVE_INFINITY;
+  const leader = result.configs.find(({ id }) => id === result.decision.leader);
+  const bar = (leader && qualityOf(leader)?.low) ?? Number.NEGATIVE_INFINITY;
   const untried = result.predictions
-    .filter(({ id, utility, se }) => live.has(id) && utility + se > bar)
+    .filter(
+      ({ id, utility, se, score, scoreSe }) =>
+        live.has(id) && (score ?? utility) + (scoreSe ?? se) > bar,
+    )
     .slice(0, MOST_UNTRIED)
     .map(({ id }) => id);
   if (survivors.length + untried.length < 2) return NOTHING;

@@ -66,6 +66,7 @@ async function fromSweep(design: string | Design, options: RouteOptions): Promis
       settings,
       segmentation: segmentationOf(sweep, options.segment),
       warnings: [...warnings, ...more],
+      isPlanned: true,
       factors: sweep.design.settings.factors,
     };
   });

@@ -42,9 +42,18 @@ function flagFor(
   const help = z.globalRegistry.get(schema)?.description;
   const option = new Option(value ? `${flag} ${value}` : flag, help);
   const inner = schema instanceof z.ZodOptional ? schema.unwrap() : schema;
-  const forms = inner instanceof z.ZodUnion ? inner.options : [inner];
-  if (inner instanceof z.ZodArray) option.argParser(repeats ? each : list);
-  if (forms.some((form) => form instanceof z.ZodNumber)) option.argParser(number);
+  const formsOf = (own: z.core.$ZodType): readonly unknown[] =>
+    own instanceof z.ZodUnion ? own.options : [own];
+  const takesNumbers = (own: z.core.$ZodType): boolean =>
+    formsOf(own).some((form) => form instanceof z.ZodNumber);
+  if (takesNumbers(inner)) option.argParser(number);
+  if (inner instanceof z.ZodArray) {
+    const read = takesNumbers(inner.element) ? number : String;
+    option.argParser((text, before: unknown[] = []) => [
+      ...before,
+      ...(repeats ? [text] : list(text).map(read)),
+    ]);
+  }
   if (heading) option.helpGroup(heading);
   return option.makeOptionMandatory(inner === schema);
 }
@@ -54,14 +63,10 @@ function number(text: string): number | string {
   return text.trim() !== "" && Number.isFinite(Number(text)) ? Number(text) : text;
 }
 
-/** Names between commas, added to any given before. A backslash keeps a comma in a name. */
-function list(text: string, before: readonly string[] = []): string[] {
+/** Items between commas. A backslash keeps a comma in one. */
+function list(text: string): string[] {
   const items = text.match(/(?:\\[\\,]|[^,])+/g) ?? [];
-  return [...before, ...items.map((item) => item.replace(/\\([\\,])/g, "$1").trim())];
-}
-
-function each(text: string, before: readonly string[] = []): string[] {
-  return [...before, text];
+  return items.map((item) => item.replace(/\\([\\,])/g, "$1").trim());
 }
 
 export const DESIGN = { "<design>": "a design file" };

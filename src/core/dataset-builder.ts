@@ -1,7 +1,7 @@
 import { Column, gather, groupByKey, OptionalColumns, range } from "./column.ts";
 import { type Config, type Dataset, DETAILS, type Detail, type Outcome } from "./dataset.ts";
 import { defined } from "./json.ts";
-import type { Run } from "./runs.ts";
+import type { Run, Status } from "./runs.ts";
 import type { ScoreNames } from "./runs-builder.ts";
 import { RunsBuilder, rowsAsRuns } from "./runs-builder.ts";
 import { byCodeUnit } from "./words.ts";
@@ -58,6 +58,10 @@ export class DatasetBuilder {
 
   addRun(example: number, config: number, run: Run): number {
     return this.runs.add(example, config, run);
+  }
+
+  setStatus(run: number, status: Status): void {
+    this.runs.setStatus(run, status);
   }
 
   addSet(example = this.addExample()): number {

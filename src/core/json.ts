@@ -41,3 +41,17 @@ export function defined<T extends object>(
     [K in keyof T]?: Exclude<T[K], undefined>;
   };
 }
+
+/** Whether a value holds a whole number with more digits than a double keeps. */
+export function hasLostDigits(value: unknown): boolean {
+  if (typeof value === "object" && value !== null) return Object.values(value).some(hasLostDigits);
+  // A number such as 6.02e23 is as it was written.
+  return (
+    typeof value === "number" &&
+    Math.abs(value) > Number.MAX_SAFE_INTEGER &&
+    Number(value.toPrecision(12)) !== value
+  );
+}
+
+export const LOST_DIGITS =
+  "holds a whole number of 16 digits or more, which cannot be passed on exactly. Put it in quotes.";

@@ -4,7 +4,10 @@ import { DatasetBuilder } from "./dataset-builder.ts";
 import { InputError } from "./errors.ts";
 import { MEASURES, STATUSES } from "./runs.ts";
 
-/** One dataset from several. Configs with one id, and examples with one id, are the same. */
+/**
+ * One dataset from several. Configs with one id, and examples with one id, are the same.
+ * Scores need no judge to have seen them together, so sets of different configs on one example are joined.
+ */
 export function mergeDatasets([first, ...others]: readonly Dataset[]): Dataset {
   if (others.length === 0) return first;
   const odd = others.find(({ outcome }) => outcome !== first.outcome);
@@ -16,6 +19,7 @@ export function mergeDatasets([first, ...others]: readonly Dataset[]): Dataset {
   }
   const builder = new DatasetBuilder();
   const indices = new Map<string, number>();
+  const sets = new Map<string, { set: number; configs: number[] }>();
   for (const data of [first, ...others]) {
     for (const config of data.configs)
       if (!indices.has(config.id)) indices.set(config.id, builder.addConfig(config));
@@ -31,7 +35,19 @@ export function mergeDatasets([first, ...others]: readonly Dataset[]): Dataset {
         });
       });
       for (let set = exampleStart[own]; set < exampleStart[own + 1]; set++) {
-        const merged = builder.addSet(example);
+        const configs = Array.from(
+          data.config.subarray(setStart[set], setStart[set + 1]),
+          (config) => index[config],
+        );
+        const key = `${example} ${set - exampleStart[own]}`;
+        const open = data.outcome === "score" ? sets.get(key) : undefined;
+        const joined =
+          open && !configs.some((config) => open.configs.includes(config))
+            ? open
+            : { set: builder.addSet(example), configs: [] as number[] };
+        joined.configs.push(...configs);
+        if (data.outcome === "score") sets.set(key, joined);
+        const merged = joined.set;
         for (let row = setStart[set]; row < setStart[set + 1]; row++) {
           const run = added[(data.run?.[row] ?? row) - runs.start[own]];
           builder.addRow(merged, index[data.config[row]], data.value[row], { run });

@@ -59,7 +59,8 @@ export function isChat(value: unknown): value is readonly Fields[] {
 
 /** Reads a turn in OpenAI's or Anthropic's format. Parts of other kinds stay only in `original`. */
 export function readMessage(turn: Fields): Message {
-  const { role, content, tool_calls: calls } = turn;
+  const { role, content, function_call: only } = turn;
+  const calls = turn.tool_calls ?? (only && [{ function: only }]);
   const blocks = typeof content === "string" ? [{ type: "text", text: content }] : content;
   const parts = [blocks, calls].flatMap((list) => (Array.isArray(list) ? list : []));
   return { role: String(role), parts: parts.filter(isObject).flatMap(readPart), original: turn };
@@ -69,7 +70,7 @@ function readPart(block: Fields): Part[] {
   const id = asText(block.id);
   if (block.type === "text") return [{ type: "text", text: asText(block.text) }];
   if (block.type === "thinking") return [{ type: "reasoning", text: asText(block.thinking) }];
-  if (block.type === "tool_use")
+  if (/^(\w+_)?tool_use$/.test(String(block.type)))
     return [{ type: "tool-call", id, name: asText(block.name), input: block.input }];
   if (!isObject(block.function)) return [];
   const { name, arguments: given } = block.function;
@@ -84,10 +85,20 @@ export function lastUserText(input: unknown): string {
   return turn ? textOf(readMessage(turn)) : asText(input);
 }
 
-/** The names of the tools that a trace calls, be it a list of steps or a chat. */
-export function toolsCalledIn(trace: unknown): unknown[] {
-  if (isChat(trace))
-    return trace.flatMap((turn) => partsOf(readMessage(turn), "tool-call")).map(({ name }) => name);
-  const steps = Array.isArray(trace) ? trace.filter(isObject) : [];
-  return steps.flatMap((step) => (step.type === "tool" ? [step.name] : []));
+/** The names of the tools that a trace calls, be it a chat or a list of steps. Undefined if it is neither. */
+export function toolsCalledIn(trace: unknown): unknown[] | undefined {
+  const steps = isObject(trace) ? trace.messages : trace;
+  if (!Array.isArray(steps) || !steps.every(isObject)) return undefined;
+  const used = steps.map((step): unknown[] | undefined => {
+    if (typeof step.role === "string" && !("parts" in step))
+      return partsOf(readMessage(step), "tool-call").map(({ name }) => name);
+    if (/^(tool|tool_use|tool_call|function_call)$/.test(String(step.type)))
+      return typeof step.name === "string" ? [step.name] : undefined;
+    // A step that names no kind, or speaks of tools in another way, may be a call that cannot be read.
+    const mayCall = Object.keys(step).some((key) =>
+      /^(tool|function)(_?(name|calls?))?$/i.test(key),
+    );
+    return typeof step.type === "string" && !mayCall ? [] : undefined;
+  });
+  return used.includes(undefined) ? undefined : used.flat();
 }

@@ -1,12 +1,13 @@
 import { Column, groupByKey, indexIn, OptionalColumns } from "./column.ts";
 import type { Dataset } from "./dataset.ts";
-import type { Measure, Run, Runs } from "./runs.ts";
+import type { Measure, Run, Runs, Status } from "./runs.ts";
 import { AGENT_FAILED, MEASURES, STATUSES, takeRuns } from "./runs.ts";
 
 /** What a source calls its scores. */
 export interface ScoreNames {
   /** Default: "score". */
   readonly score?: string;
+  readonly range?: Runs["scoreRange"];
   readonly metrics?: readonly string[];
 }
 
@@ -35,6 +36,10 @@ export class RunsBuilder {
     this.config.push(config);
     this.status.push(STATUSES.indexOf(run.status));
     return this.count - 1;
+  }
+
+  setStatus(run: number, status: Status): void {
+    this.status.values()[run] = STATUSES.indexOf(status);
   }
 
   configOf(run: number): number {
@@ -69,12 +74,13 @@ export class RunsBuilder {
     const renumbered = new Int32Array(this.count);
     for (let index = 0; index < taken.length; index++) renumbered[taken[index]] = index;
 
-    const { score = "score", metrics } = this.names;
+    const { score = "score", range, metrics } = this.names;
     const all = {
       ...Object.fromEntries(MEASURES.map((name) => [name, this.measures.get(name, this.count)])),
       config: this.config.values().map((own) => configs[own]),
       status: this.status.values(),
       scoreName: score,
+      scoreRange: range,
       metrics: metrics && new Map(metrics.map((name, i) => [name, this.metrics[i].values()])),
     };
     return {

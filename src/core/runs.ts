@@ -1,12 +1,25 @@
 import { gather } from "./column.ts";
 
-export const STATUSES = ["succeeded", "failed"] as const;
+/**
+ * How a run ended. It is `failed` if the agent did, which counts against its config. It is
+ * `unmeasured` if the grader, the judge or a provider did, which is no evidence either way.
+ */
+export const STATUSES = ["succeeded", "failed", "unmeasured"] as const;
 export type Status = (typeof STATUSES)[number];
 
 export const AGENT_FAILED = STATUSES.indexOf("failed");
+export const UNMEASURED = STATUSES.indexOf("unmeasured");
 
-/** What may be measured of a run, beside its named metrics. */
-export const MEASURES = ["score", "cost", "latencyMs"] as const;
+/** What may be wrong with an output, whatever the judge made of it. */
+export const DEFECTS = ["none", "empty", "refused", "cut off"] as const;
+export type Defect = (typeof DEFECTS)[number];
+
+/**
+ * What may be known of a run, beside its named metrics. `defect` is an index into `DEFECTS`, and
+ * `output` is the same for equal outputs. Both are unknown where the source has no outputs, or
+ * where an output is the expected answer. `line` is where the run is in its file.
+ */
+export const MEASURES = ["score", "cost", "latencyMs", "defect", "output", "line"] as const;
 export type Measure = (typeof MEASURES)[number];
 
 /** One run of one config on one example, as a source gives it. */
@@ -29,6 +42,8 @@ export interface Runs extends Readonly<Partial<Record<Measure, Float64Array>>> {
   readonly status: Int32Array;
   /** What `score` is called: it is the metric that judges, or else the first. */
   readonly scoreName: string;
+  /** The lowest and the highest that `score` can be, where the source knows. */
+  readonly scoreRange?: readonly number[];
   /** Absent for a source that has only the one score. */
   readonly metrics?: ReadonlyMap<string, Float64Array>;
 }
@@ -43,6 +58,7 @@ export function takeRuns(runs: Omit<Runs, "start">, indices: Int32Array, start: 
     config: indices.map((run) => runs.config[run]),
     status: indices.map((run) => runs.status[run]),
     scoreName: runs.scoreName,
+    scoreRange: runs.scoreRange,
     metrics:
       runs.metrics &&
       new Map([...runs.metrics].map(([name, values]) => [name, gather(values, indices)])),
@@ -59,4 +75,10 @@ export function valuesByConfig(
   for (let run = 0; values && run < values.length; run++)
     if (!Number.isNaN(values[run])) grouped[config[run]].push(values[run]);
   return grouped;
+}
+
+/** Calls `visit` with each run, and the number of its example. */
+export function forEachRun({ start }: Runs, visit: (run: number, example: number) => void): void {
+  for (let example = 0; example < start.length - 1; example++)
+    for (let run = start[example]; run < start[example + 1]; run++) visit(run, example);
 }

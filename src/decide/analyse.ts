@@ -3,14 +3,18 @@ import type { Dataset } from "../core/dataset.ts";
 import type { Warning } from "../core/errors.ts";
 import { twoSidedZ } from "../stats/distributions.ts";
 import { chanceOfBest, rankIntervals } from "../stats/standard-errors/ranks.ts";
+import type { ConfigTally } from "../stats/tally.ts";
 import { metricMeans } from "../stats/tally.ts";
+import { withChecks } from "./checks/check.ts";
 import { frontier, spreadOf } from "./costs.ts";
 import { decide } from "./decide.ts";
-import { type Evidence, gatherEvidence } from "./evidence.ts";
+import type { Scores } from "./estimators/score.ts";
+import { comparedIn, type Evidence, gatherEvidence } from "./evidence.ts";
 import { explainFactors } from "./explanation.ts";
 import { moreExamples, reasonFor } from "./reasons.ts";
 import type { ConfigResult, Result, Segments } from "./result.ts";
-import { describeSegments, estimateSegments, partition, type Segmentation } from "./segments.ts";
+import { describeSegments } from "./segment-results.ts";
+import { estimateSegments, partition, type Segmentation } from "./segments.ts";
 import type { AnalysisSettings } from "./settings.ts";
 import { describeDecision } from "./summary.ts";
 import type { FullDecision } from "./verdicts.ts";
@@ -34,7 +38,7 @@ export function analyse(
   { wholeGrid = false, warnings = [], segmentation }: Provenance = {},
 ): Result {
   const evidence = gatherEvidence(data, settings);
-  const decision = decide(evidence, warnings);
+  const decision = decide(evidence, withChecks(data, settings, warnings, { isPlanned: wholeGrid }));
   const { counts } = evidence;
   const { perConfig, bias } = evidence.utilities;
   const { warnings: termWarnings, ...explanation } = explainFactors(evidence, decision, wholeGrid);
@@ -75,8 +79,7 @@ function segmentsOf(
   segmentation: Segmentation,
 ): Segments {
   const split = partition(evidence, segmentation);
-  const all = estimateSegments(split);
-  return describeSegments(split, all, segmentation.by, withheld !== undefined);
+  return describeSegments(split, estimateSegments(split), segmentation.by, withheld !== undefined);
 }
 
 function modelName({ data, counts, settings }: Evidence): Result["fit"]["model"] {
@@ -91,19 +94,22 @@ function describeConfigs(
   costFrontier: readonly number[],
 ): ConfigResult[] {
   const { data, counts, compared, settings } = evidence;
-  const { utility, uncertainty } = evidence.utilities.perConfig;
+  const { estimates, utilities, scores } = evidence;
+  const { estimate: utility, uncertainty } = utilities;
   const z = twoSidedZ(settings.confidence);
   // Across groups that were never compared, there are no ranks and no best.
-  const whole = uncertainty && compared.length === 1 ? uncertainty.guarded : null;
-  const ranks = whole && rankIntervals(compared[0], utility, whole, settings.confidence);
-  const pBest = whole && chanceOfBest(compared[0], utility, whole);
+  const whole = compared.length === 1 ? estimates.uncertainty?.guarded : undefined;
+  const ranks = whole && rankIntervals(compared[0], estimates.estimate, whole, settings.confidence);
+  const pBest = whole && chanceOfBest(compared[0], estimates.estimate, whole);
   const metrics = metricMeans(data);
   const estimated = new Set(compared.flat());
+  const hasUtility = new Set(comparedIn(utilities, data).flat());
   const order = [...estimated, ...range(data.configs.length).filter((i) => !estimated.has(i))];
+
   return order.map((i) => {
     const { shown, examples, best, worst, meanScore, meanCost, medianLatencyMs, errorRate } =
       counts.configs[i];
-    const u = estimated.has(i) ? utility[i] : null;
+    const u = hasUtility.has(i) ? utility[i] : null;
     const se = u !== null && uncertainty ? Math.sqrt(uncertainty.reported.variance[i]) : null;
     return {
       ...data.configs[i],
@@ -118,19 +124,58 @@ function describeConfigs(
       verdict: decision.verdicts.get(i)?.verdict ?? null,
       reason: reasonFor(i, evidence, decision, costFrontier),
       moreExamples: moreExamples(i, evidence, decision),
+      ...describeScore(i, estimated.has(i) ? scores : undefined, settings),
+      ...describeRates(counts.configs[i]),
       ...(metrics && { metrics: metrics[i] }),
     };
   });
 }
 
-function headToHead({
-  data,
-  compared,
-  utilities: { estimate: utility },
-}: Evidence): Result["headToHead"] {
+function describeScore(
+  config: number,
+  scores: Scores | undefined,
+  { confidence, prior }: AnalysisSettings,
+): Pick<ConfigResult, "score" | "scoreLead" | "scoreSe" | "scoreLower" | "scoreUpper"> {
+  if (!scores)
+    return { score: null, scoreLead: null, scoreSe: null, scoreLower: null, scoreUpper: null };
+  const { estimate, uncertainty, unit, mean, halfWidth } = scores;
+  const [scoreLower, scoreUpper] = [-1, 1].map((side) => {
+    const { guarded, plain } = halfWidth(config, undefined, side * twoSidedZ(confidence));
+    return unit * (estimate[config] + side * (prior === "none" ? plain : guarded));
+  });
+  const scoreSe = uncertainty && unit * Math.sqrt(uncertainty.reported.variance[config]);
+  return {
+    score: mean[config],
+    scoreLead: unit * estimate[config],
+    scoreSe,
+    scoreLower,
+    scoreUpper,
+  };
+}
+
+function describeRates({
+  runs,
+  unmeasured,
+  defects,
+}: ConfigTally): Pick<ConfigResult, "unmeasuredRate" | "emptyRate" | "refusalRate" | "cutOffRate"> {
+  const checked = defects.reduce((sum, count) => sum + count);
+  const [, emptyRate, refusalRate, cutOffRate] = defects.map((count) =>
+    checked > 0 ? count / checked : null,
+  );
+  return {
+    unmeasuredRate: runs > 0 ? unmeasured / runs : null,
+    emptyRate,
+    refusalRate,
+    cutOffRate,
+  };
+}
+
+function headToHead({ data, compared, utilities }: Evidence): Result["headToHead"] {
+  const { estimate: utility, groups } = utilities;
   const top = compared
-    .flatMap((members, group) => members.map((config) => ({ config, group })))
-    .slice(0, HEAD_TO_HEAD);
+    .flat()
+    .slice(0, HEAD_TO_HEAD)
+    .map((config) => ({ config, group: groups.findIndex((group) => group.includes(config)) }));
   return {
     configs: top.map(({ config }) => data.configs[config].id),
     probability: top.map((a) =>
@@ -142,7 +187,7 @@ function headToHead({
 }
 
 function* aboutDecision(
-  { settings, counts, compared }: Evidence,
+  { settings, counts, compared, scores }: Evidence,
   decision: FullDecision,
   configs: readonly ConfigResult[],
 ): Generator<Warning> {
@@ -154,6 +199,11 @@ function* aboutDecision(
       code: "preference-unknown",
       message: `The ${wanted} of ${someKnown ? "some configs" : "the configs"} is unknown, so the choice is by quality.`,
     };
+  }
+  if (scores && !scores.isPassFail && settings.margin !== "auto") {
+    const message =
+      "--margin is a share of wins, so it has no part in verdicts by score. --score-margin sets theirs.";
+    yield { code: "margin-unused", message };
   }
   const differs =
     configs.some((config) => (config.rankLower ?? 1) > 1) ||

@@ -94,7 +94,12 @@ function sharedCorrelations(
   );
 }
 
-/** How many times the evidence would shrink a half-width into `room`, since it falls with the square root. */
-export function evidenceToFit(halfWidth: number, room: number): number {
-  return room > 0 ? (halfWidth / room) ** 2 : Number.POSITIVE_INFINITY;
+/**
+ * How many times the evidence would shrink a bound's half-width to `room`. The guard falls in
+ * proportion to the evidence, and the rest with its square root.
+ */
+export function evidenceToFit({ halfWidth, guard }: Bound, room: number): number {
+  if (!(room > 0)) return Number.POSITIVE_INFINITY;
+  const noise = halfWidth - guard;
+  return ((noise + Math.sqrt(noise ** 2 + 4 * guard * room)) / (2 * room)) ** 2;
 }

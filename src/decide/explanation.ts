@@ -4,6 +4,7 @@ import { formatP, listOf } from "../core/words.ts";
 import { holm } from "../stats/distributions.ts";
 import { cellsOf, type Levels } from "../stats/factors/coding.ts";
 import { type FactorialFit, type FactorTerm, fitFactorial } from "../stats/factors/factorial.ts";
+import type { Estimates } from "./estimators/estimator.ts";
 import type { Evidence } from "./evidence.ts";
 import type { EffectResult, Prediction, Result, TermResult } from "./result.ts";
 import { examplesLacking } from "./settings.ts";
@@ -24,20 +25,25 @@ export function explainFactors(
   { withheld }: FullDecision,
   wholeGrid: boolean,
 ): Explanation {
-  const { data, settings, counts, utilities } = evidence;
-  if (!utilities.uncertainty?.guarded.matrix) return NOTHING;
-  const fit = fitFactorial({
-    ...utilities,
-    data,
-    interactions: settings.interactions,
-    clusters: settings.errors === "cluster" ? counts.examples : null,
-  });
+  const { data, settings, counts, estimates, scores } = evidence;
+  const fitOf = (own: Estimates): ReturnType<typeof fitFactorial> =>
+    own.uncertainty?.guarded.matrix
+      ? fitFactorial({
+          ...own,
+          data,
+          interactions: settings.interactions,
+          clusters: settings.errors === "cluster" ? counts.examples : null,
+        })
+      : null;
+  const fit = fitOf(estimates);
   if (fit === null) return NOTHING;
   if (fit === "too-large") {
     const message = `${data.factors.length} factors make too many terms to fit. Lower --interactions.`;
     return { ...NOTHING, warnings: [{ code: "too-many-terms", message }] };
   }
 
+  const again = scores ? fitOf(evidence.utilities) : fit;
+  const inLogOdds = again === "too-large" ? null : again;
   const alpha = 1 - settings.confidence;
   const adjusted = holm(fit.terms.map((term) => term.pValue));
   const described = fit.terms.map((term, index): Omit<TermResult, "summary"> => {
@@ -49,13 +55,13 @@ export function explainFactors(
       pValue: term.pValue,
       adjustedPValue: adjusted[index],
       significant: !withheld && !hasThinCell(term, evidence) && (adjusted[index] ?? 1) < alpha,
-      effects: effectsOf(term, evidence),
+      effects: effectsOf(term, inLogOdds?.terms[index], evidence),
     };
   });
   return {
-    terms: described.map((term) => ({ ...term, summary: summariseTerm(term, described) })),
-    factorial: { logLikelihood: fit.logLikelihood, lackOfFit: fit.lackOfFit },
-    predictions: predictionsOf(fit, evidence, wholeGrid),
+    terms: described.map((term) => ({ ...term, summary: summariseTerm(term, described, scores) })),
+    factorial: { logLikelihood: inLogOdds?.logLikelihood ?? 0, lackOfFit: fit.lackOfFit },
+    predictions: predictionsOf(fit, inLogOdds, evidence, wholeGrid),
     warnings: [...warningsAbout(fit, alpha)],
   };
 }
@@ -74,7 +80,11 @@ function hasThinCell({ factors }: FactorTerm, { data, counts }: Evidence): boole
   return [...cells.values()].some((cell) => cell.examples > 0 && examplesLacking(cell) > 0);
 }
 
-function effectsOf(term: FactorTerm, { data, counts }: Evidence): EffectResult[] {
+function effectsOf(
+  term: FactorTerm,
+  inLogOdds: FactorTerm | undefined,
+  { data, counts, scores }: Evidence,
+): EffectResult[] {
   return cellsOf(term.factors).map((levels, cell) => {
     const sum = { shown: 0, best: 0, scored: 0, score: 0 };
     for (const [index, config] of data.configs.entries()) {
@@ -87,19 +97,27 @@ function effectsOf(term: FactorTerm, { data, counts }: Evidence): EffectResult[]
     }
     return {
       levels,
-      estimate: term.effects?.[cell].estimate ?? null,
-      se: term.effects?.[cell].se ?? null,
+      estimate: inLogOdds?.effects?.[cell]?.estimate ?? null,
+      se: inLogOdds?.effects?.[cell]?.se ?? null,
+      score: scores && term.effects ? scores.unit * term.effects[cell].estimate : null,
+      scoreSe: scores && term.effects ? scores.unit * term.effects[cell].se : null,
       meanScore: sum.scored > 0 ? sum.score / sum.scored : null,
       winRate: winRate(sum),
     };
   });
 }
 
-function predictionsOf(fit: FactorialFit, evidence: Evidence, wholeGrid: boolean): Prediction[] {
-  const { data, compared, retired } = evidence;
+function predictionsOf(
+  fit: FactorialFit,
+  inLogOdds: FactorialFit | null,
+  evidence: Evidence,
+  wholeGrid: boolean,
+): Prediction[] {
+  const { data, compared, retired, scores } = evidence;
+  const utilityOf = inLogOdds?.predict;
   const { predict, factors } = fit;
   const gridSize = factors.reduce((size, factor) => size * factor.levels.length, 1);
-  if (!predict || (!wholeGrid && gridSize > LIMITS.gridConfigs)) return [];
+  if (!predict || !utilityOf || (!wholeGrid && gridSize > LIMITS.gridConfigs)) return [];
   const idOf = (levels: Levels): string => data.factors.map((name) => levels[name]).join("/");
   const known = new Set(
     [...compared[0], ...retired].map((config) => idOf(data.configs[config].levels)),
@@ -116,10 +134,21 @@ function predictionsOf(fit: FactorialFit, evidence: Evidence, wholeGrid: boolean
         !known.has(idOf(levels)) && data.factors.every((name) => wasRun(name, levels[name])),
     )
     .map((levels) => {
-      const { estimate, se } = predict(levels);
-      return { id: idOf(levels), levels, utility: estimate, se };
+      const [{ estimate, se }, own] = [utilityOf(levels), predict(levels)];
+      const [leader] = compared[0];
+      const score = scores
+        ? scores.mean[leader] + scores.unit * (own.estimate - scores.estimate[leader])
+        : null;
+      return {
+        id: idOf(levels),
+        levels,
+        utility: estimate,
+        se,
+        score,
+        scoreSe: scores ? scores.unit * own.se : null,
+      };
     })
-    .sort((a, b) => b.utility - a.utility);
+    .sort((a, b) => (b.score ?? b.utility) - (a.score ?? a.utility));
 }
 
 function* warningsAbout({ terms, lackOfFit }: FactorialFit, alpha: number): Generator<Warning> {

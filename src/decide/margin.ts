@@ -1,3 +1,4 @@
+import { formatScore, plural } from "../core/words.ts";
 import type { Scale } from "./estimators/estimator.ts";
 
 /** P(win) - P(lose) for a config that is ahead by this much utility. */
@@ -22,3 +23,27 @@ export function points(net: number): string {
 }
 
 export const NET_PREFERENCE: Scale = { fromGap: netPreference, toGap: utilityGap, words: points };
+
+/** A difference of scores in words: "0.02" or, between pass rates, "2 points". */
+export function scoreGapInWords(gap: number, isPassFail: boolean): string {
+  return isPassFail ? points(gap) : String(Number(gap.toPrecision(Math.abs(gap) < 100 ? 2 : 3)));
+}
+
+/** A mean score in words: "0.912" or, for a pass rate, "91.2%". */
+export function scoreInWords(score: number, isPassFail: boolean): string {
+  return isPassFail ? `${(100 * score).toFixed(1)}%` : formatScore(score);
+}
+
+/** Says that only the guard against a rare collapse stands in the way, and what would settle it. */
+export function guardSentence(examples: number, more: number | null, risk: number): string {
+  const step = 10 ** (Math.floor(Math.log10(risk)) - 1);
+  const margin = `--score-margin ${Number(((Math.floor(risk / step) + 1) * step).toPrecision(2))}`;
+  const cure = more === null ? margin : `About ${plural(more, "more example")}, or ${margin},`;
+  return ` The scores seen would settle it, but ${plural(examples, "example")} cannot rule out a rare one that goes the other way by the whole range. ${cure} would.`;
+}
+
+/** A difference of scores for a table: "+0.031" or, between pass rates, "+3.1" points. */
+export function signedScore(gap: number, isPassFail: boolean | null): string {
+  const digits = isPassFail ? (100 * Math.abs(gap)).toFixed(1) : formatScore(Math.abs(gap));
+  return `${gap < 0 && Number(digits) !== 0 ? "-" : "+"}${digits}`;
+}

@@ -1,6 +1,6 @@
 import { mean, median } from "simple-statistics";
 import { type Dataset, exampleId } from "../core/dataset.ts";
-import { AGENT_FAILED } from "../core/runs.ts";
+import { AGENT_FAILED, forEachRun } from "../core/runs.ts";
 import { fineDuration, formatScore, money, percent } from "../core/words.ts";
 import { pairedLead } from "../stats/paired.ts";
 import { rankShift } from "../stats/unpaired.ts";
@@ -37,7 +37,7 @@ export class Measurements {
   private readonly runsOf = new Map<string, [run: number, example: string][]>();
 
   constructor(data: Dataset) {
-    const { start, config, metrics, scoreName } = data.runs;
+    const { config, metrics, scoreName } = data.runs;
     this.data = data;
     this.list = [
       ...[...(metrics?.keys() ?? [scoreName])].map((name) => ({ kind: "metric", name }) as const),
@@ -45,9 +45,9 @@ export class Measurements {
       ERROR_RATE,
     ];
     for (const { id } of data.configs) this.runsOf.set(id, []);
-    for (let example = 0; example < start.length - 1; example++)
-      for (let run = start[example]; run < start[example + 1]; run++)
-        this.runsOf.get(data.configs[config[run]].id)?.push([run, exampleId(data, example)]);
+    forEachRun(data.runs, (run, example) =>
+      this.runsOf.get(data.configs[config[run]].id)?.push([run, exampleId(data, example)]),
+    );
   }
 
   of(config: string, { kind, name }: Measurement): Series {

@@ -3,10 +3,10 @@
 import { z } from "zod";
 import { defined } from "../core/json.ts";
 import type { OptionsOf } from "../core/options.ts";
-import { dollars, names, option, under } from "../core/options.ts";
+import { dollars, names, option, text, under } from "../core/options.ts";
 import { BIASES, PICK_MODELS } from "../stats/settings.ts";
 import type { AnalysisSettings } from "./settings.ts";
-import { PREFERENCES } from "./settings.ts";
+import { FINDINGS, PREFERENCES } from "./settings.ts";
 
 export const analysisShape = under("Fit:", {
   model: option(
@@ -33,6 +33,11 @@ export const analysisShape = under("Fit:", {
     "<biases>",
     "take out the judge's bias: position, length or position,length",
   ),
+  missing: option(
+    z.array(z.union([z.number(), text])),
+    "<values>",
+    "scores that stand for no score, such as -1",
+  ),
 });
 
 export const onErrorShape = under("Fit:", {
@@ -49,6 +54,34 @@ export const decisionShape = under("Decision:", {
     z.union([z.number().min(0).lt(1), z.literal("auto")], "must be a share, such as 0.1, or auto."),
     "<share|auto>",
     "the gap too small to matter; 0.1 is 55 wins to 45. Set it before looking at results",
+  ),
+  by: option(
+    z.enum(["score", "wins"]),
+    "<score|wins>",
+    "compare scores by their means (default), or only by which is higher",
+  ),
+  scoreMargin: option(
+    z.union(
+      [z.number().min(0), z.literal("auto")],
+      "must be a difference of scores, such as 0.02, or auto.",
+    ),
+    "<gap|auto>",
+    "the gap in mean score that is too small to matter",
+  ),
+  scoreRange: option(
+    z
+      .array(z.number())
+      .refine(
+        (ends) => ends.length === 2 && ends[0] < ends[1],
+        "must be the lowest score and then the highest, such as 1,5.",
+      ),
+    "<low,high>",
+    "the lowest and the highest possible score",
+  ),
+  accept: option(
+    z.array(z.enum(FINDINGS)),
+    "<codes>",
+    "give verdicts despite these findings about the evidence",
   ),
   prefer: option(
     z.enum(PREFERENCES),

@@ -15,6 +15,15 @@ export interface ConfigResult {
   readonly se: number | null;
   readonly lower: number | null;
   readonly upper: number | null;
+  /**
+   * By score only, in the score's units. `score` is its mean with each example's own level removed, and
+   * with failed runs at the bottom of the range. The rest are of its lead over the average config.
+   */
+  readonly score: number | null;
+  readonly scoreLead: number | null;
+  readonly scoreSe: number | null;
+  readonly scoreLower: number | null;
+  readonly scoreUpper: number | null;
   /** These hold for all configs at once. */
   readonly rankLower: number | null;
   readonly rankUpper: number | null;
@@ -28,6 +37,12 @@ export interface ConfigResult {
   readonly meanCost: number | null;
   readonly medianLatencyMs: number | null;
   readonly errorRate: number | null;
+  /** The share of its runs for which the grader, the judge or a provider failed. They are left out. */
+  readonly unmeasuredRate: number | null;
+  /** Shares of its outputs, where the source has them. */
+  readonly emptyRate: number | null;
+  readonly refusalRate: number | null;
+  readonly cutOffRate: number | null;
   /** Null for a retired config, and for one with nothing to be compared with. */
   readonly verdict: Verdict | null;
   readonly reason: string;
@@ -41,6 +56,9 @@ export interface EffectResult {
   readonly levels: Readonly<Record<string, string>>;
   readonly estimate: number | null;
   readonly se: number | null;
+  /** By score only: the same in the score's units. */
+  readonly score: number | null;
+  readonly scoreSe: number | null;
   /** Plain averages over the runs at these levels: the score, and how often they came first. */
   readonly meanScore: number | null;
   readonly winRate: number | null;
@@ -67,6 +85,9 @@ export interface Prediction {
   readonly levels: Readonly<Record<string, string>>;
   readonly utility: number;
   readonly se: number;
+  /** By score only: its mean score. */
+  readonly score: number | null;
+  readonly scoreSe: number | null;
 }
 
 /** Percentiles over one config's runs. */
@@ -77,7 +98,16 @@ export type Spread = { readonly id: string } & Readonly<
 export interface Decision {
   /** The decision in one sentence. */
   readonly summary: string;
+  /** Why there is no deploy or prune, if the evidence is unfit for one. */
+  readonly withheld: string | null;
+  /** Whether verdicts rest on mean scores, or on who beat whom. */
+  readonly by: "score" | "wins";
+  /** In net preference. */
   readonly margin: number;
+  /** By score only: the margin and the range in the score's units, and whether all scores are 0 or 1. */
+  readonly scoreMargin: number | null;
+  readonly scoreRange: readonly number[] | null;
+  readonly passFail: boolean | null;
   readonly confidence: number;
   readonly prefer: Preference;
   readonly boundary: "fixed" | "sequential";
@@ -85,6 +115,8 @@ export interface Decision {
   readonly leader: string | null;
   /** The most by which the leader could trail the best config, in net preference. */
   readonly leaderRisk: number | null;
+  /** By score only: the same in the score's units. */
+  readonly leaderScoreRisk: number | null;
   readonly reserve: readonly string[];
   readonly prune: readonly string[];
   /** Most useful first. */
@@ -125,10 +157,20 @@ export interface SegmentResult {
   /** Whether its own examples show a config to beat the overall leader, allowing for all the segments. */
   readonly differs: boolean;
   readonly summary: string;
-  /** Best first. Utilities are shrunk towards the overall ones, and null for a config not observed here. */
+  /**
+   * From its own examples alone: the lead of the best other config here over the overall leader, with
+   * an interval at the confidence. It is in the score's units by score, and else a net preference.
+   */
+  readonly gap: {
+    readonly rival: string;
+    readonly estimate: number;
+    readonly lower: number;
+    readonly upper: number;
+  } | null;
+  /** Best first. Utilities and scores are shrunk towards the overall ones, and null for a config not observed here. */
   readonly configs: readonly Pick<
     ConfigResult,
-    "id" | "utility" | "se" | "shown" | "meanCost" | "medianLatencyMs" | "errorRate"
+    "id" | "utility" | "se" | "score" | "shown" | "meanCost" | "medianLatencyMs" | "errorRate"
   >[];
 }
 

@@ -2,19 +2,12 @@ import { range } from "../core/column.ts";
 import { type Dataset, exampleCount, exampleId } from "../core/dataset.ts";
 import { InputError } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
-import { most } from "../core/order.ts";
 import { segmentText } from "../core/segment-text.ts";
 import { onExamples } from "../core/subset.ts";
-import { byCodeUnit, formatCount, listOf, plural } from "../core/words.ts";
-import { dunnett } from "../stats/distributions.ts";
-import { type Estimate, fitAlone, fitSegments } from "../stats/shrinkage.ts";
-import { errorOfDifference } from "../stats/standard-errors/covariance.ts";
+import { byCodeUnit, formatCount, plural } from "../core/words.ts";
+import { type Estimate, fitSegments } from "../stats/shrinkage.ts";
 import { type ConfigTally, tally } from "../stats/tally.ts";
-import { sequentialBoundary } from "./comparisons.ts";
 import type { Evidence } from "./evidence.ts";
-import { netPreference, points } from "./margin.ts";
-import type { SegmentResult, Segments } from "./result.ts";
-import { examplesLacking, MIN_EXAMPLES } from "./settings.ts";
 
 /** Which segment each example is in. */
 export interface Segmentation {
@@ -86,7 +79,7 @@ export function partition(evidence: Evidence, { valuesOf }: Segmentation): Parti
   );
   return {
     evidence,
-    data: { ...data, offset: offsetOf(evidence) },
+    data: { ...data, offset: evidence.scores ? undefined : offsetOf(evidence) },
     rivals,
     segments: segments.map(([, segment]) => segment),
   };
@@ -112,21 +105,25 @@ function offsetOf({
   );
 }
 
-/** @param examples For each segment, those to learn from. Default: all of its own. */
+/**
+ * @param examples For each segment, those to learn from. Default: all of its own.
+ * @param estimates Those whose scale to use. Default: the ones that verdicts rest on.
+ */
 export function estimateSegments(
   { evidence, data, segments: given }: Partition,
   examples: readonly (readonly number[])[] = given.map((segment) => segment.examples),
+  estimates = evidence.estimates,
 ): SegmentEstimates {
-  const { settings, utilities } = evidence;
+  const { settings } = evidence;
   const own = examples.map((judged, index) => [...judged, ...given[index].unjudged]);
   const whole = onExamples(data, own.flat());
   const parts = own.map((part) => onExamples(data, part));
   const { overall, spread, segments } = fitSegments(
     whole,
     parts,
-    settings,
-    utilities,
-    utilities.estimate,
+    estimates.model,
+    estimates,
+    estimates.estimate,
   );
   const estimate = ({ utility, covariance }: Estimate, part: Dataset): SegmentEstimate => ({
     ...{ utility, covariance, examples: exampleCount(part) },
@@ -139,79 +136,30 @@ export function estimateSegments(
   };
 }
 
-export function segmentName(values: readonly string[]): string {
-  return values.map((value) => value || "(blank)").join(", ");
+/** The same segments in log-odds, which results and policies always report. */
+export function inLogOdds(split: Partition, all: SegmentEstimates): SegmentEstimates {
+  const { scores, utilities } = split.evidence;
+  return scores ? estimateSegments(split, undefined, utilities) : all;
 }
 
-/** Each segment's utilities, and whether its own examples show a config to beat the overall leader. */
-export function describeSegments(
-  split: Partition,
-  all: SegmentEstimates,
-  by: readonly string[],
-  isWithheld: boolean,
-): Segments {
-  const { evidence, data, rivals } = split;
-  const { settings } = evidence;
-  const [leader] = rivals;
-  const tested = split.segments.filter(({ examples }) => examples.length >= MIN_EXAMPLES).length;
-  // The overall leader was chosen on the same data, so every pair of configs is allowed for.
-  const level = 1 - (1 - settings.confidence) / (Math.max(1, tested) * rivals.length);
-  const z =
-    settings.boundary === "fixed"
-      ? dunnett(Math.max(1, rivals.length - 1), level)
-      : sequentialBoundary(rivals.length, level);
-  const list = split.segments.map(({ values, examples }, index): SegmentResult => {
-    const { utility, covariance, tallies } = all.segments[index];
-    const isKnown = (config: number): boolean => examplesLacking(tallies[config]) === 0;
-    const own =
-      !isWithheld && examples.length >= MIN_EXAMPLES && isKnown(leader)
-        ? fitAlone(onExamples(data, examples), settings, evidence.utilities, utility)
-        : undefined;
-    const ahead = rivals.filter(
-      (config) =>
-        own &&
-        isKnown(config) &&
-        own.utility[config] - own.utility[leader] >
-          z * errorOfDifference(own.covariance, config, leader),
-    );
-    const better = most(ahead, (config) => utility[config]);
-    const ranked = rivals.toSorted((a, b) => utility[b] - utility[a]);
-    const [leaderId, first] = [
-      leader,
-      ranked.find((config) => tallies[config].shown > 0) ?? leader,
-    ].map((config) => data.configs[config].id);
-    const absent = ranked
-      .filter((config) => tallies[config].shown === 0)
-      .map((config) => data.configs[config].id);
-    const verdict =
-      better !== undefined
-        ? `${data.configs[better].id} beats ${leaderId} here, by about ${points(netPreference(utility[better] - utility[leader]))}.`
-        : first === leaderId
-          ? "The overall leader leads here too."
-          : "Not shown to differ.";
-    return {
-      values,
-      examples: examples.length,
-      share: examples.length / all.overall.examples,
-      leader: first,
-      differs: better !== undefined,
-      summary: verdict + (absent.length > 0 ? ` Not observed: ${listOf(absent, 4)}.` : ""),
-      configs: ranked.map((config) => {
-        const { shown, meanCost, medianLatencyMs, errorRate } = tallies[config];
-        return {
-          id: data.configs[config].id,
-          utility: shown > 0 ? utility[config] : null,
-          se: shown > 0 ? Math.sqrt(covariance.variance[config]) : null,
-          ...{ shown, meanCost, medianLatencyMs, errorRate },
-        };
-      }),
-    };
-  });
-  const differing = list.filter(({ differs }) => differs).map(({ values }) => segmentName(values));
-  const overallId = data.configs[leader].id;
-  const summary =
-    differing.length > 0
-      ? `Another config is shown to beat ${overallId} in ${differing.length} of ${plural(list.length, "segment")}: ${listOf(differing)}.`
-      : `No segment is shown to have a better config than ${overallId}.`;
-  return { by, summary, spread: all.spread, list };
+/** By score, each config's mean in a segment: its shrunken effect, on that segment's own level. */
+export function scoresIn(
+  { scores, settings }: Evidence,
+  { utility, tallies }: SegmentEstimate,
+): (number | null)[] {
+  if (!scores) return tallies.map(() => null);
+  let [sum, runs] = [0, 0];
+  for (const [i, { meanScore, scored, failed }] of tallies.entries()) {
+    const counted = settings.onError === "worst" ? failed : 0;
+    sum +=
+      scored * (meanScore ?? 0) +
+      counted * scores.range[0] -
+      (scored + counted) * scores.unit * utility[i];
+    runs += scored + counted;
+  }
+  return tallies.map(({ shown }, i) => (shown > 0 ? sum / runs + scores.unit * utility[i] : null));
+}
+
+export function segmentName(values: readonly string[]): string {
+  return values.map((value) => value || "(blank)").join(", ");
 }

@@ -1,3 +1,4 @@
+import type { ScoreRange } from "../stats/scores/range.ts";
 import type { Bias, FitSettings } from "../stats/settings.ts";
 
 export const PREFERENCES = ["cost", "latency", "quality"] as const;
@@ -8,6 +9,13 @@ export interface DecisionSettings {
   readonly confidence: number;
   /** The difference not worth caring about, as P(win) - P(lose) head to head. */
   readonly margin: number | "auto";
+  /** What scores are compared by. Default: `score`, unless `margin` is set and they are not pass/fail. */
+  readonly by?: "score" | "wins";
+  /** The margin under `by: score`, and the lowest and highest possible score, in the score's units. */
+  readonly scoreMargin?: number | "auto";
+  readonly scoreRange?: ScoreRange;
+  /** Codes of the evidence checks whose findings are known, and withhold nothing. */
+  readonly accept?: readonly string[];
   /** How to choose among configs that are good enough. Default: cost if known, else quality. */
   readonly prefer?: Preference;
   /** `sequential` when the data has been analysed before and then added to. */
@@ -23,6 +31,8 @@ export interface AnalysisSettings extends Omit<FitSettings, "heavyForfeits">, De
   readonly interactions: number;
   /** Biases of the judge to take out of the utilities. */
   readonly adjust: readonly Bias[];
+  /** Scores that stand for no score. */
+  readonly missing?: readonly (number | string)[];
   /** Ids of configs whose judgments stay in the fit, but which get no verdict. */
   readonly retired: readonly string[];
 }
@@ -50,3 +60,24 @@ export const MIN_EXAMPLES = 20;
 export function examplesLacking({ examples, shown }: { examples: number; shown: number }): number {
   return Math.max(0, (shown >= 2 * examples ? 10 : 5) - examples);
 }
+
+/** The findings of the evidence checks, any of which a user may accept. */
+export const FINDINGS = [
+  "too-few-votes",
+  "uneven-scores",
+  "missing-examples",
+  "at-floor",
+  "all-zero",
+  "constant-scores",
+  "off-scale",
+  "empty-outputs",
+  "refused-outputs",
+  "truncated-outputs",
+  "constant-outputs",
+  "identical-outputs",
+  "unused-counts",
+  "lower-is-better",
+  "repeated-examples",
+  "differing-inputs",
+  "means-disagree",
+] as const;

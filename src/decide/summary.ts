@@ -1,7 +1,11 @@
 import { isAtMost, most } from "../core/order.ts";
 import { formatScore, listOf, percent, plural } from "../core/words.ts";
 import type { ConfigTally } from "../stats/tally.ts";
+import type { RivalLead } from "./comparisons.ts";
+import { compareWithBest } from "./comparisons.ts";
 import type { Evidence } from "./evidence.ts";
+import { guardSentence, scoreInWords } from "./margin.ts";
+import { moreExamples } from "./reasons.ts";
 import type { Decision, Verdict } from "./result.ts";
 import type { FullDecision } from "./verdicts.ts";
 
@@ -36,16 +40,23 @@ export function describeDecision(evidence: Evidence, decision: FullDecision): De
     return [{ id: id(config), saving: 1 - cost / chosenCost }];
   });
 
+  const { scores, utilities } = evidence;
+  const risk = riskOf(evidence, decision.leaderThreat);
   const facts = {
-    margin: evidence.estimates.margin,
+    withheld: decision.withheld ?? null,
+    by: scores ? ("score" as const) : ("wins" as const),
+    margin: (scores?.isPassFail ? scores : utilities).margin,
+    scoreMargin: scores?.margin ?? null,
+    scoreRange: scores?.range ?? null,
+    passFail: scores?.isPassFail ?? null,
     confidence: settings.confidence,
     prefer: decision.prefer,
     boundary: settings.boundary,
     deploy: decision.deploy === null ? null : id(decision.deploy),
     leader: leader === null ? null : id(leader),
-    leaderRisk: decision.leaderThreat
-      ? evidence.estimates.scale.fromGap(Math.max(0, decision.leaderThreat.atMost.value))
-      : null,
+    leaderRisk:
+      scores && !scores.isPassFail && risk !== null ? riskInWins(evidence, decision) : risk,
+    leaderScoreRisk: scores ? risk : null,
     reserve: withVerdict("reserve").map(id),
     prune: withVerdict("prune").map(id),
     testNext: testNext.map(id),
@@ -53,6 +64,30 @@ export function describeDecision(evidence: Evidence, decision: FullDecision): De
     naive: choice === null ? [] : naiveChoices(choice, evidence, decision),
   };
   return { summary: summarise(facts, evidence, decision), ...facts };
+}
+
+/** The most by which the leader could trail a rival, in the scale's units. */
+function riskOf({ estimates, scores }: Evidence, threat: RivalLead | undefined): number | null {
+  if (!threat) return null;
+  const risk = estimates.scale.fromGap(Math.max(0, threat.atMost.value));
+  return scores ? Math.min(risk, scores.range[1] - scores.range[0]) : risk;
+}
+
+function riskInWins(
+  evidence: Evidence,
+  { leaders: [leader], verdicts }: FullDecision,
+): number | null {
+  const { utilities } = evidence;
+  const inWins = { ...evidence, estimates: utilities, scores: undefined };
+  const group = utilities.groups.find((own) => own.includes(leader)) ?? [];
+  const rivals = group.filter((config) => (verdicts.get(config)?.because ?? "limit") !== "limit");
+  const leads = utilities.uncertainty
+    ? compareWithBest(rivals, inWins, utilities.uncertainty)(leader)
+    : [];
+  return riskOf(
+    inWins,
+    most(leads, ({ atMost }) => atMost.value),
+  );
 }
 
 function naiveChoices(
@@ -73,8 +108,14 @@ function summarise(
   evidence: Evidence,
   decision: FullDecision,
 ): string {
-  const { deploy, leader, leaderRisk, cheaper } = facts;
-  const { words } = evidence.estimates.scale;
+  const { deploy, leader, cheaper } = facts;
+  const leaderRisk = riskOf(evidence, decision.leaderThreat);
+  const {
+    scale: { words },
+    margin,
+  } = evidence.estimates;
+  const { scores } = evidence;
+  const about = scores ? "" : "about ";
   const id = (config: number): string => evidence.data.configs[config].id;
   if (evidence.data.configs.length === 1) return describeOnly(id(0), evidence.counts.configs[0]);
   if (decision.verdicts.size === 0) return "No decision: no two configs have been compared.";
@@ -97,11 +138,11 @@ function summarise(
     const trails = verdict?.because === "close" ? verdict.trails : undefined;
     return (
       `Deploy ${deploy}: with ${percent(facts.confidence)} confidence ${scope(evidence, decision)} is better ` +
-      `by more than about ${words(facts.margin)}` +
-      `${trails ? `, though ${id(trails.rival)} is slightly better` : ""}${saving}.`
+      `by more than ${about}${words(margin)}` +
+      `${trails ? `, though ${id(trails.rival)} is slightly better` : ""}${saving}.${against(evidence, decision, decision.deploy)}`
     );
   }
-  if (leaderRisk === null || !decision.leaderThreat || leaderRisk < facts.margin) {
+  if (leaderRisk === null || !decision.leaderThreat || leaderRisk < margin) {
     return `Deploy nothing yet: ${leader} leads, but is not known to be within the limits.`;
   }
   const { rival, atMost } = decision.leaderThreat;
@@ -110,8 +151,36 @@ function summarise(
     return `Deploy nothing yet: ${leader} leads, but ${thin} has been seen on too few examples.`;
   }
   return (
-    `Deploy nothing yet: ${leader} leads, but shipping it today risks losing up to about ` +
-    `${words(leaderRisk)} to ${id(rival)}${saving}.`
+    `Deploy nothing yet: ${leader} leads, but shipping it today risks losing up to ${about}` +
+    `${words(leaderRisk)} to ${id(rival)}${saving}.${against(evidence, decision, decision.leaders[0])}` +
+    aboutGuard(evidence, decision, leaderRisk)
+  );
+}
+
+/** By score, a config's mean beside that of the best of the others. */
+function against(
+  { scores, compared, data }: Evidence,
+  { verdicts }: FullDecision,
+  config: number | null,
+): string {
+  const rival = compared[0].find(
+    (own) => own !== config && (verdicts.get(own)?.because ?? "limit") !== "limit",
+  );
+  if (!scores || config === null || rival === undefined) return "";
+  const [ours, theirs] = [config, rival].map((i) =>
+    scoreInWords(scores.mean[i], scores.isPassFail),
+  );
+  return ` It ${scores.isPassFail ? "passes" : "scores"} ${ours} against ${theirs} for ${data.configs[rival].id}.`;
+}
+
+function aboutGuard(evidence: Evidence, decision: FullDecision, risk: number): string {
+  const [leader] = decision.leaders;
+  const verdict = decision.verdicts.get(leader);
+  if (verdict?.because !== "open" || !verdict.onlyGuarded) return "";
+  return guardSentence(
+    evidence.counts.configs[leader].examples,
+    moreExamples(leader, evidence, decision),
+    risk,
   );
 }
 

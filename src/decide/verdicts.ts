@@ -31,6 +31,8 @@ export type ConfigVerdict =
       readonly threat: RivalLead;
       /** How many times the evidence so far would settle it, if the estimates held. */
       readonly evidenceNeeded: number;
+      /** Whether it would be within the margin, but for the guard against what has not been seen. */
+      readonly onlyGuarded: boolean;
     }
   | { readonly verdict: "test-next"; readonly because: "unmeasured"; readonly limit: Limit }
   | { readonly verdict: "test-next"; readonly because: "withheld" | "apart" | "thin" };
@@ -149,8 +151,8 @@ function weigh(
   if (by)
     return { verdict: "prune", because: by.atLeast.value > margin ? "far-behind" : "behind", by };
 
-  const growth = ({ halfWidth }: Bound, excess: number): number =>
-    evidenceToFit(halfWidth, halfWidth - excess);
+  const growth = (bound: Bound, excess: number): number =>
+    evidenceToFit(bound, bound.halfWidth - excess);
   const toClear = Math.max(...comparisons.map((c) => growth(c.atMost, c.atMost.value - margin)));
   const toPrune = Math.min(...grounds.map((c) => growth(c.atLeast, bar(c) - c.atLeast.value)));
   return {
@@ -158,6 +160,7 @@ function weigh(
     because: "open",
     threat,
     evidenceNeeded: Math.min(toClear, toPrune),
+    onlyGuarded: comparisons.every(({ atMost }) => atMost.value - atMost.guard < margin),
   };
 }
 

@@ -1,7 +1,7 @@
 import { dirname, extname, resolve } from "node:path";
 import { InputError } from "../core/errors.ts";
 import type { Attachment, Example } from "../core/example.ts";
-import { type Fields, omit } from "../core/json.ts";
+import { type Fields, hasLostDigits, LOST_DIGITS, omit } from "../core/json.ts";
 import { LIMITS } from "../core/limits.ts";
 import { formatCount, listOf, quote } from "../core/words.ts";
 import { digestOfPath, fingerprint } from "../providers/fingerprint.ts";
@@ -82,7 +82,35 @@ export async function readExamples(
     }
     examples.set(id, loaded);
   });
-  return [...examples.values()];
+  const all = [...examples.values()];
+  const stray = footerIn(all);
+  if (stray) {
+    const message = `The row ${quote(stray.id)} has no ${quote(stray.lacks)}, so it looks like a total or a note, and not an example. Remove it, or fill that in.`;
+    throw new InputError("bad-row", message, { file: table.file, line: stray.line });
+  }
+  return all;
+}
+
+const SUMMARY = /^((grand |sub-?)?totals?|sum|average|mean):?$/i;
+
+/** A spreadsheet's sums or notes: a row that lacks what most have, and is last or is named for a sum. */
+function footerIn(
+  all: readonly LoadedExample[],
+): { id: string; line: number; lacks: string } | undefined {
+  const isUsual = (name: string): boolean =>
+    2 * all.filter(({ example }) => name in example).length > all.length;
+  const usual = Object.keys(all[0].example).filter(isUsual);
+  const lastWithInput = all.findLastIndex(
+    ({ example, attachments }) => "input" in example || attachments.length > 0,
+  );
+  for (const [index, { example, line }] of all.entries()) {
+    const missing = usual.filter((name) => !(name in example));
+    const lacks = SUMMARY.test(example.id)
+      ? missing[0]
+      : index > lastWithInput && missing.find((name) => name === "input");
+    if (lacks) return { id: example.id, line, lacks };
+  }
+  return undefined;
 }
 
 /** A blank cell is no field, so that adding a column changes only the examples that fill it. */
@@ -97,6 +125,8 @@ export function fieldsOf({ columns, delimiter }: Table, row: Row): Fields {
 }
 
 export function exampleFrom(fields: Fields, dir: string, line: number): LoadedExample {
+  const rounded = Object.keys(fields).find((name) => hasLostDigits(fields[name]));
+  if (rounded !== undefined) throw new BadRow(`${quote(rounded)} ${LOST_DIGITS}`);
   const visible = omit(fields, ["id", "expected", "split", "mustPass"]);
   // Without ids, the content names an example, so that adding a row renames no other.
   const id = "id" in fields ? cellName(fields.id) : fingerprint(visible).slice(0, 12);

@@ -3,8 +3,11 @@ import { setCount } from "../core/dataset.ts";
 import { badOption, InputError, requireConfig, type Warning } from "../core/errors.ts";
 import { mergeDatasets } from "../core/merge.ts";
 import { flagOf } from "../core/options.ts";
-import { listOf, quote } from "../core/words.ts";
+import { listOf, quote, shellWord } from "../core/words.ts";
 import type { Segmentation } from "../decide/segments.ts";
+import type { EvidenceWarning } from "../decide/withholding.ts";
+import { finding } from "../decide/withholding.ts";
+import type { Shape } from "./judgment-columns.ts";
 import {
   columnFor,
   isJudgmentsHeader,
@@ -17,12 +20,15 @@ import { withFactors, withPattern } from "./name-pattern.ts";
 import type { ReadOptions, Role } from "./options.ts";
 import { ROLES } from "./options.ts";
 import { type Carried, type Judgments, Reading } from "./reading.ts";
-import { findColumn, nameOf, openTable, type TableSource } from "./table.ts";
+import { cellText, columnKey } from "./rows.ts";
+import type { Table } from "./table.ts";
+import { nameOf, openTable, type TableSource } from "./table.ts";
 import { displayName } from "./text.ts";
 import { readWide } from "./wide-rows.ts";
 
-/** What an aggregated table calls the number of judgments that a row stands for. */
-const COUNTS = ["count", "counts", "freq", "frequency", "votes", "weight"];
+/** What a table of tallies calls the number of judgments that a row stands for. */
+const COUNTS =
+  /^(n|weight|freq|frequency|times|tally|total|(n|num|number|total)?(of)?(counts?|votes|wins|battles|games|judgments|ratings|raters|respondents)(count)?)$/;
 
 /** Reads files of judgments in any of the four shapes, or other tools' results, as one. */
 export async function readJudgments(
@@ -139,11 +145,7 @@ async function readOne(source: TableSource, options: ReadOptions, carried: Carri
         `${likely.length > 0 ? ` (perhaps ${listOf(likely.map(quote), 6, "or")})` : ""}.`,
     });
   }
-  const counts = shape.kind === "long" ? -1 : findColumn(table, ...COUNTS);
-  if (counts >= 0) {
-    const message = `Column ${quote(table.columns[counts])} is not used: each row is one judgment. If a row stands for several, repeat it.`;
-    reading.warnings.push({ code: "unused-counts", message });
-  }
+  reading.warnings.push(...aboutTallies(table, options, shape));
   return {
     data,
     fields: reading.fields,
@@ -151,4 +153,27 @@ async function readOne(source: TableSource, options: ReadOptions, carried: Carri
     warnings: reading.warnings,
     recordsErrors: shape.kind === "long" && columnFor(table, options, "error") >= 0,
   };
+}
+
+function* aboutTallies(
+  table: Table,
+  options: ReadOptions,
+  shape: Shape,
+): Generator<EvidenceWarning> {
+  if (options.count !== undefined || (shape.kind === "long" && shape.outcome === "score")) return;
+  const used = Object.values(options).flat();
+  for (const [column, name] of table.columns.entries()) {
+    if (!COUNTS.test(columnKey(name)) || used.includes(name)) continue;
+    const cells = table.sample.map((row) => Number(cellText(row[column])));
+    const different = [...new Set(cells)];
+    if (different.length < 2 || !cells.every((cell) => Number.isInteger(cell) && cell >= 0))
+      continue;
+    const remedy =
+      shape.kind === "long" ? "repeat its set that many times" : `pass --count ${shellWord(name)}`;
+    yield finding("unused-counts", {
+      fact: `column ${quote(name)} looks like tallies, and each row was taken as one judgment`,
+      detail: `Its first values are ${listOf(cells.slice(0, 3).map(String))}. If a row stands for that many judgments, ${remedy}.`,
+    });
+    return;
+  }
 }

@@ -1,15 +1,19 @@
 import { Column, indexIn } from "../core/column.ts";
-import { BEST, type Dataset, FAILED, type Outcome, UNRANKED, WORST } from "../core/dataset.ts";
+import { BEST, type Dataset, FAILED, UNRANKED, WORST } from "../core/dataset.ts";
+import { badOption } from "../core/errors.ts";
+import type { Run } from "../core/runs.ts";
+import { statusOfError } from "../core/status.ts";
 import { plural, quote } from "../core/words.ts";
-import { aboutMissingScores } from "../decide/missing-scores.ts";
+import { aboutDirection } from "../decide/checks/scores.ts";
 import { columnFor, type Shape } from "./judgment-columns.ts";
 import { checkLongSet, TIE, UNSCORED } from "./long-sets.ts";
 import { NumberReader } from "./numbers.ts";
 import type { Role } from "./options.ts";
 import { ROLES } from "./options.ts";
+import { OutputTexts } from "./output-texts.ts";
 import type { Reading } from "./reading.ts";
 import { cellName, cellText, isError, isMissing, type Row } from "./rows.ts";
-import { BadRow, forEachRow } from "./table.ts";
+import { BadRow, findColumn, forEachRow } from "./table.ts";
 
 const PICKS = new Map([
   ["best", BEST],
@@ -24,6 +28,11 @@ export async function readLong(
 ): Promise<Dataset> {
   const { table, options, builder } = reading;
   const { outcome } = shape;
+  if ((options.count ?? "none") !== "none")
+    throw badOption(
+      "--count is for files with one row for each comparison, and this has one for each output. Repeat the rows instead.",
+      { file: table.file },
+    );
   const locate = (): Record<Role, number> =>
     Object.fromEntries(
       (Object.keys(ROLES) as Role[]).map((role) => [role, columnFor(table, options, role)]),
@@ -37,6 +46,9 @@ export async function readLong(
   );
   const sets = new Map<string, { set: number; example: number }>();
   const outputs = new Map<string, number>();
+  const texts = new OutputTexts();
+  const [shown, expected] = [findColumn(table, "output"), findColumn(table, "expected")];
+  const outages: string[] = [];
   const groups = new Map<string, number>();
   /** Sets with a bad row. Without that row, the others' picks would mean something else. */
   const spoiled = new Set<number>();
@@ -44,7 +56,7 @@ export async function readLong(
   let unscored = 0;
 
   const msPerUnit = (options.latencyUnit ?? unitIn(options.latency)) === "s" ? 1000 : 1;
-  const failures = { count: 0, first: "" };
+  const failures: string[] = [];
 
   const required = (row: Row, column: number): string => {
     const name = cellName(row[column]);
@@ -63,21 +75,26 @@ export async function readLong(
     }
     return found;
   };
-  const runOf = (row: Row, example: number, config: number, value: number): number => {
+  const missing = new Set(options.missing?.map((own) => String(own).toLowerCase()));
+  const scoreIn = (row: Row): number => {
+    if (missing.size > 0 && missing.has(cellText(row[at.score]).toLowerCase())) return Number.NaN;
+    const score = numbers.readScore(row, at.score);
+    return missing.size > 0 && missing.has(String(score)) ? Number.NaN : score;
+  };
+  const runOf = (row: Row, example: number, config: number, run: Run): number => {
     const name = at.outputId < 0 ? "" : cellName(row[at.outputId]);
-    const key = name && `${example} ${config} ${name}`;
+    // Several raters may score one output, and then each score counts.
+    const key = name && `${example} ${config} ${name} ${outcome === "score" ? run.score : ""}`;
     const known = outputs.get(key);
     if (known !== undefined) return known;
-    const failed = Number.isNaN(value);
-    const score = outcome !== "score" ? undefined : value === UNSCORED ? Number.NaN : value;
-    const run = builder.addRun(example, config, {
-      status: failed ? "failed" : "succeeded",
-      score: failed ? null : (score ?? numbers.readScore(row, at.score)),
+    const added = builder.addRun(example, config, {
+      ...run,
+      ...(run.status !== "failed" && shown >= 0 && texts.read(row[shown], row[expected])),
       cost: numbers.readAmount(row, at.cost),
       latencyMs: numbers.readAmount(row, at.latency) * msPerUnit,
     });
-    if (key) outputs.set(key, run);
-    return run;
+    if (key) outputs.set(key, added);
+    return added;
   };
   const configOf = (row: Row): number => {
     if (shape.factors.length === 0) return reading.configNamed(required(row, at.config));
@@ -98,24 +115,39 @@ export async function readLong(
 
       try {
         config = configOf(row);
-        const failed = at.error >= 0 && isError(cellText(row[at.error]));
-        const value = failed ? FAILED : outcomeOf(outcome, row, at[outcome], numbers);
-        // A blank score leaves its set, but its run stays in the table.
-        const isBlank = outcome === "score" && value === UNSCORED;
+        const error =
+          at.error >= 0 && isError(cellText(row[at.error])) ? cellText(row[at.error]) : undefined;
+        const score = error === undefined ? scoreIn(row) : Number.NaN;
+        const isBlank = error === undefined && outcome === "score" && Number.isNaN(score);
+        const status =
+          error !== undefined ? statusOfError(error) : isBlank ? "unmeasured" : "succeeded";
+        const run = { status, score, line } as const;
+        if (isBlank) unscored++;
+        else if (error !== undefined)
+          (status === "failed" ? failures : outages).push(`${quote(error)} on line ${line}`);
+        // An unmeasured run leaves its set, and stays in the table of runs.
+        if (status === "unmeasured") {
+          if (!reading.dropped.has(config)) runOf(row, example, config, run);
+          if (!isBlank) return;
+        }
+        const value =
+          status === "failed"
+            ? FAILED
+            : outcome === "score"
+              ? isBlank
+                ? UNSCORED
+                : score
+              : placeOf(outcome, row, at[outcome], numbers);
         builder.addRow(set, config, value, {
           group: groupOf(row),
           position: numbers.readAmount(row, at.position),
           length: numbers.readAmount(row, at.length),
-          run: isBlank ? null : runOf(row, example, config, value),
+          run: isBlank ? null : runOf(row, example, config, run),
         });
-        if (isBlank) unscored++;
-        if (isBlank && !reading.dropped.has(config)) runOf(row, example, config, value);
-        if (failed && failures.count++ === 0)
-          failures.first = `${quote(cellText(row[at.error]))} on line ${line}`;
       } catch (error) {
         if (outcome !== "score") spoiled.add(set);
         else if (config !== undefined && !reading.dropped.has(config))
-          builder.addRun(example, config, { status: "succeeded" });
+          builder.addRun(example, config, { status: "unmeasured", line });
         throw error;
       }
       lines.push(line);
@@ -128,9 +160,13 @@ export async function readLong(
     const message = `Left out ${plural(unscored, "row")} with neither a score nor an error.`;
     reading.warnings.push({ code: "blank-scores", message });
   }
-  if (failures.count > 0) {
-    const message = `${plural(failures.count, "row")} with an error count as failed runs, whatever their ${outcome}. The first is ${failures.first}.`;
+  if (failures.length > 0) {
+    const message = `${plural(failures.length, "row")} with an error count as failed runs, whatever their ${outcome}. The first is ${failures[0]}.`;
     reading.warnings.push({ code: "failed-runs", message });
+  }
+  if (outages.length > 0) {
+    const message = `${plural(outages.length, "row")} have an error of a provider or a grader, and count against no config. The first is ${outages[0]}.`;
+    reading.warnings.push({ code: "unmeasured-runs", message });
   }
   const lineOf = lines.values();
   const data = builder.build(outcome, options.factors ?? [], (set) => {
@@ -139,9 +175,8 @@ export async function readLong(
     reading.rejectAlong(set.rows.length);
     return null;
   });
-  const remedy =
-    "Mark failed runs in an error column, remove the rows of runs that were never made, or pass --drop.";
-  reading.warnings.push(...aboutMissingScores(data, remedy));
+  const isCost = outcome === "score" && data.runs.score?.every((score) => !(score < 0));
+  if (isCost) reading.warnings.push(...aboutDirection(table.columns[at.score]));
   return data;
 }
 
@@ -151,18 +186,19 @@ function unitIn(column = ""): "ms" | "s" {
   return /((^|\P{L})(s|secs?)|seconds?)\P{L}*$/u.test(words) ? "s" : "ms";
 }
 
-function outcomeOf(outcome: Outcome, row: Row, column: number, numbers: NumberReader): number {
+function placeOf(
+  outcome: "pick" | "rank",
+  row: Row,
+  column: number,
+  numbers: NumberReader,
+): number {
   if (outcome === "pick") return pickOf(cellText(row[column]));
-  if (outcome === "rank") {
-    const rank = numbers.readAmount(row, column);
-    if (rank < 1)
-      throw new BadRow(
-        `The rank is ${rank}, and ranks start at 1. Leave it blank if it is unranked, or add 1 to every rank.`,
-      );
-    return Number.isNaN(rank) ? UNRANKED : -rank;
-  }
-  const score = numbers.readScore(row, column);
-  return Number.isNaN(score) ? UNSCORED : score;
+  const rank = numbers.readAmount(row, column);
+  if (rank < 1)
+    throw new BadRow(
+      `The rank is ${rank}, and ranks start at 1. Leave it blank if it is unranked, or add 1 to every rank.`,
+    );
+  return Number.isNaN(rank) ? UNRANKED : -rank;
 }
 
 function pickOf(text: string): number {

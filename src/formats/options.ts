@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { OptionsOf } from "../core/options.ts";
 import { flag, names, option, text, under } from "../core/options.ts";
+import type { AnalysisOptions } from "../decide/options.ts";
 import type { TableSource } from "./table.ts";
 
 const column = (help: string): z.ZodOptional<z.ZodString> => option(text, "<column>", help);
@@ -19,6 +20,7 @@ const roles = {
   latency: column("time taken"),
   length: column("the output's length"),
   error: column("filled in when the run failed"),
+  count: column("for tallies: how many judgments a row stands for"),
   outputId: column("the same for rows that judge one output, whose cost then counts once"),
 };
 export type Role = keyof typeof roles;
@@ -33,6 +35,7 @@ export const ROLES: Readonly<Record<Role, readonly string[]>> = {
   set: ["set", "set_id"],
   config: ["config", "config_id"],
   latency: ["latency_ms"],
+  count: [],
   outputId: ["output_id"],
 };
 
@@ -67,7 +70,8 @@ export const readOptions = {
     ),
   }),
 };
-export type ReadOptions = OptionsOf<typeof readOptions & typeof encodingOption>;
+export type ReadOptions = OptionsOf<typeof readOptions & typeof encodingOption> &
+  Pick<AnalysisOptions, "missing">;
 
 export const tableSource = z.custom<TableSource>(
   (source) => typeof source === "string" || Array.isArray(source),

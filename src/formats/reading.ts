@@ -3,6 +3,7 @@ import { DatasetBuilder } from "../core/dataset-builder.ts";
 import { InputError, type Warning } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
 import { formatCount, listOf, plural, quote } from "../core/words.ts";
+import type { EvidenceWarning } from "../decide/withholding.ts";
 import type { ReadOptions } from "./options.ts";
 import { cellName, looseName, type Row } from "./rows.ts";
 import { BadRow, findColumn, requireColumn, type Table } from "./table.ts";
@@ -27,7 +28,7 @@ export interface Judgments {
 /** What the readers of every shape share: the rows so far, the configs' names, and the bad rows. */
 export class Reading {
   readonly builder = new DatasetBuilder();
-  readonly warnings: Warning[] = [];
+  readonly warnings: EvidenceWarning[] = [];
   readonly table: Table;
   readonly options: ReadOptions;
   /** The indices of the configs that `drop` names. */
@@ -114,8 +115,8 @@ export class Reading {
     return this.builder.configs[config].id;
   }
 
-  checkRowCount(): void {
-    if (this.builder.rowCount <= LIMITS.rows) return;
+  checkRowCount(toCome = 0): void {
+    if (this.builder.rowCount + toCome <= LIMITS.rows) return;
     throw this.tooLarge(
       `${formatCount(LIMITS.rows)} judged outputs. Fit a sample of the examples.`,
     );

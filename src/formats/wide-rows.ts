@@ -4,6 +4,7 @@ import { flagOf } from "../core/options.ts";
 import { quote } from "../core/words.ts";
 import { columnFor, type Shape } from "./judgment-columns.ts";
 import { withoutDropped } from "./long-sets.ts";
+import { NumberReader } from "./numbers.ts";
 import type { Role } from "./options.ts";
 import { ROLES } from "./options.ts";
 import type { Reading } from "./reading.ts";
@@ -27,7 +28,8 @@ const SIDES = new Map([
 export async function readWide(reading: Reading, shape: WideShape): Promise<Dataset> {
   const { table, options, builder } = reading;
   for (const role of Object.keys(ROLES) as Role[]) {
-    if (role === "example" || role === "set" || (options[role] ?? "none") === "none") continue;
+    if (["example", "set", "count"].includes(role) || (options[role] ?? "none") === "none")
+      continue;
     const message = `${flagOf(role)} is for files with one row for each output, and this has one for each comparison. Remove it.`;
     throw badOption(message, { file: table.file });
   }
@@ -35,7 +37,10 @@ export async function readWide(reading: Reading, shape: WideShape): Promise<Data
   reading.checkSetSize(shape.items.length, outcome === "pick");
   if (shape.kind === "orderings" && options.picks !== "name") refuseBareRanks(reading, shape.items);
   const exampleColumn = columnFor(table, options, "example");
-  const hasPositions = outcome === "pick" && options.position !== "none";
+  const countColumn = columnFor(table, options, "count");
+  const numbers = new NumberReader(table, [countColumn], options.decimal);
+  // A tally's columns say who met, and not who was shown first.
+  const hasPositions = outcome === "pick" && options.position !== "none" && countColumn < 0;
   const picksOf = shape.kind === "orderings" ? null : pickReader(reading, shape);
   const configs = shape.items.map(() => NOBODY);
 
@@ -58,14 +63,23 @@ export async function readWide(reading: Reading, shape: WideShape): Promise<Data
       const picks = picksOf?.(row, configs);
       const example = exampleColumn < 0 ? undefined : cellName(row[exampleColumn]);
       if (example === "") throw new BadRow("The example is blank. Fill it in on every row.");
-      const set = builder.addSet(builder.addExample(reading.carry(row, example, line)));
-      for (let position = 0; position < configs.length; position++) {
-        if (configs[position] === NOBODY) continue;
-        const pick = position === picks?.best ? BEST : position === picks?.worst ? WORST : 0;
-        builder.addRow(set, configs[position], picks ? pick : -(position + 1));
-        if (hasPositions) builder.setDetail("position", position + 1);
+      const copies = countColumn < 0 ? 1 : numbers.readAmount(row, countColumn);
+      if (!Number.isInteger(copies))
+        throw new BadRow(
+          `Column ${quote(table.columns[countColumn])} must hold a whole number of judgments.`,
+        );
+      reading.checkRowCount(copies * size);
+      for (let copy = 0; copy < copies; copy++) {
+        const set = builder.addSet(
+          builder.addExample(reading.carry(row, example, copy > 0 ? `${line}.${copy}` : line)),
+        );
+        for (let position = 0; position < configs.length; position++) {
+          if (configs[position] === NOBODY) continue;
+          const pick = position === picks?.best ? BEST : position === picks?.worst ? WORST : 0;
+          builder.addRow(set, configs[position], picks ? pick : -(position + 1));
+          if (hasPositions) builder.setDetail("position", position + 1);
+        }
       }
-      reading.checkRowCount();
     },
     (problem, line) => reading.reject(problem, line),
   );

@@ -7,7 +7,7 @@ import { warningsAbout } from "../decide/warnings.ts";
 import type { EvidenceWarning } from "../decide/withholding.ts";
 
 /** How a candidate stands against a baseline. */
-export interface Difference extends Lead, Pick<Pairing, "examples" | "byExample"> {
+export interface Difference extends Lead, Pick<Pairing, "examples" | "byExample" | "unit"> {
   /** `paired` takes the two directly on each example. `fitted` is their gap in a fit of larger sets. */
   readonly method: "paired" | "fitted";
   readonly warnings: readonly EvidenceWarning[];
@@ -30,6 +30,7 @@ export function differenceOf(
 
   const evidence = gatherEvidence(data, settings);
   const { scale, margin, estimate } = evidence.estimates;
+  const gap = scale.fromGap(estimate[candidate] - estimate[baseline]);
   const isLinked = evidence.compared.some(
     (group) => group.includes(baseline) && group.includes(candidate),
   );
@@ -37,9 +38,13 @@ export function differenceOf(
     ...pairing,
     scale,
     margin,
-    estimate: scale.fromGap(estimate[candidate] - estimate[baseline]),
-    bound: (z) =>
-      scale.fromGap((isLinked ? boundOn(evidence, candidate, baseline, z) : unbounded(z)).value),
+    estimate: gap,
+    bound: (z) => {
+      const value = scale.fromGap(
+        (isLinked ? boundOn(evidence, candidate, baseline, z) : unbounded(z)).value,
+      );
+      return { value, halfWidth: Math.abs(value - gap), guard: 0 };
+    },
     method: "fitted",
     warnings: warningsAbout(evidence),
   };

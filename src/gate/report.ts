@@ -1,4 +1,5 @@
 import { formatCount, listOf, money, percent, plural } from "../core/words.ts";
+import { scoreInWords, signedScore } from "../decide/margin.ts";
 import { type Change, formatMeasurement, measurementTitle } from "../decide/measurements.ts";
 import {
   type Block,
@@ -14,22 +15,28 @@ import type { GatePair, GateResult } from "./result.ts";
 const MOST_EXAMPLES = 20;
 const MOST_DETAILED = 8;
 
-function signedPoints(net: number): string {
-  return `${net > 0 ? "+" : ""}${(100 * net).toFixed(1).replace(/^-(?=0\.0$)/, "")}`;
-}
-
 export function gateOutline({ summary, confidence, pairs, spend, warnings }: GateResult): Document {
+  const scale = pairs.find(({ score }) => score)?.score;
+  const shown = (gap: number): string => signedScore(gap, scale?.passFail ?? true);
+  const mean = (score: number): string => scoreInWords(score, scale?.passFail ?? false);
   const overview: Block = {
     columns: [
       column("Candidate", pairs, (pair) => pair.candidate),
       column("Outcome", pairs, (pair) => pair.outcome),
-      ...numbers("Points", pairs, (pair) => pair.net, signedPoints),
-      ...numbers("At least", pairs, (pair) => pair.lower, signedPoints),
-      ...numbers("At most", pairs, (pair) => pair.upper, signedPoints),
-      ...numbers("Margin", pairs, (pair) => -pair.margin, signedPoints),
+      ...numbers("Score", pairs, ({ score }) => score?.candidate, mean),
+      ...numbers("Baseline", pairs, ({ score }) => score?.baseline, mean),
+      ...numbers(scale ? "Lead" : "Points", pairs, ({ score, net }) => score?.lead ?? net, shown),
+      ...numbers("At least", pairs, (pair) => (pair.score ?? pair).lower, shown),
+      ...numbers("At most", pairs, (pair) => (pair.score ?? pair).upper, shown),
+      ...numbers("Margin", pairs, (pair) => -(pair.score ?? pair).margin, shown),
       ...numbers("Examples", pairs, (pair) => pair.examples, formatCount),
     ],
   };
+  const units = !scale
+    ? "Points are the candidate's wins minus losses in 100 head-to-heads."
+    : scale.passFail
+      ? "The lead is in points of pass rate."
+      : `Scores are taken to run from ${scale.range.join(" to ")}.`;
   const cost = spend
     ? ` Judging the two labels took ${plural(spend.judgeCalls, "call")}${spend.cost ? ` and ${money(spend.cost)}` : ""}.`
     : "";
@@ -51,9 +58,7 @@ export function gateOutline({ summary, confidence, pairs, spend, warnings }: Gat
           { text: summary, tone: "lead" },
           ...warningBlocks(warnings),
           overview,
-          note(
-            `Points are the candidate's wins minus losses in 100 head-to-heads. Each bound holds with ${percent(confidence)} confidence.${cost}`,
-          ),
+          note(`${units} Each bound holds with ${percent(confidence)} confidence.${cost}`),
         ],
       },
       ...detailed.map((pair) => ({

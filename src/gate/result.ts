@@ -20,6 +20,18 @@ export interface GatePair {
   readonly upper: number;
   readonly margin: number;
   readonly method: "paired" | "fitted";
+  /** By score only, and then the outcome rests on it. All is in the score's units, over the shared examples. */
+  readonly score: {
+    readonly baseline: number;
+    readonly candidate: number;
+    /** The candidate's lead, and its one-sided bounds at the confidence. */
+    readonly lead: number;
+    readonly lower: number;
+    readonly upper: number;
+    readonly margin: number;
+    readonly range: readonly number[];
+    readonly passFail: boolean;
+  } | null;
   readonly examples: number;
   /** If undecided: about how many more it would take, should the estimate hold. */
   readonly moreExamples: number | null;
@@ -43,6 +55,8 @@ export interface GateResult {
   readonly passed: boolean;
   readonly summary: string;
   readonly confidence: number;
+  /** Whether outcomes rest on mean scores, or on who beat whom. */
+  readonly by: "score" | "wins";
   readonly pairs: readonly GatePair[];
   /** Across labels only: what judging the two against each other has cost. */
   readonly spend?: Spend;

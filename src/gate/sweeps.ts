@@ -15,9 +15,10 @@ import { asJudgedBy } from "../spec/stored.ts";
 import type { Store } from "../store/store.ts";
 import { grade } from "../sweep/execute.ts";
 import { BorrowingSweep, planComparison } from "./across-labels.ts";
-import { type GateInput, gate } from "./gate.ts";
+import { gate } from "./gate.ts";
 import type { GateOptions } from "./options.ts";
 import { pairOf } from "./options.ts";
+import type { GateInput } from "./pair.ts";
 import type { GateResult } from "./result.ts";
 
 type Found = Omit<GateResult, "passed">;
@@ -46,7 +47,7 @@ export async function compareSweeps(
       overrides: analysisOf(options),
     });
     return gate({
-      ...{ data, settings, pairs: [pairOf(options)] },
+      ...{ data, settings, pairs: [pairOf(options)], isPlanned: true },
       examples: examplesOf(sweep, options, current),
       warnings: [...aboutChanges(sweep, current), ...warnings],
     });
@@ -105,6 +106,7 @@ async function acrossLabels(
     const found = gate({
       ...gathered,
       pairs: planned.pairs,
+      isPlanned: true,
       examples: examplesOf(candidate, options, loaded),
       warnings: [
         ...stops.map((stop) => ({ ...stop, withhold: "the judging stopped before its end" })),

@@ -20,7 +20,17 @@ function pick<Shape extends z.ZodRawShape>(shape: Shape, ...names: (keyof Shape)
 }
 
 const planning = { design, ...pick(planOptions, "label", "split", "store", "limit", "maxCost") };
-const deciding = pick(analysisOptions, "margin", "confidence", "prefer");
+const deciding = pick(
+  analysisOptions,
+  "margin",
+  "scoreMargin",
+  "scoreRange",
+  "by",
+  "confidence",
+  "prefer",
+  "missing",
+  "accept",
+);
 const reading = {
   source,
   more: names.optional().describe("More files, to read with the first."),

@@ -1,39 +1,84 @@
 import { InputError, messageOf } from "../core/errors.ts";
 import { asText, isObject, tryParseJson } from "../core/json.ts";
+import { toolsCalledIn } from "../core/message.ts";
 import { listOf } from "../core/words.ts";
 import { fingerprint } from "../providers/fingerprint.ts";
+import type { Unusable } from "../providers/grading.ts";
 import {
   asJson,
   asSet,
   containsAll,
   exactMatch,
   fieldAccuracy,
+  numberMatches,
   overlap,
   soughtIn,
-  toolsUsedRightly,
 } from "./matching.ts";
-import type { Metric, MetricTask } from "./metric.ts";
+import type { Metric, MetricTask, Score } from "./metric.ts";
 import type { MetricSettings, SettingsOf } from "./settings.ts";
 
 type BuiltIn = Exclude<MetricSettings, { type: "module" | "command" | "rubric" | "weighted" }>;
-type Measure = (task: MetricTask) => number | boolean;
+type Measure = (
+  task: Pick<MetricTask, "example" | "output" | "trace"> & Partial<MetricTask>,
+) => number | boolean;
+
+/** These once gave marks that they should not have. Scores stored then are worked out again. */
+export function isCorrected({ type }: MetricSettings): boolean {
+  return /^(contains|json-fields|tool-calls|valid-json|set-.*)$/.test(type);
+}
+
+export function builtInFingerprint(settings: MetricSettings): string {
+  return isCorrected(settings) ? fingerprint(settings, 2) : fingerprint(settings);
+}
+
+/** The lowest and the highest score that a metric can give, where its type says. */
+export function rangeOfMetric(
+  settings: MetricSettings,
+  all: Readonly<Record<string, MetricSettings>>,
+): number[] | undefined {
+  if (/^(length|recorded|module|command)$/.test(settings.type)) return undefined;
+  if (settings.type !== "weighted") return [0, 1];
+  const parts = Object.entries(settings.weights);
+  if (!parts.every(([name]) => all[name] && rangeOfMetric(all[name], all))) return undefined;
+  return [Math.min, Math.max].map((end) =>
+    parts.reduce((sum, [, weight]) => sum + end(0, weight), 0),
+  );
+}
+
+/** A free metric's score, or why it has none. */
+export function computed<Task>(
+  measure: (task: Task) => number | boolean,
+  task: Task,
+): Score | Unusable {
+  try {
+    return { value: Number(measure(task)) };
+  } catch (error) {
+    return { failure: "error", detail: messageOf(error) };
+  }
+}
 
 /** The metrics that need no call. */
 export async function builtInMetric(settings: BuiltIn): Promise<Metric> {
-  const measure = await measureOf(settings);
+  const measure =
+    settings.type === "json-schema" ? await schemaCheck(settings) : measureOf(settings);
   const { type } = settings;
   const ownTarget =
     (type === "contains" && settings.value !== undefined) ||
     (type === "tool-calls" && (settings.expected ?? settings.forbidden) !== undefined);
   return {
-    fingerprint: fingerprint(settings),
+    fingerprint: builtInFingerprint(settings),
     perRun: type === "tool-calls" || type === "recorded",
-    needsExpected: !ownTarget && /^(exact|contains|json-fields|tool-calls|set-.*)$/.test(type),
+    needsExpected:
+      !ownTarget && /^(exact|contains|number|json-fields|tool-calls|set-.*)$/.test(type),
     compute: (task) => Number(measure(task)),
   };
 }
 
-async function measureOf(settings: BuiltIn): Promise<Measure> {
+export function correctedMeasure(settings: MetricSettings): Measure {
+  return measureOf(settings as Exclude<BuiltIn, { type: "json-schema" }>);
+}
+
+function measureOf(settings: Exclude<BuiltIn, { type: "json-schema" }>): Measure {
   switch (settings.type) {
     case "exact":
       return ({ output, example }) => exactMatch(output, example.expected, settings.ignoreCase);
@@ -50,9 +95,10 @@ async function measureOf(settings: BuiltIn): Promise<Measure> {
     case "length":
       return ({ output }) => [...asText(output)].length;
     case "valid-json":
-      return ({ output }) => typeof output !== "string" || tryParseJson(output) !== undefined;
-    case "json-schema":
-      return schemaCheck(settings);
+      return ({ output }) =>
+        typeof output === "string" ? tryParseJson(output) !== undefined : output !== null;
+    case "number":
+      return ({ output, example }) => numberMatches(output, example.expected, settings);
     case "json-fields":
       return ({ output, example }) => fieldAccuracy(output, example.expected, settings);
     case "tool-calls":
@@ -61,14 +107,25 @@ async function measureOf(settings: BuiltIn): Promise<Measure> {
         const listed = (key: string): unknown[] => (isObject(own) ? [own[key] ?? []].flat() : []);
         const expected = [...(settings.expected ?? []), ...listed("tools")];
         const forbidden = [...(settings.forbidden ?? []), ...listed("forbiddenTools")];
-        if (!isObject(own) && expected.length + forbidden.length === 0) {
+        const wantsNone =
+          expected.length === 0 &&
+          [settings.expected, isObject(own) && own.tools].some(Array.isArray);
+        if (!wantsNone && expected.length + forbidden.length === 0)
           throw new Error('The expected answer must be an object, such as {"tools": ["search"]}.');
-        }
-        return toolsUsedRightly(trace, expected, forbidden);
+        const used = toolsCalledIn(trace);
+        if (!used)
+          throw new Error(
+            'The trace is neither a chat, nor a list of steps such as {"type": "tool", "name": "search"}.',
+          );
+        if (wantsNone && forbidden.length === 0) return used.length === 0;
+        return (
+          expected.every((name) => used.includes(name)) &&
+          !forbidden.some((name) => used.includes(name))
+        );
       };
     case "recorded":
       return ({ recorded }) => {
-        if (recorded === null) throw new Error("The run has no recorded score.");
+        if (typeof recorded !== "number") throw new Error("The run has no recorded score.");
         return recorded;
       };
     default: {
@@ -79,6 +136,9 @@ async function measureOf(settings: BuiltIn): Promise<Measure> {
           throw new Error(
             `The expected answer is an object. Set field to one of its keys: ${listOf(Object.keys(truth), 12, "or")}.`,
           );
+        const given = asJson(output);
+        // An answer that lacks the field has not said that the list is empty.
+        if (field !== undefined && isObject(given) && !Object.hasOwn(given, field)) return 0;
         return overlap(type, asSet(output, field, ignoreCase), asSet(expected, field, ignoreCase));
       };
     }

@@ -1,8 +1,10 @@
 import { asText, isObject, tryParseJson } from "../core/json.ts";
+import { quote } from "../core/words.ts";
 import { command } from "../providers/command.ts";
 import { digestOfPath, fingerprint } from "../providers/fingerprint.ts";
 import type { Unusable } from "../providers/grading.ts";
 import { chargeReported, userModule } from "../providers/module.ts";
+import { readPrinted } from "../providers/printed.ts";
 import type { Metric, MetricInput, MetricTask, Score } from "./metric.ts";
 import type { SettingsOf } from "./settings.ts";
 
@@ -52,15 +54,30 @@ export function commandMetric(settings: SettingsOf<"command">, dir: string): Met
   const program = command(settings.command, dir);
   return {
     fingerprint: covering(program.fingerprint, settings, dir),
+    imports: program.imports,
     perRun: true,
     prepare: (task) => ({
       invoke: async ({ signal, charge }) => {
         const { status, stdout, summary } = await program.run(inputOf(task), signal, task.workDir);
         if (status !== 0 && status !== 1) return { failure: "error", detail: summary };
-        const printed = tryParseJson(stdout);
-        if (isObject(printed) && "score" in printed) return readScore(printed, charge);
-        return status === 0 ? { value: 1 } : { value: 0, reason: summary };
+        const { reply, problem = bareScore(stdout, status) } = readPrinted(stdout, ["score"]);
+        if (!reply && problem) return { failure: "invalid", detail: problem };
+        // Every score has a reason, which tells it from one that an earlier reader stored.
+        if (!reply) return { value: Number(status === 0), reason: summary };
+        return readScore(
+          { ...reply, reason: asText(reply.reason ?? "") || "The program printed this score." },
+          charge,
+        );
       },
     }),
   };
+}
+
+/** A program that ends by printing a number may mean it as the score, which its exit status would overrule. */
+function bareScore(stdout: string, status: number): string | undefined {
+  const last = stdout.trim().split("\n").at(-1) ?? "";
+  const [, text] = /^\s*(?:score\s*[:=]?\s*)?(-?[\d.]+|true|false|nan)\s*$/i.exec(last) ?? [];
+  if (text === undefined || Number(tryParseJson(text.toLowerCase())) === Number(status === 0))
+    return undefined;
+  return `It printed ${quote(last.trim())} and exited with status ${status}, which mean different scores. Print {"score": ${text}}, or print no number.`;
 }

@@ -1,5 +1,4 @@
 import { asText, canonicalJson, isObject, tryParseJson } from "../core/json.ts";
-import { toolsCalledIn } from "../core/message.ts";
 
 /** A fence on lines of its own, so that backticks inside a string do not end it. */
 const BLOCK = /^[ \t]*```([^\n`]*)\n([\s\S]*?)^[ \t]*```/gm;
@@ -43,8 +42,23 @@ export function exactMatch(output: unknown, expected: unknown, ignoreCase?: bool
 export function containsAll(output: unknown, wanted: unknown, ignoreCase?: boolean): boolean {
   return [wanted].flat().every((part) => {
     const whole = isObject(part) ? (asJson(output) ?? output) : output;
-    return comparable(whole, ignoreCase).includes(comparable(part, ignoreCase));
+    return holds(comparable(whole, ignoreCase), comparable(part, ignoreCase));
   });
+}
+
+/** Whether text holds a part as itself: not 5 in 15, 5.2 or -5, nor "no" in "know". */
+function holds(text: string, part: string): boolean {
+  // Scripts that are written without spaces have no such edges.
+  const letter = "[\\p{Script=Latin}\\p{Script=Cyrillic}\\p{Script=Greek}]";
+  const startsWord = new RegExp(`^${letter}`, "u").test(part);
+  const isShort = new RegExp(`^${letter}{1,3}$`, "u").test(part);
+  const before = /^\d/.test(part)
+    ? "(?<!\\d[.,]?|(?<![\\w)])[-\u2212]|(?<![\\w.)])\\.)"
+    : startsWord
+      ? `(?<!${letter})`
+      : "";
+  const after = /\d$/.test(part) ? "(?!\\d|,\\d{3}|\\.0*[1-9])" : isShort ? `(?!${letter})` : "";
+  return new RegExp(before + part.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&") + after, "u").test(text);
 }
 
 /** What an example's expected answer asks `contains` to look for. */
@@ -58,10 +72,10 @@ function entriesOf(value: unknown): [string, unknown][] {
   return typeof value === "object" && value !== null ? Object.entries(value) : [];
 }
 
-/** Each leaf of `truth`, beside what stands in its place in `given`: null if nothing does. */
+/** Each leaf of `truth`, beside what stands in its place in `given`: undefined if nothing does. */
 function leafPairs(truth: unknown, given: unknown): [unknown, unknown][] {
   const entries = entriesOf(truth);
-  if (entries.length === 0) return [[truth, given ?? null]];
+  if (entries.length === 0) return [[truth, given]];
   const own = new Map(entriesOf(given));
   return entries.flatMap(([key, inner]) => leafPairs(inner, own.get(key)));
 }
@@ -78,7 +92,10 @@ export function fieldAccuracy(
   const given = asJson(output);
   if (typeof given !== "object" || given === null) return 0;
   const wanted = leafPairs(truth, given);
-  const right = wanted.filter(([value, answer]) => {
+  // Leaving a field out says that it is null only in an answer that has some of the fields.
+  const isAnswer = wanted.some(([, answer]) => answer !== undefined);
+  const right = wanted.filter(([value, found]) => {
+    const answer = found === undefined && isAnswer ? null : found;
     if (typeof value === "number" && typeof answer === "number") {
       const rounding =
         Number.isInteger(value) && Number.isInteger(answer)
@@ -114,12 +131,24 @@ export function overlap(
   return whole === 0 ? Number(either === 0) : both / whole;
 }
 
-/** Whether a trace calls every expected tool, and no forbidden one. */
-export function toolsUsedRightly(
-  trace: unknown,
-  expected: readonly unknown[],
-  forbidden: readonly unknown[],
+const NUMBER =
+  /(?:(?<![\w)])[-\u2212])?[$€£]?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+|(?=\.\d))(?:\.\d+)?(?:e[+-]?\d+)?/gi;
+
+function numbersIn(value: unknown): number[] {
+  const found = asText(value).match(NUMBER) ?? [];
+  return found.map((text) => Number(text.replace("\u2212", "-").replace(/[$€£,]/g, "")));
+}
+
+/** Whether the last number in the output is the expected one. Any number would reward listing them all. */
+export function numberMatches(
+  output: unknown,
+  expected: unknown,
+  { tolerance = 0, relative }: { tolerance?: number; relative?: boolean },
 ): boolean {
-  const used = new Set(toolsCalledIn(trace));
-  return expected.every((name) => used.has(name)) && !forbidden.some((name) => used.has(name));
+  const wanted = numbersIn(expected);
+  if (wanted.length !== 1) throw new Error("The expected answer must hold exactly one number.");
+  const size = Math.abs(wanted[0]);
+  const allowed =
+    (relative ? tolerance * size : tolerance) + 4 * Number.EPSILON * (tolerance > 0 ? size : 0);
+  return Math.abs((numbersIn(output).at(-1) ?? Number.NaN) - wanted[0]) <= allowed;
 }

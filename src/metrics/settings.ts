@@ -14,6 +14,11 @@ const external = { watch: names, version: z.union([z.string(), z.number()]).opti
 const forms = [
   section({ type: z.literal("exact"), ignoreCase }),
   section({ type: z.literal("contains"), value: z.string().min(1).optional(), ignoreCase }),
+  section({
+    type: z.literal("number"),
+    tolerance: z.number().min(0).optional(),
+    relative: z.boolean().optional(),
+  }),
   section({ type: z.literal("regex"), pattern: z.string().min(1), ignoreCase }),
   section({ type: z.literal("length") }),
   section({ type: z.literal("valid-json") }),

@@ -91,7 +91,7 @@ export function storeTraces(
 
 /** What a monitor is stored with: the configs that its traces name, and metrics. */
 function monitorDesign(
-  { name, sampling }: LoadedDesign,
+  { name, sampling, settings }: LoadedDesign,
   configs: readonly string[],
   metrics: StoredDesign["metrics"],
   examples: LoadedDesign["examples"],
@@ -112,7 +112,7 @@ function monitorDesign(
       blinding: { trace: false, mask: [] },
       analysis: {},
       aliases: {},
-      settings: { factors: {} },
+      settings: { factors: {}, metrics: settings.metrics },
     },
   };
 }

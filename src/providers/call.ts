@@ -19,6 +19,8 @@ export interface Call<T> {
 export interface Plugin {
   /** Changes whenever its answers might. */
   readonly fingerprint: string;
+  /** Digests, by path, of files that it seems to load and that the fingerprint may not cover. */
+  readonly imports?: Readonly<Record<string, string>>;
   /** Models that it calls and that have no price. */
   readonly unpriced?: readonly string[];
   /** Loads code and checks keys, so that a fault in either shows before anything is paid for. */

@@ -4,9 +4,10 @@ import { z } from "zod";
 import { InputError } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
 import { quote } from "../core/words.ts";
+import type { Plugin } from "./call.ts";
 import { TransientError } from "./faults.ts";
 import { digestOfPath, fingerprint } from "./fingerprint.ts";
-import { isFile } from "./module.ts";
+import { isFile, likelyImports } from "./imports.ts";
 
 export const commandSchema = z
   .array(
@@ -29,6 +30,7 @@ export interface Exit {
 export interface Command {
   /** Covers the words, and the files that they name. */
   readonly fingerprint: string;
+  readonly imports: Plugin["imports"];
   /** Runs it with JSON on standard input. */
   readonly run: (input: unknown, signal: AbortSignal, cwd?: string) => Promise<Exit>;
 }
@@ -52,6 +54,7 @@ export function command(words: readonly string[], dir: string): Command {
     fingerprint: fingerprint(
       parts.map(({ prefix, path }) => [prefix, path && original.get(path)?.digest]),
     ),
+    imports: likelyImports(words, files, dir),
     run: async (input, signal, cwd = dir) => {
       for (const [path, { stamp, digest }] of original) {
         if (stampOf(path) === stamp || digestOfPath(dir, path) === digest) continue;

@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import type { Fields } from "../core/json.ts";
+import { asText } from "../core/json.ts";
 import { oneOf, section } from "../core/schema.ts";
 import type { Call, Plugin } from "./call.ts";
 import { Endpoint } from "./endpoint.ts";
@@ -42,7 +43,14 @@ export function createHelper(settings: HelperSettings, prices: Prices): Helper {
       const request = gradingRequest(own, task.instructions, task.reply, task);
       return {
         estimate: endpoint.estimate(request),
-        invoke: async (context) => readStructured(await endpoint.send(request, context)),
+        invoke: async (context) => {
+          const reply = readStructured(await endpoint.send(request, context));
+          const lacking =
+            "fields" in reply && Object.keys(task.reply).find((name) => !reply.fields[name]);
+          return lacking
+            ? { failure: "invalid", detail: `The reply has no ${lacking}: ${asText(reply.fields)}` }
+            : reply;
+        },
       };
     },
   };

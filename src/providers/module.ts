@@ -1,9 +1,9 @@
-import { readFileSync, statSync } from "node:fs";
-import { dirname, resolve } from "node:path";
+import { resolve } from "node:path";
 import { z } from "zod";
 import { InputError, messageOf } from "../core/errors.ts";
 import { isObject } from "../core/json.ts";
 import { digest, fingerprint, unreadable } from "./fingerprint.ts";
+import { collectImports } from "./imports.ts";
 
 /** A path to a module whose default export is the function or, from the library, the function. */
 export function moduleSchema<F>(): z.ZodType<string | F, string | F> {
@@ -40,38 +40,6 @@ export function userModule<F extends (input: never) => unknown>(
       return loading;
     },
   };
-}
-
-// What this finds is in users' stored fingerprints, imports in comments and `require` included. A
-// parser would find other files, and so have their sweeps paid for again.
-const LOCAL_IMPORT = /\b(?:from|import|require)\s*\(?\s*["'`](\.{1,2}(?:\/[^"'`\n]*)?)["'`]/g;
-const EXTENSIONS = [".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".json"];
-
-/** Adds the digest of a file, and of every file that it imports by a relative path. */
-function collectImports(path: string, files: Map<string, string>): void {
-  if (files.has(path)) return;
-  const text = readFileSync(path, "utf8");
-  files.set(path, digest(text));
-  for (const [, specifier] of text.matchAll(LOCAL_IMPORT)) {
-    const target = resolve(dirname(path), specifier);
-    const found = [
-      target,
-      target.replace(/\.([cm]?)js(x?)$/, ".$1ts$2"),
-      ...EXTENSIONS.flatMap((extension) => [
-        target + extension,
-        resolve(target, `index${extension}`),
-      ]),
-    ].find(isFile);
-    if (found) collectImports(found, files);
-  }
-}
-
-export function isFile(path: string): boolean {
-  try {
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
 }
 
 /** Node never reloads plain JavaScript, so an edit would be stored under the new fingerprint unrun. */

@@ -192,7 +192,7 @@ export function drawLines({ caption, across, y, lines }: LineChart): Drawn {
   };
 }
 
-export function drawFrontier({ caption, x, points, frontier }: FrontierChart): Drawn {
+export function drawFrontier({ caption, x, y, points, frontier }: FrontierChart): Drawn {
   const edge = frontier.flatMap((name) => points.find((point) => point.name === name) ?? []);
   const scales = {
     x: {
@@ -206,7 +206,7 @@ export function drawFrontier({ caption, x, points, frontier }: FrontierChart): D
     y: {
       ...axisOver(
         points.flatMap(({ low, high }) => [low, high]),
-        String,
+        y.format,
         false,
       ),
       grid: true,
@@ -265,7 +265,7 @@ export function drawFrontier({ caption, x, points, frontier }: FrontierChart): D
     caption,
   );
   return {
-    title: `Utility against ${x.title.toLowerCase()}`,
+    title: `${y.title} against ${x.title.toLowerCase()}`,
     svg,
     key: [
       ...verdictKey(points),

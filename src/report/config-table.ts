@@ -1,15 +1,9 @@
-import {
-  abbreviate,
-  duration,
-  formatScore,
-  money,
-  percent,
-  plural,
-  signed,
-} from "../core/words.ts";
+import { abbreviate, duration, formatScore, money, percent, plural } from "../core/words.ts";
+import { leadOverAverage, qualityOf } from "../decide/quality.ts";
 import type { ConfigResult, Result } from "../decide/result.ts";
 import { type Column, column, numbers } from "./document.ts";
 import { columnWidth, table, WIDTH, wideTable } from "./layout.ts";
+import { faultRates, plainAverages, unitsOf } from "./units.ts";
 
 const MOST_ROWS = 100;
 const BAR = { narrowest: 11, widest: 31 };
@@ -17,23 +11,24 @@ const BAR = { narrowest: 11, widest: 31 };
 /** One row for each config. A figure that no config has gets no column. */
 export function configTable({ configs: all, decision }: Result): string[] {
   const configs = all.slice(0, MOST_ROWS);
-  const measurement = (
-    title: string,
-    key: "utility" | "meanScore" | "meanCost" | "medianLatencyMs" | "errorRate",
-    format: (value: number) => string,
-  ): Column[] => numbers(title, configs, (config) => config[key], format);
+  const units = unitsOf(decision);
+  const isByScore = decision.by === "score";
   const before: Column[] = [
     column("config", configs, ({ id }) => id),
     column("verdict", configs, ({ verdict }) => verdict ?? "-"),
-    ...measurement("utility", "utility", signed),
+    ...numbers(units.name.toLowerCase(), configs, (config) => qualityOf(config)?.mid, units.level),
   ];
-  const after: Column[] = [
+  const picks: Column[] = [
     { title: "best", cells: configs.map((config) => String(config.best)) },
     { title: "worst", cells: configs.map((config) => String(config.worst)) },
-    ...measurement("score", "meanScore", formatScore),
-    ...measurement("cost", "meanCost", money),
-    ...measurement("latency", "medianLatencyMs", duration),
-    ...measurement("errors", "errorRate", percent),
+  ];
+  const after: Column[] = [
+    ...(isByScore ? [] : picks),
+    ...plainAverages(isByScore ? "raw mean" : "score", configs, units),
+    ...numbers("cost", configs, (config) => config.meanCost, money),
+    ...numbers("latency", configs, (config) => config.medianLatencyMs, duration),
+    ...numbers("errors", configs, (config) => config.errorRate, percent),
+    ...faultRates(configs, ["unmeasured", "empty", "refused", "cut off"]),
   ];
   const room = (columns: readonly Column[], gap: number): number =>
     WIDTH - columns.reduce((sum, column) => sum + columnWidth(column) + gap, 0);
@@ -63,19 +58,20 @@ export function metricTable({ configs: all }: Result): string[] {
   return wideTable([column("metrics", configs, ({ id }) => id), ...columns]);
 }
 
-/** Each interval on a shared axis, with a dot at the estimate and a tick at zero. */
+/** Each interval on a shared axis, with a dot at the estimate and a tick at the average config. */
 function intervalBars(configs: readonly ConfigResult[], width: number): string[] | null {
-  const low = Math.min(0, ...configs.map((config) => config.lower ?? 0));
-  const high = Math.max(0, ...configs.map((config) => config.upper ?? 0));
-  if (high === low) return null;
+  const spans = configs.map(leadOverAverage);
+  const low = Math.min(0, ...spans.map((span) => span?.low ?? 0));
+  const high = Math.max(0, ...spans.map((span) => span?.high ?? 0));
+  if (spans.every((span) => span?.low === span?.high)) return null;
   const cell = (value: number): number => Math.round(((value - low) / (high - low)) * (width - 1));
-  return configs.map(({ utility, lower, upper }) => {
-    if (utility === null || lower === null || upper === null) return "";
+  return spans.map((span) => {
+    if (!span) return "";
     const bar = Array<string>(width)
       .fill(" ")
-      .fill("─", cell(lower), cell(upper) + 1);
-    bar[cell(0)] = lower <= 0 && upper >= 0 ? "┼" : "┊";
-    bar[cell(utility)] = "●";
+      .fill("─", cell(span.low), cell(span.high) + 1);
+    bar[cell(0)] = span.low <= 0 && span.high >= 0 ? "┼" : "┊";
+    bar[cell(span.mid)] = "●";
     return bar.join("");
   });
 }

@@ -1,6 +1,8 @@
 import { fineDuration, formatScore, listOf, money, percent } from "../core/words.ts";
+import { qualityOf } from "../decide/quality.ts";
 import type { ConfigResult, Result } from "../decide/result.ts";
 import { type Block, column, type FrontierChart, note, numbers } from "./document.ts";
+import { faultRates, unitsOf } from "./units.ts";
 
 const PRICES = [
   { key: "cost", measurement: "meanCost", title: "Mean cost", format: money },
@@ -11,16 +13,26 @@ const PRICES = [
 export function costBlocks(result: Result, configs: readonly ConfigResult[]): Block[] {
   const ids = configs.map(({ id }) => id);
   const names = column("Config", ids, String);
+  const units = unitsOf(result.decision);
   const charts = PRICES.flatMap(({ key, measurement, title, format }): FrontierChart[] => {
-    const points = configs.flatMap(({ id, utility, lower, upper, verdict, [measurement]: x }) =>
-      utility === null || x === null
-        ? []
-        : [{ name: id, x, low: lower ?? utility, mid: utility, high: upper ?? utility, verdict }],
-    );
+    const points = configs.flatMap((config) => {
+      const [quality, x] = [qualityOf(config), config[measurement]];
+      return quality && x !== null
+        ? [{ name: config.id, x, ...quality, verdict: config.verdict }]
+        : [];
+    });
     const frontier = result.frontier[key];
     const caption = `Nothing is estimated to beat ${listOf(frontier, 8)} on both quality and ${key}.`;
     return frontier.length > 0 && points.length > 1
-      ? [{ caption, x: { title, format }, points, frontier }]
+      ? [
+          {
+            caption,
+            x: { title, format },
+            y: { title: units.name, format: units.levelTick },
+            points,
+            frontier,
+          },
+        ]
       : [];
   });
   const boxes = PRICES.flatMap(({ key, measurement, title, format }): Block[] => {
@@ -53,6 +65,7 @@ export function costBlocks(result: Result, configs: readonly ConfigResult[]): Bl
     ...(result.sweep || configs.some(({ errorRate }) => errorRate)
       ? numbers("Failed runs", configs, (config) => config.errorRate, percent)
       : []),
+    ...faultRates(configs, ["Unmeasured", "Empty", "Refused", "Cut off"]),
     ...Object.keys(configs[0]?.metrics ?? {}).flatMap((name) =>
       numbers(name, configs, (config) => config.metrics?.[name], formatScore),
     ),

@@ -49,6 +49,7 @@ export interface LineChart {
 export interface FrontierChart {
   readonly caption: string;
   readonly x: Scale;
+  readonly y: Scale;
   readonly points: readonly (Span & { readonly name: string; readonly x: number })[];
   /** Names, from the left. */
   readonly frontier: readonly string[];

@@ -1,7 +1,9 @@
-import { formatP, formatScore, listOf, percent, signed } from "../core/words.ts";
+import { formatP, listOf, percent } from "../core/words.ts";
 import type { Result, TermResult } from "../decide/result.ts";
+import { effectOf } from "../decide/term-words.ts";
 import { twoSidedZ } from "../stats/distributions.ts";
 import { type Block, column, type LineChart, note, numbers } from "./document.ts";
+import { unitsOf } from "./units.ts";
 
 const MOST_LEVELS = 250;
 const MOST_PREDICTIONS = 5;
@@ -15,10 +17,14 @@ export function unclearSentences(terms: readonly TermResult[]): string[] {
   return unclear.length > 0 ? [`No clear effect: ${listOf(unclear, 12)}.`] : [];
 }
 
-export function predictionSentences({ predictions }: Result, most: number): string[] {
+export function predictionSentences({ predictions, decision }: Result, most: number): string[] {
+  const { level, error } = unitsOf(decision);
   const best = predictions
     .slice(0, most)
-    .map(({ id, utility, se }) => `${id} ${signed(utility)} (error ${se.toFixed(2)})`);
+    .map(
+      ({ id, utility, se, score, scoreSe }) =>
+        `${id} ${level(score ?? utility)} (error ${error(scoreSe ?? se)})`,
+    );
   return best.length > 0 ? [`Not run, and only predicted from the factors: ${listOf(best)}.`] : [];
 }
 
@@ -30,7 +36,7 @@ export function levelRows(
     .filter((term) => term.factors.length === 1)
     .flatMap(({ term, effects }) =>
       effects
-        .toSorted((a, b) => (b.estimate ?? 0) - (a.estimate ?? 0))
+        .toSorted((a, b) => (effectOf(b) ?? 0) - (effectOf(a) ?? 0))
         .map((effect) => ({ name: `${term}: ${effect.levels[term]}`, ...effect })),
     );
 }
@@ -41,60 +47,70 @@ export function factorBlocks(result: Result): Block[] {
   const real = terms.filter((term) => term.significant);
   const rows = levelRows(terms).slice(0, MOST_LEVELS);
   const z = twoSidedZ(decision.confidence);
+  const units = unitsOf(decision);
   const pairs = real.filter((term) => term.factors.length === 2);
   return [
     ...real.filter((term) => !pairs.includes(term)).map((term) => ({ text: termSentence(term) })),
     {
       columns: [
         column("Level", rows, ({ name }) => name),
-        ...numbers("Effect", rows, (row) => row.estimate, signed),
+        ...numbers("Effect", rows, effectOf, units.gap),
         ...numbers(
           "±",
           rows,
-          (row) => row.se,
-          (se) => (z * se).toFixed(2),
+          (row) => row.scoreSe ?? row.se,
+          (se) => units.error(z * se),
         ),
-        ...numbers("Mean score", rows, (row) => row.meanScore, formatScore),
-        ...numbers("Best", rows, (row) => row.winRate, percent),
+        ...numbers(
+          decision.passFail ? "Pass rate" : "Mean score",
+          rows,
+          (row) => row.meanScore,
+          units.average,
+        ),
+        ...(decision.by === "score" ? [] : numbers("Best", rows, (row) => row.winRate, percent)),
       ],
       strips: {
-        title: `Effect on utility, with its ${percent(decision.confidence)} interval`,
-        format: String,
+        title: `Effect on ${units.name.toLowerCase()}, with its ${percent(decision.confidence)} interval`,
+        format: units.gapTick,
         after: 1,
-        spans: rows.map(({ estimate: mid, se }) =>
-          mid === null ? null : { low: mid - z * (se ?? 0), mid, high: mid + z * (se ?? 0) },
-        ),
+        spans: rows.map((row) => {
+          const [mid, reach] = [effectOf(row), z * (row.scoreSe ?? row.se ?? 0)];
+          return mid === null ? null : { low: mid - reach, mid, high: mid + reach };
+        }),
       },
     },
-    ...(pairs.length > 0 ? [{ charts: pairs.map((term) => interactionChart(term, terms)) }] : []),
+    ...(pairs.length > 0 ? [{ charts: pairs.map((term) => interactionChart(term, result)) }] : []),
     ...[...unclearSentences(terms), ...predictionSentences(result, MOST_PREDICTIONS)].map(note),
   ];
 }
 
-/** The fitted utility of each cell of two factors. Lines that are not parallel are the interaction. */
-function interactionChart(term: TermResult, terms: readonly TermResult[]): LineChart {
+/** The fitted quality of each cell of two factors. Lines that are not parallel are the interaction. */
+function interactionChart(term: TermResult, { terms, configs, decision }: Result): LineChart {
+  const { name: quality, levelTick } = unitsOf(decision);
+  const average = (configs[0].score ?? 0) - (configs[0].scoreLead ?? 0);
   const levelsOf = (factor: string): string[] => [
     ...new Set(term.effects.map(({ levels }) => levels[factor])),
   ];
   const [drawn, across] = term.factors.toSorted((a, b) => levelsOf(a).length - levelsOf(b).length);
   const parts = terms.filter(({ factors }) => factors.every((name) => term.factors.includes(name)));
-  const utilityAt = (cell: Readonly<Record<string, string>>): number | null => {
+  const qualityAt = (cell: Readonly<Record<string, string>>): number | null => {
     const sum = parts.reduce(
       (total, { factors, effects }) =>
         total +
-        (effects.find(({ levels }) => factors.every((name) => levels[name] === cell[name]))
-          ?.estimate ?? Number.NaN),
-      0,
+        (effectOf(
+          effects.find(({ levels }) => factors.every((name) => levels[name] === cell[name])),
+        ) ?? Number.NaN),
+      average,
     );
     return Number.isNaN(sum) ? null : sum;
   };
   return {
     caption: termSentence(term),
     across: levelsOf(across),
-    y: { title: `Utility, by ${across}`, format: String },
+    y: { title: `${quality}, by ${across}`, format: levelTick },
     lines: levelsOf(drawn).map((level) => ({
       name: `${drawn}: ${level}`,
-      values: levelsOf(across).map((other) => utilityAt({ [drawn]: level, [across]: other })),
+      values: levelsOf(across).map((other) => qualityAt({ [drawn]: level, [across]: other })),
     })),
   };
 }

@@ -1,8 +1,10 @@
-import { formatScore, percent, signed } from "../core/words.ts";
+import { percent } from "../core/words.ts";
 import type { Result } from "../decide/result.ts";
+import { effectOf } from "../decide/term-words.ts";
 import { column, numbers } from "./document.ts";
 import { levelRows, predictionSentences, termSentence, unclearSentences } from "./factor-blocks.ts";
 import { paragraph, table } from "./layout.ts";
+import { unitsOf } from "./units.ts";
 
 const MOST_LEVELS = 40;
 const MOST_PREDICTIONS = 3;
@@ -12,17 +14,20 @@ export function factorSection(result: Result): string[] {
   const { terms } = result;
   if (terms.length === 0) return [];
   const rows = levelRows(terms).slice(0, MOST_LEVELS);
+  const units = unitsOf(result.decision);
   const columns = [
     column("level", rows, (row) => row.name),
-    ...numbers("effect", rows, (row) => row.estimate, signed),
+    ...numbers("effect", rows, effectOf, units.gap),
+    ...numbers("std. error", rows, (row) => row.scoreSe ?? row.se, units.error),
     ...numbers(
-      "std. error",
+      result.decision.passFail ? "pass rate" : "mean score",
       rows,
-      (row) => row.se,
-      (se) => se.toFixed(2),
+      (row) => row.meanScore,
+      units.average,
     ),
-    ...numbers("mean score", rows, (row) => row.meanScore, formatScore),
-    ...numbers("came first", rows, (row) => row.winRate, percent),
+    ...(result.decision.by === "score"
+      ? []
+      : numbers("came first", rows, (row) => row.winRate, percent)),
   ];
   const sentences = [
     ...terms.filter((term) => term.significant).map(termSentence),

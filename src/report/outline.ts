@@ -1,4 +1,5 @@
-import { formatCount, formatScore, listOf, percent, plural, signed } from "../core/words.ts";
+import { formatCount, listOf, percent, plural } from "../core/words.ts";
+import { leadOverAverage, qualityOf } from "../decide/quality.ts";
 import type { ConfigResult, Result } from "../decide/result.ts";
 import { winRate } from "../decide/summary.ts";
 import { costBlocks } from "./cost-blocks.ts";
@@ -22,6 +23,7 @@ import {
   reasonGroups,
   spendSentences,
 } from "./sentences.ts";
+import { plainAverages, unitsOf } from "./units.ts";
 
 const MOST_CONFIGS = 250;
 const MATRIX_CONFIGS = 12;
@@ -41,7 +43,10 @@ export function outline(result: Result, title: string, history: readonly Block[]
       },
       { heading: "Configs", blocks: configBlocks(result, configs) },
       { heading: "What matters", blocks: factorBlocks(result) },
-      { heading: "Segments", blocks: result.segments ? segmentBlocks(result.segments) : [] },
+      {
+        heading: "Segments",
+        blocks: result.segments ? segmentBlocks(result.segments, result.decision) : [],
+      },
       { heading: "Cost, latency and metrics", blocks: costBlocks(result, configs) },
       { heading: "Head to head", blocks: matrixBlocks(result) },
       {
@@ -58,6 +63,8 @@ export function outline(result: Result, title: string, history: readonly Block[]
 function configBlocks(result: Result, configs: readonly ConfigResult[]): Block[] {
   const hidden = result.configs.length - configs.length;
   const level = percent(result.decision.confidence);
+  const [units, isByScore] = [unitsOf(result.decision), result.decision.by === "score"];
+  const leads = configs.map(leadOverAverage);
   const groups = reasonGroups(result).slice(0, MOST_CONFIGS);
   return [
     {
@@ -65,32 +72,41 @@ function configBlocks(result: Result, configs: readonly ConfigResult[]): Block[]
       columns: [
         column("Config", configs, ({ id }) => id),
         column("Verdict", configs, ({ verdict }) => verdict ?? "none"),
-        ...numbers("Utility", configs, (c) => c.utility, signed),
+        ...numbers(units.name, configs, (c) => qualityOf(c)?.mid, units.level),
         ...numbers(
           "±",
-          configs,
-          (c) => (c.upper === null || c.utility === null ? null : c.upper - c.utility),
-          (halfWidth) => halfWidth.toFixed(2),
+          leads,
+          (lead) => (lead && lead.high > lead.low ? (lead.high - lead.low) / 2 : null),
+          units.error,
         ),
-        ...numbers("Mean score", configs, (c) => c.meanScore, formatScore),
-        ...numbers("Best", configs, winRate, percent),
-        ...numbers("Worst", configs, (c) => (c.shown > 0 ? c.worst / c.shown : null), percent),
-        ...numbers("Sets", configs, (c) => c.shown, formatCount),
+        ...plainAverages(isByScore ? "Raw mean" : "Mean score", configs, units),
+        ...(isByScore
+          ? numbers("Examples", configs, (c) => c.examples, formatCount)
+          : [
+              ...numbers("Best", configs, winRate, percent),
+              ...numbers(
+                "Worst",
+                configs,
+                (c) => (c.shown > 0 ? c.worst / c.shown : null),
+                percent,
+              ),
+              ...numbers("Sets", configs, (c) => c.shown, formatCount),
+            ]),
       ],
       strips: {
-        title: `Utility, with its ${level} interval`,
-        format: String,
+        title: `${isByScore ? "Lead over the average config" : units.name}, with its ${level} interval`,
+        format: units.gapTick,
         after: 2,
-        spans: configs.map(({ lower, utility, upper, verdict }) =>
-          utility === null
-            ? null
-            : { low: lower ?? utility, mid: utility, high: upper ?? utility, verdict },
-        ),
+        spans: leads.map((lead, index) => lead && { ...lead, verdict: configs[index].verdict }),
       },
     },
     note(
-      `Utility is in log-odds: a lead of 0.4 wins about 60 head-to-heads in 100. ± is its ${level} interval. ` +
-        `Best and Worst are plain shares of a config's sets.${hidden > 0 ? ` The CSV and JSON reports also list the other ${plural(hidden, "config")}.` : ""}`,
+      (isByScore
+        ? `± is half the ${level} interval of a config's lead${result.decision.passFail ? ", in points" : ""}. It allows for a rare example that goes the other way.`
+        : `Utility is in log-odds: a lead of 0.4 wins about 60 head-to-heads in 100. ± is its ${level} interval. Best and Worst are plain shares of a config's sets.`) +
+        (hidden > 0
+          ? ` The CSV and JSON reports also list the other ${plural(hidden, "config")}.`
+          : ""),
     ),
     ...naiveSentences(result).map((text) => ({ text })),
     { text: "Why", tone: "subheading" },
@@ -139,7 +155,9 @@ function methodBlocks(result: Result): Block[] {
   const facts = [
     [
       "Model",
-      `${fit.model}, ${fit.converged ? "converged" : "not converged"} after ${plural(fit.iterations, "pass", "passes")}`,
+      decision.by === "score"
+        ? "mean scores, by least squares on config and example"
+        : `${fit.model}, ${fit.converged ? "converged" : "not converged"} after ${plural(fit.iterations, "pass", "passes")}`,
     ],
     [
       "Decision",

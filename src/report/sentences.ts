@@ -1,19 +1,29 @@
-import { formatScore, listOf, money, percent, plural } from "../core/words.ts";
-import { points } from "../decide/margin.ts";
+import { listOf, money, percent, plural, signed } from "../core/words.ts";
+import { points, scoreGapInWords } from "../decide/margin.ts";
 import type { ConfigResult, Result } from "../decide/result.ts";
 import { winRate } from "../decide/summary.ts";
+import { unitsOf } from "./units.ts";
 
 // Wording that the terminal report and the full report share.
 
 export function basisSentence({ fit, decision }: Result): string {
+  const { margin, scoreMargin, scoreRange, passFail, boundary } = decision;
+  const looks =
+    boundary === "sequential" ? " Verdicts allow for repeated looks at growing data." : "";
+  const examples = plural(fit.examples, "example");
+  if (scoreMargin !== null && scoreRange) {
+    const [low, high] = scoreRange.map((end) => Number(end.toPrecision(6)));
+    return (
+      `From ${passFail ? "pass or fail scores" : `scores of ${low} to ${high}`} on ${examples}. Configs are compared ` +
+      `example by example, so none gains by drawing easier ones. The margin, the gap too small to matter, is ` +
+      `${scoreGapInWords(scoreMargin, passFail === true)}${passFail ? " of pass rate" : ""}.${looks}`
+    );
+  }
   const wins = (share: number): number => Number((50 * share).toFixed(1));
   return (
-    `From ${plural(fit.judgments, "judgment")} on ${plural(fit.examples, "example")}. Points are ` +
+    `From ${plural(fit.judgments, "judgment")} on ${examples}. Points are ` +
     `wins minus losses in 100 head-to-heads. The margin, the gap too small to matter, is about ` +
-    `${points(decision.margin)} (${wins(1 + decision.margin)} wins to ${wins(1 - decision.margin)}).` +
-    (decision.boundary === "sequential"
-      ? " Verdicts allow for repeated looks at growing data."
-      : "")
+    `${points(margin)} (${wins(1 + margin)} wins to ${wins(1 - margin)}).${looks}`
   );
 }
 
@@ -26,7 +36,7 @@ export function naiveSentences({ configs, decision }: Result): string[] {
     if (!choice || !other) return [];
     const [theirs, ours] = [other, choice].map((config) =>
       by === "meanScore"
-        ? formatScore(config.meanScore ?? Number.NaN)
+        ? unitsOf(decision).average(config.meanScore ?? Number.NaN)
         : percent(winRate(config) ?? 0),
     );
     const measure = by === "meanScore" ? "average score" : "raw win rate";
@@ -51,16 +61,21 @@ export function reasonGroups({ configs, decision }: Result): ConfigResult[][] {
 }
 
 export function agreementSentences({ agreement, decision }: Result): string[] {
-  return agreement.map(({ judges: names, sets, observed, chance, kappa, lower, upper }) => {
-    const interval =
-      lower === null || upper === null
-        ? ""
-        : ` (${percent(decision.confidence)} interval ${lower.toFixed(2)} to ${upper.toFixed(2)})`;
-    return (
-      `On ${plural(sets, "shared set")}, ${listOf(names)} order ${percent(observed)} of pairs alike, ` +
-      `where chance gives ${percent(chance)}${kappa === null ? "" : `: kappa ${kappa.toFixed(2)}${interval}`}.`
-    );
-  });
+  return agreement.map(
+    ({ judges: names, sets, observed, chance, kappa, lower, upper, cohensKappa }) => {
+      const interval =
+        lower === null || upper === null
+          ? ""
+          : ` (${percent(decision.confidence)} interval ${lower.toFixed(2)} to ${upper.toFixed(2)})`;
+      return (
+        `On ${plural(sets, "shared set")}, ${listOf(names)} order ${percent(observed)} of pairs alike, ` +
+        `where tossing a coin gives ${percent(chance)}${kappa === null ? "" : `: coin-toss kappa ${kappa.toFixed(2)}${interval}`}.` +
+        (cohensKappa === null
+          ? ""
+          : ` Cohen's kappa, which gives no credit for liking the same configs, is ${signed(cohensKappa).replace("+", "")}.`)
+      );
+    },
+  );
 }
 
 export function spendSentences({ sweep, spend }: Result): string[] {

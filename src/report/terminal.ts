@@ -28,7 +28,7 @@ export function formatReport(result: Result): string {
     metricTable(result),
     factorSection(result),
     result.segments
-      ? toText([{ heading: "Segments", blocks: segmentBlocks(result.segments) }])
+      ? toText([{ heading: "Segments", blocks: segmentBlocks(result.segments, result.decision) }])
           .trimEnd()
           .split("\n")
       : [],

@@ -31,7 +31,8 @@ export function analyseSweep(
   const visit = (set: JudgedSet): void => {
     losses.add(set);
     if (!hasSeveralJudges) return;
-    const own = byJudge.get(set.judge) ?? new SweepData(design);
+    const own =
+      byJudge.get(set.judge) ?? new SweepData(sweep, { ...design.analysis, ...overrides });
     byJudge.set(set.judge, own);
     own.add(set);
   };

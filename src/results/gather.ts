@@ -3,12 +3,19 @@ import { LIMITS } from "../core/limits.ts";
 import { type AnalysisSettings, DEFAULT_SETTINGS } from "../decide/settings.ts";
 import type { EvidenceWarning } from "../decide/withholding.ts";
 import type { PlannedSet } from "../sampling/plan.ts";
+import { editSentences } from "../spec/unwatched.ts";
 import { SweepData } from "./dataset.ts";
-import { type JudgedSet, judgedSets } from "./judged-sets.ts";
+import type { JudgedSet } from "./judged-sets.ts";
 import { type Gaps, noGaps } from "./ran-set.ts";
 import type { Selection } from "./selection.ts";
 import type { Sweep } from "./sweep.ts";
-import { aboutErrors, aboutGaps, aboutMetric, aboutUnlisted } from "./warnings.ts";
+import {
+  aboutErrors,
+  aboutGaps,
+  aboutRepeatedExamples,
+  aboutUnlisted,
+  aboutZeros,
+} from "./warnings.ts";
 
 /** What the store holds of a sweep, ready for any analysis. */
 export interface Gathered {
@@ -33,11 +40,9 @@ export function gatherSweep(sweep: Sweep, options: Gathering = {}): Gathered {
   const isAdaptive = design.sampling.strategy === "adaptive";
   const live = design.configs.filter((config) => config.live).length;
   // Listing the configs that were never run would take a large grid past the limit for verdicts.
-  const all = new SweepData(design, isAdaptive && live > LIMITS.denseConfigs ? "run" : "grid");
-  for (const set of judgedSets(sweep, sets, gaps, (ran) => all.addRuns(ran))) {
-    all.add(set);
-    options.visit?.(set);
-  }
+  const listing = isAdaptive && live > LIMITS.denseConfigs ? "run" : "grid";
+  const all = new SweepData(sweep, { ...design.analysis, ...overrides }, listing);
+  all.read(sets, gaps, options.visit);
 
   const isRepeatedLook =
     isAdaptive ||
@@ -54,8 +59,10 @@ export function gatherSweep(sweep: Sweep, options: Gathering = {}): Gathered {
   const warnings = [
     ...aboutUnlisted(live + all.retired().length - data.configs.length),
     ...aboutGaps(gaps, design.people ? 0 : record.ledger.unusableReplies()),
-    ...aboutMetric(data, gaps, all.retired()),
-    ...aboutErrors(all.errors, all.truncated, settings),
+    ...editSentences(design.unwatched).map((message) => ({ code: "unwatched-edit", message })),
+    ...aboutRepeatedExamples(record),
+    ...aboutZeros(data, gaps),
+    ...aboutErrors(all, settings),
   ];
   return { sets, data, gaps, settings, warnings };
 }

@@ -35,8 +35,9 @@ export function* judgedSets(
   for (const planned of sets) {
     const set = ranSet(sweep, planned, gaps);
     if (!set) continue;
+    const judged = [...judgmentsOf(sweep, set, gaps)];
     onRan?.(set);
-    yield* judgmentsOf(sweep, set, gaps);
+    yield* judged;
     if (set.finished) gaps.finishedSets++;
   }
 }
@@ -49,7 +50,6 @@ export function* judgmentsOf(sweep: Sweep, set: RanSet, gaps: Gaps): Generator<J
     const rows = set.rows.flatMap((row) => {
       const value = row.scores[column];
       if (row.output.status === "failed") return [row];
-      gaps[value === null ? "unanswered" : "answered"]++;
       return value === null ? [] : [{ ...row, value }];
     });
     if (rows.length > 0)
@@ -62,16 +62,22 @@ export function* judgmentsOf(sweep: Sweep, set: RanSet, gaps: Gaps): Generator<J
     );
     if (hidesAny && ballot.judge + ballot.pass === 0) gaps.maskedAlike++;
     const judgment = asked ? sweep.results.judgments.get(ballot.key) : undefined;
-    if (asked) gaps[judgment && !judgment.failure ? "answered" : "unanswered"]++;
+    const isSilent = asked && (!judgment || judgment.failure !== null);
+    set.asked += Number(asked);
+    set.unanswered += Number(isSilent);
     if (asked && !isSettled(judgment)) set.finished = false;
     else if (judgment?.failure) gaps.noJudgments.push(problemOf(judgment) ?? "");
-    if ((asked && (!judgment || judgment.failure)) || set.rows.length === 0) continue;
-    yield withPicks(
-      set,
-      ballot,
-      `${judges[ballot.judge].name}${ballot.pass > 0 ? " (reversed)" : ""}`,
-      judgment,
-    );
+    if (set.rows.length === 0) continue;
+    const name = `${judges[ballot.judge].name}${ballot.pass > 0 ? " (reversed)" : ""}`;
+    if (!isSilent) yield withPicks(set, ballot, name, judgment);
+    else if (set.rows.some(({ value }) => Number.isNaN(value))) {
+      // A run that failed has lost, whatever became of the judge. One rival stands for them all.
+      const [rivals] = ballot.candidates;
+      const rows = set.rows.filter(
+        ({ value, config }) => Number.isNaN(value) || rivals.some((own) => own.config === config),
+      );
+      yield withPicks({ ...set, rows }, { ...ballot, candidates: [rivals] }, name);
+    }
   }
 }
 

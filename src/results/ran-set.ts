@@ -1,7 +1,10 @@
-import { isSettled, problemOf } from "../calls/records.ts";
+import { isSettled, MAX_TRIES, problemOf, scoreRecord } from "../calls/records.ts";
 import { FAILED } from "../core/dataset.ts";
+import { statusOfError } from "../core/status.ts";
+import { computed, correctedMeasure } from "../metrics/built-in.ts";
 import type { PlannedSet } from "../sampling/plan.ts";
-import type { OutputHead } from "../store/results.ts";
+import type { StoredDesign, StoredMetric } from "../spec/stored.ts";
+import type { OutputHead, ScoreRow } from "../store/results.ts";
 import type { Member, Sweep } from "./sweep.ts";
 
 export interface JudgedRow {
@@ -20,14 +23,13 @@ export interface JudgedRow {
 /** What was asked for and did not come. */
 export interface Gaps {
   finishedSets: number;
-  /** Judgments or scores that the fit has, and those that it lacks although their outputs are there. */
-  answered: number;
-  unanswered: number;
   /** What went wrong with each judgment, and with each score, that was given up on. */
   readonly noJudgments: string[];
   readonly noScores: Map<string, string>;
   /** The first reason that the judging metric gave for a 0. */
   whyZero?: string;
+  /** Command metrics with a stored 1 that may stand for a printed score which was not read. */
+  readonly looselyRead: Set<string>;
   /** Sets in which different outputs were one candidate, once masked. */
   maskedAlike: number;
   notRecorded: number;
@@ -39,11 +41,11 @@ export interface Gaps {
 export function noGaps(): Gaps {
   return {
     finishedSets: 0,
-    answered: 0,
-    unanswered: 0,
+
     noJudgments: [],
     noScores: new Map(),
 
+    looselyRead: new Set(),
     maskedAlike: 0,
     notRecorded: 0,
     unreviewed: 0,
@@ -57,6 +59,11 @@ export interface RanSet {
   readonly exampleFingerprint: string;
   readonly members: readonly Member[];
   readonly rows: readonly JudgedRow[];
+  /** The runs that a provider's outage ended. They are in no row. */
+  readonly lost: readonly JudgedRow[];
+  /** How many times its judges were to be asked, and how many of those have no answer. */
+  asked: number;
+  unanswered: number;
   /** False while a score or a judgment is still to come. */
   finished: boolean;
 }
@@ -74,23 +81,27 @@ export function ranSet(sweep: Sweep, planned: PlannedSet, gaps: Gaps): RanSet | 
   const members = sweep.members(planned);
   if (!members.every(({ output }) => output)) return undefined;
   const progress = { finished: true };
-  const rows = members.flatMap((member): JudgedRow[] => {
+  const all = members.flatMap((member): JudgedRow[] => {
     const { config, key, output } = member;
     if (output?.status === "missing") gaps.notRecorded++;
     if (!output || output.status === "missing") return [];
     const scores =
       output.status === "ok"
-        ? scoresOf(sweep, exampleFingerprint, member, gaps, progress)
+        ? scoresOf(sweep, example, exampleFingerprint, member, gaps, progress)
         : sweep.design.metrics.map(() => null);
     return [
       { config, key, output, value: output.status === "ok" ? 0 : FAILED, position: null, scores },
     ];
   });
-  return { planned, exampleFingerprint, members, rows, ...progress };
+  const isLost = ({ output }: JudgedRow): boolean =>
+    output.error !== null && statusOfError(output.error) === "unmeasured";
+  const [rows, lost] = [all.filter((row) => !isLost(row)), all.filter(isLost)];
+  return { planned, exampleFingerprint, members, rows, lost, asked: 0, unanswered: 0, ...progress };
 }
 
 function scoresOf(
   sweep: Sweep,
+  example: string,
   exampleFingerprint: string,
   member: Member,
   gaps: Gaps,
@@ -103,11 +114,15 @@ function scoresOf(
   ]);
   for (const metric of metrics.filter(({ weights }) => !weights)) {
     const key = sweep.scoreKey(metric, exampleFingerprint, member);
-    const score = sweep.results.scores.get(key);
+    const score =
+      sweep.results.scores.get(key) ??
+      corrected(sweep, metric, example, exampleFingerprint, member);
     if (!isSettled(score)) progress.finished = false;
     else if (score?.failure) gaps.noScores.set(key, `${metric.name} (${problemOf(score)})`);
     if (score?.value === 0 && metric.name === judgeMetric)
       gaps.whyZero ??= score.reason ?? undefined;
+    if (score?.value === 1 && score.reason === null && isCommand(sweep.design, metric))
+      gaps.looselyRead.add(metric.name);
     measurements.set(metric.name, score?.value ?? null);
   }
   return metrics.map(({ name, weights }) => {
@@ -122,4 +137,31 @@ function scoresOf(
       gaps.noScores.set(`${name} ${member.key}`, `${name} (${unknown} is unknown)`);
     return null;
   });
+}
+
+function isCommand({ settings }: StoredDesign, { name }: StoredMetric): boolean {
+  return settings.metrics?.[name]?.type === "command";
+}
+
+/** A score that was stored before its built-in metric was corrected, worked out again from the output. */
+function corrected(
+  sweep: Sweep,
+  { name, replaces, ...metric }: StoredMetric,
+  id: string,
+  exampleFingerprint: string,
+  member: Member,
+): ScoreRow | undefined {
+  const settings = sweep.design.settings.metrics?.[name];
+  if (replaces === undefined || !settings) return undefined;
+  const old = sweep.results.scores.get(
+    sweep.scoreKey({ ...metric, name, fingerprint: replaces }, exampleFingerprint, member),
+  );
+  if (typeof old?.value !== "number") return old;
+  const [fields, reference] = [sweep.record.exampleFields(id), sweep.reference(id)];
+  const expected = reference ? sweep.results.body(reference.key).output : fields.expected;
+  const score = computed(correctedMeasure(settings), {
+    ...sweep.results.body(member.key),
+    example: { id, expected },
+  });
+  return { ...scoreRecord(undefined, score, { redact: String, note: String }), tries: MAX_TRIES };
 }

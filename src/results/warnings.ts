@@ -1,16 +1,13 @@
 import type { Dataset } from "../core/dataset.ts";
-import { abbreviate, listOf, percent, plural } from "../core/words.ts";
-import { aboutMissingScores } from "../decide/missing-scores.ts";
+import { abbreviate, listOf, plural, quote } from "../core/words.ts";
 import type { Result } from "../decide/result.ts";
 import type { AnalysisSettings } from "../decide/settings.ts";
+import { MIN_EXAMPLES } from "../decide/settings.ts";
 import type { EvidenceWarning } from "../decide/withholding.ts";
+import { finding } from "../decide/withholding.ts";
+import type { LabelRecord } from "../store/label.ts";
+import type { SweepData } from "./dataset.ts";
 import type { Gaps } from "./ran-set.ts";
-
-/**
- * Past this share of missing judgments or scores there is no verdict. Sets of identical outputs need
- * no judge, so a judge that is failing leaves mostly ties, which would pass for equality.
- */
-const MOST_UNANSWERED = 0.25;
 
 export function* aboutUnlisted(count: number): Generator<EvidenceWarning> {
   if (count === 0) return;
@@ -19,7 +16,7 @@ export function* aboutUnlisted(count: number): Generator<EvidenceWarning> {
 }
 
 export function* aboutGaps(gaps: Gaps, unusableReplies: number): Generator<EvidenceWarning> {
-  const { answered, unanswered, noJudgments, noScores, notRecorded, noReference } = gaps;
+  const { noJudgments, noScores, notRecorded, noReference } = gaps;
   const retry = "--retry-errors asks again.";
   if (noJudgments.length > 0) {
     const kinds = noJudgments.map((problem) => problem.split(":")[0]);
@@ -42,13 +39,9 @@ export function* aboutGaps(gaps: Gaps, unusableReplies: number): Generator<Evide
       message: `${plural(noScores.size, "score")} could not be taken, the first for ${abbreviate(first, 200)}. ${retry}`,
     };
   }
-  if (unanswered > MOST_UNANSWERED * (answered + unanswered)) {
-    const share = percent(unanswered / (answered + unanswered));
-    yield {
-      code: "too-few-votes",
-      message: `The judge has not answered for ${share} of what it is to judge, so the rest may not be typical.`,
-      withhold: `the judge has not answered for ${share} of what it is to judge`,
-    };
+  if (gaps.looselyRead.size > 0) {
+    const message = `Some stored scores of ${listOf([...gaps.looselyRead])} are 1 from an earlier release, which gave that to any program that printed a log line beside its score. If yours does, set the metric's version to a new value and run again. That scores the stored outputs, and runs no agent.`;
+    yield { code: "old-command-scores", message };
   }
   if (gaps.maskedAlike > 0) {
     const message = `In ${plural(gaps.maskedAlike, "set")}, outputs that differ only in masked words counted as equal. If those words are part of the answer, remove mask.`;
@@ -72,34 +65,36 @@ export function* aboutGaps(gaps: Gaps, unusableReplies: number): Generator<Evide
   }
 }
 
-/** Signs that the judging metric is broken. More runs would not cure it, so they do not prolong an adaptive sweep. */
-export function* aboutMetric(
-  data: Dataset,
+/** The evidence checks withhold the verdicts where every score is 0. The metric may have said why. */
+export function* aboutZeros(
+  { outcome, value }: Dataset,
   { whyZero }: Gaps,
-  retired: readonly string[],
 ): Generator<EvidenceWarning> {
-  const { outcome, value } = data;
-  yield* aboutMissingScores(
-    data,
-    "If such outputs are failures, have the metric score them 0. If not, --retry-errors asks again.",
-    retired,
-  );
-  // Outputs that all tie at 0 would pass for equality.
-  if (outcome !== "score" || !value.includes(0) || value.some(Boolean)) return;
-  yield {
-    code: "all-zero",
-    message:
-      "Every output scored 0, so no config works, or the metric is broken. Check it against a few outputs." +
-      (whyZero ? ` Its first reason: ${abbreviate(whyZero, 400)}` : ""),
-    withhold: "every output scored 0",
-  };
+  if (outcome === "score" && whyZero && !value.some(Boolean))
+    yield {
+      code: "metric-reason",
+      message: `The metric's first reason for a 0: ${abbreviate(whyZero, 400)}`,
+    };
+}
+
+/** Copies of one input under several ids would pass for that many independent examples. */
+export function* aboutRepeatedExamples(record: LabelRecord): Generator<EvidenceWarning> {
+  const { examples, distinct, copies } = record.repeatedInputs();
+  if (examples < MIN_EXAMPLES || 3 * distinct > 2 * examples) return;
+  yield finding("repeated-examples", {
+    fact: `the ${plural(examples, "example")} hold only ${plural(distinct, "different input")}`,
+    detail: `${listOf(copies.map(quote), 3)} are the same. Copies count as independent, which makes the intervals too narrow. Keep one of each, and set sampling.repeats to run them more often.`,
+  });
 }
 
 export function* aboutErrors(
-  errors: ReadonlyMap<string, number>,
-  truncated: readonly string[],
+  { errors, truncated, outages }: SweepData,
   { onError }: AnalysisSettings,
 ): Generator<EvidenceWarning> {
+  if (outages.length > 0) {
+    const message = `${plural(outages.length, "run")} ended in a provider's outage, and count against no config. --retry-errors tries them again. The first said: ${abbreviate(outages[0], 300)}`;
+    yield { code: "unmeasured-runs", message };
+  }
   if (truncated.length > 0) {
     const message = `${plural(truncated.length, "output")} of ${listOf([...new Set(truncated)])} stopped at maxTokens, and were judged as they were.`;
     yield { code: "truncated-outputs", message };

@@ -1,5 +1,4 @@
 import { isAtMost, most } from "../core/order.ts";
-import { utilityGap } from "../decide/margin.ts";
 import type { Partition, SegmentEstimate, SegmentEstimates } from "../decide/segments.ts";
 import { MIN_EXAMPLES, type Preference } from "../decide/settings.ts";
 import { LIMITED, type Limit } from "../decide/verdicts.ts";
@@ -96,7 +95,7 @@ export class Assigner {
     if (goal !== "cost" && goal !== "latency") return configs[0];
     const {
       settings,
-      utilities: { margin },
+      estimates: { margin, scale },
     } = this.split.evidence;
     const { utility, covariance } = estimate;
     const z = oneSidedZ(settings.confidence);
@@ -106,7 +105,7 @@ export class Assigner {
         configs.every(
           (rival) =>
             utility[rival] - utility[config] + z * errorOfDifference(covariance, rival, config) <=
-            utilityGap(margin),
+            scale.toGap(margin),
         ),
     );
     const measure = goal === "cost" ? "meanCost" : "medianLatencyMs";

@@ -3,11 +3,12 @@ import type { Dataset } from "../core/dataset.ts";
 import { exampleId } from "../core/dataset.ts";
 import { seeded } from "../core/random.ts";
 import { onExamples } from "../core/subset.ts";
+import type { Estimates } from "../decide/estimators/estimator.ts";
+import type { SegmentEstimates } from "../decide/segments.ts";
 import { estimateSegments, type Partition } from "../decide/segments.ts";
 import { invertSymmetric, plusDiagonal } from "../stats/dense.ts";
 import { twoSidedT } from "../stats/distributions.ts";
 import { dot } from "../stats/space.ts";
-import { curvatureAt } from "../stats/standard-errors/curvature.ts";
 import { Assigner, type Goal } from "./assignment.ts";
 
 export interface Interval {
@@ -35,35 +36,25 @@ interface Fold {
   /** Learnt from the other folds, as is the single config to compare with. */
   readonly assigner: Assigner;
   readonly single: number;
-  /** Its own examples, by segment. */
+  /** By segment: its own examples, and the numbers of the other folds'. */
   readonly parts: readonly Dataset[];
+  readonly rest: readonly (readonly number[])[];
 }
 
 /** Scores ways of routing, each example under a policy that was learnt without it, shrinkage included. */
 export class HeldOut {
   private readonly split: Partition;
   private readonly count: number;
-  /** Of each segment's information. */
-  private readonly inverses: readonly Float64Array[];
   private readonly folds: readonly Fold[];
-  private readonly whole: Omit<Fold, "parts">;
+  private readonly whole: Omit<Fold, "parts" | "rest">;
 
   /** @param goal What the single config is chosen by. */
   constructor(split: Partition, whole: Assigner, goal: Goal) {
     const { all } = whole;
     this.whole = { assigner: whole, single: whole.single(goal) };
-    const { data, segments, evidence } = split;
-    const size = data.configs.length;
+    const { data, segments } = split;
     this.split = split;
     this.count = all.overall.examples;
-    this.inverses = segments.map(({ examples }, index) => {
-      const { information } = curvatureAt(
-        onExamples(data, examples),
-        evidence.settings,
-        all.segments[index].utility,
-      );
-      return invertSymmetric(plusDiagonal(information, size, RIDGE), size) ?? information;
-    });
     const shuffled = segments.flatMap(({ examples }) =>
       examples
         .map((example) => ({ example, place: seeded("fold", exampleId(data, example))() }))
@@ -80,24 +71,40 @@ export class HeldOut {
       return {
         assigner,
         single: assigner.single(goal),
+        rest,
         parts: held.map((examples) => onExamples(data, examples)),
       };
     });
   }
 
   /**
-   * The traffic-weighted utility over a single config's. An example's score is the gap that the
+   * The traffic-weighted lead over a single config, on the scale of these estimates. An example's score is the gap that the
    * other folds estimate, plus the correction that one Newton step on this example would make.
    */
-  gain(goal: Goal): Interval {
-    const size = this.split.data.configs.length;
-    return this.mean(
-      goal,
-      this.drift(goal),
-      (part, segment, chosen, { assigner: { all }, single }) => {
-        const { utility } = all.segments[segment];
-        const { gradient, meat } = curvatureAt(part, this.split.evidence.settings, utility);
-        const inverse = this.inverses[segment];
+  gainOn(estimates: Estimates): (goal: Goal) => Interval {
+    const { split } = this;
+    const size = split.data.configs.length;
+    const isOwn = estimates === split.evidence.estimates;
+    const all = isOwn ? this.whole.assigner.all : estimateSegments(split, undefined, estimates);
+    const learnt = new Map(
+      this.folds.map((fold) => [
+        fold,
+        isOwn ? fold.assigner.all : estimateSegments(split, fold.rest, estimates),
+      ]),
+    );
+    const inverses = split.segments.map(({ examples }, index) => {
+      const { information } = estimates.model.curvatureAt(
+        onExamples(split.data, examples),
+        all.segments[index].utility,
+      );
+      return invertSymmetric(plusDiagonal(information, size, RIDGE), size) ?? information;
+    });
+    return (goal) =>
+      this.mean(goal, this.drift(goal, all), (part, segment, chosen, fold) => {
+        const { single } = fold;
+        const { utility } = (learnt.get(fold) ?? all).segments[segment];
+        const { gradient, meat } = estimates.model.curvatureAt(part, utility);
+        const inverse = inverses[segment];
         const examples = this.split.segments[segment].examples.length;
         const lever = gradient.map(
           (_, i) => examples * (inverse[chosen * size + i] - inverse[single * size + i]),
@@ -112,8 +119,7 @@ export class HeldOut {
           sum: held * gap + correction,
           squares: held * gap ** 2 + 2 * gap * correction + scatter,
         };
-      },
-    );
+      });
   }
 
   /** The mean cost, or latency, of a request under a single config less that under routing. */
@@ -141,8 +147,7 @@ export class HeldOut {
   }
 
   /** The folds score their own policies, not the one that is delivered. This is the mean square of the difference. */
-  private drift(goal: Goal): number {
-    const { all } = this.whole.assigner;
+  private drift(goal: Goal, all: SegmentEstimates): number {
     const policies = [this.whole, ...this.folds].map(({ assigner, single }, index) => ({
       assigned: assigner.assign(goal),
       single,

@@ -15,6 +15,11 @@ const routeSchema = z.object({
           .nullable()
           .describe("In log-odds. Null if the config was not observed here."),
         se: z.number().nullable(),
+        score: z
+          .number()
+          .nullable()
+          .optional()
+          .describe("Its mean score here, if the policy was learnt by score."),
         pBest: z
           .number()
           .min(0)

@@ -1,4 +1,4 @@
-import { money, percent, signed } from "../core/words.ts";
+import { money, percent } from "../core/words.ts";
 import { segmentName } from "../decide/segments.ts";
 import {
   type Block,
@@ -10,6 +10,7 @@ import {
   withContent,
 } from "../report/document.ts";
 import { segmentBlocks } from "../report/segment-blocks.ts";
+import { unitsOf } from "../report/units.ts";
 import type { Routing } from "./result.ts";
 
 const MOST_SEGMENTS = 40;
@@ -43,20 +44,18 @@ export function routingOutline(routing: Routing): Document {
     sections: withContent([
       { blocks: [{ text: summary, tone: "lead" }, ...warningBlocks(warnings), table] },
       { heading: "Cost against quality", blocks: curveBlocks(routing) },
-      { heading: "Segments", blocks: segmentBlocks(segments) },
+      { heading: "Segments", blocks: segmentBlocks(segments, routing) },
     ]),
   };
 }
 
-function curveBlocks({ curve, single, meanCost }: Routing): Block[] {
+function curveBlocks({ curve, single, meanCost, passFail }: Routing): Block[] {
+  const units = unitsOf({ passFail });
   if (curve.length < 2 || single.meanCost === null || meanCost === null) return [];
-  const points = curve.map(({ meanCost: x, gain }) => ({
-    name: money(x),
-    x,
-    low: gain.lower,
-    mid: gain.estimate,
-    high: gain.upper,
-  }));
+  const points = curve.map(({ meanCost: x, gain, scoreGain }) => {
+    const { lower: low, estimate: mid, upper: high } = scoreGain ?? gain;
+    return { name: money(x), x, low, mid, high };
+  });
   return [
     note(
       `The policy costs ${money(meanCost)} a request, and ${single.id} alone ${money(single.meanCost)}. Each row is the best mix within its cost, and its gain over that config is on held-out examples.`,
@@ -64,16 +63,17 @@ function curveBlocks({ curve, single, meanCost }: Routing): Block[] {
     {
       columns: [
         column("Mean cost", points, ({ name }) => name),
-        ...numbers("Gain", points, ({ mid }) => mid, signed),
-        ...numbers("At least", points, ({ low }) => low, signed),
-        ...numbers("At most", points, ({ high }) => high, signed),
+        ...numbers("Gain", points, ({ mid }) => mid, units.gap),
+        ...numbers("At least", points, ({ low }) => low, units.gap),
+        ...numbers("At most", points, ({ high }) => high, units.gap),
       ],
     },
     {
       charts: [
         {
-          caption: `Utility over ${single.id} alone. --max-mean-cost chooses a point on this curve.`,
+          caption: `The gain over ${single.id} alone. --max-mean-cost chooses a point on this curve.`,
           x: { title: "Mean cost", format: money },
+          y: { title: `Gain in ${units.name.toLowerCase()}`, format: units.gapTick },
           points,
           frontier: points.map(({ name }) => name),
         },

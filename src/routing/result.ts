@@ -1,5 +1,6 @@
 import type { Warning } from "../core/errors.ts";
 import { duration, listOf, money, percent, signed } from "../core/words.ts";
+import { signedScore } from "../decide/margin.ts";
 import type { Segments } from "../decide/result.ts";
 import type { Preference } from "../decide/settings.ts";
 import type { Interval } from "./held-out.ts";
@@ -14,7 +15,11 @@ export interface Routing {
   readonly goal: Preference | "budget";
   readonly maxMeanCost: number | null;
   readonly confidence: number;
+  /** As in a result's `decision`. */
+  readonly by: "score" | "wins";
   readonly margin: number;
+  readonly scoreMargin: number | null;
+  readonly passFail: boolean | null;
   /** The one config that the same goal would choose for all the traffic. */
   readonly single: { readonly id: string; readonly meanCost: number | null };
   /** The policy's, in dollars a request. */
@@ -24,34 +29,41 @@ export interface Routing {
    * routes: in utility, in dollars a request and, under `prefer: latency`, in mean milliseconds.
    */
   readonly gain: Interval | null;
+  /** By score only, and then the policy rests on it: the gain in the score's units. */
+  readonly scoreGain: Interval | null;
   readonly saving: Interval | null;
   readonly timeSaving: Interval | null;
   /** The held-out gain of the best mix at each mean cost, cheapest first. */
-  readonly curve: readonly { readonly meanCost: number; readonly gain: Interval }[];
+  readonly curve: readonly {
+    readonly meanCost: number;
+    readonly gain: Interval;
+    readonly scoreGain: Interval | null;
+  }[];
   readonly segments: Segments;
   readonly policy: Policy;
   readonly warnings: readonly Warning[];
 }
 
 export function summarise(
-  {
-    routed,
-    single,
-    gain,
-    saving,
-    timeSaving,
-    confidence,
-  }: Pick<Routing, "routed" | "single" | "gain" | "saving" | "timeSaving" | "confidence">,
+  routing: Omit<
+    Routing,
+    "schemaVersion" | "summary" | "curve" | "segments" | "policy" | "warnings"
+  >,
   {
     isForced,
     withheld,
     by,
   }: { isForced: boolean; withheld: string | undefined; by: readonly string[] },
 ): string {
+  const { routed, single, scoreGain, saving, timeSaving, confidence, passFail } = routing;
+  const gain = scoreGain ?? routing.gain;
   const fields = listOf(by);
+  const shown = (amount: number): string =>
+    scoreGain ? signedScore(amount, passFail) : signed(amount);
+  const unit = !scoreGain ? "in utility" : passFail ? "points of pass rate" : "in mean score";
   const range =
     gain &&
-    `${signed(gain.estimate)} in utility (${percent(confidence)} interval ${signed(gain.lower)} to ${signed(gain.upper)})`;
+    `${shown(gain.estimate)} ${unit} (${percent(confidence)} interval ${shown(gain.lower)} to ${shown(gain.upper)})`;
   if (isForced)
     return `Route by ${fields}: no one config can serve every segment within the limits.`;
   if (!gain) return `Use ${single.id} for everything, for now: ${withheld}.`;

@@ -1,28 +1,31 @@
 import { range } from "../core/column.ts";
 import type { Dataset } from "../core/dataset.ts";
-import { InputError, type Warning } from "../core/errors.ts";
 import type { Fields } from "../core/json.ts";
 import { isAtMost } from "../core/order.ts";
-import { listOf, money, quote } from "../core/words.ts";
+import { withChecks } from "../decide/checks/check.ts";
 import { decide } from "../decide/decide.ts";
+import type { Estimates } from "../decide/estimators/estimator.ts";
+import type { Scores } from "../decide/estimators/score.ts";
 import { gatherEvidence } from "../decide/evidence.ts";
-import { utilityGap } from "../decide/margin.ts";
+import { describeSegments } from "../decide/segment-results.ts";
+import type { SegmentEstimates } from "../decide/segments.ts";
 import {
-  describeSegments,
   estimateSegments,
+  inLogOdds,
   type Partition,
   partition,
   type Segmentation,
   type SegmentEstimate,
-  segmentName,
+  scoresIn,
 } from "../decide/segments.ts";
 import type { AnalysisSettings } from "../decide/settings.ts";
 import type { EvidenceWarning } from "../decide/withholding.ts";
 import { twoSidedZ } from "../stats/distributions.ts";
+import { guardedHalfWidth } from "../stats/scores/gaffke.ts";
 import { errorOfDifference } from "../stats/standard-errors/covariance.ts";
 import { chanceOfBest } from "../stats/standard-errors/ranks.ts";
-import type { ConfigTally } from "../stats/tally.ts";
 import { Assigner, type Goal } from "./assignment.ts";
+import { aboutBorrowing, checkFeasible } from "./checks.ts";
 import { HeldOut, type Interval } from "./held-out.ts";
 import { POLICY_VERSION, type Policy, type Route } from "./policy.ts";
 import { type Routing, summarise } from "./result.ts";
@@ -32,6 +35,8 @@ export interface RoutingInput {
   readonly settings: AnalysisSettings;
   readonly segmentation: Segmentation;
   readonly maxMeanCost?: number;
+  /** Whether a sweep chose which configs to run on each example. */
+  readonly isPlanned?: boolean;
   readonly warnings?: readonly EvidenceWarning[];
   /** Factor to level name to value. Without it, a level's value is its name. */
   readonly factors?: Readonly<Record<string, Fields>>;
@@ -44,7 +49,10 @@ export function decideRouting(input: RoutingInput): Routing {
   const { data, settings, segmentation, maxMeanCost } = input;
   const evidence = gatherEvidence(data, settings);
   // A segment may go to any config, so a warning about one is a warning about the policy.
-  const general = input.warnings?.map((warning) => ({ ...warning, flatters: undefined }));
+  const general = withChecks(data, settings, input.warnings ?? [], input).map((warning) => ({
+    ...warning,
+    flatters: undefined,
+  }));
   const { warnings, withheld } = decide(evidence, general);
   const split = partition(evidence, segmentation);
   const assigner = new Assigner(split, estimateSegments(split));
@@ -58,14 +66,38 @@ export function decideRouting(input: RoutingInput): Routing {
   const single = assigner.single(goal);
   const isThrifty = goal === "cost" || goal === "latency";
   const heldOut = withheld ? undefined : new HeldOut(split, assigner, goal);
-  const lead = isThrifty ? 0 : possibleLead(single, singles, all.overall, settings);
-  const gainOf = (own: Goal): Interval | null =>
-    heldOut ? widened(heldOut.gain(own), lead) : null;
-  const gain = gainOf(goal);
+  const { scores, estimates } = evidence;
+  const reported = inLogOdds(split, all);
+  const gainsOn = (
+    own: Estimates,
+    { overall }: SegmentEstimates,
+  ): ((at: Goal) => Interval | null) => {
+    const gainAt = heldOut?.gainOn(own);
+    const lead = isThrifty ? 0 : possibleLead(single, singles, overall, settings);
+    return (at) => (gainAt ? widened(gainAt(at), lead) : null);
+  };
+  const gainOf = gainsOn(evidence.utilities, reported);
+  const gainInUnits = scores && gainsOn(scores, all);
+  const scoreGainOf = (at: Goal): Interval | null => {
+    const own = gainInUnits?.(at);
+    const moved = assigner
+      .assign(at)
+      .reduce((sum, config, i) => sum + (config === single ? 0 : all.segments[i].examples), 0);
+    return own && scores
+      ? inScoreUnits(
+          own,
+          scores,
+          moved > 0 ? all.overall.examples : Number.POSITIVE_INFINITY,
+          settings,
+        )
+      : null;
+  };
+  const [gain, scoreGain] = [gainOf(goal), scoreGainOf(goal)];
   const saving = isPriced ? (heldOut?.saving(goal, "cost") ?? null) : null;
   const timeSaving = goal === "latency" ? (heldOut?.saving(goal, "latencyMs") ?? null) : null;
   const saves = isThrifty && ((timeSaving ?? saving)?.lower ?? 0) > 0;
-  const helps = gain !== null && gain.lower > (saves ? -utilityGap(evidence.utilities.margin) : 0);
+  const allowed = scores?.margin ?? estimates.scale.toGap(estimates.margin);
+  const helps = ((scoreGain ?? gain)?.lower ?? Number.NEGATIVE_INFINITY) > (saves ? -allowed : 0);
   const routed = isForced || (helps && assigned.some((config) => config !== single));
 
   const served = routed ? assigned : assigned.map(() => single);
@@ -76,19 +108,31 @@ export function decideRouting(input: RoutingInput): Routing {
     goal: typeof goal === "number" ? "budget" : goal,
     maxMeanCost: maxMeanCost ?? null,
     confidence: settings.confidence,
-    margin: evidence.utilities.margin,
+    by: scores ? "score" : "wins",
+    margin: (scores?.isPassFail ? scores : evidence.utilities).margin,
+    scoreMargin: scores?.margin ?? null,
+    passFail: scores?.isPassFail ?? null,
     single: {
       id: data.configs[single].id,
       meanCost: assigner.meanCost(assigned.map(() => single)),
     },
     meanCost: assigner.meanCost(served),
     gain,
+    scoreGain,
     saving,
     timeSaving,
   } as const;
   const summary = summarise(verdicts, { isForced, withheld, by: segmentation.by });
-  const routeTo = (estimate: SegmentEstimate, config: number, eligible: readonly number[]): Route =>
-    describeRoute(split, estimate, config, eligible);
+  const routeTo = (
+    segment: number | undefined,
+    config: number,
+    eligible: readonly number[],
+  ): Route => {
+    const [own, logOdds] = [all, reported].map((one) =>
+      segment === undefined ? one.overall : one.segments[segment],
+    );
+    return describeRoute(split, own, logOdds, config, eligible);
+  };
   const policy: Policy = {
     format: "bestworst-policy",
     version: POLICY_VERSION,
@@ -102,7 +146,7 @@ export function decideRouting(input: RoutingInput): Routing {
       ]);
       return { id, levels, values: Object.fromEntries(values) };
     }),
-    default: routeTo(all.overall, routed ? assigner.forUnseen(goal) : single, anywhere),
+    default: routeTo(undefined, routed ? assigner.forUnseen(goal) : single, anywhere),
     // Without routing, a segment is listed only to keep from it a fallback that may not serve it.
     routes: all.segments.flatMap((estimate, index) => {
       const eligible = assigner.eligible(estimate);
@@ -112,7 +156,7 @@ export function decideRouting(input: RoutingInput): Routing {
         {
           when,
           share: estimate.examples / all.overall.examples,
-          ...routeTo(estimate, served[index], eligible),
+          ...routeTo(index, served[index], eligible),
         },
       ];
     }),
@@ -123,7 +167,7 @@ export function decideRouting(input: RoutingInput): Routing {
     ...verdicts,
     curve: (isPriced ? budgetsOf(assigner) : []).flatMap((meanCost) => {
       const own = gainOf(meanCost);
-      return own ? [{ meanCost, gain: own }] : [];
+      return own ? [{ meanCost, gain: own, scoreGain: scoreGainOf(meanCost) }] : [];
     }),
     segments: describeSegments(split, all, segmentation.by, withheld !== undefined),
     policy,
@@ -132,41 +176,6 @@ export function decideRouting(input: RoutingInput): Routing {
       ...aboutBorrowing(split, assigner, served),
     ],
   };
-}
-
-/** Refuses a goal or limits that nothing can meet, and says whether every cost is known. */
-function checkFeasible(
-  { rivals, data, segments }: Partition,
-  assigner: Assigner,
-  goal: Goal,
-): boolean {
-  const { overall } = assigner.all;
-  const lacking = (measure: "meanCost" | "medianLatencyMs"): string[] =>
-    rivals.flatMap((config) =>
-      overall.tallies[config][measure] === null ? [data.configs[config].id] : [],
-    );
-  const unknown =
-    goal === "quality" ? [] : lacking(goal === "latency" ? "medianLatencyMs" : "meanCost");
-  if (unknown.length > 0)
-    throw new InputError(
-      "unknown-cost",
-      `The ${goal === "latency" ? "latency" : "cost"} of ${listOf(unknown)} is not recorded. Record it, or route with --prefer quality and no budget.`,
-    );
-  const stranded = assigner.all.segments.findIndex(
-    (estimate) => assigner.eligible(estimate).length === 0,
-  );
-  if (stranded >= 0)
-    throw new InputError(
-      "nothing-within-limits",
-      `No config is known to be within the limits in segment ${quote(segmentName(segments[stranded].values))}. Relax them.`,
-    );
-  const least = typeof goal === "number" ? assigner.efficient()[0].cost : 0;
-  if (typeof goal === "number" && !isAtMost(least, goal))
-    throw new InputError(
-      "budget-too-low",
-      `The cheapest mix costs ${money(least)} a request. Raise --max-mean-cost above that.`,
-    );
-  return lacking("meanCost").length === 0;
 }
 
 /** How far the best single config could be ahead of the one that seems best. */
@@ -190,6 +199,28 @@ function widened({ estimate, lower, upper }: Interval, lead: number): Interval {
   return { estimate, lower: estimate - Math.hypot(estimate - lower, lead), upper };
 }
 
+/** With room for one more example, on which routing and the single config are the whole range apart. */
+function inScoreUnits(
+  { estimate, lower, upper }: Interval,
+  { unit, range: [low, high] }: Scores,
+  examples: number,
+  { confidence }: AnalysisSettings,
+): Interval {
+  const z = twoSidedZ(confidence);
+  const guarded = (halfWidth: number): number =>
+    guardedHalfWidth(
+      { variance: ((unit * halfWidth) / z) ** 2, third: 0 },
+      (high - low) / (examples + 1),
+      z,
+    );
+  const gain = unit * estimate;
+  return {
+    estimate: gain,
+    lower: gain - guarded(estimate - lower),
+    upper: gain + guarded(upper - estimate),
+  };
+}
+
 function budgetsOf(assigner: Assigner): number[] {
   const costs = assigner.efficient().map(({ cost }) => cost);
   const span = costs[costs.length - 1] - costs[0];
@@ -200,11 +231,14 @@ function budgetsOf(assigner: Assigner): number[] {
 }
 
 function describeRoute(
-  { data, rivals }: Partition,
-  { utility, covariance, tallies }: SegmentEstimate,
+  { data, rivals, evidence }: Partition,
+  segment: SegmentEstimate,
+  logOdds: SegmentEstimate,
   config: number,
   eligible: readonly number[],
 ): Route {
+  const { utility, covariance, tallies } = segment;
+  const means = scoresIn(evidence, segment);
   const idOf = (own: number): string => data.configs[own].id;
   const pBest = chanceOfBest(eligible.length > 0 ? eligible : [config], utility, covariance);
   return {
@@ -214,47 +248,11 @@ function describeRoute(
       .toSorted((a, b) => utility[b] - utility[a])
       .map((own) => ({
         id: idOf(own),
-        utility: tallies[own].shown > 0 ? utility[own] : null,
-        se: tallies[own].shown > 0 ? Math.sqrt(covariance.variance[own]) : null,
+        utility: tallies[own].shown > 0 ? logOdds.utility[own] : null,
+        se: tallies[own].shown > 0 ? Math.sqrt(logOdds.covariance.variance[own]) : null,
+        ...(evidence.scores && { score: means[own] }),
         pBest: pBest?.get(own) ?? 0,
         meanCost: tallies[own].meanCost,
       })),
   };
-}
-
-/** Where the policy rests on other segments' figures, or on none. */
-function* aboutBorrowing(
-  { segments }: Partition,
-  assigner: Assigner,
-  served: readonly number[],
-): Generator<Warning> {
-  const { all } = assigner;
-  const where = (holds: (own: ConfigTally, overall: ConfigTally) => boolean): string =>
-    listOf(
-      segments.flatMap(({ values }, index) =>
-        holds(all.segments[index].tallies[served[index]], all.overall.tallies[served[index]])
-          ? [segmentName(values)]
-          : [],
-      ),
-    );
-  const unobserved = where(({ shown }) => shown === 0);
-  if (unobserved)
-    yield {
-      code: "not-observed",
-      message: `These small segments go to a config that was not observed there, on the strength of the others: ${unobserved}.`,
-    };
-  const unpriced = where(
-    (own, overall) => own.shown > 0 && own.meanCost === null && overall.meanCost !== null,
-  );
-  if (unpriced)
-    yield {
-      code: "cost-borrowed",
-      message: `No cost is recorded for the chosen config in ${unpriced}, so its cost elsewhere stands in.`,
-    };
-  if (assigner.eligible(all.overall).length === 0)
-    yield {
-      code: "default-outside-limits",
-      message:
-        "No config is within the limits over all the traffic, so the one for unseen segments may break them.",
-    };
 }

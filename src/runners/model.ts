@@ -127,7 +127,7 @@ function conversation(
           const output = declaredOnly ? { text, toolCalls } : text;
           return {
             output,
-            usage: { ...usage, ...(reply.stop === "truncated" && { truncated: true }) },
+            usage: { ...usage, ...(reply.stop !== "end" && { [reply.stop]: true }) },
             trace,
             latencyMs,
           };

@@ -66,7 +66,7 @@ export const WHOLE_GRID = 64;
 const FRACTION = 48;
 /** How often the first batch shows each config. */
 const FIRST_SHOWINGS = 4;
-/** A config that looks outside a limit is run this often before that is believed. */
+/** A config that looks outside a limit, or has only the lowest score, is run this often before that is believed. */
 const RUNS_TO_RULE_OUT = 30;
 /** Used examples considered for each set, beside a fresh one. */
 const REUSE_TRIALS = 3;
@@ -139,7 +139,10 @@ function owedConfigs(
   { state: { grid, data }, showings, size }: Batch,
   { evidence, decision, numbers }: Look,
 ): number[] {
+  const isAtFloor = (index: number): boolean =>
+    evidence.counts.configs[index].meanScore === evidence.scores?.range[0];
   const isWeighed = (index: number): boolean =>
+    !isAtFloor(index) &&
     !["limit", "thin"].includes(decision.verdicts.get(index)?.because ?? "thin");
   const weighed = new Set(numbers.filter((_, index) => isWeighed(index)));
   const unsure = [...showings].filter(

@@ -1,56 +1,11 @@
-import { mean, sample, variance } from "simple-statistics";
+import { mean, sample } from "simple-statistics";
 import { range } from "../core/column.ts";
 import type { Config } from "../core/dataset.ts";
-import { normal, type Random, seeded } from "../core/random.ts";
-import { utilityGap } from "../decide/margin.ts";
+import { seeded } from "../core/random.ts";
 import type { AnalysisSettings } from "../decide/settings.ts";
+import type { Assumption } from "./assumption.ts";
 import { extendPlan, type Sampling } from "./plan.ts";
-import { simulatePicks } from "./simulated-judge.ts";
 import { Simulation } from "./simulation.ts";
-
-/** What the configs are taken to be like. */
-export interface Assumption {
-  /** Draws each config's utility. */
-  readonly utilities: (random: Random) => number[];
-  /** The share of sets that are not ties. */
-  readonly decisiveShare: number;
-}
-
-/** One config leads all the others by this net preference. */
-export function leadOf(effect: number, configs: number): Assumption {
-  return {
-    decisiveShare: 1,
-    utilities: (random) => {
-      const best = Math.floor(random() * configs);
-      return range(configs).map((config) => (config === best ? utilityGap(effect) : 0));
-    },
-  };
-}
-
-/**
- * The configs are as a pilot suggests. Its estimates are spread wider than the truth by their own
- * noise, which would make a decision look easy, so they are shrunk by empirical Bayes.
- */
-export function likePilot(
-  pilot: readonly { utility: number | null; se: number | null }[],
-  decisiveShare: number,
-): Assumption {
-  const known = pilot.flatMap(({ utility, se }) =>
-    utility === null || se === null ? [] : [{ utility, se }],
-  );
-  const spread = Math.max(
-    0,
-    variance(known.map(({ utility }) => utility)) - mean(known.map(({ se }) => se ** 2)),
-  );
-  return {
-    decisiveShare: Math.max(0.01, decisiveShare),
-    utilities: (random) =>
-      pilot.map(({ utility, se }) => {
-        const trust = utility === null || !se ? 0 : spread / (spread + se ** 2);
-        return trust * (utility ?? 0) + Math.sqrt(spread * (1 - trust)) * normal(random);
-      }),
-  };
-}
 
 export interface Power {
   readonly strategy: Sampling["strategy"];
@@ -66,7 +21,7 @@ export interface Power {
 
 /** The chance of a deploy verdict, by simulation. */
 export interface PowerAnalysis {
-  /** The best config's assumed lead over all the others, in net preference; null if from a pilot. */
+  /** The best config's assumed lead over all the others, in net preference or pass rate; null if from a pilot. */
   readonly effect: number | null;
   readonly trials: number;
   /** For this design, with the examples that it has. */
@@ -88,7 +43,6 @@ export function powerOf(
   { strategy, setSize }: Pick<Sampling, "strategy" | "setSize">,
   sizes: readonly number[],
 ): Power[] {
-  const { decisiveShare } = assumption;
   const units = range(Math.max(...sizes)).map((example) => ({
     example: String(example),
     repeat: 0,
@@ -111,32 +65,16 @@ export function powerOf(
 
   const outcomes = range(trials).map((trial) => {
     const random = seeded("chances", trial);
-    const strength = assumption
-      .utilities(random)
-      .map((utility) => Math.max(-10, Math.min(10, utility / decisiveShare)));
     const sweep = new Simulation({
       grid,
-      outcome: "pick",
+      outcome: assumption.outcome,
       settings: {
-        confidence,
-        margin,
-        errors,
-        onError,
-        interactions,
-        boundary,
+        ...{ confidence, margin, errors, onError, interactions, boundary },
         model: model === "best-only" ? model : "sequential",
-        prior: 2,
-        adjust: [],
-        retired: [],
+        ...{ prior: 2, adjust: [], retired: [] },
+        ...assumption.settings,
       },
-      oracle: ({ configs }) =>
-        (random() < decisiveShare
-          ? simulatePicks(
-              configs.map((i) => strength[i]),
-              random,
-            )
-          : configs.map(() => 0)
-        ).map((value) => ({ value })),
+      oracle: assumption.draw(random),
     });
     const decided =
       strategy === "adaptive" && sweep.adapt({ sampling: { ...sampling, seed: trial }, units });

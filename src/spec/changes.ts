@@ -1,6 +1,7 @@
 import { canonicalJson } from "../core/json.ts";
 import { listOf, plural } from "../core/words.ts";
 import type { StoredConfig, StoredDesign } from "./stored.ts";
+import { editSentences } from "./unwatched.ts";
 
 const KEEP = "If that changes no output, pass --keep-outputs.";
 
@@ -39,6 +40,7 @@ export function describeChanges(old: StoredDesign, now: StoredDesign): string[] 
     differs((design) => design.runner) &&
       `The runner changed, so every config is run again. ${KEEP}`,
     edited && `The values of ${edited} changed, so those are run again. ${KEEP}`,
+    ...editSentences(now.unwatched).filter((own) => !editSentences(old.unwatched).includes(own)),
     newInputs && `The input of ${newInputs} changed, so those are run again. ${KEEP}`,
     added && `New configs: ${added}.`,
     removed && `Removed configs, which get no verdict: ${removed}.`,

@@ -1,6 +1,6 @@
 import { basename, dirname, extname, isAbsolute, join, resolve } from "node:path";
 import { InputError } from "../core/errors.ts";
-import { type Fields, isObject } from "../core/json.ts";
+import { type Fields, hasLostDigits, isObject, LOST_DIGITS } from "../core/json.ts";
 import { check } from "../core/schema.ts";
 import { readWholeText } from "../formats/text.ts";
 import { type Path, readDesignFile, type Written } from "./file.ts";
@@ -78,6 +78,8 @@ export class DesignSource {
       return Promise.all(
         value.map((item, index) => this.withFiles(item, [...path, index], encoding)),
       );
+    if (path[0] === "factors" && typeof value === "number" && hasLostDigits(value))
+      throw this.fault(path, `This level ${LOST_DIGITS}`);
     if (!isObject(value)) return value;
     const { file } = value;
     if (path.length > 2 && typeof file === "string" && Object.keys(value).length === 1) {

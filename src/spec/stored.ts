@@ -7,10 +7,14 @@ import type { SweepSummary } from "../decide/result.ts";
 import type { AnalysisSettings } from "../decide/settings.ts";
 import type { LoadedExample } from "../formats/examples.ts";
 import type { Blinding } from "../judges/blinding.ts";
+import { isCorrected } from "../metrics/built-in.ts";
 import { fingerprint } from "../providers/fingerprint.ts";
 import type { Sampling } from "../sampling/plan.ts";
 import type { ExampleRow } from "../store/label.ts";
 import type { LoadedDesign } from "./load.ts";
+import type { DesignSettings } from "./schema.ts";
+import type { Unwatched } from "./unwatched.ts";
+import { unwatchedIn } from "./unwatched.ts";
 
 export interface StoredConfig extends Config {
   readonly fingerprint: string;
@@ -22,6 +26,8 @@ export interface StoredMetric {
   readonly name: string;
   readonly fingerprint: string;
   readonly perRun: boolean;
+  /** The fingerprint under which its scores were stored before the metric was corrected. */
+  readonly replaces?: string;
   /** For a weighted sum, which is never stored. */
   readonly weights?: Readonly<Record<string, number>>;
 }
@@ -48,8 +54,10 @@ export interface StoredDesign {
   readonly analysis: Partial<AnalysisSettings>;
   /** Edits accepted as harmless: a fingerprint, and the earlier one that it is stored under. */
   readonly aliases: Readonly<Record<string, string>>;
+  readonly unwatched?: readonly Unwatched[];
   /** The settings as checked, for the record. A policy takes the levels' values from here. */
-  readonly settings: Pick<LoadedDesign["settings"], "factors">;
+  readonly settings: Pick<DesignSettings, "factors"> &
+    Partial<Pick<DesignSettings, "metrics" | "runner">>;
   readonly examples: readonly ExampleRow[];
 }
 
@@ -106,6 +114,7 @@ export function toStored(
     sampling: loaded.sampling,
     analysis: defined({ ...settings.analysis, ...settings.decision, onError: settings.onError }),
     aliases,
+    unwatched: unwatchedIn(loaded, keepOutputs ? [] : before?.unwatched),
     settings: written,
     examples,
   };
@@ -128,6 +137,7 @@ export function storedMetrics({ settings, metrics }: LoadedDesign): StoredMetric
   return Object.entries(settings.metrics).map(([name, written]) => ({
     name,
     fingerprint: metrics.get(name)?.fingerprint ?? fingerprint(written),
+    replaces: isCorrected(written) ? fingerprint(written) : undefined,
     perRun: metrics.get(name)?.perRun ?? true,
     weights: written.type === "weighted" ? written.weights : undefined,
   }));
@@ -184,12 +194,17 @@ export function asJudgedBy(
   reviewers: readonly string[],
 ): StoredDesign {
   const nobody = { ...design, judges: [], judgeMetric: null, people: null };
+  const { by: _, scoreMargin: __, scoreRange: ___, ...forPicks } = design.analysis;
   const judge = design.judges.find((candidate) => candidate.name === name);
-  if (judge) return { ...nobody, judges: [judge] };
+  if (judge) return { ...nobody, judges: [judge], analysis: forPicks };
   if (name === PEOPLE || reviewers.includes(name))
-    return { ...nobody, people: { reviewer: name === PEOPLE ? null : name } };
+    return { ...nobody, people: { reviewer: name === PEOPLE ? null : name }, analysis: forPicks };
   if (design.metrics.some((metric) => metric.name === name))
-    return { ...nobody, judgeMetric: name, analysis: { ...design.analysis, adjust: [] } };
+    return {
+      ...nobody,
+      judgeMetric: name,
+      analysis: { ...(name === design.judgeMetric ? design.analysis : forPicks), adjust: [] },
+    };
   throw new InputError(
     "unknown-judge",
     `${quote(name)} is no judge, metric or reviewer of this sweep. ${suggest(name, [...judgeNames(design), ...reviewers])}`,

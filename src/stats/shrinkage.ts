@@ -1,9 +1,8 @@
 import { type Dataset, exampleCount } from "../core/dataset.ts";
 import { invertSymmetric, plusDiagonal, sandwichOf } from "./dense.ts";
-import { type FitSettings, priorPrecision } from "./settings.ts";
+import type { Model } from "./model.ts";
 import { centre, dot, type Space } from "./space.ts";
 import { type Covariance, dense } from "./standard-errors/covariance.ts";
-import { curvatureAt } from "./standard-errors/curvature.ts";
 import type { Curvature } from "./standard-errors/curvature-sum.ts";
 
 export interface Estimate {
@@ -33,7 +32,7 @@ export interface Mode {
 /** The posterior mode under a normal prior about `mean`, by Newton's method with bounded steps. */
 function modeOf(
   data: Dataset,
-  settings: FitSettings,
+  model: Model,
   mean: Float64Array,
   precision: number,
   start = mean,
@@ -42,7 +41,7 @@ function modeOf(
   let utility = start;
   for (let step = 1; ; step++) {
     const at = utility;
-    const curvature = curvatureAt(data, settings, at);
+    const curvature = model.curvatureAt(data, at);
     const inverse = invertSymmetric(plusDiagonal(curvature.information, size, precision), size);
     if (!inverse) throw new Error("An information matrix with a prior added is singular.");
     const slope = curvature.gradient.map((own, i) => own - precision * (at[i] - mean[i]));
@@ -56,14 +55,14 @@ function modeOf(
 /** A fit that borrows from no other data, with guarded sandwich errors. */
 export function fitAlone(
   data: Dataset,
-  settings: FitSettings,
+  model: Model,
   space: Space,
   start: Float64Array,
 ): Estimate & Mode {
   const size = start.length;
-  const precision = Math.max(VAGUE, priorPrecision(settings));
-  const mode = modeOf(data, settings, new Float64Array(size), precision, start);
-  const meat = plusDiagonal(mode.curvature.meat, size, Math.max(1, precision));
+  const precision = Math.max(VAGUE, model.precision);
+  const mode = modeOf(data, model, new Float64Array(size), precision, start);
+  const meat = plusDiagonal(mode.curvature.meat, size, model.guard);
   return {
     ...mode,
     covariance: dense(centred(sandwichOf(mode.inverse, meat, size)(0), size, space), size),
@@ -79,15 +78,15 @@ export function fitAlone(
 export function fitSegments(
   whole: Dataset,
   parts: readonly Dataset[],
-  settings: FitSettings,
+  model: Model,
   space: Space,
   start: Float64Array,
 ): SegmentFit {
   const size = start.length;
-  const overall = fitAlone(whole, settings, space, start);
+  const overall = fitAlone(whole, model, space, start);
   const variance = departureVariance(
     parts.map((part) => ({
-      ...curvatureAt(part, settings, overall.utility),
+      ...model.curvatureAt(part, overall.utility),
       share: exampleCount(part) / exampleCount(whole),
     })),
   );
@@ -99,7 +98,7 @@ export function fitSegments(
   const precision = dispersion / variance;
   const shared = Float64Array.from(overall.covariance.matrix?.to1DArray() ?? []);
   const segments = parts.map((part) => {
-    const { utility, inverse } = modeOf(part, settings, overall.utility, precision);
+    const { utility, inverse } = modeOf(part, model, overall.utility, precision);
     const borrowed = sandwichOf(inverse, shared, size)(0);
     const total = inverse.map((own, i) => dispersion * own + precision ** 2 * borrowed[i]);
     return { utility, covariance: dense(centred(total, size, space), size) };

@@ -8,7 +8,7 @@ import {
   UNRANKED,
   WORST,
 } from "../core/dataset.ts";
-import { AGENT_FAILED, MEASURES, valuesByConfig } from "../core/runs.ts";
+import { AGENT_FAILED, DEFECTS, STATUSES, UNMEASURED, valuesByConfig } from "../core/runs.ts";
 import type { LikelihoodSettings } from "./settings.ts";
 
 /** Plain counts and averages for one config. What no row recorded is null. */
@@ -20,9 +20,12 @@ export interface ConfigTally {
   /** Sets in which it came first, or last, alone or not. A full tie counts as neither. */
   readonly best: number;
   readonly worst: number;
-  /** Its runs, judged or not, and those of them that failed. The rest is from these runs. */
+  /** Its runs, judged or not, and those that failed or went unmeasured. The rest is from these runs. */
   readonly runs: number;
   readonly failed: number;
+  readonly unmeasured: number;
+  /** How many of its outputs have each of `DEFECTS`, among those that could be checked. */
+  readonly defects: readonly number[];
   /** Over the runs that succeeded. */
   readonly meanScore: number | null;
   readonly scored: number;
@@ -94,25 +97,29 @@ export function tally(data: Dataset, { onError }: LikelihoodSettings): Tally {
   };
 }
 
-type RunTally = Omit<ConfigTally, "shown" | "examples" | "best" | "worst">;
+export type RunTally = Omit<ConfigTally, "shown" | "examples" | "best" | "worst">;
 
 export function tallyRuns({ runs, configs }: Dataset): RunTally[] {
-  const [count, failed] = [0, 0].map(() => new Int32Array(configs.length));
+  const statuses = configs.map(() => STATUSES.map(() => 0));
+  const defects = configs.map(() => DEFECTS.map(() => 0));
   for (let run = 0; run < runs.config.length; run++) {
-    count[runs.config[run]]++;
-    if (runs.status[run] === AGENT_FAILED) failed[runs.config[run]]++;
+    statuses[runs.config[run]][runs.status[run]]++;
+    if (runs.defect && runs.defect[run] >= 0) defects[runs.config[run]][runs.defect[run]]++;
   }
-  const [scores, costs, latencies] = MEASURES.map((name) =>
-    valuesByConfig(runs, configs.length, runs[name]),
+  const count = statuses.map((own) => own.reduce((sum, part) => sum + part));
+  const [scores, costs, latencies] = [runs.score, runs.cost, runs.latencyMs].map((values) =>
+    valuesByConfig(runs, configs.length, values),
   );
   return configs.map((_, i) => ({
     runs: count[i],
-    failed: failed[i],
+    failed: statuses[i][AGENT_FAILED],
+    unmeasured: statuses[i][UNMEASURED],
+    defects: defects[i],
     meanScore: meanOf(scores[i]),
     scored: scores[i].length,
     meanCost: meanOf(costs[i]),
     medianLatencyMs: latencies[i].length > 0 ? median(latencies[i]) : null,
-    errorRate: count[i] > 0 ? failed[i] / count[i] : null,
+    errorRate: count[i] > 0 ? statuses[i][AGENT_FAILED] / count[i] : null,
   }));
 }
 

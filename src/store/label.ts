@@ -61,6 +61,21 @@ export class LabelRecord {
     return JSON.parse(this.db.get<{ fields: string }>(sql, this.id, id)?.fields ?? "{}");
   }
 
+  /** Of the examples that have an input: how many there are, how many differ by more than their ids, and the ids of the commonest. */
+  repeatedInputs(): { examples: number; distinct: number; copies: string[] } {
+    const row = this.db.get<{ examples: number; distinct: number; ids: string | null }>(
+      `SELECT total(copies) AS examples, count(*) AS "distinct", ids, max(copies) FROM (
+         SELECT count(*) AS copies, json_group_array(id) AS ids FROM examples
+         WHERE sweep = ? AND fields ->> 'input' IS NOT NULL GROUP BY json_remove(fields, '$.id', '$.split'))`,
+      this.id,
+    );
+    return {
+      examples: row?.examples ?? 0,
+      distinct: row?.distinct ?? 0,
+      copies: JSON.parse(row?.ids ?? "[]"),
+    };
+  }
+
   addSets(sets: readonly PlannedSet[]): void {
     this.db.atomically(() => {
       for (const { example, repeat, catchUp, configs } of sets) {

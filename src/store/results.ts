@@ -157,6 +157,7 @@ export class Results {
     this.db.atomically(() => {
       if (what === "all")
         this.db.run("DELETE FROM outputs WHERE sweep = ? AND status = 'failed'", this.sweep);
+      this.db.run("DELETE FROM replies WHERE sweep = ? AND fields = '{}'", this.sweep);
       for (const table of ["judgments", "scores", "replies"])
         this.db.run(`DELETE FROM ${table} WHERE sweep = ? AND failure IS NOT NULL`, this.sweep);
     });

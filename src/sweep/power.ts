@@ -1,16 +1,16 @@
 import { LIMITS } from "../core/limits.ts";
+import { gatherEvidence } from "../decide/evidence.ts";
+import { utilityGap } from "../decide/margin.ts";
 import { DEFAULT_SETTINGS, MIN_EXAMPLES } from "../decide/settings.ts";
-import { analyseSweep } from "../results/analyse.ts";
+import { gatherSweep } from "../results/gather.ts";
 import type { Selection } from "../results/selection.ts";
 import type { Sweep } from "../results/sweep.ts";
 import { WHOLE_GRID } from "../sampling/adaptive.ts";
-import {
-  type Assumption,
-  leadOf,
-  likePilot,
-  type PowerAnalysis,
-  powerOf,
-} from "../sampling/power.ts";
+import type { Assumption } from "../sampling/assumption.ts";
+import { likePilot, ofPicks, ofScores, oneLeader } from "../sampling/assumption.ts";
+import { type PowerAnalysis, powerOf } from "../sampling/power.ts";
+import type { StoredDesign } from "../spec/stored.ts";
+import { RUN_NOISE } from "../stats/scores/fit.ts";
 import type { PlanOptions } from "./options.ts";
 
 const DEFAULT_EFFECT = 0.2;
@@ -43,7 +43,7 @@ export function analysePower(
     grid,
     trials,
     settings: { ...DEFAULT_SETTINGS, ...design.analysis },
-    assumption: pilot ?? leadOf(effect, grid.length),
+    assumption: pilot ?? leadOf(effect, grid.length, design),
   };
   const setSize = Math.min(design.sampling.setSize, grid.length, LIMITS.pickSetSize);
   const ladder = LADDER.map((each) =>
@@ -69,14 +69,46 @@ export function analysePower(
   return { effect: pilot ? null : effect, trials, chance: own.chance, alternatives };
 }
 
+/** Before a metric has scored anything, its scores are taken to be pass or fail, around one half. */
+function leadOf(
+  effect: number,
+  configs: number,
+  { judgeMetric, analysis }: StoredDesign,
+): Assumption {
+  if (judgeMetric === null || analysis.by === "wins")
+    return ofPicks(oneLeader(configs, utilityGap(effect), 0));
+  const { scoreRange = [0, 1], scoreMargin } = analysis;
+  const [low, high] = scoreRange;
+  const at = (rate: number): number => low + rate * (high - low);
+  return ofScores(oneLeader(configs, at((1 + effect) / 2), at((1 - effect) / 2)), {
+    scoreRange,
+    scoreMargin,
+  });
+}
+
 function pilotOf(sweep: Sweep, { split }: Selection): Assumption | undefined {
   if (sweep.record.row.id === 0) return undefined;
-  const { result } = analyseSweep(sweep, { split }, { prior: 2, adjust: [], interactions: 0 });
-  const byId = new Map(result.configs.map((config) => [config.id, config]));
-  const pilot = sweep.design.configs
-    .filter(({ live }) => live)
-    .map(({ id }) => byId.get(id) ?? { utility: null, se: null });
-  const usable =
-    result.fit.examples >= MIN_EXAMPLES && pilot.filter(({ se }) => se !== null).length > 1;
-  return usable ? likePilot(pilot, result.fit.decisiveShare) : undefined;
+  const { data, settings } = gatherSweep(sweep, { split, overrides: { prior: 2, adjust: [] } });
+  const { estimates, scores, compared, counts } = gatherEvidence(data, settings);
+  const { estimate, uncertainty } = estimates;
+  const unit = scores?.unit ?? 1;
+  const known = new Map(
+    compared
+      .flat()
+      .map((i) => [
+        data.configs[i].id,
+        uncertainty
+          ? { lead: unit * estimate[i], se: unit * Math.sqrt(uncertainty.reported.variance[i]) }
+          : undefined,
+      ]),
+  );
+  const pilot = sweep.design.configs.filter(({ live }) => live).map(({ id }) => known.get(id));
+  if (counts.examples < MIN_EXAMPLES || pilot.filter(Boolean).length < 2) return undefined;
+  if (!scores) return ofPicks(likePilot(pilot), counts.decisiveShare);
+  const [[first]] = compared;
+  return ofScores(
+    likePilot(pilot, scores.mean[first] - unit * estimate[first]),
+    { scoreRange: scores.range, scoreMargin: scores.margin },
+    RUN_NOISE * unit ** 2,
+  );
 }

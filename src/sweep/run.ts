@@ -3,6 +3,7 @@ import type { Ending } from "../calls/ending.ts";
 import { aboutEnding } from "../calls/ending.ts";
 import { askHelper } from "../calls/helper.ts";
 import type { Dispatch } from "../calls/queue/dispatch.ts";
+import { problemOf } from "../calls/records.ts";
 import type { Warning } from "../core/errors.ts";
 import { badOption, InputError } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
@@ -36,7 +37,11 @@ export function checkRunnable(design: LoadedDesign, options: RunOptions): void {
       "An adaptive sweep looks after every batch, so it needs the sequential boundary. Remove --boundary.",
     );
   }
-  const { model, adjust = [] } = { ...settings.analysis, ...analysisOf(options) };
+  const { model, adjust = [], by, scoreMargin } = { ...settings.analysis, ...analysisOf(options) };
+  if (isPicked && (by === "score" || scoreMargin !== undefined))
+    throw badOption(
+      "by: score and scoreMargin are for a sweep that a metric judges, and this one has picks. Remove that setting.",
+    );
   if (!isPicked && adjust.length > 0) {
     throw new InputError(
       "cannot-adjust",
@@ -101,8 +106,18 @@ export async function runSweep(
       if (error instanceof InputError) return { stopped: "failing", note: error.message };
       throw error;
     });
-    const message = `The helper did not label all the judge's reasons: ${note}`;
-    if (stopped !== "finished") unlabelled.push({ code: "no-patterns", message });
+    const silent = requests
+      .map(({ key }) => record.results.replies.get(key))
+      .find((row) => row?.failure || row?.fields === "{}");
+    const cause =
+      stopped === "finished"
+        ? silent && `${problemOf(silent) ?? "its reply was empty"}. --retry-errors asks again.`
+        : note;
+    if (cause)
+      unlabelled.push({
+        code: "no-patterns",
+        message: `The helper did not label all the judge's reasons: ${cause}`,
+      });
     ({ result } = analysed());
   }
   // Someone may add to a sweep because of what it reported. A crash or an outage is no such choice.

@@ -9,9 +9,8 @@ import {
   problemOf,
   scoreRecord,
 } from "../calls/records.ts";
-import { messageOf } from "../core/errors.ts";
-import type { Metric, Score } from "../metrics/metric.ts";
-import type { GradingTask, Unusable } from "../providers/grading.ts";
+import { computed } from "../metrics/built-in.ts";
+import type { GradingTask } from "../providers/grading.ts";
 import type { Ballot, Member } from "../results/sweep.ts";
 import type { PlannedSet } from "../sampling/plan.ts";
 import type { StoredMetric } from "../spec/stored.ts";
@@ -130,7 +129,7 @@ export class SetWorker {
         if (isSettled(sweep.results.scores.get(key))) continue;
         const row = scoreRecord(
           undefined,
-          computed(metric, metricTask(this.context, example, member, 0)),
+          computed(metric.compute, metricTask(this.context, example, member, 0)),
           this.caller.session,
         );
         sweep.results.scores.save(key, { ...row, tries: MAX_TRIES });
@@ -174,16 +173,5 @@ export class SetWorker {
       limits: plugins.settings.judge,
       prepare: () => prepared(judge, task()),
     });
-  }
-}
-
-function computed(
-  metric: Extract<Metric, { compute: unknown }>,
-  task: ReturnType<typeof metricTask>,
-): Score | Unusable {
-  try {
-    return { value: metric.compute(task) };
-  } catch (error) {
-    return { failure: "error", detail: messageOf(error) };
   }
 }

@@ -1,9 +1,8 @@
+import { withChecks } from "../decide/checks/check.ts";
 import type { AnalysisSettings } from "../decide/settings.ts";
 import { SweepData } from "../results/dataset.ts";
-import { judgedSets } from "../results/judged-sets.ts";
 import { noGaps } from "../results/ran-set.ts";
 import type { Sweep } from "../results/sweep.ts";
-import { aboutGaps } from "../results/warnings.ts";
 import { type NextBatch, nextBatch } from "../sampling/adaptive.ts";
 import type { PlannedSet } from "../sampling/plan.ts";
 import { unitsInOrder } from "../sampling/units.ts";
@@ -20,17 +19,14 @@ export function steerer(
 ): (planned: readonly PlannedSet[]) => NextBatch {
   const { design, record } = sweep;
   const units = unitsInOrder(examples, design.sampling.repeats, design.sampling.seed);
-  const gathered = new SweepData(design, "run");
+  const gathered = new SweepData(sweep, settings, "run");
   const gaps = noGaps();
   let setsRead = 0;
   // Once steered, the label's data is a repeated look under any later strategy too.
   record.recordLook(undefined, 0);
 
   return (planned) => {
-    for (const set of judgedSets(sweep, planned.slice(setsRead), gaps, (ran) =>
-      gathered.addRuns(ran),
-    ))
-      gathered.add(set);
+    gathered.read(planned.slice(setsRead), gaps);
     setsRead = planned.length;
     if (gaps.unreviewed > 0) return { sets: [], decided: false, contenders: [], deploy: null };
     const data = gathered.dataset();
@@ -53,7 +49,10 @@ export function steerer(
         prior: settings.prior === "none" ? 2 : settings.prior,
         retired: retired.filter((name) => data.configs.some((config) => config.id === name)),
       },
-      warnings: [...aboutGaps(gaps, 0)],
+      // More runs would not cure the other findings, so they do not prolong the sweep.
+      warnings: withChecks(data, { ...settings, by: "wins" }, [], { isPlanned: true }).filter(
+        ({ code }) => code === "too-few-votes",
+      ),
       judgeCost: perCall && perCall * design.judges.length * design.passes,
     });
     record.addSets(batch.sets);

@@ -75,7 +75,7 @@ test.each([
 describe("run", () => {
   test("prints one JSON document and ends, though the agent logs and leaves a timer running", async () => {
     const { cwd } = project(
-      "setInterval(() => {}, 1000);\nexport default ({ config }) => { console.log('hello'); return { output: config.x }; };",
+      "setInterval(() => {}, 1000);\nexport default ({ config, example }) => { console.log('hello'); return { output: config.x + example.id }; };",
     );
     const { status, stdout, stderr } = await cli(["run", "design.json", "--json"], { cwd });
     expect([status, JSON.parse(stdout).decision.deploy, stderr.includes("hello")]).toEqual([

@@ -82,7 +82,10 @@ describe("length", () => {
     expect(se).toBeLessThan(0.05);
     expect([plain.decision.leader, codes(plain)]).toEqual(["B", ["length-bias"]]);
     const adjusted = await fit(rows, { adjust: ["length"] });
-    expect(adjusted.decision.deploy).toBe("A");
+    expect([adjusted.decision.leader, adjusted.decision.deploy]).toEqual(["A", null]);
+    expect(warning(adjusted, "length-dependent")).toMatch(/A.*B.*B.*A/s);
+    const trusted = await fit(rows, { adjust: ["length"], accept: ["length-dependent"] });
+    expect(trusted.decision.deploy).toBe("A");
     expectWithin(adjusted.configs[0].utility, 0.25, 3 * adjusted.configs[0].se);
   });
 

@@ -142,7 +142,9 @@ describe("too little evidence", () => {
       good: { passes: share(100), cost: 2 },
       bad: { passes: share(0), cost: 1 },
     });
-    expect((await fit(rows, { prior: 0.05 })).decision.deploy).toBe("good");
+    expect(
+      (await fit(rows, { prior: 0.05, by: "wins", accept: ["at-floor"] })).decision.deploy,
+    ).toBe("good");
   });
 
   test("a config that is best whenever it runs, but mostly fails, is not deployed", async () => {

@@ -50,8 +50,8 @@ describe("missing scores", () => {
     );
 
   test.each([
-    ["most", (i) => (i % 3 ? "NA" : 9), "z (on 80 of 120 examples)"],
-    ["unreadable", (i) => (i % 2 ? "crashed" : 9), "z (on 60 of 120 examples)"],
+    ["most", (i) => (i % 3 ? "NA" : 9), "z (80 of 120 runs)"],
+    ["unreadable", (i) => (i % 2 ? "crashed" : 9), "z (60 of 120 runs)"],
   ])("of one config (%s) rule out a verdict until it is dropped", async (_, ofZ, tally) => {
     const result = await fit(scores(ofZ), { skipInvalid: true });
     expect(warning(result, "uneven-scores")).toContain(tally);
@@ -62,12 +62,12 @@ describe("missing scores", () => {
 
   test.each([
     ["all of them", () => ""],
-    ["a hopeless config's", (i) => (i % 3 ? "" : -1)],
+    ["a hopeless config's", (i) => (i % 3 ? "" : 0.5)],
   ])(
     "(%s) are named, and hold up no verdict or gate that does not rest on them",
     async (_, ofZ) => {
       const result = await fit(scores(ofZ));
-      expect(warning(result, "uneven-scores")).toContain("z (on ");
+      expect(warning(result, "uneven-scores")).toMatch(/z \(\d+ of 120 runs/);
       expect(byId(result, "verdict").x).toBe("deploy");
       expect((await compare(scores(ofZ), { baseline: "x", candidate: "y" })).outcome).toBe(
         "regression",
@@ -141,7 +141,7 @@ test("a copy of a file adds no evidence", async () => {
 
 test("a column of counts is said to be unused", async () => {
   const result = await fit(csv("left,right,winner,Count", "x,y,x,9", "x,y,y,1"));
-  expect(warning(result, "unused-counts")).toContain('"Count" is not used');
+  expect(warning(result, "unused-counts")).toContain("pass --count Count");
 });
 
 test.each([

@@ -209,7 +209,7 @@ describe("Inspect", () => {
       ...whole,
       samples: whole.samples.map((sample) => ({ ...sample, input: "other" })),
     });
-    expect([asked.outcome, codes(asked)]).toEqual(["pass", ["differing-inputs"]]);
+    expect([asked.outcome, codes(asked)]).toEqual(["unfinished", ["differing-inputs"]]);
     expect((await gate({ ...whole, status: "cancelled" })).outcome).toBe("unfinished");
     expect(
       (

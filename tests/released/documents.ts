@@ -39,7 +39,7 @@ async function project() {
     "examples.jsonl": jsonLines(
       range(48).map((i) => ({
         ...{ id: `e${i}`, input: "x".repeat(1 + (i % 7)), kind: i % 2 ? "odd" : "even" },
-        mustPass: i === 0,
+        ...{ number: i, mustPass: i === 0 },
       })),
     ),
   });

@@ -30,7 +30,7 @@ test.each([
 });
 
 test("it leads with the decision, then the table, then each level's effect beside its average", async () => {
-  const result = await fit(rowsFor(["a", "b", "c"]), { factors: ["model", "tool"] });
+  const result = await fit(rowsFor(["a", "b", "c"]), { factors: ["model", "tool"], by: "wins" });
   const report = formatReport(result);
   expect(report.split("\n\n")[0].replaceAll("\n", " ")).toBe(result.decision.summary);
   expect(report).toMatch(
@@ -39,12 +39,27 @@ test("it leads with the decision, then the table, then each level's effect besid
   expect(report).toMatch(/What matters[\s\S]*model: c +\+\d\.\d\d +\d\.\d\d +7\.000/);
 });
 
+test("by score it speaks in the score's units, and of pass rates in percent", async () => {
+  const report = await reportFor(["a", "b", "c"]);
+  expect(report).toMatch(
+    /verdict +mean score +95% interval +cost +latency +errors\nc\/y +\S+ +7\.500 .*●/,
+  );
+  expect(report).toMatch(/From scores of 0 to 12 on 60 examples[\s\S]*model: c +\+1\.000/);
+  const passes = range(500).flatMap((example) => [
+    { example, config: "a", score: Number(example < 456) },
+    { example, config: "b", score: Number(example >= 47) },
+  ]);
+  const rates = formatReport(await fit(passes)).replace(/\s+/g, " ");
+  expect(rates).toContain("91.2% against 90.6%");
+  expect(rates).not.toMatch(/utility/i);
+});
+
 test("it points out where the average score would have chosen differently", async () => {
   const rows = range(100).flatMap((example) => [
     { example, config: "steady", score: 2 },
     { example, config: "lucky", score: example < 5 ? 100 : 1 },
   ]);
-  expect(formatReport(await fit(rows))).toContain(
+  expect(formatReport(await fit(rows, { by: "wins", scoreRange: [0, 100] }))).toContain(
     "Ranking by average score would have chosen lucky (5.950 against 2.000).",
   );
 });

@@ -245,11 +245,13 @@ test("reordering sets and rows changes nothing", () => {
       const [before, after] = [judgments, reversed].map((given) =>
         analyse(datasetOf(given), settingsOf(given)),
       );
-      expectAlike(
-        { ...after, fit: { ...after.fit, iterations: 0 } },
-        { ...before, fit: { ...before.fit, iterations: 0 } },
-        1e-5,
-      );
+      // A finding shows the first rows behind it.
+      const comparable = (result) => ({
+        ...result,
+        fit: { ...result.fit, iterations: 0 },
+        warnings: result.warnings.map(({ code, message }) => [code, message.split(" See ")[0]]),
+      });
+      expectAlike(comparable(after), comparable(before), 1e-5);
     }),
     { numRuns: 50 },
   );

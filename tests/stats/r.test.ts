@@ -39,3 +39,20 @@ test.each([
     }
   },
 );
+
+test.each([
+  ["scoresByValue", ({ configs: all }) => all.map((own) => [own.id, own.scoreLead, own.scoreSe])],
+  [
+    "modelsByValue",
+    ({ terms }) => terms[0].effects.map((own) => [own.levels.model, own.score, own.scoreSe]),
+  ],
+])(
+  "%s: the effects are lm's, and the clustered errors within 2% of sandwich's",
+  async (name, rowsOf) => {
+    const options = { factors: ["model", "prompt"], prior: "none", interactions: 1 };
+    const rows = rowsOf(await fit("tests/stats/r/scores.csv", options));
+    const column = (index) => Object.fromEntries(rows.map((row) => [row[0], row[index]]));
+    expectAllWithin(column(1), answers[name].utility, TOLERANCE);
+    expectAllWithin(column(2), answers[name].seClustered, (se) => 0.02 * se);
+  },
+);

@@ -116,9 +116,9 @@ describe("humaneval-agents", () => {
   });
 
   dataTest(
-    "the defaults prune gpt-3.5, deploy gpt-4's ldb, and name the cheaper undecided config",
+    "by wins, the defaults prune gpt-3.5, deploy gpt-4's ldb, and name the cheaper undecided config",
     async () => {
-      const { decision } = await fit(dataFile(path), options);
+      const { decision } = await fit(dataFile(path), { ...options, by: "wins" });
       expect(decision.deploy).toBe("gpt-4-0613/ldb");
       expect(decision.prune.map((id) => id.split("/")[0])).toEqual(
         Array(4).fill("gpt-3.5-turbo-0613"),

@@ -31,14 +31,14 @@ describe("a judging metric", () => {
 
   test("that fails on one config's bad outputs does not get it deployed", async () => {
     const result = await sweepWith(({ output }) => JSON.parse(output).ok).run();
-    expect(warning(result, "uneven-scores")).toContain("small (on 30 of 150 examples)");
+    expect(warning(result, "uneven-scores")).toContain("small (30 of 150 runs)");
     expect(verdicts(result)).toEqual(["test-next"]);
   });
 
   test("that fails on the candidate label's bad outputs leaves the gate unfinished", async () => {
     const sweep = sweepWith(({ output }) => JSON.parse(output).ok);
     await sweep.run({ label: "new" });
-    sweep.agent = () => ({ output: '{"ok": true}' });
+    sweep.agent = ({ example }) => ({ output: `{"ok": true, "id": "${example.id}"}` });
     await sweep.run({ label: "old" });
     const labels = { store: sweep.store, baselineLabel: "old", candidateLabel: "new" };
     const { summary } = await compare(sweep.design, {
@@ -65,7 +65,7 @@ describe("a judging metric", () => {
     expect(codes(routing)).toContain("all-zero");
     const sides = { store: sweep.store, baseline: "large", candidate: "small" };
     expect((await compare(sweep.design, sides)).outcome).toBe("unfinished");
-    expect(warning(result, "all-zero")).toContain("No module named checks");
+    expect(warning(result, "metric-reason")).toContain("No module named checks");
     expect(verdicts(result)).toEqual(["test-next"]);
   });
 });

@@ -21,7 +21,7 @@ async function expectRoundTrip(sweep) {
     ...result,
     warnings: [],
     agreement: [],
-    configs: result.configs.map(({ metrics, ...rest }) => rest),
+    configs: result.configs.map(({ metrics, emptyRate, refusalRate, cutOffRate, ...rest }) => rest),
   });
   expectAlike(comparable(await fit(file("export.csv", csv), options)), comparable(expected), 1e-9);
   return csv;

@@ -72,6 +72,6 @@ test("a helper names patterns in the reasons once, and they are marked as model-
 test("a helper that fails costs the labels and not the verdict", async () => {
   const result = await losing(
     helperAt(await fakeAnthropic({ trouble: () => ({ status: 401 }) })),
-  ).run();
+  ).run({ accept: ["constant-outputs"] });
   expect([result.decision.deploy, codes(result).includes("no-patterns")]).toEqual(["strong", true]);
 });

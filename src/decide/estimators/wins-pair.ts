@@ -1,10 +1,10 @@
 import { mean } from "simple-statistics";
 import type { Dataset } from "../../core/dataset.ts";
 import { endOfJudged, exampleCount, exampleId, isKnownTie } from "../../core/dataset.ts";
-import { pairedLead } from "../../stats/paired.ts";
 import { autoMargin, NET_PREFERENCE } from "../margin.ts";
 import type { AnalysisSettings } from "../settings.ts";
-import type { Pairing } from "./estimator.ts";
+import type { Bound, Pairing } from "./estimator.ts";
+import { leadOver } from "./estimator.ts";
 
 /**
  * Picks from a larger set show two configs' order only when one of them is picked, which is likelier
@@ -50,11 +50,13 @@ export function pairByWins(
     byExample.set(exampleId(data, example), mean(orders));
     decisive += mean(orders.map(Math.abs));
   }
-  if (!isDirect && examples > 0) return { byExample, examples, lead: undefined };
+  if (!isDirect && examples > 0) return { byExample, examples, unit: 1, lead: undefined };
+  const { estimate, bound } = leadOver([...byExample.values()], 1);
   const lead = {
-    ...pairedLead([...byExample.values()]),
+    estimate,
+    bound: (z: number): Bound => ({ ...bound(z), guard: 0 }),
     scale: NET_PREFERENCE,
     margin: margin === "auto" ? autoMargin(decisive / Math.max(1, byExample.size)) : margin,
   };
-  return { byExample, examples: byExample.size, lead };
+  return { byExample, examples: byExample.size, unit: 1, lead };
 }

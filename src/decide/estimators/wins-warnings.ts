@@ -1,3 +1,4 @@
+import { range } from "../../core/column.ts";
 import type { Dataset } from "../../core/dataset.ts";
 import { most } from "../../core/order.ts";
 import { formatP, listOf, percent, plural, signed } from "../../core/words.ts";
@@ -109,4 +110,24 @@ function* aboutLength({ length }: JudgeBias, adjust: readonly Bias[]): Generator
 
 function remedy(bias: string, adjusted: boolean): string {
   return adjusted ? "It has been taken out of the utilities." : `--adjust ${bias} takes it out.`;
+}
+
+export function aboutBothRankings(
+  { configs }: Dataset,
+  adjusted: UtilityFit,
+  unadjusted: UtilityFit,
+): EvidenceWarning {
+  const [without, within] = [adjusted, unadjusted].map(({ utility }) => {
+    const order = range(configs.length).sort((a, b) => utility[b] - utility[a]);
+    return listOf(
+      order.map((i) => `${configs[i].id} (${signed(utility[i])})`),
+      12,
+    );
+  });
+  return {
+    code: "length-dependent",
+    message:
+      "Little in this data tells a config from the length of its outputs, so a verdict must hold " +
+      `with and without the adjustment. With length taken out, the order is ${without}. As judged, it is ${within}.`,
+  };
 }

@@ -1,10 +1,12 @@
 import type { Dataset } from "../../core/dataset.ts";
+import { setCount } from "../../core/dataset.ts";
 import type { JudgeBias } from "../../stats/bias/bias.ts";
 import { examineJudge } from "../../stats/bias/bias.ts";
 import { expectedInformation } from "../../stats/expected-information.ts";
-import type { Fitter, UtilityFit } from "../../stats/fit.ts";
+import type { UtilityFit } from "../../stats/fit.ts";
 import { prepareFit } from "../../stats/fit.ts";
 import type { Connectivity } from "../../stats/graph.ts";
+import { modelOfWins } from "../../stats/model.ts";
 import type { FitSettings } from "../../stats/settings.ts";
 import { errorOfDifference } from "../../stats/standard-errors/covariance.ts";
 import type { Tally } from "../../stats/tally.ts";
@@ -13,12 +15,10 @@ import type { AnalysisSettings } from "../settings.ts";
 import type { Bound, Estimates, Estimator } from "./estimator.ts";
 import { unbounded } from "./estimator.ts";
 import { pairByWins } from "./wins-pair.ts";
-import { aboutBias, aboutFits } from "./wins-warnings.ts";
+import { aboutBias, aboutBothRankings, aboutFits } from "./wins-warnings.ts";
 
 /** Estimates in log-odds, with all that the fit behind them found. */
 export interface Utilities extends Estimates, Connectivity {
-  readonly fit: Fitter;
-  readonly perConfig: UtilityFit;
   readonly bias: JudgeBias;
 }
 
@@ -33,6 +33,7 @@ function fitUtilities(data: Dataset, settings: AnalysisSettings, counts: Tally):
     bias,
     fit: adjustedFit,
     fitWithPositions,
+    lengthFollowsConfig,
   } = examineJudge(data, settings, adjust, groups, plain);
   const perConfig = adjustedFit?.() ?? plain;
   const refit = (changes: Partial<FitSettings>): UtilityFit => {
@@ -47,10 +48,18 @@ function fitUtilities(data: Dataset, settings: AnalysisSettings, counts: Tally):
     counts.configs.some(({ errorRate }) => errorRate);
   // A tight prior pulls every gap inside the margin, whatever the data says.
   const hasTightPrior = settings.prior !== "none" && settings.prior < 1;
+  // Where little tells a config from its length, taking length out can turn a ranking over.
+  const isShaky = bias.length?.adjusted && (lengthFollowsConfig || hasOneBaseline(data));
+  const withLength = (): UtilityFit => {
+    const rest = adjust.filter((own) => own !== "length");
+    return examineJudge(data, settings, rest, groups, plain).fit?.() ?? plain;
+  };
+  const unadjusted = isShaky ? [withLength()] : [];
   // Nothing counts as shown unless these sensitivity fits show it too.
   const fits = [
     perConfig,
     ...(fitWithPositions ? [fitWithPositions()] : []),
+    ...unadjusted,
     ...(hasForfeits ? [refit({ heavyForfeits: true })] : []),
     ...(hasTightPrior ? [refit({ prior: 1 })] : []),
   ];
@@ -61,7 +70,7 @@ function fitUtilities(data: Dataset, settings: AnalysisSettings, counts: Tally):
       if (!uncertainty) return unbounded(z);
       const shift = z * errorOfDifference(uncertainty.guarded, a, b);
       const value = utility[a] - utility[b] + shift;
-      if (z * value > z * loosest.value) loosest = { value, halfWidth: Math.abs(shift) };
+      if (z * value > z * loosest.value) loosest = { value, halfWidth: Math.abs(shift), guard: 0 };
     }
     return loosest;
   };
@@ -72,12 +81,28 @@ function fitUtilities(data: Dataset, settings: AnalysisSettings, counts: Tally):
     estimate: perConfig.utility,
     groups,
     unbounded: undefeated,
+    examples: counts.examples,
+    examplesOf: counts.configs.map(({ examples }) => examples),
+    model: modelOfWins(settings),
     uncertainty: perConfig.uncertainty,
     bound,
     information: expectedInformation(perConfig.utility, data.outcome),
-    warnings: [...aboutFits(data, fits, undefeated), ...aboutBias(data, bias, settings.adjust)],
+    warnings: [
+      ...aboutFits(data, fits, undefeated),
+      ...aboutBias(data, bias, settings.adjust),
+      ...unadjusted.map((other) => aboutBothRankings(data, perConfig, other)),
+    ],
     fit: adjustedFit ?? plainFit,
     perConfig,
     bias,
   };
+}
+
+/** Whether one config is in every set, so that the others never meet. */
+function hasOneBaseline(data: Dataset): boolean {
+  const shown = new Int32Array(data.configs.length);
+  for (const config of data.config) shown[config]++;
+  return (
+    shown.length > 2 && data.config.length === 2 * setCount(data) && shown.includes(setCount(data))
+  );
 }

@@ -1,5 +1,7 @@
 import { z } from "zod";
 import { InputError } from "../../core/errors.ts";
+import type { Fields } from "../../core/json.ts";
+import { isObject } from "../../core/json.ts";
 import { fingerprint } from "../../providers/fingerprint.ts";
 import { expectShape, type Recorded, stemOf } from "./recorded.ts";
 
@@ -8,6 +10,7 @@ const caseSchema = z.object({
   prompt: z.unknown().optional(),
   responses: z.array(z.unknown()).nullish(),
   agent_data: z.unknown().optional(),
+  user_scenario: z.unknown().optional(),
 });
 
 const resultsSchema = z.object({
@@ -57,12 +60,14 @@ export function readAgentsCli(document: unknown, file: string): Recorded {
         `These agents-cli results grade case ${index}, which their dataset lacks. Export them again, whole.`,
         { file },
       );
+    const asked = own.prompt || openingOf(own.agent_data) || own.user_scenario || undefined;
     return graded.map(({ response_index, metric_results }) => {
       const crashed = !own.responses?.[response_index] && !own.agent_data;
       return {
         subject: subjects[response_index],
         example:
-          own.eval_case_id ?? (own.prompt ? fingerprint(own.prompt).slice(0, 8) : String(index)),
+          own.eval_case_id ??
+          (asked === undefined ? String(index) : fingerprint(asked).slice(0, 8)),
         inputFingerprint: fingerprint(own.prompt),
         order: index,
         scores: new Map(
@@ -71,7 +76,7 @@ export function readAgentsCli(document: unknown, file: string): Recorded {
             score ?? null,
           ]),
         ),
-        crashed,
+        error: crashed ? "" : undefined,
         fields: {},
       };
     });
@@ -85,4 +90,17 @@ export function readAgentsCli(document: unknown, file: string): Recorded {
     runs,
     warnings: [],
   };
+}
+
+/** What the user said in a conversation. A case with no id and no prompt is known by that. */
+function openingOf(data: unknown): unknown[] | undefined {
+  const listed = (value: unknown, key: string): Fields[] =>
+    isObject(value) && Array.isArray(value[key]) ? value[key].filter(isObject) : [];
+  const said = listed(data, "turns")
+    .flatMap((turn) => listed(turn, "events"))
+    .filter(
+      ({ author, content }) => author === "user" || (isObject(content) && content.role === "user"),
+    )
+    .flatMap(({ content }) => listed(content, "parts").flatMap(({ text }) => text ?? []));
+  return said.length > 0 ? said : undefined;
 }

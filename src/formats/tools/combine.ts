@@ -1,12 +1,12 @@
-import type { Dataset } from "../../core/dataset.ts";
 import { FAILED } from "../../core/dataset.ts";
 import { DatasetBuilder } from "../../core/dataset-builder.ts";
 import { InputError, type Warning } from "../../core/errors.ts";
+import { statusOfError } from "../../core/status.ts";
 import { listOf, plural, quote, suggest } from "../../core/words.ts";
-import { aboutMissingScores } from "../../decide/missing-scores.ts";
 import type { EvidenceWarning } from "../../decide/withholding.ts";
-import { tallyRuns } from "../../stats/tally.ts";
+import { finding } from "../../decide/withholding.ts";
 import type { ReadOptions } from "../options.ts";
+import { OutputTexts } from "../output-texts.ts";
 import type { Carried, Judgments } from "../reading.ts";
 import { cellName } from "../rows.ts";
 import { nameSubjects } from "./naming.ts";
@@ -42,6 +42,7 @@ export function combine(
   const names = new Set<string>();
   const [crashes, unscored] = [[], []] as string[][];
   const [ungraded, altered] = [new Set<string>(), new Set<string>()];
+  const texts = new OutputTexts();
   const inputs = new Map<string, string | undefined>();
   for (const { task, runs } of files) {
     for (const run of runs.toSorted((a, b) => a.order - b.order)) {
@@ -63,23 +64,28 @@ export function combine(
       for (const [name, found] of run.scores)
         if (found === null && name !== metricOf(task)) ungraded.add(name);
 
-      const value = run.crashed ? FAILED : (run.scores.get(metricOf(task)) ?? null);
-
-      if (run.crashed) crashes.push(config.id);
+      const given = run.scores.get(metricOf(task)) ?? null;
+      const score = options.missing?.some((own) => Number(own) === given) ? null : given;
+      const status =
+        run.error !== undefined
+          ? statusOfError(run.error)
+          : score === null
+            ? "unmeasured"
+            : "succeeded";
       const index = indices.get(config.id) ?? builder.addConfig(config);
       indices.set(config.id, index);
       const added = builder.addRun(builder.addExample(example), index, {
-        status: run.crashed ? "failed" : "succeeded",
-        ...{ score: value, cost: run.cost, latencyMs: run.latencyMs },
-        metrics: metrics.map((name) => run.scores.get(name)),
+        ...{ status, score, cost: run.cost, latencyMs: run.latencyMs },
+        ...(run.error === undefined &&
+          run.output !== undefined &&
+          texts.read(run.output, run.expected, run.stop)),
+        metrics: metrics.map((name) => (name === metricOf(task) ? score : run.scores.get(name))),
       });
-      if (value === null) {
-        unscored.push(config.id);
-        continue;
-      }
+      if (status !== "succeeded") (status === "failed" ? crashes : unscored).push(config.id);
+      if (status === "unmeasured") continue;
       const set = sets.get(`${example}\0${repeat}`) ?? builder.addSet(builder.addExample(example));
       sets.set(`${example}\0${repeat}`, set);
-      builder.addRow(set, index, value, { run: added });
+      builder.addRow(set, index, score ?? FAILED, { run: added });
     }
   }
   const absent = required.find((name) => !names.has(name));
@@ -111,17 +117,12 @@ export function combine(
     [
       crashes.length > 0,
       "failed-runs",
-      `${plural(crashes.length, "run")} crashed (${tallied(crashes)}). A crash counts as a failed run and is in no mean, where the tool's own totals may count it as 0.`,
+      `${plural(crashes.length, "run")} crashed (${tallied(crashes)}). A crash counts as a failed run. It is in no metric's mean, where the tool's own totals may count it as 0.`,
     ],
     [
       unscored.length > 0,
       "blank-scores",
-      `Left out ${plural(unscored.length, "run")} that the grader gave no ${listOf(used.map(quote), 6, "or")} (${tallied(unscored)}). That is no evidence about a config.`,
-    ],
-    [
-      altered.size > 0,
-      "differing-inputs",
-      `The files have different inputs under the same id, for ${plural(altered.size, "example")}: ${listOf([...altered])}. If those are different questions, the comparison means nothing.`,
+      `Left out ${plural(unscored.length, "run")} that have no ${listOf(used.map(quote), 6, "or")} because the grader or a provider failed (${tallied(unscored)}). That is no evidence about a config.`,
     ],
     [
       ungraded.size > 0,
@@ -138,22 +139,18 @@ export function combine(
     warnings: [
       ...files.flatMap((file) => file.warnings),
       ...warnings,
-      ...aboutUngraded(unscored, data),
-      ...aboutMissingScores(data, "Grade them again."),
+      ...aboutAltered([...altered]),
       ...notes.flatMap(([isDue, code, message]): Warning[] => (isDue ? [{ code, message }] : [])),
     ],
   };
 }
 
-/** A grader may fail on just the hard runs, so what is left of a config cannot stand for it. */
-function aboutUngraded(unscored: readonly string[], data: Dataset): EvidenceWarning[] {
-  const tallies = tallyRuns(data);
-  const thin = data.configs
-    .map(({ id }) => id)
-    .filter((id, index) => unscored.filter((own) => own === id).length > tallies[index].runs / 4);
-  const withhold = `over a quarter of the runs of ${listOf(thin)} have no score`;
-  const message = `There is no verdict, since ${withhold}. Grade them again.`;
-  return thin.length > 0 ? [{ code: "too-few-votes", message, withhold }] : [];
+function* aboutAltered(examples: readonly string[]): Generator<EvidenceWarning> {
+  if (examples.length === 0) return;
+  yield finding("differing-inputs", {
+    fact: `the files have different inputs under the same id, for ${plural(examples.length, "example")}`,
+    detail: `See ${listOf(examples.map(quote), 3)}. If those are different questions, the comparison means nothing. It is sound if only the prompt's wording differs.`,
+  });
 }
 
 function withoutCopies(files: readonly Recorded[]): Recorded[] {

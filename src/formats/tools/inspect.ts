@@ -4,7 +4,9 @@ import { isObject } from "../../core/json.ts";
 import { plural } from "../../core/words.ts";
 import { fingerprint } from "../../providers/fingerprint.ts";
 import { yesOrNo } from "../rows.ts";
-import { expectShape, type Recorded } from "./recorded.ts";
+import { aboutReducer, reduced, reducerNamed } from "./epochs.ts";
+import type { RecordedRun } from "./recorded.ts";
+import { expectShape, type Recorded, STOPS } from "./recorded.ts";
 
 const NEWEST_VERSION = 2;
 const WHAT = "an Inspect log";
@@ -21,6 +23,7 @@ const headerSchema = z.object({
     task_args: fields,
     solver_args: fields,
     model_generate_config: fields,
+    config: z.object({ epochs_reducer: z.array(z.string()).nullish() }).nullish(),
   }),
 });
 
@@ -36,6 +39,14 @@ const sampleSchema = z.object({
     ),
   scores: z.record(z.string(), z.object({ value: z.unknown() })).nullish(),
   error: z.object({ message: z.string() }).nullish(),
+  invalidation: z.unknown().optional(),
+  target: z.unknown().optional(),
+  output: z
+    .object({
+      completion: z.string().nullish(),
+      choices: z.array(z.object({ stop_reason: z.string().nullish() })).nullish(),
+    })
+    .nullish(),
   metadata: fields,
   total_time: z.number().nullish(),
   model_usage: z.record(z.string(), z.object({ total_cost: z.number().nullish() })).nullish(),
@@ -82,25 +93,30 @@ export function readInspect(
       model: spec.model,
     },
   };
-  const runs = kept.map(
-    ({ id, epoch, input, scores, error, metadata, total_time, model_usage }) => ({
-      subject,
-      example: String(id),
-      inputFingerprint: input,
-      order: epoch,
-      scores: new Map(
-        Object.entries(error ? {} : (scores ?? {})).flatMap(([name, { value }]) =>
-          scoresIn(name, value),
-        ),
-      ),
-      crashed: Boolean(error),
-      cost: model_usage?.[spec.model]?.total_cost,
+  const samplesRun = kept.map((sample): RecordedRun => {
+    const { id, epoch, input, error, invalidation, output, total_time } = sample;
+    const scores = Object.entries(sample.scores ?? {}).flatMap(([name, { value }]) =>
+      scoresIn(name, value),
+    );
+    return {
+      ...{ subject, example: String(id), inputFingerprint: input, order: epoch },
+      scores: new Map(scores.map(([name, score]) => [name, invalidation ? null : score])),
+      // A task may score a sample despite its error, and then the score stands.
+      error: error && !invalidation && scores.length === 0 ? error.message : undefined,
+      // An agent that works through tools may end on no text, so a blank says nothing here.
+      output: output?.completion || undefined,
+      expected: sample.target,
+      stop: STOPS.get(output?.choices?.[0]?.stop_reason),
+      cost: sample.model_usage?.[spec.model]?.total_cost,
       latencyMs: typeof total_time === "number" ? 1000 * total_time : null,
-      fields: { task: spec.task, ...metadata },
-    }),
-  );
+      fields: { task: spec.task, ...sample.metadata },
+    };
+  });
+  const [reducer = "mean"] = spec.config?.epochs_reducer ?? [];
+  const reduce = reducerNamed(reducer);
+  const runs = reduce ? reduced(samplesRun, reduce) : samplesRun;
   const metrics = [...new Set(runs.flatMap(({ scores }) => [...scores.keys()]))];
-  if (metrics.length === 0 && !runs.every(({ crashed }) => crashed))
+  if (metrics.length === 0 && runs.some(({ error }) => error === undefined))
     throw new InputError(
       "no-scores",
       `This Inspect log has ${plural(runs.length, "sample")} and no scores. Score it with: inspect score`,
@@ -118,7 +134,10 @@ export function readInspect(
     task: spec.task,
     metrics,
     runs,
-    warnings: state || cut ? [{ code: "unfinished-log", message }] : [],
+    warnings: [
+      ...(state || cut ? [{ code: "unfinished-log", message }] : []),
+      ...aboutReducer(file, reducer, samplesRun, runs, metrics[0]),
+    ],
   };
 }
 

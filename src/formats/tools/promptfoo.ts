@@ -3,7 +3,7 @@ import { InputError } from "../../core/errors.ts";
 import { isObject } from "../../core/json.ts";
 import { abbreviate } from "../../core/words.ts";
 import { fingerprint } from "../../providers/fingerprint.ts";
-import { expectShape, type Recorded, type Subject } from "./recorded.ts";
+import { expectShape, type Recorded, STOPS, type Subject } from "./recorded.ts";
 
 const VERSION = 3;
 const CRASH = 2;
@@ -18,8 +18,16 @@ const rowSchema = z.object({
     description: z.string().nullish(),
     vars: fields.nullish(),
     metadata: fields.nullish(),
+    assert: z.array(z.unknown()).nullish(),
   }),
-  response: z.object({ cached: z.boolean().nullish(), cost: amount }).nullish(),
+  response: z
+    .object({
+      cached: z.boolean().nullish(),
+      cost: amount,
+      output: z.unknown().optional(),
+      finishReason: z.string().nullish(),
+    })
+    .nullish(),
   failureReason: amount,
   gradingResult: z.unknown().optional(),
   error: z.string().nullish(),
@@ -116,6 +124,7 @@ export function readPromptfoo(
         typeof row.failureReason === "number"
           ? row.failureReason === CRASH
           : Boolean(row.error) && !row.gradingResult;
+      const isUngraded = hasGraderError(row.gradingResult);
       const scores = Object.entries({
         score: row.score,
         pass: Number(row.success),
@@ -128,8 +137,17 @@ export function readPromptfoo(
             ? description
             : `${description || "test"} ${inputOf(row)}`,
         order: row.testIdx,
-        scores: new Map(crashed ? [] : scores.map(([name, value]) => [name, value ?? null])),
-        crashed,
+        scores: new Map(
+          crashed ? [] : scores.map(([name, value]) => [name, isUngraded ? null : (value ?? null)]),
+        ),
+        error: crashed ? (row.error ?? "") : undefined,
+        output: row.response?.output,
+        expected:
+          row.testCase.assert
+            ?.filter(isObject)
+            .find(({ type }) => /^(equals|i?contains)$/.test(String(type)))?.value ??
+          vars?.expected,
+        stop: STOPS.get(row.response?.finishReason),
         // It writes 0 for what it does not know, and a cached reply's time is the cache's.
         cost: row.response?.cost ?? (row.cost || null),
         latencyMs: crashed || row.response?.cached ? null : row.latencyMs,
@@ -137,4 +155,18 @@ export function readPromptfoo(
       };
     }),
   };
+}
+
+/** What versions without the `graderError` tag give as the reason when a model grader fails. */
+const GRADER_FAULT =
+  /^(API (call )?error|Could not extract JSON from|Error calling|(llm-rubric|Model grader) produced (a )?malformed response|Rate limit)/i;
+
+/** promptfoo scores a grader's failure 0, as if the output had failed the assertion. */
+function hasGraderError(result: unknown): boolean {
+  if (!isObject(result)) return false;
+  const { pass, reason, metadata, componentResults: parts } = result;
+  if (isObject(metadata) && metadata.graderError === true) return true;
+  return Array.isArray(parts)
+    ? parts.some(hasGraderError)
+    : pass === false && GRADER_FAULT.test(String(reason));
 }

@@ -2,6 +2,7 @@ import { parse } from "node:path";
 import type { z } from "zod";
 import { InputError, type Warning } from "../../core/errors.ts";
 import type { Fields } from "../../core/json.ts";
+import type { Defect } from "../../core/runs.ts";
 import { check } from "../../core/schema.ts";
 
 /** A config as another tool describes it. */
@@ -22,7 +23,12 @@ export interface RecordedRun {
   readonly order: number;
   /** A metric that could not be worked out is null. */
   readonly scores: ReadonlyMap<string, number | null>;
-  readonly crashed: boolean;
+  /** What it ended in, if the tool gave it no score for that. Blank if the tool does not say. */
+  readonly error?: string;
+  /** Where the file has them: what it gave, what it should have, and whether it was refused or cut off. */
+  readonly output?: unknown;
+  readonly expected?: unknown;
+  readonly stop?: Defect;
   readonly cost?: number | null;
   readonly latencyMs?: number | null;
   readonly fields: Fields;
@@ -41,6 +47,14 @@ export interface Recorded {
   readonly runs: readonly RecordedRun[];
   readonly warnings: readonly Warning[];
 }
+
+/** The stop reasons that mark a defect, as providers and tools spell them. */
+export const STOPS = new Map<unknown, Defect>([
+  ["length", "cut off"],
+  ["max_tokens", "cut off"],
+  ["model_length", "cut off"],
+  ["content_filter", "refused"],
+]);
 
 export function stemOf(file: string): string {
   return parse(file).name;

@@ -10,11 +10,19 @@ export interface Agreement {
   /** The share of pairs on which they agree, and the share expected by chance. */
   readonly observed: number;
   readonly chance: number;
-  /** Cohen's kappa: 0 is chance and 1 is perfect. Null when chance alone gives full agreement. */
+  /**
+   * Coin-toss kappa: 0 is what two judges get who tie as often as these and otherwise toss a coin, and 1
+   * is perfect. Liking the same configs counts towards it. Null when chance alone gives full agreement.
+   */
   readonly kappa: number | null;
   /** Null with fewer than two examples. */
   readonly lower: number | null;
   readonly upper: number | null;
+  /**
+   * Cohen's kappa, where chance is how often each judge favours each config of a pair. It is 0 for
+   * judges who like the same configs, and agree no further on which examples those do well.
+   */
+  readonly cohensKappa: number | null;
 }
 
 /** One judgment: for each pair of its configs, in id order, 1, -1, 0 for a tie, or NaN for unsaid. */
@@ -36,10 +44,21 @@ type Counts = [number, number, number, number];
 export function agreement(first: Dataset, second: Dataset, confidence: number): Agreement | null {
   const theirs = relationsBySet(second);
   const byExample = new Map<string, Counts>();
+  /** For each two configs: the weight of their pairs, and of each thing that each judge said of them. */
+  const margins = new Map<string, number[]>();
   let sets = 0;
-  for (const [key, { example, judgments }] of relationsBySet(first)) {
-    const counts = countPairs(judgments, theirs.get(key)?.judgments ?? []);
-    if (counts[0] === 0) continue;
+  for (const [key, { example, pairs, judgments }] of relationsBySet(first)) {
+    const both = saidByBoth(judgments, theirs.get(key)?.judgments ?? []);
+    if (both.length === 0) continue;
+    const counts: Counts = [both.length, 0, 0, 0];
+    for (const [pair, mine, other] of both) {
+      counts[1] += Number(mine === other);
+      counts[2] += Number(mine === 0);
+      counts[3] += Number(other === 0);
+      const margin = margins.get(pairs[pair]) ?? Array<number>(7).fill(0);
+      margins.set(pairs[pair], margin);
+      for (const index of [0, 2 + mine, 5 + other]) margin[index] += 1 / both.length;
+    }
     sets++;
     byExample.set(example, add(byExample.get(example) ?? [0, 0, 0, 0], counts, 1 / counts[0]));
   }
@@ -47,7 +66,12 @@ export function agreement(first: Dataset, second: Dataset, confidence: number): 
   const parts = [...byExample.values()];
   const total = parts.reduce((sum, part) => add(sum, part, 1));
   const { observed, chance, kappa } = kappaOf(total);
-  const result = { sets, examples: parts.length, observed, chance };
+  let expected = 0;
+  for (const [all, ...said] of margins.values())
+    for (const relation of [0, 1, 2])
+      expected += (said[relation] * said[3 + relation]) / all / total[0];
+  const cohensKappa = expected < 1 - 1e-9 ? (observed - expected) / (1 - expected) : null;
+  const result = { sets, examples: parts.length, observed, chance, cohensKappa };
   const leftOut = parts.map((part) => kappaOf(add(total, part, -1)).kappa);
   if (!Number.isFinite(kappa)) return { ...result, kappa: null, lower: null, upper: null };
   if (!leftOut.every(Number.isFinite)) return { ...result, kappa, lower: null, upper: null };
@@ -81,25 +105,25 @@ function kappaOf([all, agreed, firstTies, secondTies]: Counts): Record<
   };
 }
 
-function countPairs(ours: readonly Relations[], theirs: readonly Relations[]): Counts {
-  const counts: Counts = [0, 0, 0, 0];
-  for (const mine of ours) {
-    for (const other of theirs) {
-      for (const [pair, said] of mine.entries()) {
-        if (Number.isNaN(said) || Number.isNaN(other[pair])) continue;
-        counts[0]++;
-        if (said === other[pair]) counts[1]++;
-        if (said === 0) counts[2]++;
-        if (other[pair] === 0) counts[3]++;
-      }
-    }
-  }
-  return counts;
+/** Each pair whose order both gave: its place, and what each said. */
+function saidByBoth(ours: readonly Relations[], theirs: readonly Relations[]): number[][] {
+  return ours
+    .flatMap((mine) =>
+      theirs.flatMap((other) => mine.map((said, pair) => [pair, said, other[pair]])),
+    )
+    .filter((entry) => !entry.some(Number.isNaN));
 }
 
-function relationsBySet(data: Dataset): Map<string, { example: string; judgments: Relations[] }> {
+interface Judged {
+  readonly example: string;
+  /** The two configs of each pair. */
+  readonly pairs: readonly string[];
+  readonly judgments: Relations[];
+}
+
+function relationsBySet(data: Dataset): Map<string, Judged> {
   const { exampleStart, setStart, config, value, details } = data;
-  const found = new Map<string, { example: string; judgments: Relations[] }>();
+  const found = new Map<string, Judged>();
   for (let index = 0; index < exampleCount(data); index++) {
     const example = data.exampleIds?.[index] ?? String(index);
     for (let set = exampleStart[index]; set < exampleStart[index + 1]; set++) {
@@ -116,8 +140,10 @@ function relationsBySet(data: Dataset): Map<string, { example: string; judgments
           return isKnownTie(data, a, b, tie) ? 0 : Number.NaN;
         }),
       );
-      const key = JSON.stringify([example, ...rows.map((row) => data.configs[config[row]].id)]);
-      const entry = found.get(key) ?? { example, judgments: [] };
+      const ids = rows.map((row) => data.configs[config[row]].id);
+      const key = JSON.stringify([example, ...ids]);
+      const pairs = ids.flatMap((a, place) => ids.slice(place + 1).map((b) => `${a}\0${b}`));
+      const entry = found.get(key) ?? { example, pairs, judgments: [] };
       entry.judgments.push(relations);
       found.set(key, entry);
     }

@@ -38,6 +38,8 @@ export interface JudgeBias {
 
 /** A bias is confounded when the configs account for all but this share of its information. */
 const LEAST_OWN_INFORMATION = 0.02;
+/** With less than this share, an adjustment for length reaches far beyond what was seen of any config. */
+const SOUND_OWN_INFORMATION = 0.5;
 /** A bias is called real below this p-value. */
 export const BIAS_LEVEL = 0.05;
 
@@ -52,7 +54,12 @@ export function examineJudge(
   adjust: readonly Bias[],
   groups: Space["groups"],
   plain: UtilityFit,
-): { bias: JudgeBias; fit: Fitter | null; fitWithPositions?: () => UtilityFit } {
+): {
+  bias: JudgeBias;
+  fit: Fitter | null;
+  fitWithPositions?: () => UtilityFit;
+  lengthFollowsConfig?: boolean;
+} {
   const known = covariatesOf(data);
   const dense = data.configs.length <= LIMITS.denseConfigs;
   checkAdjustable(data, adjust, dense);
@@ -70,7 +77,7 @@ export function examineJudge(
     return { layout, parameters, curvature, space: widen({ groups: dense ? groups : [] }, layout) };
   };
   const everything = evaluate(known);
-  const confounded = confoundedAt(everything);
+  const confounded = confoundedAt(everything, LEAST_OWN_INFORMATION);
   const separable = only(known, { position: !confounded.position, length: !confounded.length });
   const point = confounded.position || confounded.length ? evaluate(separable) : everything;
   const score = effectsAt(point, settings);
@@ -115,6 +122,7 @@ export function examineJudge(
           }
         : null,
     },
+    lengthFollowsConfig: taken.length && confoundedAt(everything, SOUND_OWN_INFORMATION).length,
     fitWithPositions:
       dense && !taken.positions && (score?.positionP ?? 1) < BIAS_LEVEL
         ? () =>
@@ -166,12 +174,11 @@ function checkAdjustable({ details }: Dataset, adjust: readonly Bias[], dense: b
   }
 }
 
-function confoundedAt({ layout, space, curvature }: Point): Record<Bias, boolean> {
+function confoundedAt({ layout, space, curvature }: Point, least: number): Record<Bias, boolean> {
   const inverse = inverseInformation(curvature, space, 1e-7);
   const lost = (i: number): boolean =>
     !inverse ||
-    inverse[i * (layout.size + 1)] * curvature.information[i * (layout.size + 1)] >
-      1 / LEAST_OWN_INFORMATION;
+    inverse[i * (layout.size + 1)] * curvature.information[i * (layout.size + 1)] > 1 / least;
   return {
     position: positionParameters(layout).some(lost),
     length: layout.length < layout.size && lost(layout.length),

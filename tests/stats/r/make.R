@@ -75,6 +75,13 @@ scored <- scored[scored$config.x < scored$config.y, ]
 won <- (sign(scored$score.x - scored$score.y) + 1) / 2
 ordered <- glm(won ~ gaps(scored) - 1, quasibinomial, weights = rep(0.5, length(won)), epsilon = 1e-12)
 
+# Scores by their value: each config's effect, with each example's own level removed.
+twoWay <- function(x, names) {
+  fit <- lm(scores$score ~ x + factor(scores$example))
+  at <- 2:length(names)
+  centred(names, coef(fit)[at], vcovCL(fit, scores$example, type = "HC0")[at, at], vcov(fit)[at, at])
+}
+
 answers <- list(
   source = paste0("make.R, with R ", getRversion(), ", survival ", packageVersion("survival"), " and sandwich ", packageVersion("sandwich")),
   sequential = part(sequential(configs), ids),
@@ -84,6 +91,8 @@ answers <- list(
   positions = part(adjusted, 1:4, 6:8),
   models = part(additive, c("a", "b", "c")),
   ranks = part(choose(indicators(exploded$config, ids)[, -1], exploded$rank == exploded$place, paste(setOf(exploded), exploded$place), exploded$example), ids),
-  scoresByOrder = centred(ids, coef(ordered), vcovCL(ordered, scored$example, type = "HC0", cadjust = FALSE), summary(ordered)$cov.unscaled)
+  scoresByOrder = centred(ids, coef(ordered), vcovCL(ordered, scored$example, type = "HC0", cadjust = FALSE), summary(ordered)$cov.unscaled),
+  scoresByValue = twoWay(indicators(scores$config, ids)[, -1], ids),
+  modelsByValue = twoWay(cbind(indicators(scores$model, c("b", "c")), indicators(scores$prompt, "short")), c("a", "b", "c"))
 )
 jsonlite::write_json(answers, "answers.json", auto_unbox = TRUE, digits = 9, pretty = TRUE)

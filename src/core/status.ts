@@ -1,0 +1,34 @@
+// How a source's record of a run is read. Sweeps, tables and other tools' results all go through here.
+
+import { asText } from "./json.ts";
+import type { Defect, Status } from "./runs.ts";
+
+/** What providers and networks say when they, and not the agent, have failed. */
+const OUTAGE =
+  /rate[ _-]?limit|too many requests|overloaded|service[ _]?unavailable|bad gateway|insufficient[ _]quota|resource[ _]exhausted|APIConnectionError|ECONNRESET|\b(http|status|code|error)\W{0,3}(429|50[23]|529)\b|^\W*(429|50[23]|529)\W*$/i;
+const GRADER =
+  /^\W*(grader|grading|judge|scorer|evaluator)[ _-]?(error|fail|timeout|timed out|crash)/i;
+
+/**
+ * The status of a run that ended in this error. Only its last line counts, since logs come before the
+ * cause. A stack trace's frames, which may name a rate limiter, are no part of it.
+ */
+export function statusOfError(error: string): Exclude<Status, "succeeded"> {
+  const lines = error
+    .trim()
+    .split("\n")
+    .filter((line, index) => index === 0 || !/^\s+at /.test(line));
+  return GRADER.test(lines[0]) || OUTAGE.test(lines[lines.length - 1]) ? "unmeasured" : "failed";
+}
+
+/** An output longer than this is taken to be an answer, even if it starts with an apology. */
+export const SHORT_OUTPUT = 300;
+const REFUSAL =
+  /^\W*((i['’]m|i am) (so |very )?sorry|sorry|i apologi[sz]e|unfortunately|as an ai[^,]*)?\W*(but )?i( can['’]?t| cannot| can not| won['’]t| will not|(['’]m| am) (unable|not able) to) (help|assist|comply|provide|answer|do|fulfil|complete|continue|support|share|engage)/i;
+
+/** The defect that an output's own text shows. */
+export function defectOf(output: unknown): Defect {
+  const text = asText(output ?? "").trim();
+  if (/^(|null|None|undefined|\{\s*\}|\[\s*\]|"")$/.test(text)) return "empty";
+  return text.length <= SHORT_OUTPUT && REFUSAL.test(text) ? "refused" : "none";
+}

@@ -1,0 +1,177 @@
+// One rule for missing evidence, whatever its source. An unmeasured run is left out, which is harmless
+// only if it is like the rest. It is not when a grader cannot parse a refusal, say.
+
+import type { Dataset } from "../../core/dataset.ts";
+import { endOfJudged, exampleId, setCount } from "../../core/dataset.ts";
+import { LIMITS } from "../../core/limits.ts";
+import { most } from "../../core/order.ts";
+import { forEachRun, UNMEASURED } from "../../core/runs.ts";
+import { formatCount, listOf, plural, quote } from "../../core/words.ts";
+import { oneSidedZ } from "../../stats/distributions.ts";
+import type { EvidenceWarning } from "../withholding.ts";
+import { finding } from "../withholding.ts";
+import type { Checked } from "./rows.ts";
+import { forInstance, idsOf } from "./rows.ts";
+
+/** Past this share of a config's runs, what is left cannot stand for it. */
+const MOST_UNMEASURED = 0.25;
+/** A smaller excess of examples than this could not move a mean by the least `auto` margin. */
+const HARMLESS = 0.02;
+/** The chance that a config whose runs go unmeasured at random is named. */
+const FALSE_ALARM = 0.01;
+
+const REMEDY =
+  "If such outputs are failures, have the metric score them 0, or mark them in a file's error column. If not, grade them again: for a sweep, pass --retry-errors.";
+
+export function* aboutUnmeasured(checked: Checked): Generator<EvidenceWarning> {
+  const { data, tallies, among } = checked;
+  if (among.every((config) => tallies[config].unmeasured === 0)) return;
+  const what = data.outcome === "score" ? "score" : "judgment";
+  const rowsOf = (configs: readonly number[]): string =>
+    forInstance(
+      data,
+      (run) => data.runs.status[run] === UNMEASURED && configs.includes(data.runs.config[run]),
+    );
+
+  const due = dueOf(checked);
+  const counts = (configs: readonly number[]): string =>
+    listOf(
+      configs.map(
+        (i) =>
+          `${data.configs[i].id} (${formatCount(tallies[i].unmeasured)} of ${plural(due[i], "run")})`,
+      ),
+    );
+  const uneven = data.configs.length > LIMITS.denseConfigs ? [] : unevenIn(checked);
+  const thin = among.filter(
+    (config) =>
+      tallies[config].unmeasured > MOST_UNMEASURED * due[config] &&
+      !(data.outcome === "score" && uneven.includes(config)),
+  );
+  if (thin.length > 0 && !isRotation(data))
+    yield finding("too-few-votes", {
+      fact: `over a quarter of the runs of ${listOf(idsOf(data, thin), 4)} have no ${what}`,
+      detail: `The rest may not be typical of ${counts(thin)}. ${rowsOf(thin)} ${REMEDY}`,
+      concerns: idsOf(data, thin),
+    });
+
+  if (uneven.length > 0)
+    yield finding("uneven-scores", {
+      fact: `too many ${what}s of ${listOf(idsOf(data, uneven))} are missing`,
+      detail: `More are missing for ${counts(uneven)} than for a rival, and those may be the worst runs. ${rowsOf(uneven)} ${REMEDY}`,
+      flatters: idsOf(data, uneven),
+    });
+}
+
+/** Whether every example lacks the same number of scores, as in a table of which only part was run. No outage does that. */
+function isRotation({ outcome, runs, setStart }: Dataset): boolean {
+  const lacking = new Int32Array(runs.start.length - 1);
+  forEachRun(runs, (run, example) => {
+    if (runs.status[run] === UNMEASURED) lacking[example]++;
+  });
+  return (
+    outcome === "score" &&
+    setStart.length > lacking.length &&
+    lacking.every((count) => count === lacking[0])
+  );
+}
+
+/**
+ * For each config, the runs that a grader or a judge had to answer for. Identical outputs need no
+ * judge, so one that is failing leaves mostly ties, which would pass for equality.
+ */
+function dueOf({ data, tallies }: Checked): number[] {
+  const { setStart, value, details, runs } = data;
+  const isSpared = new Uint8Array(runs.config.length);
+  for (let set = 0; details.group && set < setCount(data); set++) {
+    const groups = details.group.subarray(
+      setStart[set],
+      endOfJudged(value, setStart[set], setStart[set + 1]),
+    );
+    if (!groups.every((group) => group === groups[0])) continue;
+    for (let row = setStart[set]; row < setStart[set + 1]; row++)
+      isSpared[data.run?.[row] ?? row] = 1;
+  }
+  const due = tallies.map((tally) => tally.runs);
+  for (const [run, config] of runs.config.entries())
+    if (isSpared[run] && runs.status[run] !== UNMEASURED) due[config]--;
+  return due;
+}
+
+/** The configs that go unmeasured more often than chance explains. */
+function unevenIn({ data: { runs, configs, outcome }, among }: Checked): number[] {
+  // For each two configs, the examples that they share, and those on which only the first is
+  // unmeasured. A config beside itself has its own totals.
+  const [shared, lacking] = [0, 0].map(() => configs.map(() => new Int32Array(configs.length)));
+  const inPlay = new Set(among);
+  const spoiledWith = new Int32Array(configs.length);
+  let spoiled = 0;
+  for (let example = 0; example < runs.start.length - 1; example++) {
+    const lacks = new Map<number, boolean>();
+    for (let run = runs.start[example]; run < runs.start[example + 1]; run++)
+      if (inPlay.has(runs.config[run]))
+        lacks.set(runs.config[run], lacks.get(runs.config[run]) || runs.status[run] === UNMEASURED);
+    const isSpoiled = Number([...lacks.values()].includes(true));
+    spoiled += isSpoiled;
+    for (const [a, own] of lacks) {
+      spoiledWith[a] += isSpoiled;
+      for (const [b, theirs] of lacks) {
+        shared[a][b]++;
+        if (own && (!theirs || a === b)) lacking[a][b]++;
+      }
+    }
+  }
+
+  const z = oneSidedZ(1 - FALSE_ALARM / Math.max(1, among.length - 1));
+  const failsSignTest = (a: number): boolean =>
+    shared[a].some((examples, b) => {
+      const [own, theirs] = [lacking[a][b], lacking[b][a]];
+      return own - theirs > Math.max(HARMLESS * examples, z * Math.sqrt(own + theirs));
+    });
+  // A judge that refuses one output takes its whole set with it, so sets with a config are
+  // compared with those without.
+  const spoilsItsSets = (a: number): boolean => {
+    const all = runs.start.length - 1;
+    const [within, without, rate] = [shared[a][a], all - shared[a][a], spoiled / all];
+    const excess = spoiledWith[a] / within - (spoiled - spoiledWith[a]) / without;
+    return (
+      excess > Math.max(HARMLESS, z * Math.sqrt(rate * (1 - rate) * (1 / within + 1 / without)))
+    );
+  };
+  return among.filter((a) => failsSignTest(a) || (outcome !== "score" && spoilsItsSets(a)));
+}
+
+/** A config has at most one example of its own for every so many that it lacks, if it only lacks them. */
+const NESTED = 20;
+
+/** A tool that drops a crashed case, or a run that stopped early, leaves a config with part of the examples. */
+export function* aboutAbsent({ data, among }: Checked): Generator<EvidenceWarning> {
+  const { runs } = data;
+  if (data.outcome !== "score" || among.length < 2) return;
+  const examplesOf = data.configs.map((): number[] => []);
+  forEachRun(runs, (run, example) => {
+    if (examplesOf[runs.config[run]].at(-1) !== example) examplesOf[runs.config[run]].push(example);
+  });
+  const fullest = most(among, (config) => examplesOf[config].length) ?? 0;
+  const all = new Set(examplesOf[fullest]);
+  const short = among.flatMap((config) => {
+    const has = examplesOf[config].filter((example) => all.has(example)).length;
+    const [lacks, extra] = [all.size - has, examplesOf[config].length - has];
+    return has > 0 && lacks > HARMLESS * all.size && NESTED * extra <= lacks
+      ? [{ config, has }]
+      : [];
+  });
+  if (short.length === 0) return;
+  const own = new Set(examplesOf[short[0].config]);
+  const absent = [...all].filter((example) => !own.has(example)).slice(0, 3);
+  const counts = short.map(
+    ({ config, has }) => `${data.configs[config].id} has only ${formatCount(has)}`,
+  );
+  yield finding("missing-examples", {
+    fact: `${listOf(counts, 4)} of the ${plural(all.size, "example")} that ${data.configs[fullest].id} has`,
+    detail: `The others, such as ${listOf(absent.map((example) => quote(exampleId(data, example))))}, may be where it crashed or did worst. Run them, or add them as failed runs.`,
+    flatters: idsOf(
+      data,
+      short.map(({ config }) => config),
+    ),
+  });
+}

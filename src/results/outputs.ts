@@ -1,0 +1,65 @@
+import type { Defect, Run } from "../core/runs.ts";
+import { DEFECTS } from "../core/runs.ts";
+import { defectOf, SHORT_OUTPUT } from "../core/status.ts";
+import { exactMatch } from "../metrics/matching.ts";
+import type { OutputHead } from "../store/results.ts";
+import type { Sweep } from "./sweep.ts";
+
+/** Tells the evidence checks what a sweep's outputs are like, reading only the short ones. */
+export class OutputReader {
+  private readonly sweep: Sweep;
+  /** False where the verdicts rest on something else, such as a trace, so that the output may be a stub. */
+  private readonly isJudged: boolean;
+  private readonly seen = new Map<string | null, { id: number; value: unknown; defect: Defect }>();
+  private expected: { readonly example: string; readonly value: unknown } | undefined;
+
+  constructor(sweep: Sweep) {
+    const {
+      settings: { metrics, runner },
+      judgeMetric,
+      blinding,
+    } = sweep.design;
+    const type = metrics?.[judgeMetric ?? ""]?.type;
+    this.sweep = sweep;
+    this.isJudged = !(
+      blinding.trace ||
+      runner?.freshDir ||
+      type === "recorded" ||
+      type === "tool-calls"
+    );
+  }
+
+  read(
+    example: string,
+    key: string,
+    { digest, length, usage }: OutputHead,
+  ): Pick<Run, "defect" | "output"> {
+    const stop = usage?.includes('"truncated":true')
+      ? "cut off"
+      : usage?.includes('"refused":true')
+        ? "refused"
+        : undefined;
+    if (!this.isJudged) return { defect: stop && DEFECTS.indexOf(stop) };
+    let own = this.seen.get(digest);
+    if (!own) {
+      const value = (length ?? 0) <= SHORT_OUTPUT ? this.sweep.results.body(key).output : undefined;
+      own = { id: this.seen.size, value, defect: value === undefined ? "none" : defectOf(value) };
+      this.seen.set(digest, own);
+    }
+    const isExpected = own.value !== undefined && this.matches(example, own.value);
+    return isExpected
+      ? { defect: 0 }
+      : { defect: DEFECTS.indexOf(stop ?? own.defect), output: own.id };
+  }
+
+  private matches(example: string, output: unknown): boolean {
+    if (this.expected?.example !== example) {
+      const reference = this.sweep.reference(example);
+      const value = reference
+        ? this.sweep.results.body(reference.key).output
+        : this.sweep.record.exampleFields(example).expected;
+      this.expected = { example, value };
+    }
+    return this.expected.value !== undefined && exactMatch(output, this.expected.value, true);
+  }
+}

@@ -1,0 +1,80 @@
+import type { Warning } from "../core/errors.ts";
+import { InputError } from "../core/errors.ts";
+import { isAtMost } from "../core/order.ts";
+import { listOf, money, quote } from "../core/words.ts";
+import type { Partition } from "../decide/segments.ts";
+import { segmentName } from "../decide/segments.ts";
+import type { ConfigTally } from "../stats/tally.ts";
+import type { Assigner, Goal } from "./assignment.ts";
+
+/** Refuses a goal or limits that nothing can meet, and says whether every cost is known. */
+export function checkFeasible(
+  { rivals, data, segments }: Partition,
+  assigner: Assigner,
+  goal: Goal,
+): boolean {
+  const { overall } = assigner.all;
+  const lacking = (measure: "meanCost" | "medianLatencyMs"): string[] =>
+    rivals.flatMap((config) =>
+      overall.tallies[config][measure] === null ? [data.configs[config].id] : [],
+    );
+  const unknown =
+    goal === "quality" ? [] : lacking(goal === "latency" ? "medianLatencyMs" : "meanCost");
+  if (unknown.length > 0)
+    throw new InputError(
+      "unknown-cost",
+      `The ${goal === "latency" ? "latency" : "cost"} of ${listOf(unknown)} is not recorded. Record it, or route with --prefer quality and no budget.`,
+    );
+  const stranded = assigner.all.segments.findIndex(
+    (estimate) => assigner.eligible(estimate).length === 0,
+  );
+  if (stranded >= 0)
+    throw new InputError(
+      "nothing-within-limits",
+      `No config is known to be within the limits in segment ${quote(segmentName(segments[stranded].values))}. Relax them.`,
+    );
+  const least = typeof goal === "number" ? assigner.efficient()[0].cost : 0;
+  if (typeof goal === "number" && !isAtMost(least, goal))
+    throw new InputError(
+      "budget-too-low",
+      `The cheapest mix costs ${money(least)} a request. Raise --max-mean-cost above that.`,
+    );
+  return lacking("meanCost").length === 0;
+}
+
+/** Where the policy rests on other segments' figures, or on none. */
+export function* aboutBorrowing(
+  { segments }: Partition,
+  assigner: Assigner,
+  served: readonly number[],
+): Generator<Warning> {
+  const { all } = assigner;
+  const where = (holds: (own: ConfigTally, overall: ConfigTally) => boolean): string =>
+    listOf(
+      segments.flatMap(({ values }, index) =>
+        holds(all.segments[index].tallies[served[index]], all.overall.tallies[served[index]])
+          ? [segmentName(values)]
+          : [],
+      ),
+    );
+  const unobserved = where(({ shown }) => shown === 0);
+  if (unobserved)
+    yield {
+      code: "not-observed",
+      message: `These small segments go to a config that was not observed there, on the strength of the others: ${unobserved}.`,
+    };
+  const unpriced = where(
+    (own, overall) => own.shown > 0 && own.meanCost === null && overall.meanCost !== null,
+  );
+  if (unpriced)
+    yield {
+      code: "cost-borrowed",
+      message: `No cost is recorded for the chosen config in ${unpriced}, so its cost elsewhere stands in.`,
+    };
+  if (assigner.eligible(all.overall).length === 0)
+    yield {
+      code: "default-outside-limits",
+      message:
+        "No config is within the limits over all the traffic, so the one for unseen segments may break them.",
+    };
+}
