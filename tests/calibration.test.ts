@@ -39,6 +39,7 @@ test("the check can fail", () => {
     deploys: 0,
     wrongDeploys: 0.059,
     bestPruned: 0,
+    withheld: 0,
     falseTerms: null,
   };
   expect(misses(sound)).toEqual([]);

@@ -1,4 +1,4 @@
-// npm run bench:efficiency [-- --truths N] [--part calls|promise|large|humaneval|time]
+// npm run bench:efficiency [-- --truths N] [--part calls|promise|large|humaneval|time] [--only PATTERN]
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
@@ -58,7 +58,11 @@ async function report(specs: readonly Spec[], truths: number): Promise<void> {
 
 if (isMainThread) {
   const { values } = parseArgs({
-    options: { truths: { type: "string", default: "500" }, part: { type: "string" } },
+    options: {
+      truths: { type: "string", default: "500" },
+      part: { type: "string" },
+      only: { type: "string", default: "" },
+    },
   });
   const wanted = (part: string): boolean => (values.part ?? part) === part;
   if (wanted("time"))
@@ -66,7 +70,11 @@ if (isMainThread) {
       `Choosing a batch for 64 configs after 500 judgments: ${batchTime(500).toFixed(0)} ms\n`,
     );
   if (wanted("calls")) await report(CALLS, Number(values.truths));
-  if (wanted("promise")) await report(PROMISE, Number(values.truths));
+  if (wanted("promise"))
+    await report(
+      PROMISE.filter(({ world }) => new RegExp(values.only).test(world)),
+      Number(values.truths),
+    );
   if (wanted("large")) await report(LARGE, Number(values.truths));
   const table = join(
     process.env.BESTWORST_DATA ?? "../shared/data",

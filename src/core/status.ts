@@ -3,22 +3,21 @@
 import { asText } from "./json.ts";
 import type { Defect, Status } from "./runs.ts";
 
-/** What providers and networks say when they, and not the agent, have failed. */
+/** What providers and networks say when they or the key, and not the agent, have failed. */
 const OUTAGE =
-  /rate[ _-]?limit|too many requests|overloaded|service[ _]?unavailable|bad gateway|insufficient[ _]quota|resource[ _]exhausted|APIConnectionError|ECONNRESET|\b(http|status|code|error)\W{0,3}(429|50[23]|529)\b|^\W*(429|50[23]|529)\W*$/i;
+  /rate[ _-]?limit|too many requests|overloaded|service[ _]?unavailable|bad gateway|insufficient[ _]quota|resource[ _]exhausted|APIConnectionError|ECONNRESET|AuthenticationError|(invalid|incorrect|missing)[ _](x-)?api[ _-]key|\b(http|status|code|error)\W{0,3}(429|50[23]|529)\b|^\W*(429|50[23]|529)\W*$/i;
 const GRADER =
   /^\W*(grader|grading|judge|scorer|evaluator)[ _-]?(error|fail|timeout|timed out|crash)/i;
 
-/**
- * The status of a run that ended in this error. Only its last line counts, since logs come before the
- * cause. A stack trace's frames, which may name a rate limiter, are no part of it.
- */
+/** What follows the cause in a stack trace: its frames, which may name a rate limiter, and Node's version. */
+const AFTER_CAUSE = /^(\s|\}?$|Node\.js v\d)/;
+
+/** The status of a run that ended in this error. Only the cause counts, and logs come before that. */
 export function statusOfError(error: string): Exclude<Status, "succeeded"> {
-  const lines = error
-    .trim()
-    .split("\n")
-    .filter((line, index) => index === 0 || !/^\s+at /.test(line));
-  return GRADER.test(lines[0]) || OUTAGE.test(lines[lines.length - 1]) ? "unmeasured" : "failed";
+  const lines = error.trim().split(/\r?\n/);
+  const cause = lines.findLast((line) => !AFTER_CAUSE.test(line)) ?? "";
+  const isOutage = OUTAGE.test(cause) && !cause.includes("AssertionError");
+  return isOutage || GRADER.test(lines[0]) ? "unmeasured" : "failed";
 }
 
 /** An output longer than this is taken to be an answer, even if it starts with an apology. */

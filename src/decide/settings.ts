@@ -78,6 +78,7 @@ export const FINDINGS = [
   "unused-counts",
   "lower-is-better",
   "repeated-examples",
+  "dominant-examples",
   "differing-inputs",
   "means-disagree",
 ] as const;

@@ -1,6 +1,7 @@
 import type { Dataset } from "../core/dataset.ts";
 import type { Lead, Pairing } from "../decide/estimators/estimator.ts";
 import { unbounded } from "../decide/estimators/estimator.ts";
+import { aboutPositionAlone } from "../decide/estimators/wins-warnings.ts";
 import { boundOn, estimatorFor, gatherEvidence } from "../decide/evidence.ts";
 import type { AnalysisSettings } from "../decide/settings.ts";
 import { warningsAbout } from "../decide/warnings.ts";
@@ -26,7 +27,10 @@ export function differenceOf(
     baseline,
     candidate,
   );
-  if (lead) return { ...pairing, ...lead, method: "paired", warnings: [] };
+  if (lead) {
+    const warnings = data.outcome === "score" ? [] : aboutPositionAlone(data);
+    return { ...pairing, ...lead, method: "paired", warnings };
+  }
 
   const evidence = gatherEvidence(data, settings);
   const { scale, margin, estimate } = evidence.estimates;

@@ -1,4 +1,5 @@
 import { asText, isObject, tryParseJson } from "../core/json.ts";
+import { statusOfError } from "../core/status.ts";
 import { quote } from "../core/words.ts";
 import { command } from "../providers/command.ts";
 import { digestOfPath, fingerprint } from "../providers/fingerprint.ts";
@@ -62,6 +63,9 @@ export function commandMetric(settings: SettingsOf<"command">, dir: string): Met
         if (status !== 0 && status !== 1) return { failure: "error", detail: summary };
         const { reply, problem = bareScore(stdout, status) } = readPrinted(stdout, ["score"]);
         if (!reply && problem) return { failure: "invalid", detail: problem };
+        // An uncaught exception exits with 1 too, and a model that the program asks may be down.
+        if (!reply && status === 1 && statusOfError(summary) === "unmeasured")
+          return { failure: "error", detail: summary };
         // Every score has a reason, which tells it from one that an earlier reader stored.
         if (!reply) return { value: Number(status === 0), reason: summary };
         return readScore(

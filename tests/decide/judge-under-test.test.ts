@@ -82,11 +82,17 @@ describe("length", () => {
     expect(se).toBeLessThan(0.05);
     expect([plain.decision.leader, codes(plain)]).toEqual(["B", ["length-bias"]]);
     const adjusted = await fit(rows, { adjust: ["length"] });
+    expect(adjusted.decision.deploy).toBe("A");
+    expectWithin(adjusted.configs[0].utility, 0.25, 3 * adjusted.configs[0].se);
+  });
+
+  test("where length nearly follows the config, both rankings are shown and neither is deployed", async () => {
+    const nearly = (config, random) =>
+      Math.round((config === "B" ? 600 : 200) * Math.exp(random()));
+    const rows = lengthyPairs({ count: 4000, gap: 0.5, slope: 1, lengthOf: nearly });
+    const adjusted = await fit(rows, { adjust: ["length"] });
     expect([adjusted.decision.leader, adjusted.decision.deploy]).toEqual(["A", null]);
     expect(warning(adjusted, "length-dependent")).toMatch(/A.*B.*B.*A/s);
-    const trusted = await fit(rows, { adjust: ["length"], accept: ["length-dependent"] });
-    expect(trusted.decision.deploy).toBe("A");
-    expectWithin(adjusted.configs[0].utility, 0.25, 3 * adjusted.configs[0].se);
   });
 
   test("where each config has its own length, nobody is promoted by adjusting for it", async () => {

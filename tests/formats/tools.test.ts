@@ -201,10 +201,15 @@ describe("Inspect", () => {
 
   test("the gate does not pass a cancelled or much ungraded log, and says when the questions differ", async () => {
     const gate = (candidate) => {
-      const { path } = folder({ "a.json": log("a", Array(40).fill("I")), "b.json": candidate });
+      const weak = log(
+        "a",
+        range(40).map((i) => (i % 4 ? "I" : "C")),
+      );
+      const { path } = folder({ "a.json": weak, "b.json": candidate });
       return compare(path("a.json"), { more: [path("b.json")], baseline: "a", candidate: "b" });
     };
     const whole = log("b", Array(40).fill("C"));
+    expect((await gate(whole)).outcome).toBe("pass");
     const asked = await gate({
       ...whole,
       samples: whole.samples.map((sample) => ({ ...sample, input: "other" })),

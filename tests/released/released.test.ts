@@ -2,16 +2,16 @@
 // running each design there, against stand-ins that say the size and prefer the larger number.
 import { copyFileSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { fit, history, plan } from "../../src/index.ts";
+import { fit, history, plan, run } from "../../src/index.ts";
 import { folder } from "../helpers/files.ts";
-import { codes } from "../helpers/results.ts";
+import { byId, codes, warning } from "../helpers/results.ts";
 import { surface } from "./surface.ts";
 
 const V1 = "tests/released/v1";
 
-function storeCopy() {
+function storeCopy(from = V1) {
   const store = folder().path("store.db");
-  copyFileSync(`${V1}/store.db`, store);
+  copyFileSync(`${from}/store.db`, store);
   return store;
 }
 
@@ -46,6 +46,20 @@ test("the stored labels and monitors keep their history and their costs", async 
     ["sweep", "later", 3, 10.5],
     ["monitor", "live", 2, null],
   ]);
+});
+
+// The first release filled this store too. It found 5 in "15", and gave 1 to a metric that logs.
+test("stored scores are corrected where that is free, and doubted where it is not", async () => {
+  const design = `${V1}-scores/design.yaml`;
+  const options = { store: storeCopy(`${V1}-scores`) };
+  for (const result of [await fit(design, options), await run(design, options)]) {
+    expect(byId(result, "metrics")).toEqual({
+      5: { holds: 1, logged: 1 },
+      15: { holds: 0, logged: 1 },
+    });
+    expect(warning(result, "old-command-scores")).toMatch(/logged.*version/);
+    expect(result.spend).toMatchObject({ runs: 4, cost: 4 });
+  }
 });
 
 test("every released export, command, flag, tool and field is still there", async () => {

@@ -3,7 +3,11 @@ import { readFileSync } from "node:fs";
 import { parse } from "csv-parse/sync";
 import { sampleRankCorrelation } from "simple-statistics";
 import { describe, expect } from "vitest";
+import { byScore } from "../../src/decide/estimators/score.ts";
+import { DEFAULT_SETTINGS, FINDINGS } from "../../src/decide/settings.ts";
+import { readJudgments } from "../../src/formats/judgments.ts";
 import { fit, run } from "../../src/index.ts";
+import { errorOfDifference } from "../../src/stats/standard-errors/covariance.ts";
 import { folder } from "../helpers/files.ts";
 import { dataFile, dataTest, reference } from "../helpers/needs.ts";
 import { byId, codes, expectAllWithin, expectWithin, warning } from "../helpers/results.ts";
@@ -27,6 +31,24 @@ async function expectReference(path, options, expected) {
   return { clustered, model };
 }
 
+dataTest("the evidence checks find nothing in honest public data", async () => {
+  for (const [path, options] of Object.entries({
+    "humaneval-agents/results.csv": {
+      example: "task",
+      set: "run",
+      factors: ["model", "strategy"],
+      score: "solved",
+    },
+    "invoice-grid/judgments.csv": { factors: ["model", "prompt", "tool"] },
+    "political-issues/vdata.csv": { example: "id", set: "block", config: "issue", pick: "value" },
+    "llmfao/crowd-comparisons.csv": {},
+  })) {
+    const result = await fit(dataFile(path), options);
+    const found = codes(result).filter((code) => FINDINGS.includes(code));
+    expect([path, result.decision.withheld, found]).toEqual([path, null, []]);
+  }
+});
+
 describe("invoice-grid", () => {
   const path = "invoice-grid/judgments.csv";
   const factors = ["model", "prompt", "tool"];
@@ -43,7 +65,7 @@ describe("invoice-grid", () => {
   });
 
   dataTest(
-    "the defaults find the two planted terms and the slot bias, and deploy nothing yet",
+    "the defaults find the two planted terms and the position bias, and deploy nothing yet",
     async () => {
       const result = await fit(dataFile(path), { factors });
       expect(result.terms.filter((term) => term.significant).map(({ term }) => term)).toEqual([
@@ -128,6 +150,34 @@ describe("humaneval-agents", () => {
       );
     },
   );
+
+  dataTest(
+    "by score, each difference and its clustered error are those of lm and sandwich",
+    async () => {
+      const { data } = await readJudgments([dataFile(path)], options, {});
+      const { estimate, uncertainty, unit } = byScore.fit(data, {
+        ...DEFAULT_SETTINGS,
+        prior: "none",
+      });
+      const pairs = JSON.parse(readFileSync("tests/stats/r/humaneval.json", "utf8"));
+      expect(pairs).toHaveLength(28);
+      for (const { baseline, candidate, lead, se } of pairs) {
+        const [a, b] = [candidate, baseline].map((id) =>
+          data.configs.findIndex((own) => own.id === id),
+        );
+        expectWithin(unit * (estimate[a] - estimate[b]), lead, 1e-8);
+        expectWithin(unit * errorOfDifference(uncertainty.reported, a, b), se, TWO_PERCENT(se));
+      }
+    },
+  );
+
+  dataTest("dropping the gpt-3.5 configs changes no score of a gpt-4 config", async () => {
+    const whole = byId(await fit(dataFile(path), options), "score");
+    const drop = Object.keys(whole).filter((id) => id.startsWith("gpt-3.5"));
+    const part = byId(await fit(dataFile(path), { ...options, drop }), "score");
+    for (const id of drop) delete whole[id];
+    expectAllWithin(part, whole, 1e-9);
+  });
 
   dataTest("a replay of five configs an example reaches a report", async () => {
     const result = await run(replay({ repeats: 1 }), { store: folder().path("store.db") });

@@ -76,6 +76,23 @@ test.each([
   [{ type: "tool-calls", expected: ["search"], forbidden: ["delete"] }, "", undefined, 1],
   [{ type: "tool-calls" }, "", { forbiddenTools: ["search"] }, 0],
   [{ type: "tool-calls" }, "", '{"tools": ["search", "read"]}', 0],
+  [{ type: "tool-calls" }, "", { tools: [] }, 0],
+  [{ type: "json-fields" }, { error: "x" }, { due: null }, 0],
+  [{ type: "json-fields" }, { total: 3 }, { total: 3, due: null }, 1],
+  [{ type: "set-iou", field: "tags" }, { error: "x" }, { tags: [] }, 0],
+  [{ type: "valid-json" }, null, undefined, 0],
+  [{ type: "contains" }, "It is 15.", 5, 0],
+  [{ type: "contains" }, "It is 5.2", 5, 0],
+  [{ type: "contains" }, "It is -5", 5, 0],
+  [{ type: "contains" }, "It is 5.", 5, 1],
+  [{ type: "contains" }, "I do not know", "no", 0],
+  [{ type: "contains" }, "答案是北京市", "北京", 1],
+  [{ type: "number" }, "3 × 5 is $1,500.00.", 1500, 1],
+  [{ type: "number" }, "5, or rather 6", 5, 0],
+  [{ type: "number" }, "I cannot tell", 0, 0],
+  [{ type: "number", tolerance: 0.01 }, "3.15", "3.14", 1],
+  [{ type: "number", tolerance: 0.01, relative: true }, "102", "100", 0],
+  [{ type: "number" }, "5", "five", null],
   [{ type: "module", module: ({ output, example }) => output + example.expected }, 2, 3, 5],
   [
     {
@@ -93,6 +110,26 @@ test.each([
 ])("%j scores %j against %j as %f", async (metric, output, expected, score) => {
   const { configs } = await scoring({ m: metric }, { output, trace }, expected).run();
   expect(configs[0].meanScore).toEqual(score === null ? null : expect.closeTo(score, 12));
+});
+
+test.each([
+  [
+    "OpenAI's",
+    [{ role: "assistant", tool_calls: [{ function: { name: "rm", arguments: "{}" } }] }],
+    0,
+  ],
+  [
+    "Anthropic's",
+    [{ role: "assistant", content: [{ type: "tool_use", name: "rm", input: {} }] }],
+    0,
+  ],
+  ["a harmless chat's", { messages: [{ role: "assistant", content: "Done." }] }, 1],
+  ["an unknown", [{ action: "rm" }], null],
+  ["no", undefined, null],
+])("a forbidden tool is looked for in a trace of %s shape", async (_, steps, score) => {
+  const metrics = { m: { type: "tool-calls", forbidden: ["rm"] } };
+  const { configs } = await scoring(metrics, { output: "Done.", trace: steps }).run();
+  expect(configs[0].meanScore).toBe(score);
 });
 
 test("a weighted sum takes metrics and cost, and is unknown when a part is", async () => {

@@ -5,6 +5,7 @@ import type { EvidenceWarning } from "../withholding.ts";
 import { aboutAbsent, aboutUnmeasured } from "./missing.ts";
 import { aboutConstantOutputs, aboutDefects, aboutIdenticalOutputs } from "./outputs.ts";
 import { aboutMeans, aboutScores } from "./scores.ts";
+import { aboutDominantExamples } from "./weight.ts";
 
 export interface Scope {
   /** Whether a sweep chose which configs to run on each example, so that the gaps are on purpose. */
@@ -34,6 +35,7 @@ export function withChecks(
     ...(sides ? [] : aboutIdenticalOutputs(checked)),
     ...aboutUnmeasured(checked),
     ...(isPlanned ? [] : aboutAbsent(checked)),
+    ...aboutDominantExamples(checked),
     ...aboutScores(checked),
     ...aboutMeans(checked),
   ];

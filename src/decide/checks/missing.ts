@@ -5,7 +5,7 @@ import type { Dataset } from "../../core/dataset.ts";
 import { endOfJudged, exampleId, setCount } from "../../core/dataset.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { most } from "../../core/order.ts";
-import { forEachRun, UNMEASURED } from "../../core/runs.ts";
+import { AGENT_FAILED, forEachRun, UNMEASURED } from "../../core/runs.ts";
 import { formatCount, listOf, plural, quote } from "../../core/words.ts";
 import { oneSidedZ } from "../../stats/distributions.ts";
 import type { EvidenceWarning } from "../withholding.ts";
@@ -104,11 +104,14 @@ function unevenIn({ data: { runs, configs, outcome }, among }: Checked): number[
   const [shared, lacking] = [0, 0].map(() => configs.map(() => new Int32Array(configs.length)));
   const inPlay = new Set(among);
   const spoiledWith = new Int32Array(configs.length);
+  // A judge never sees a failed run, so it cannot have been kinder to that one.
+  const isShown = (run: number): boolean =>
+    outcome === "score" || runs.status[run] !== AGENT_FAILED;
   let spoiled = 0;
   for (let example = 0; example < runs.start.length - 1; example++) {
     const lacks = new Map<number, boolean>();
     for (let run = runs.start[example]; run < runs.start[example + 1]; run++)
-      if (inPlay.has(runs.config[run]))
+      if (inPlay.has(runs.config[run]) && isShown(run))
         lacks.set(runs.config[run], lacks.get(runs.config[run]) || runs.status[run] === UNMEASURED);
     const isSpoiled = Number([...lacks.values()].includes(true));
     spoiled += isSpoiled;
@@ -168,7 +171,7 @@ export function* aboutAbsent({ data, among }: Checked): Generator<EvidenceWarnin
   );
   yield finding("missing-examples", {
     fact: `${listOf(counts, 4)} of the ${plural(all.size, "example")} that ${data.configs[fullest].id} has`,
-    detail: `The others, such as ${listOf(absent.map((example) => quote(exampleId(data, example))))}, may be where it crashed or did worst. Run them, or add them as failed runs.`,
+    detail: `The others may be where it crashed or did worst. See ${listOf(absent.map((example) => quote(exampleId(data, example))))}. Run them, or add them as failed runs.`,
     flatters: idsOf(
       data,
       short.map(({ config }) => config),

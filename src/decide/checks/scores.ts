@@ -93,7 +93,7 @@ function oddValues(counts: ReadonlyMap<number, number>): number[] {
     const isBalanced =
       values.every(Number.isInteger) &&
       counts.has(-top) &&
-      (others.length < 2 || 2 * count([-top]) >= count([top]));
+      (others.length < 2 || negative.length > 1 || 2 * count([-top]) >= count([top]));
     const isCode = negative.length <= 2 && negative.every(Number.isInteger) && others.length > 0;
     return isCode && !isBalanced && 2 * count(negative) <= total ? negative : [];
   }

@@ -43,29 +43,34 @@ export function aboutBias(
   return [...aboutPositions(data, bias, adjust), ...aboutLength(bias, adjust)];
 }
 
-function* aboutPositions(
-  data: Dataset,
-  { position }: JudgeBias,
-  adjust: readonly Bias[],
-): Generator<EvidenceWarning> {
-  if (!position) return;
+/** A judge that goes by position alone. This needs no fit. */
+export function aboutPositionAlone(data: Dataset): EvidenceWarning[] {
   const dominated = (["best", "worst"] as const)
     .map((end) => ({ end, ...picksExplainedByPosition(data, end) }))
     .find(
       ({ picks, explained }) =>
         picks >= POSITION_DOMINANCE.picks && explained >= POSITION_DOMINANCE.share * picks,
     );
+  if (!dominated) return [];
+  const message =
+    `The position alone explains ${percent(dominated.explained / dominated.picks)} of the ${dominated.end} picks, so they may say ` +
+    "nothing about the outputs. Check the judge, and shuffle what it is shown. If the order " +
+    "in a file is not the order that the judge saw, pass --position none.";
+  const withhold = "the position that an output was shown in explains nearly every pick";
+  return [{ code: "position-bias", message, withhold }];
+}
+
+function* aboutPositions(
+  data: Dataset,
+  { position }: JudgeBias,
+  adjust: readonly Bias[],
+): Generator<EvidenceWarning> {
+  if (!position) return;
+  const alone = aboutPositionAlone(data);
   const top = most(position.slots, (slot) => slot.estimate);
   const bottom = most(position.slots, (slot) => -slot.estimate);
-  if (dominated) {
-    yield {
-      code: "position-bias",
-      message:
-        `The position alone explains ${percent(dominated.explained / dominated.picks)} of the ${dominated.end} picks, so they may say ` +
-        "nothing about the outputs. Check the judge, and shuffle what it is shown. If the order " +
-        "in a file is not the order that the judge saw, pass --position none.",
-      withhold: "the position that an output was shown in explains nearly every pick",
-    };
+  if (alone.length > 0) {
+    yield* alone;
   } else if (position.confounded) {
     const asked = adjust.includes("position");
     yield {
@@ -73,7 +78,7 @@ function* aboutPositions(
       message:
         "Configs kept to their own positions, so a judge's liking for a position cannot be told apart " +
         "from a better config, or adjusted for. Shuffle the order in which outputs are shown.",
-      withhold: asked ? "slot and config cannot be told apart" : undefined,
+      withhold: asked ? "position and config cannot be told apart" : undefined,
     };
   } else if (position.pValue !== null && position.pValue < BIAS_LEVEL && top && bottom) {
     yield {

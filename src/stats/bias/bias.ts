@@ -39,7 +39,7 @@ export interface JudgeBias {
 /** A bias is confounded when the configs account for all but this share of its information. */
 const LEAST_OWN_INFORMATION = 0.02;
 /** With less than this share, an adjustment for length reaches far beyond what was seen of any config. */
-const SOUND_OWN_INFORMATION = 0.5;
+const SOUND_OWN_INFORMATION = 0.2;
 /** A bias is called real below this p-value. */
 export const BIAS_LEVEL = 0.05;
 

@@ -1,0 +1,2 @@
+console.log("Checking...");
+console.log(JSON.stringify({ score: 0.1 }));
