@@ -62,14 +62,17 @@ module.exports = {
     {
       name: "only-the-registry-knows-a-provider",
       severity: "error",
-      from: { pathNot: "^src/providers/registry\\.ts$" },
-      to: { path: "^src/providers/(anthropic|openai)\\.ts$" },
+      from: { pathNot: "^src/providers/(registry\\.ts$|clients/)" },
+      to: { path: "^src/providers/clients/" },
     },
     {
       name: "only-declared-dependencies",
       severity: "error",
       from: {},
-      to: { dependencyTypes: ["npm-no-pkg", "npm-dev"], dependencyTypesNot: ["type-only"] },
+      to: {
+        dependencyTypes: ["npm-no-pkg", "npm-dev"],
+        dependencyTypesNot: ["type-only", "npm-peer"],
+      },
     },
   ],
   options: {

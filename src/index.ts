@@ -11,6 +11,7 @@ export type {
   CompareOptions,
   ExportOptions,
   FitOptions,
+  InitOptions,
   ReportOptions,
   RouteOptions,
   WorkerOptions,

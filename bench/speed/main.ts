@@ -1,4 +1,4 @@
-// npm run bench [-- fits|sweeps|queue|router]
+// npm run bench [-- fits|sweeps|python|queue|router]
 
 import { mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism, cpus, tmpdir } from "node:os";
@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { markdownTable } from "../table.ts";
 import { fitBenchmarks } from "./fits.ts";
 import type { Line } from "./process.ts";
+import { pythonBenchmarks } from "./python.ts";
 import { queueBenchmarks, routerBenchmarks } from "./services.ts";
 import { sweepBenchmarks } from "./sweeps.ts";
 
@@ -17,6 +18,7 @@ try {
   for (const [name, benchmarks] of Object.entries({
     fits: fitBenchmarks,
     sweeps: sweepBenchmarks,
+    python: pythonBenchmarks,
     queue: queueBenchmarks,
     router: routerBenchmarks,
   })) {

@@ -1,13 +1,17 @@
-import { copyFileSync, existsSync, mkdirSync, readdirSync } from "node:fs";
-import { basename, join, resolve } from "node:path";
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { InputError } from "../core/errors.ts";
+import { badOption, InputError } from "../core/errors.ts";
+import { checkOptions } from "../core/options.ts";
+import { check } from "../core/schema.ts";
 import { listOf } from "../core/words.ts";
 import { fileError } from "../formats/text.ts";
+import { modelNameSchema, resolveModel } from "../providers/model.ts";
+import { Server } from "../providers/server.ts";
+import type { InitOptions } from "./options.ts";
+import { initOptions } from "./options.ts";
 
-const TEMPLATE = fileURLToPath(new URL("../../templates/starter", import.meta.url));
-
-const SCHEMA = fileURLToPath(new URL("../../schemas/design.schema.json", import.meta.url));
+const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 
 export interface Initialised {
   readonly schemaVersion: 1;
@@ -16,18 +20,62 @@ export interface Initialised {
   readonly files: readonly string[];
 }
 
+/** Texts by file name. */
+type Files = Readonly<Record<string, string>>;
+
+function template(name: string): Files {
+  const dir = join(ROOT, "templates", name);
+  const files = readdirSync(dir, { withFileTypes: true }).filter((entry) => entry.isFile());
+  return Object.fromEntries(
+    files.map((file) => [file.name, readFileSync(join(dir, file.name), "utf8")]),
+  );
+}
+
+function comparing(names: readonly string[]): Files {
+  const models = [...new Set(names)].map((name) => {
+    const checked = check(modelNameSchema, name, () => "Each of --models");
+    if ("fault" in checked) throw badOption(checked.fault.message);
+    return { name, ...resolveModel("llm", { model: name }) };
+  });
+  const levels = models.map(({ name, model }) => {
+    const isShared = models.filter((other) => other.model === model).length > 1;
+    // A config's id has slashes between its levels.
+    const level = (isShared ? name : model).replace(/[/:]/g, "-");
+    return `\n    ${JSON.stringify(level)}: ${JSON.stringify(name)}`;
+  });
+  const filled: Files = { " LEVELS": levels.join(""), JUDGE: JSON.stringify(models[0].name) };
+  const variables = new Set(models.flatMap((model) => new Server(model).variables));
+  const files = template("models");
+  return {
+    ...files,
+    "design.yaml": files["design.yaml"].replace(/ LEVELS|JUDGE/g, (slot) => filled[slot]),
+    ".env.example": [
+      "# Copy this file to .env, fill it in, and keep that copy out of version control.",
+      ...[...variables].map((name) => `${name}=`),
+      "",
+    ].join("\n"),
+  };
+}
+
+function filesFor({ models, python }: InitOptions): Files {
+  if (models && python)
+    throw badOption(
+      "--models calls models directly, and --python runs your own agent. Choose one.",
+    );
+  if (models) return comparing(models);
+  const starter = template("starter");
+  return python ? { ...template("python"), "examples.csv": starter["examples.csv"] } : starter;
+}
+
 /**
- * Writes a small experiment that runs as it is, with no key or network. It overwrites nothing.
+ * Writes a small experiment. Without `models` it runs as it is, with no key or network. It overwrites nothing.
  * @throws InputError
  */
-export async function init(dir = "."): Promise<Initialised> {
-  const sources = [
-    ...readdirSync(TEMPLATE, { withFileTypes: true })
-      .filter((entry) => entry.isFile())
-      .map((entry) => join(TEMPLATE, entry.name)),
-    SCHEMA,
-  ];
-  const names = sources.map((source) => basename(source));
+export async function init(dir = ".", options: InitOptions = {}): Promise<Initialised> {
+  checkOptions(initOptions, options);
+  const schema = readFileSync(join(ROOT, "schemas/design.schema.json"), "utf8");
+  const files: Files = { ...filesFor(options), "design.schema.json": schema };
+  const names = Object.keys(files);
   const existing = names.filter((name) => existsSync(join(dir, name)));
   if (existing.length > 0) {
     throw new InputError(
@@ -38,7 +86,7 @@ export async function init(dir = "."): Promise<Initialised> {
   }
   try {
     mkdirSync(resolve(dir), { recursive: true });
-    for (const source of sources) copyFileSync(source, join(dir, basename(source)));
+    for (const name of names) writeFileSync(join(dir, name), files[name]);
   } catch (error) {
     throw fileError(error, dir);
   }

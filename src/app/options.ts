@@ -9,6 +9,12 @@ import { encodingOption, readOptions, tableSource } from "../formats/options.ts"
 import { gateOptions } from "../gate/options.ts";
 import { judgeOption, storeOption, sweepOptions } from "../results/options.ts";
 
+export const initOptions = {
+  models: option(names.min(1), "<models>", "compare these models, each as provider:name"),
+  python: flag("write the agent and the judge in Python"),
+};
+export type InitOptions = OptionsOf<typeof initOptions>;
+
 /** Of a command whose source is judgments, or a design's stored sweep. */
 const sourceOptions = {
   ...readOptions,

@@ -1,4 +1,5 @@
 import { checkOptions } from "../core/options.ts";
+import { closePlugins, openPlugins } from "../providers/plugins.ts";
 import { loadDesign, pluginsOf } from "../spec/load.ts";
 import type { Design } from "../spec/schema.ts";
 import { DesignSource } from "../spec/source.ts";
@@ -15,7 +16,7 @@ export async function worker(
 ): Promise<{ readonly schemaVersion: 1; readonly jobs: number }> {
   checkOptions(workerOptions, options);
   const loaded = await loadDesign(await DesignSource.open(design), options.encoding);
-  for (const plugin of pluginsOf(loaded)) await plugin.open?.();
+  await openPlugins(pluginsOf(loaded));
   const [{ connect }, { serve }] = await Promise.all([
     import("../calls/queue/connect.ts"),
     import("../calls/queue/serve.ts"),
@@ -33,5 +34,6 @@ export async function worker(
     };
   } finally {
     redis.disconnect();
+    await closePlugins(pluginsOf(loaded));
   }
 }

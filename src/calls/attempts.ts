@@ -1,6 +1,6 @@
 import PQueue from "p-queue";
 import { messageOf } from "../core/errors.ts";
-import { quote } from "../core/words.ts";
+import { money, quote } from "../core/words.ts";
 import { ConfigurationError, faultOf, TransientError } from "../providers/faults.ts";
 import type { CallSource } from "../store/ledger.ts";
 import { type Executor, type Prepared, Timeout } from "./executor.ts";
@@ -127,7 +127,14 @@ export class Attempts {
     const reservation = adopted
       ? budget.resume(adopted.reserved)
       : await budget.reserve(source, limits.maxCallCost ?? call.estimate?.most);
-    if (!reservation) stop.pull("budget");
+    const isForFullReply = call.estimate && limits.maxCallCost === undefined;
+    if (!reservation)
+      stop.pull(
+        "budget",
+        isForFullReply
+          ? `It needs ${money(call.estimate?.most ?? 0)} set aside, in case its reply takes all of maxTokens.`
+          : undefined,
+      );
     if (!reservation) return false;
     let cost: number | null = null;
     let counted: number | undefined;
@@ -156,6 +163,8 @@ export class Attempts {
         timeoutMs,
         controller,
         charge,
+        reserved:
+          budget.isCapped && limits.maxCallCost === undefined ? reservation.amount : undefined,
       });
       this.inFlight.delete(controller);
       const { elapsedMs } = ended;

@@ -113,11 +113,18 @@ function keyOf({ kind, name, version }: CallSource): string {
 }
 
 export function requirePrices(
-  plugins: readonly Pick<Plugin, "unpriced">[],
+  plugins: readonly Pick<Plugin, "unpriced" | "unbounded">[],
   maxCost: number | undefined,
 ): void {
+  if (maxCost === undefined) return;
+  const [unbounded] = plugins.flatMap((plugin) => plugin.unbounded ?? []);
+  if (unbounded)
+    throw new InputError(
+      "unbounded-cost",
+      `A cost cap cannot be kept, since ${unbounded}. Give the runner or judge a maxCallCost, which is the most that one call can cost, or remove the cap.`,
+    );
   const unpriced = [...new Set(plugins.flatMap((plugin) => plugin.unpriced ?? []))];
-  if (maxCost === undefined || unpriced.length === 0) return;
+  if (unpriced.length === 0) return;
   throw new InputError(
     "unknown-price",
     `A cost cap cannot be kept without a price for ${listOf(unpriced.map(quote))}. Add it to the ` +

@@ -70,7 +70,8 @@ export class Caller {
     });
     if (stop.error) throw stop.error.thrown;
     if (stopped) return { stopped };
-    return { stopped: stop.stopped ?? "provider", note: stop.note ?? this.session.gaveUp };
+    const note = stop.stopped === "budget" ? stop.note : (stop.note ?? this.session.gaveUp);
+    return { stopped: stop.stopped ?? "provider", note };
   }
 
   /** Starts on each item as soon as a call could go out, until something stops the work. */

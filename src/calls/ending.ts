@@ -18,7 +18,7 @@ export function aboutEnding(
   const progress = `Stopped with ${done} of ${plural(total, unit)} finished`;
   const resume = "Run the same command to carry on; what is stored is not paid for again.";
   const why: Partial<Record<typeof stopped, string>> = {
-    budget: `${progress}: the next call could take the cost past the budget of ${money(maxCost ?? 0)}. To carry on, run again with a higher --max-cost.`,
+    budget: `${progress}: the next call could take the cost past the budget of ${money(maxCost ?? 0)}. ${note ? `${note} ` : ""}To carry on, run again with a higher --max-cost.`,
     provider: `${progress}, because a provider is not answering. ${note}\n${resume}`,
     failing: `${progress}. ${note}`,
     interrupted: `${progress}. ${resume}`,

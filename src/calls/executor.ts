@@ -1,6 +1,6 @@
 import { duration } from "../core/words.ts";
 import type { MetricTask } from "../metrics/metric.ts";
-import type { Call } from "../providers/call.ts";
+import type { Call, CallContext } from "../providers/call.ts";
 import type { GradingTask } from "../providers/grading.ts";
 import type { RunTask } from "../runners/runner.ts";
 import type { CallSource } from "../store/ledger.ts";
@@ -15,7 +15,7 @@ export function prepared<Own extends Task, T>(
   plugin: { readonly prepare: (task: Own) => Call<T> },
   task: Own,
 ): Prepared<T> {
-  return { ...plugin.prepare(task), task };
+  return Object.assign(plugin.prepare(task), { task }); // A copy would freeze its estimate.
 }
 
 /** One attempt at a call. */
@@ -30,6 +30,7 @@ export interface Job<T> {
   /** Aborting it gives the call up. */
   readonly controller: AbortController;
   readonly charge: (dollars: number) => void;
+  readonly reserved?: CallContext["reserved"];
 }
 
 export type Ended<T> = ({ readonly value: T } | { readonly thrown: unknown }) & {
@@ -55,9 +56,10 @@ export async function performHere<T>({
   timeoutMs,
   controller,
   charge,
-}: Pick<Job<T>, "timeoutMs" | "controller" | "charge"> & { readonly call: Call<T> }): Promise<
-  Ended<T>
-> {
+  reserved,
+}: Pick<Job<T>, "timeoutMs" | "controller" | "charge" | "reserved"> & {
+  readonly call: Call<T>;
+}): Promise<Ended<T>> {
   const { signal } = controller;
   const started = performance.now();
   const timer = setTimeout(
@@ -67,7 +69,7 @@ export async function performHere<T>({
   try {
     const value = await new Promise<T>((answer, fail) => {
       signal.onabort = () => fail(signal.reason);
-      call.invoke({ signal, charge }).then(answer, fail);
+      call.invoke({ signal, charge, reserved }).then(answer, fail);
     });
     return { value, elapsedMs: performance.now() - started };
   } catch (thrown) {

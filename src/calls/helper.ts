@@ -1,5 +1,6 @@
 import { type Fields, isObject } from "../core/json.ts";
 import type { Helper, HelperTask } from "../providers/helper.ts";
+import { openPlugins } from "../providers/plugins.ts";
 import type { DesignSettings } from "../spec/schema.ts";
 import type { LabelRecord } from "../store/label.ts";
 import type { Results } from "../store/results.ts";
@@ -31,7 +32,7 @@ export async function askHelper(
 ): Promise<Ending> {
   const { replies } = record.results;
   const open = requests.filter(({ key }) => !isSettled(replies.get(key)));
-  if (open.length > 0) await helper.open?.();
+  if (open.length > 0) await openPlugins([helper]);
 
   let done = requests.length - open.length;
   const progress = (): Pick<Progress, "done" | "total"> => ({ done, total: requests.length });

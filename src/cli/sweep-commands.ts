@@ -2,7 +2,7 @@
 
 import { once } from "node:events";
 import type { Command } from "commander";
-import { exportOptions, viewOptions, workerOptions } from "../app/options.ts";
+import { exportOptions, initOptions, viewOptions, workerOptions } from "../app/options.ts";
 import { listOf, shellWord } from "../core/words.ts";
 import { historyOptions } from "../monitoring/options.ts";
 import { printable } from "../report/plain-text.ts";
@@ -16,11 +16,19 @@ export function addStartingCommands(program: Command): void {
   define(program, "init", {
     description: "write a small experiment that runs as it is",
     args: { "[dir]": "the folder to write to (default: this one)" },
-    options: {},
-    examples: ["init my-sweep"],
-    action: async ([dir], _, json) => {
-      const written = await (await import("../app/init.ts")).init(dir);
-      const text = `Wrote ${listOf(written.files)}.\nNext: bestworst run ${shellWord(written.design)}\n`;
+    options: initOptions,
+    examples: [
+      "init my-sweep",
+      "init my-sweep --python",
+      "init my-sweep --models anthropic:claude-sonnet-5-6,openai:gpt-5.2",
+    ],
+    action: async ([dir], options, json) => {
+      const written = await (await import("../app/init.ts")).init(dir, options);
+      const design = shellWord(written.design);
+      const next = options.models
+        ? `copy .env.example to .env and fill it in. Then see the cost: bestworst plan ${design}`
+        : `bestworst run ${design}`;
+      const text = `Wrote ${listOf(written.files, 10)}.\nNext: ${next}\n`;
       if (json) printJson(written);
       else print(printable(text, true));
     },

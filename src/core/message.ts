@@ -32,6 +32,10 @@ export interface Message {
   readonly parts: readonly Part[];
   /** The turn as a provider or a file wrote it. It is sent on unchanged, since it may be signed. */
   readonly original?: unknown;
+  /** The API that `original` is written for. Plain text suits both Chat Completions and Anthropic's. */
+  readonly format?: "chat" | "anthropic" | "responses" | "google";
+  /** The kinds of part that are only in `original`. */
+  readonly unread?: readonly string[];
 }
 
 export function partsOf<Type extends Part["type"]>(
@@ -57,19 +61,47 @@ export function isChat(value: unknown): value is readonly Fields[] {
   );
 }
 
+const ANTHROPIC_BLOCK = /^((\w+_)?tool_(use|result)|image|document|(redacted_)?thinking)$/;
+const CHAT_BLOCK = /^(function|image_url|file|input_audio)$/;
+
 /** Reads a turn in OpenAI's or Anthropic's format. Parts of other kinds stay only in `original`. */
 export function readMessage(turn: Fields): Message {
   const { role, content, function_call: only } = turn;
+  if (role === "tool") {
+    const result = { type: "tool_result", tool_use_id: turn.tool_call_id, content };
+    return { role, parts: readPart(result), original: turn, format: "chat" };
+  }
   const calls = turn.tool_calls ?? (only && [{ function: only }]);
-  const blocks = typeof content === "string" ? [{ type: "text", text: content }] : content;
-  const parts = [blocks, calls].flatMap((list) => (Array.isArray(list) ? list : []));
-  return { role: String(role), parts: parts.filter(isObject).flatMap(readPart), original: turn };
+  const blocks = [content, calls]
+    .flat()
+    .map((block) => (typeof block === "string" ? { type: "text", text: block } : block))
+    .filter(isObject);
+  const read = blocks.map(readPart);
+  const kinds = blocks.map((block) => (block.function ? "function" : String(block.type)));
+  const has = (pattern: RegExp): boolean => kinds.some((kind) => pattern.test(kind));
+  return {
+    ...{ role: String(role), parts: read.flat(), original: turn },
+    format: has(CHAT_BLOCK) ? "chat" : has(ANTHROPIC_BLOCK) ? "anthropic" : undefined,
+    unread: kinds.filter((kind, index) => read[index].length === 0 && kind !== "redacted_thinking"),
+  };
+}
+
+/** Text that may be given as a list of text parts. */
+function joined(content: unknown): string {
+  if (!Array.isArray(content)) return asText(content ?? "");
+  return content.map((part) => asText(isObject(part) ? (part.text ?? part) : part)).join("");
 }
 
 function readPart(block: Fields): Part[] {
   const id = asText(block.id);
-  if (block.type === "text") return [{ type: "text", text: asText(block.text) }];
-  if (block.type === "thinking") return [{ type: "reasoning", text: asText(block.thinking) }];
+  if (block.type === "text" || block.type === "output_text")
+    return [{ type: "text", text: asText(block.text) }];
+  if (block.type === "thinking" || block.type === "reasoning")
+    return [{ type: "reasoning", text: joined(block.thinking ?? block.reasoning ?? block.text) }];
+  if (block.type === "tool_result") {
+    const [text, failed] = [joined(block.content), block.is_error === true];
+    return [{ type: "tool-result", id: asText(block.tool_use_id), text, failed }];
+  }
   if (/^(\w+_)?tool_use$/.test(String(block.type)))
     return [{ type: "tool-call", id, name: asText(block.name), input: block.input }];
   if (!isObject(block.function)) return [];

@@ -1,10 +1,10 @@
 import { InputError } from "../core/errors.ts";
 import type { Surroundings } from "../providers/call.ts";
 import { digestOfPath, fingerprint } from "../providers/fingerprint.ts";
-import { providerIn } from "../providers/registry.ts";
+import { modelKeyIn } from "../providers/model.ts";
+import { commandJudge, httpJudge, moduleJudge } from "./external.ts";
 import type { Judge } from "./judge.ts";
 import { modelJudge } from "./model.ts";
-import { moduleJudge } from "./module.ts";
 import type { JudgeSettings, PickerSettings } from "./settings.ts";
 
 /** The judges that pick a best and a worst, each with its own name. There are none where a metric or people judge. */
@@ -20,6 +20,7 @@ export function createJudges(settings: JudgeSettings, surroundings: Surroundings
     return {
       ...judge,
       name: picker.name ?? judge.name,
+      unbounded: settings.maxCallCost === undefined ? judge.unbounded : [],
       fingerprint: fingerprint(judge.fingerprint, extras),
     };
   });
@@ -37,7 +38,8 @@ export function createJudges(settings: JudgeSettings, surroundings: Surroundings
 }
 
 function baseJudge(picker: PickerSettings, { dir, prices }: Surroundings): Judge {
-  return picker.module
-    ? moduleJudge(picker.module, dir)
-    : modelJudge(...providerIn(picker), prices);
+  const { module, command, persistent, http } = picker;
+  if (module) return moduleJudge(module, dir);
+  if (command) return commandJudge({ command, persistent }, dir);
+  return http ? httpJudge(http) : modelJudge(...modelKeyIn(picker), prices);
 }

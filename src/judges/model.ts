@@ -1,15 +1,12 @@
-import type { ChatReply, ChatRequest } from "../providers/chat.ts";
-import { Endpoint } from "../providers/endpoint.ts";
-import {
-  type GradingTask,
-  gradingRequest,
-  readStructured,
-  type Unusable,
-} from "../providers/grading.ts";
+import { InputError } from "../core/errors.ts";
+import type { ChatRequest } from "../providers/chat.ts";
+import { Grader, readStructured } from "../providers/grader.ts";
+import type { GradingTask } from "../providers/grading.ts";
+import type { ModelKey } from "../providers/model.ts";
+import { resolveModel } from "../providers/model.ts";
 import type { Prices } from "../providers/prices.ts";
-import type { Provider } from "../providers/registry.ts";
 import { PROVIDERS } from "../providers/registry.ts";
-import { type BatchRoute, type Judge, type Judgment, labelOf, readJudgment } from "./judge.ts";
+import { type BatchRoute, type Judge, labelOf, readJudgment } from "./judge.ts";
 import type { ModelJudgeSettings } from "./settings.ts";
 
 const DEFAULT_RUBRIC = "Prefer the output that does what the task asks, correctly and completely.";
@@ -29,13 +26,14 @@ function instructionsFor({ rubric = DEFAULT_RUBRIC, ties }: ModelJudgeSettings):
   ].join("\n\n");
 }
 
-export function modelJudge(
-  provider: Provider,
-  settings: ModelJudgeSettings,
-  prices: Prices,
-): Judge {
-  const { model, ties = false } = settings;
-  const endpoint = new Endpoint(provider, settings, prices);
+export function modelJudge(key: ModelKey, settings: ModelJudgeSettings, prices: Prices): Judge {
+  const { ties = false } = settings;
+  const model = resolveModel(key, settings);
+  const { hasBatches } = PROVIDERS[model.provider];
+  if (settings.batch && !hasBatches)
+    throw new InputError("bad-design", "Only the anthropic provider takes batch. Remove it.");
+  const grader = new Grader(model, prices);
+  const { endpoint } = grader;
   const instructions = instructionsFor(settings);
   const requestFor = (task: GradingTask): ChatRequest => {
     const outputs = task.outputs.map((shown, position) => ({ label: labelOf(position), ...shown }));
@@ -46,17 +44,13 @@ export function modelJudge(
       best: label,
       worst: label,
     };
-    return gradingRequest(settings, instructions, properties, { ...task, outputs });
-  };
-  const read = (reply: ChatReply, candidates: number): Judgment | Unusable => {
-    const parsed = readStructured(reply);
-    return "fields" in parsed ? readJudgment(parsed.fields, candidates, ties) : parsed;
+    return grader.request(instructions, properties, { ...task, outputs });
   };
   const batch: BatchRoute = {
     pollMs: settings.pollMs ?? DEFAULT_POLL_MS,
     client: async () => {
-      const { batches } = await endpoint.open();
-      if (!batches) throw new Error(`The ${provider} client has no batches.`);
+      const { batches } = await endpoint.server.connect();
+      if (!batches) throw new Error(`The ${model.provider} client has no batches.`);
       return batches;
     },
     request: (task) => {
@@ -65,32 +59,28 @@ export function modelJudge(
       return { request, most: estimate && estimate.most * BATCH_DISCOUNT };
     },
     read: (reply, candidates) => {
-      const cost = endpoint.costOf(model, reply);
+      const cost = endpoint.costOf(endpoint.checked(reply));
+      const found = readStructured(reply);
       return {
-        answer: read(reply, candidates),
+        answer: "fields" in found ? readJudgment(found.fields, candidates, ties) : found,
         cost: cost === null ? null : cost * BATCH_DISCOUNT,
       };
     },
-    explain: (error) => endpoint.explain(error, model),
+    explain: (error) => endpoint.explain(error),
   };
   return {
-    name: model,
+    ...grader.needs,
+    name: model.model,
     // How a verdict is delivered, and how much room it has, do not change what it says.
     fingerprint: endpoint.fingerprint(["batch", "pollMs", "maxTokens"]),
-    unpriced: endpoint.unpriced([model]),
-    open: () => endpoint.open(),
-    batch: PROVIDERS[provider].hasBatches ? batch : undefined,
+    batch: hasBatches ? batch : undefined,
     batched: settings.batch === true,
     prepare: (task) => {
-      const request = requestFor(task);
-      const estimate = endpoint.estimate(request);
-      return {
-        estimate: estimate && {
-          ...estimate,
-          typical: estimate.typical * (settings.batch ? BATCH_DISCOUNT : 1),
-        },
-        invoke: async (context) => read(await endpoint.send(request, context), task.outputs.length),
-      };
+      const { estimate, invoke } = grader.ask(requestFor(task), (fields) =>
+        readJudgment(fields, task.outputs.length, ties),
+      );
+      const share = settings.batch ? BATCH_DISCOUNT : 1;
+      return { estimate: estimate && { ...estimate, typical: estimate.typical * share }, invoke };
     },
   };
 }

@@ -1,8 +1,10 @@
 import { z } from "zod";
 import { oneOf, section } from "../core/schema.ts";
+import { commandSchema, persistentSchema } from "../providers/external/command.ts";
+import { httpSchema } from "../providers/external/http.ts";
+import { moduleSchema } from "../providers/external/module.ts";
 import { graderShape } from "../providers/grading.ts";
-import { moduleSchema } from "../providers/module.ts";
-import { PROVIDER_NAMES, providerKeys } from "../providers/registry.ts";
+import { MODEL_KEYS, modelSchema } from "../providers/model.ts";
 import type { JudgeFunction } from "./judge.ts";
 
 const modelJudgeShape = {
@@ -10,25 +12,29 @@ const modelJudgeShape = {
   rubric: z.string().min(1).optional(),
   ties: z.boolean().optional(),
 };
-const batchJudgeSchema = section({
+const batchJudgeShape = {
   ...modelJudgeShape,
   /** Send the calls as Message Batches, at half price. */
   batch: z.boolean().optional(),
   pollMs: z.number().gt(0).max(3_600_000).optional(),
-});
-export type ModelJudgeSettings = z.infer<typeof batchJudgeSchema>;
+};
+const llmJudgeSchema = section({ ...batchJudgeShape, model: modelSchema });
+export type ModelJudgeSettings = z.infer<typeof llmJudgeSchema>;
 
+const PICKERS = ["module", "command", "http", ...MODEL_KEYS] as const;
 const pickerShape = {
   module: moduleSchema<JudgeFunction>().optional(),
-  ...providerKeys(
-    ({ hasBatches }): z.ZodType<ModelJudgeSettings, ModelJudgeSettings> =>
-      hasBatches ? batchJudgeSchema : section(modelJudgeShape),
-  ),
+  command: commandSchema.optional(),
+  persistent: persistentSchema,
+  http: httpSchema.optional(),
+  llm: llmJudgeSchema.optional(),
+  anthropic: section(batchJudgeShape).optional(),
+  openai: section(modelJudgeShape).optional(),
   name: z.string().min(1).optional(),
   watch: z.array(z.string()).optional(),
   version: z.union([z.string(), z.number()]).optional(),
 };
-const pickerSchema = section(pickerShape).check(oneOf(["module", ...PROVIDER_NAMES]));
+const pickerSchema = section(pickerShape).check(oneOf(PICKERS));
 /** The settings of one judge that picks a best and a worst. */
 export type PickerSettings = z.infer<typeof pickerSchema>;
 
@@ -46,5 +52,5 @@ export const judgeSchema = section({
   mask: z.array(z.string()).optional(),
   timeoutMs: z.number().gt(0).max(86_400_000).optional(),
   maxCallCost: z.number().min(0).optional(),
-}).check(oneOf(["module", "metric", ...PROVIDER_NAMES, "panel", "human"]));
+}).check(oneOf([...PICKERS, "metric", "panel", "human"]));
 export type JudgeSettings = z.infer<typeof judgeSchema>;

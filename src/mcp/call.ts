@@ -5,6 +5,7 @@ import { once } from "node:events";
 import { compare } from "../app/compare.ts";
 import { fit } from "../app/fit.ts";
 import { init } from "../app/init.ts";
+import type { InitOptions } from "../app/options.ts";
 import { plan } from "../app/plan.ts";
 import { route } from "../app/route.ts";
 import { run } from "../app/run.ts";
@@ -39,7 +40,8 @@ function shown<T extends object>(result: T, format: (result: T) => string): Mess
 const reportOf = (result: Result): string => formatReport(result) + formatWarnings(result);
 
 const CALLS: Record<ToolName, (given: Arguments, controls: Controls) => Promise<Message>> = {
-  init: async ({ dir }) => shown(await init(dir), ({ files }) => `Wrote ${files.join(", ")}.`),
+  init: async ({ dir, ...options }) =>
+    shown(await init(dir, options as InitOptions), ({ files }) => `Wrote ${files.join(", ")}.`),
   plan: async ({ design, ...options }) => shown(await plan(design, options), formatPlan),
   run: async ({ design, ...options }, controls) =>
     shown(await run(design, { ...options, ...controls, report: true }), reportOf),

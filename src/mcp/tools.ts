@@ -1,7 +1,7 @@
 // The tools that an agent is offered. Their arguments are the library's options, by the same names.
 
 import { z } from "zod";
-import { compareOptions, fitOptions, routeOptions } from "../app/options.ts";
+import { compareOptions, fitOptions, initOptions, routeOptions } from "../app/options.ts";
 import { dollars, names } from "../core/options.ts";
 import { analysisOptions } from "../decide/options.ts";
 import { readOptions } from "../formats/options.ts";
@@ -44,7 +44,7 @@ export const TOOLS = {
   init: {
     description:
       "Writes a small experiment that runs as it is, to edit into a real one. It overwrites nothing.",
-    shape: { dir: z.string().describe("The folder to write to.") },
+    shape: { dir: z.string().describe("The folder to write to."), ...initOptions },
     effect: "writes",
   },
   plan: {

@@ -1,11 +1,11 @@
 import { asText, isObject, tryParseJson } from "../core/json.ts";
 import { statusOfError } from "../core/status.ts";
 import { quote } from "../core/words.ts";
-import { command } from "../providers/command.ts";
+import { command } from "../providers/external/command.ts";
+import { chargeReported, userModule } from "../providers/external/module.ts";
+import { readPrinted } from "../providers/external/printed.ts";
 import { digestOfPath, fingerprint } from "../providers/fingerprint.ts";
 import type { Unusable } from "../providers/grading.ts";
-import { chargeReported, userModule } from "../providers/module.ts";
-import { readPrinted } from "../providers/printed.ts";
 import type { Metric, MetricInput, MetricTask, Score } from "./metric.ts";
 import type { SettingsOf } from "./settings.ts";
 
@@ -52,10 +52,11 @@ export function moduleMetric(settings: SettingsOf<"module">, dir: string): Metri
 
 /** Runs in the run's own folder, if it had one. It scores by printing JSON, or by exit status 0 or 1. */
 export function commandMetric(settings: SettingsOf<"command">, dir: string): Metric {
-  const program = command(settings.command, dir);
+  const program = command(settings, dir, ["score"]);
   return {
     fingerprint: covering(program.fingerprint, settings, dir),
     imports: program.imports,
+    close: program.close,
     perRun: true,
     prepare: (task) => ({
       invoke: async ({ signal, charge }) => {
@@ -63,6 +64,8 @@ export function commandMetric(settings: SettingsOf<"command">, dir: string): Met
         if (status !== 0 && status !== 1) return { failure: "error", detail: summary };
         const { reply, problem = bareScore(stdout, status) } = readPrinted(stdout, ["score"]);
         if (!reply && problem) return { failure: "invalid", detail: problem };
+        if (!reply && settings.persistent)
+          return { failure: "invalid", detail: `Its reply has no score: ${stdout}` };
         // An uncaught exception exits with 1 too, and a model that the program asks may be down.
         if (!reply && status === 1 && statusOfError(summary) === "unmeasured")
           return { failure: "error", detail: summary };

@@ -1,8 +1,8 @@
 import { asText } from "../core/json.ts";
-import { Endpoint } from "../providers/endpoint.ts";
-import { gradingRequest, readStructured, stepsOf } from "../providers/grading.ts";
+import { Grader } from "../providers/grader.ts";
+import { stepsOf } from "../providers/grading.ts";
+import { modelKeyIn, resolveModel } from "../providers/model.ts";
 import type { Prices } from "../providers/prices.ts";
-import { providerIn } from "../providers/registry.ts";
 import type { Metric } from "./metric.ts";
 import type { SettingsOf } from "./settings.ts";
 
@@ -22,8 +22,7 @@ const REPLY = { reason: { type: "string" }, pass: { type: "boolean" } };
 
 /** A model grades each output as pass (1) or fail (0). */
 export function rubricMetric(settings: SettingsOf<"rubric">, prices: Prices): Metric {
-  const [provider, grader] = providerIn(settings);
-  const endpoint = new Endpoint(provider, grader, prices);
+  const grader = new Grader(resolveModel(...modelKeyIn(settings)), prices);
   const rubric = settings.preset ? PRESETS[settings.preset] : settings.rubric;
   const showsTrace = settings.trace ?? settings.preset === "tool-use";
   const instructions =
@@ -31,24 +30,17 @@ export function rubricMetric(settings: SettingsOf<"rubric">, prices: Prices): Me
     "answer is given, treat it as correct. Answer in JSON, with a reason of one or two sentences." +
     `\n\nRubric:\n${rubric}`;
   return {
-    fingerprint: endpoint.fingerprint(["maxTokens"], rubric, showsTrace),
+    ...grader.needs,
+    fingerprint: grader.endpoint.fingerprint(["maxTokens"], rubric, showsTrace),
     perRun: showsTrace,
-    unpriced: endpoint.unpriced([grader.model]),
-    open: () => endpoint.open(),
     prepare: (task) => {
       const shown = { output: task.output, trace: showsTrace ? stepsOf(task.trace) : undefined };
-      const request = gradingRequest(grader, instructions, REPLY, { ...task, outputs: [shown] });
-      return {
-        estimate: endpoint.estimate(request),
-        invoke: async (context) => {
-          const reply = readStructured(await endpoint.send(request, context));
-          if (!("fields" in reply)) return reply;
-          const { pass, reason } = reply.fields;
-          return typeof pass === "boolean"
-            ? { value: Number(pass), reason: asText(reason) }
-            : { failure: "invalid", detail: `No pass or fail: ${asText(reply.fields)}` };
-        },
-      };
+      const request = grader.request(instructions, REPLY, { ...task, outputs: [shown] });
+      return grader.ask(request, (fields) =>
+        typeof fields.pass === "boolean"
+          ? { value: Number(fields.pass), reason: asText(fields.reason) }
+          : { failure: "invalid", detail: `No pass or fail: ${asText(fields)}` },
+      );
     },
   };
 }

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { oneOf, section } from "../core/schema.ts";
 import { listOf } from "../core/words.ts";
-import { commandSchema } from "../providers/command.ts";
+import { commandSchema, persistentSchema } from "../providers/external/command.ts";
+import { moduleSchema } from "../providers/external/module.ts";
 import { graderKeys } from "../providers/grading.ts";
-import { moduleSchema } from "../providers/module.ts";
-import { PROVIDER_NAMES } from "../providers/registry.ts";
+import { MODEL_KEYS } from "../providers/model.ts";
 import type { MetricFunction } from "./metric.ts";
 
 const ignoreCase = z.boolean().optional();
@@ -38,7 +38,12 @@ const forms = [
   section({ type: z.literal("tool-calls"), expected: names, forbidden: names }),
   section({ type: z.literal("recorded") }),
   section({ type: z.literal("module"), module: moduleSchema<MetricFunction>(), ...external }),
-  section({ type: z.literal("command"), command: commandSchema, ...external }),
+  section({
+    type: z.literal("command"),
+    command: commandSchema,
+    persistent: persistentSchema,
+    ...external,
+  }),
   section({ type: z.literal("weighted"), weights: z.record(z.string(), z.number()) }),
   section({
     type: z.literal("rubric"),
@@ -47,7 +52,7 @@ const forms = [
     preset: z.enum(["tool-use", "instruction-following", "response-quality"]).optional(),
     trace: z.boolean().optional(),
   })
-    .check(oneOf(PROVIDER_NAMES))
+    .check(oneOf(MODEL_KEYS))
     .check(oneOf(["rubric", "preset"])),
 ] as const;
 

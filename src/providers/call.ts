@@ -6,6 +6,8 @@ export interface CallContext {
   readonly signal: AbortSignal;
   /** Records dollars as soon as they are spent. Never calling it leaves the cost unknown. */
   readonly charge: (dollars: number) => void;
+  /** What a cap has set aside by this attempt's estimate. A call that needs more throws a transient error. */
+  readonly reserved?: number;
 }
 
 /** A piece of work that may cost money. After a transient error, `invoke` is called again. */
@@ -23,8 +25,14 @@ export interface Plugin {
   readonly imports?: Readonly<Record<string, string>>;
   /** Models that it calls and that have no price. */
   readonly unpriced?: readonly string[];
+  /** Why some of its calls may cost more than they reserve, each as a clause. */
+  readonly unbounded?: readonly string[];
+  /** The environment variables that it cannot do without. */
+  readonly variables?: readonly string[];
   /** Loads code and checks keys, so that a fault in either shows before anything is paid for. */
   readonly open?: () => Promise<unknown>;
+  /** Ends the programs that it has kept alive. A later call starts them again. */
+  readonly close?: () => Promise<unknown>;
 }
 
 /** What a plug-in is made with, beside its own settings. */

@@ -1,12 +1,25 @@
 import type { Fields } from "../core/json.ts";
 import type { Message } from "../core/message.ts";
-import type { Usage } from "./prices.ts";
+import type { Usage } from "./usage.ts";
 
 export interface ToolDefinition {
   readonly name: string;
   readonly description?: string;
   /** A JSON Schema. */
   readonly parameters: Fields;
+}
+
+/** What a server has asked for, by refusing a request in the usual form. */
+export interface Dialect {
+  /** OpenAI's Responses API, in place of Chat Completions. */
+  readonly responses?: boolean;
+  /** The other of `max_tokens` and `max_completion_tokens`. */
+  readonly otherLimitName?: boolean;
+  /** In place of a schema: any JSON, or no constraint. */
+  readonly format?: "json" | "none";
+  readonly unstreamed?: boolean;
+  /** The most that a reply may take, where the design sets no limit. */
+  readonly maxTokens?: number;
 }
 
 /** A request to a model, in no provider's format. */
@@ -16,17 +29,29 @@ export interface ChatRequest {
   readonly cacheSystem?: boolean;
   readonly messages: readonly Message[];
   readonly maxTokens: number;
+  /** Whether `maxTokens` is our default, and so may be lowered for a model that allows less. */
+  readonly hasDefaultLimit?: boolean;
   readonly tools?: readonly ToolDefinition[];
   /** A JSON Schema that the reply must follow. */
   readonly schema?: Fields;
-  /** Passed to the provider as they are. */
+  /** Laid over the fields of the provider's request. A null removes one. */
   readonly params?: Fields;
+  readonly dialect?: Dialect;
 }
+
+/**
+ * Why a reply ended. `paused` is sent back to be continued, `malformed` is discarded and asked for
+ * again, and an error is thrown once the reply has been charged for.
+ */
+export type Stop = "end" | "truncated" | "refused" | "paused" | "malformed" | Error;
 
 export interface ChatReply {
   readonly message: Message;
-  readonly stop: "end" | "truncated" | "refused";
+  readonly stop: Stop;
+  /** Null if the server gave no counts that can be used. */
   readonly usage: Usage | null;
+  /** The dollars that the server says it charged. */
+  readonly billed?: number;
 }
 
 /** One request's end in a batch. A request that was not `answered` was not billed. */
@@ -50,9 +75,7 @@ export interface ChatClient {
 }
 
 export interface Connection {
-  readonly apiKey: string;
+  /** Undefined where the server needs none, or the SDK signs in by itself. */
+  readonly apiKey: string | undefined;
   readonly baseUrl: string | undefined;
 }
-
-/** The sweep has its own timeout, and sets the SDKs' past any that it would allow. */
-export const SDK_TIMEOUT_MS = 2 ** 31 - 1;

@@ -23,11 +23,16 @@ export class SpendLimitError extends Error {}
  */
 export class ConfigurationError extends InputError {}
 
+/** A refusal that is about this one request, and not about how all of them are set up. */
+export const ABOUT_THE_CONTENT =
+  /(prompt|input|image) (is )?too (long|large)|image.{0,20} exceed|input token count.{0,30} exceeds|context.(length|size|window)|content.(filter|policy|management)|(could not|unable to) process|flagged|media_(processing|download)_failed|invalid_image/i;
+
 const NEVER_SENT =
   /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH|UND_ERR_CONNECT_TIMEOUT)$/;
 const CUT =
   /^(ECONNRESET|ETIMEDOUT|UND_ERR_(SOCKET|HEADERS_TIMEOUT|BODY_TIMEOUT|RES_CONTENT_LENGTH_MISMATCH))$/;
-const SPEND_LIMIT = /spend.?limit|insufficient_quota|credit balance|usage limits/i;
+const SPEND_LIMIT =
+  /spend.?limit|insufficient_quota|credit balance|credits are depleted|usage limits/i;
 /** As words in a message, these could be about an agent's own limits. */
 const SPEND_LIMIT_CODE = /budget_exceeded|billing_hard_limit/;
 

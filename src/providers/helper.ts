@@ -3,19 +3,12 @@ import type { Fields } from "../core/json.ts";
 import { asText } from "../core/json.ts";
 import { oneOf, section } from "../core/schema.ts";
 import type { Call, Plugin } from "./call.ts";
-import { Endpoint } from "./endpoint.ts";
-import {
-  type GradingTask,
-  graderKeys,
-  gradingRequest,
-  objectSchema,
-  readStructured,
-  type Unusable,
-} from "./grading.ts";
+import { Grader } from "./grader.ts";
+import { type GradingTask, graderKeys, objectSchema, type Unusable } from "./grading.ts";
+import { MODEL_KEYS, modelKeyIn, resolveModel } from "./model.ts";
 import type { Prices } from "./prices.ts";
-import { PROVIDER_NAMES, providerIn } from "./registry.ts";
 
-export const helperSchema = section(graderKeys).check(oneOf(PROVIDER_NAMES));
+export const helperSchema = section(graderKeys).check(oneOf(MODEL_KEYS));
 export type HelperSettings = z.infer<typeof helperSchema>;
 
 /** Something to ask a model, with its material in blocks, as a judge's is. */
@@ -32,27 +25,19 @@ export interface Helper extends Plugin {
 }
 
 export function createHelper(settings: HelperSettings, prices: Prices): Helper {
-  const [provider, own] = providerIn(settings);
-  const endpoint = new Endpoint(provider, own, prices);
+  const model = resolveModel(...modelKeyIn(settings));
+  const grader = new Grader(model, prices);
   return {
-    model: own.model,
-    fingerprint: endpoint.fingerprint(["maxTokens"]),
-    unpriced: endpoint.unpriced([own.model]),
-    open: () => endpoint.open(),
-    prepare: (task) => {
-      const request = gradingRequest(own, task.instructions, task.reply, task);
-      return {
-        estimate: endpoint.estimate(request),
-        invoke: async (context) => {
-          const reply = readStructured(await endpoint.send(request, context));
-          const lacking =
-            "fields" in reply && Object.keys(task.reply).find((name) => !reply.fields[name]);
-          return lacking
-            ? { failure: "invalid", detail: `The reply has no ${lacking}: ${asText(reply.fields)}` }
-            : reply;
-        },
-      };
-    },
+    ...grader.needs,
+    model: model.model,
+    fingerprint: grader.endpoint.fingerprint(["maxTokens"]),
+    prepare: (task) =>
+      grader.ask(grader.request(task.instructions, task.reply, task), (fields) => {
+        const lacking = Object.keys(task.reply).find((name) => !fields[name]);
+        return lacking
+          ? { failure: "invalid", detail: `The reply has no ${lacking}: ${asText(fields)}` }
+          : { fields };
+      }),
   };
 }
 

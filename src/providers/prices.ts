@@ -1,13 +1,9 @@
+import { createRequire } from "node:module";
+import type * as PriceList from "@pydantic/genai-prices";
 import { z } from "zod";
 import { section } from "../core/schema.ts";
-
-/** Tokens, each counted once: `inputTokens` leaves out those read from or written to a cache. */
-export interface Usage {
-  readonly inputTokens: number;
-  readonly outputTokens: number;
-  readonly cacheReadTokens?: number;
-  readonly cacheWriteTokens?: number;
-}
+import type { Usage } from "./usage.ts";
+import { promptTokens } from "./usage.ts";
 
 const dollars = z.number().min(0);
 /** Dollars for a million tokens. Reading a cache defaults to `input`, and writing to 1.25 times it. */
@@ -16,67 +12,105 @@ const priceSchema = section({
   output: dollars,
   cacheRead: dollars.optional(),
   cacheWrite: dollars.optional(),
+  /** Dollars for one search. Default: the list price. */
+  webSearch: dollars.optional(),
 });
 export const pricesSchema = z.record(z.string(), priceSchema);
 export type Price = z.infer<typeof priceSchema>;
 export type Prices = Readonly<Record<string, Price>>;
 
-export const PRICES_AS_OF = "2026-12-25";
+/** The date of the oldest version of the price list that package.json allows. */
+export const PRICES_AS_OF = "2026-10-15";
 
-const price = (input: number, output: number, cacheRead: number): Price => ({
-  input,
-  output,
-  cacheRead,
-});
-
-/** List prices. Models whose price depends on the length of the prompt are left out. */
-const LIST_PRICES: Prices = {
-  "claude-fable-5": price(10, 50, 1),
-  "claude-fable-5-1": price(10, 50, 0.25),
-  "claude-haiku-4-5": price(1, 5, 0.1),
-  "claude-opus-4-5": price(5, 25, 0.5),
-  "claude-opus-4-6": price(5, 25, 0.5),
-  "claude-opus-4-7": price(5, 25, 0.5),
-  "claude-opus-4-8": price(5, 25, 0.5),
-  "claude-opus-5": price(5, 25, 0.5),
-  "claude-opus-5-5": price(4, 20, 0.2),
-  "claude-sonnet-4-6": price(3, 15, 0.3),
-  "claude-sonnet-5": price(2, 10, 0.2),
-  // Cached reads of these two are at the usual tenth, the highest figure reported for them.
-  "claude-sonnet-5-5": price(2, 10, 0.2),
-  "claude-sonnet-5-6": price(2, 10, 0.2),
-  "gpt-4.1": price(2, 8, 0.5),
-  "gpt-4o": price(2.5, 10, 1.25),
-  "gpt-4o-mini": price(0.15, 0.6, 0.075),
-  "gpt-5": price(1.25, 10, 0.125),
-  "gpt-5-mini": price(0.25, 2, 0.025),
-  "gpt-5.2": price(1.75, 14, 0.175),
-  "gpt-5.4-mini": price(0.75, 4.5, 0.075),
+/** Models that a release has priced, and that are newer than that version. */
+const NEWER: Prices = {
+  "claude-sonnet-5-6": { input: 2, output: 10, cacheRead: 0.2, webSearch: 0.01 },
 };
+const HOUR_CACHE_WRITE = 2;
+const US_ONLY = 1.1;
 
-/** The design's price for a model, else its list price. A date at the end of its name is optional. */
-export function priceOf(model: string, overrides: Prices): Price | undefined {
-  const names = [model, model.replace(/-\d{4}-?\d\d-?\d\d$/, "")];
-  for (const table of [overrides, LIST_PRICES]) {
-    for (const name of names) if (Object.hasOwn(table, name)) return table[name];
-  }
-  return undefined;
+/** How one model's usage is charged for. */
+export interface Tariff {
+  /** Whether it is the design's own price. */
+  readonly isOwn: boolean;
+  /** Null if some part of the usage has no price. */
+  readonly costOf: (usage: Usage) => number | null;
 }
 
-export function costOf(usage: Usage, rate: Price): number {
+/** Only its bundled data is used, and only commands that price a call pay for loading it. */
+const priceList = (): typeof PriceList => createRequire(import.meta.url)("@pydantic/genai-prices");
+
+/** A date at the end of a model's name is optional. */
+function find(table: Prices, names: readonly string[]): Price | undefined {
+  const undated = names.map((name) => name.replace(/-\d{4}-?\d\d-?\d\d$/, ""));
+  const found = [...names, ...undated].find((name) => Object.hasOwn(table, name));
+  return found === undefined ? undefined : table[found];
+}
+
+/** The design's price for the first of these names that has one. */
+export function ownTariff(
+  prices: Prices,
+  names: readonly string[],
+  listed?: Tariff,
+): Tariff | undefined {
+  const price = find(prices, names);
+  if (!price) return undefined;
+  const webSearch =
+    price.webSearch ?? listed?.costOf({ inputTokens: 0, outputTokens: 0, webSearches: 1 });
+  return {
+    isOwn: true,
+    costOf: (usage) => flatCost(usage, { ...price, webSearch: webSearch ?? undefined }),
+  };
+}
+
+/**
+ * @param list The provider's id in the price list.
+ * @param baseUrl Names the provider otherwise. An unknown server is taken to charge what the model's maker does.
+ */
+export function listTariff(model: string, list?: string, baseUrl?: string): Tariff | undefined {
+  if (list === "free") return { isOwn: false, costOf: () => 0 };
+  const { calcPrice, findProvider } = priceList();
+  const providerId = list ?? (baseUrl && findProvider({ providerApiUrl: baseUrl })?.id);
+  const options = providerId ? { providerId } : {};
+  const entry = calcPrice({}, model, options);
+  const newer = (providerId ?? "anthropic") === "anthropic" ? find(NEWER, [model]) : undefined;
+  if (!entry && !newer) return undefined;
+  const tiers = entry?.model.price_variants?.map(({ when }) => when.service_tier) ?? [];
+
+  const base = (usage: Usage): number | null => {
+    if (!entry) return newer ? flatCost(usage, newer) : null;
+    if (usage.webSearches && entry.model_price.web_searches_kcount === undefined) return null;
+    const counts = {
+      input_tokens: promptTokens(usage),
+      output_tokens: usage.outputTokens,
+      cache_read_tokens: usage.cacheReadTokens,
+      cache_write_tokens: usage.cacheWriteTokens,
+      cache_write_1h_tokens: usage.hourCacheWriteTokens,
+      web_searches: usage.webSearches,
+    };
+    const priceContext = usage.tier ? { service_tier: usage.tier } : undefined;
+    return calcPrice(counts, model, { ...options, priceContext })?.total_price ?? null;
+  };
+  return {
+    isOwn: false,
+    costOf: (usage) => {
+      // The standard price is too high for flex, and too low for any other tier.
+      if (usage.tier && usage.tier !== "flex" && !tiers.includes(usage.tier)) return null;
+      const cost = base(usage);
+      if (cost === null || !usage.usOnly) return cost;
+      return cost + (US_ONLY - 1) * (base({ ...usage, webSearches: undefined }) ?? 0);
+    },
+  };
+}
+
+function flatCost(usage: Usage, rate: Price): number | null {
+  const { cacheWriteTokens = 0, hourCacheWriteTokens: hour = 0, webSearches = 0 } = usage;
+  if (webSearches > 0 && rate.webSearch === undefined) return null;
   const perMillion =
     usage.inputTokens * rate.input +
     usage.outputTokens * rate.output +
     (usage.cacheReadTokens ?? 0) * (rate.cacheRead ?? rate.input) +
-    (usage.cacheWriteTokens ?? 0) * (rate.cacheWrite ?? 1.25 * rate.input);
-  return perMillion / 1e6;
-}
-
-export function addUsage(a: Usage, b: Usage): Usage {
-  return {
-    inputTokens: a.inputTokens + b.inputTokens,
-    outputTokens: a.outputTokens + b.outputTokens,
-    cacheReadTokens: (a.cacheReadTokens ?? 0) + (b.cacheReadTokens ?? 0),
-    cacheWriteTokens: (a.cacheWriteTokens ?? 0) + (b.cacheWriteTokens ?? 0),
-  };
+    (cacheWriteTokens - hour) * (rate.cacheWrite ?? 1.25 * rate.input) +
+    hour * Math.max(rate.cacheWrite ?? 0, HOUR_CACHE_WRITE * rate.input);
+  return perMillion / 1e6 + webSearches * (rate.webSearch ?? 0);
 }

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { InputError } from "../core/errors.ts";
+import { listOf } from "../core/words.ts";
 
 /** Adds the variables of `.env` in `dir`, then in the working directory. Those already set stay. */
 export function loadEnvFiles(dir: string): void {
@@ -23,13 +24,18 @@ export function readSecret(name: string): string | undefined {
   return process.env[name]?.trim() || undefined;
 }
 
-export function requireSecret(name: string): string {
-  const value = readSecret(name);
-  if (value !== undefined) return value;
-  throw new InputError(
-    "missing-key",
-    `${name} is not set. Set it in the environment, or in .env beside the design.`,
-  );
+export function unsetAmong(names: readonly string[]): string[] {
+  return [...new Set(names)].filter((name) => !process.env[name]?.trim());
+}
+
+export function aboutUnset(names: readonly string[]): string {
+  const [verb, them] = names.length === 1 ? ["is", "it"] : ["are", "them"];
+  return `${listOf(names, names.length)} ${verb} not set. Set ${them} in the environment, or in .env beside the design.`;
+}
+
+export function requireVariables(names: readonly string[]): void {
+  const unset = unsetAmong(names);
+  if (unset.length > 0) throw new InputError("missing-key", aboutUnset(unset));
 }
 
 /** SORT_KEY=customer_id is no secret, and blanking it out of an output would change the score. */

@@ -1,5 +1,6 @@
 import { formatCount, listOf, money, percent, plural } from "../core/words.ts";
 import { points } from "../decide/margin.ts";
+import { aboutUnset } from "../providers/secrets.ts";
 import type { PowerAnalysis } from "../sampling/power.ts";
 import type { Plan } from "../sweep/forecast.ts";
 import { column, numbers } from "./document.ts";
@@ -37,6 +38,7 @@ export function formatPlan(plan: Plan): string {
       ? [`The budget is ${money(maxCost)}, of which ${money(spent)} is spent${short}.`]
       : []),
   ];
+  if (plan.missingVariables.length > 0) lines.push(aboutUnset(plan.missingVariables));
   const outlook = plan.prospects ? describePower(plan.prospects) : [];
   return `${[...lines.flatMap((line) => paragraph(line)), ...outlook].join("\n")}\n`;
 }

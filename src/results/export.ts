@@ -4,6 +4,7 @@ import { asText, type Fields, isObject, tryParseJson } from "../core/json.ts";
 import type { Role } from "../formats/options.ts";
 import { ROLES } from "../formats/options.ts";
 import { columnKey, inert, isError } from "../formats/rows.ts";
+import { readUsage } from "../providers/usage.ts";
 import { headlineMetric } from "./dataset.ts";
 import { type JudgedSet, judgedSets } from "./judged-sets.ts";
 import { type JudgedRow, noGaps } from "./ran-set.ts";
@@ -79,10 +80,10 @@ export function longCsv(
   for (const [name, key] of [
     ["input_tokens", "inputTokens"],
     ["output_tokens", "outputTokens"],
-  ]) {
+  ] as const) {
     add(name, "judged", ({ row }) => {
       const usage = tryParseJson(row.output.usage ?? "");
-      return isObject(usage) ? (usage[key] ?? usage[name]) : null;
+      return isObject(usage) ? (usage[key] ?? usage[name] ?? readUsage(usage)?.[key]) : null;
     });
   }
   for (const [index, { name }] of design.metrics.entries())

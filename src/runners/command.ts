@@ -1,29 +1,27 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { tryParseJson } from "../core/json.ts";
-import { command } from "../providers/command.ts";
+import type { CommandSettings } from "../providers/external/command.ts";
+import { command } from "../providers/external/command.ts";
+import { chargeReported } from "../providers/external/module.ts";
+import { readPrinted } from "../providers/external/printed.ts";
 import { ConfigurationError } from "../providers/faults.ts";
-import { chargeReported } from "../providers/module.ts";
-import { readPrinted } from "../providers/printed.ts";
 import { inputOf, type Runner, readReply } from "./runner.ts";
 
+const REPLY_KEYS = ["output", "error"];
+
 /** Runs a program for each output, with JSON on its standard input and output. */
-export function commandRunner(words: readonly string[], dir: string, freshDir: boolean): Runner {
-  const program = command(words, dir);
+export function commandRunner(settings: CommandSettings, dir: string, freshDir: boolean): Runner {
+  const { run, ...program } = command(settings, dir, REPLY_KEYS);
   return {
-    fingerprint: program.fingerprint,
-    imports: program.imports,
+    ...program,
     prepare: (task) => ({
       invoke: async (context) => {
         if (freshDir) {
           rmSync(task.workDir, { recursive: true, force: true });
           mkdirSync(task.workDir, { recursive: true });
         }
-        const exit = await program.run(
-          inputOf(task),
-          context.signal,
-          freshDir ? task.workDir : undefined,
-        );
-        const { reply, problem } = readPrinted(exit.stdout, ["output", "error"]);
+        const exit = await run(inputOf(task), context.signal, freshDir ? task.workDir : undefined);
+        const { reply, problem } = readPrinted(exit.stdout, REPLY_KEYS);
         if (exit.status === 0 && problem)
           throw new ConfigurationError(
             "bad-reply",

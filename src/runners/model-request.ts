@@ -6,10 +6,15 @@ import { isChat, readMessage } from "../core/message.ts";
 import { check, section } from "../core/schema.ts";
 import { quote } from "../core/words.ts";
 import type { ChatRequest } from "../providers/chat.ts";
-import { DEFAULT_MAX_TOKENS } from "../providers/endpoint.ts";
+import type { Model, ModelKey } from "../providers/model.ts";
+import { modelSchema, resolveModel } from "../providers/model.ts";
 import type { RunTask } from "./runner.ts";
 import type { ModelRunnerSettings } from "./settings.ts";
 import { fillIn } from "./template.ts";
+
+/** Thinking counts towards it, so it leaves room for that. A cap reserves for all of it. */
+const DEFAULT_MAX_TOKENS = 16_384;
+const DEFAULT_MAX_TURNS = 10;
 
 const toolSchema = section({
   name: z.string().regex(/^[\w-]{1,64}$/, "must be letters, digits, _ and - only."),
@@ -24,13 +29,22 @@ const filledSchema = z.object({
   model: z.string().min(1),
   system: z.string().optional(),
   prompt: z.unknown().optional(),
-  maxTokens: z.int().min(1).default(DEFAULT_MAX_TOKENS),
+  maxTokens: z.int().min(1).optional(),
   params: z.record(z.string(), z.unknown()).optional(),
   tools: z.preprocess((tools) => [tools ?? []].flat(2), z.array(toolSchema)),
 });
 
+const filledLlmSchema = filledSchema.extend({ model: modelSchema });
+
+export interface FirstRequest extends ChatRequest {
+  readonly to: Model;
+  readonly tools: readonly Tool[];
+  readonly maxTurns: number;
+}
+
 /** The first request of a run, with the settings' templates filled in for its config and example. */
 export function firstRequest(
+  key: ModelKey,
   settings: ModelRunnerSettings,
   {
     config,
@@ -38,7 +52,7 @@ export function firstRequest(
     example,
     attachments,
   }: Pick<RunTask, "config" | "values" | "example" | "attachments">,
-): Omit<ChatRequest, "tools"> & { readonly tools: readonly Tool[] } {
+): FirstRequest {
   const fault = (message: string): InputError =>
     new InputError(
       "bad-template",
@@ -62,9 +76,18 @@ export function firstRequest(
       `a template of the runner failed: ${messageOf(error)}. Templates can use the factors, input, example and config.`,
     );
   }
-  const checked = check(filledSchema, filled, (path) => `the runner's ${path.join(".")}`);
+  const schema: z.ZodType<z.infer<typeof filledLlmSchema>> =
+    key === "llm" ? filledLlmSchema : filledSchema;
+  const checked = check(schema, filled, (path) => `the runner's ${path.join(".")}`);
   if ("fault" in checked) throw fault(checked.fault.message);
   const { prompt: asked, ...request } = checked.value;
+  const { baseUrl, apiKeyEnv, maxTurns = DEFAULT_MAX_TURNS } = settings;
+  const to = resolveModel(key, {
+    baseUrl,
+    apiKeyEnv,
+    model: request.model,
+    params: request.params,
+  });
 
   const history = isChat(asked) ? asked : [{ role: "user", content: asText(asked, 2) }];
   const lastQuestion = history.findLastIndex(
@@ -82,5 +105,10 @@ export function firstRequest(
     request.system,
     ...history.filter(({ role }) => role === "system").map(({ content }) => asText(content)),
   ];
-  return { ...request, system: instructions.filter(Boolean).join("\n\n") || undefined, messages };
+  return {
+    ...{ to, model: to.model, params: to.params, tools: request.tools, maxTurns, messages },
+    system: instructions.filter(Boolean).join("\n\n") || undefined,
+    maxTokens: request.maxTokens ?? DEFAULT_MAX_TOKENS,
+    hasDefaultLimit: request.maxTokens === undefined,
+  };
 }

@@ -1,4 +1,4 @@
-import { userModule } from "../providers/module.ts";
+import { userModule } from "../providers/external/module.ts";
 import { inputOf, type Runner, type RunnerFunction, readReply } from "./runner.ts";
 
 export function moduleRunner(source: string | RunnerFunction, dir: string): Runner {

@@ -1,8 +1,8 @@
 import type { Attachment } from "../core/example.ts";
 import { asText, type Fields, isObject } from "../core/json.ts";
 import type { Call, CallContext, Plugin } from "../providers/call.ts";
+import { chargeReported } from "../providers/external/module.ts";
 import { ConfigurationError, TransientError } from "../providers/faults.ts";
-import { chargeReported } from "../providers/module.ts";
 import type { GridConfig } from "../sampling/grid.ts";
 
 /** What a runner is given. It is a copy, so nothing passes from one run to the next. */
@@ -51,8 +51,17 @@ export interface RunTask extends Omit<RunnerInput, "signal"> {
 export interface Runner extends Plugin {
   /** Whether its time is spent waiting for a provider, whose stall is no fault of a config. */
   readonly waitsOnProvider?: boolean;
-  /** The fingerprint of files that only this config uses. */
+  /** The fingerprint of the files and the server that only this config uses. */
   readonly filesOf?: (config: GridConfig) => string | undefined;
+  /** Those of a config's values that can change its outputs. Default: all of them. */
+  readonly valuesOf?: (config: GridConfig) => Fields;
+  /** The name of a config's model, where its level holds more than that. */
+  readonly modelOf?: (config: GridConfig) => string | undefined;
+  /** What a stored run costs at today's prices, and whether that replaces a cost that it has. */
+  readonly priceStored?: (
+    config: GridConfig,
+    run: { readonly usage: unknown; readonly trace: unknown },
+  ) => { readonly cost: number; readonly overrides: boolean } | undefined;
   readonly prepare: (task: RunTask) => Call<RunResult>;
 }
 

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { oneOf, section } from "../core/schema.ts";
-import { commandSchema } from "../providers/command.ts";
-import { endpointShape } from "../providers/endpoint.ts";
-import { moduleSchema } from "../providers/module.ts";
-import { PROVIDER_NAMES, providerKeys } from "../providers/registry.ts";
+import { commandSchema, persistentSchema } from "../providers/external/command.ts";
+import { httpSchema } from "../providers/external/http.ts";
+import { moduleSchema } from "../providers/external/module.ts";
+import { endpointShape, MODEL_KEYS } from "../providers/model.ts";
 import type { RunnerFunction } from "./runner.ts";
 
 const template = z.string();
@@ -28,7 +28,16 @@ const modelRunnerSchema = section({
     )
     .optional(),
 });
-export type ModelRunnerSettings = z.infer<typeof modelRunnerSchema>;
+const llmRunnerSchema = section({
+  ...modelRunnerSchema.shape,
+  model: z
+    .union(
+      [template, z.record(z.string(), z.unknown())],
+      'must be "provider:name", a map with provider and model, or a template that gives one.',
+    )
+    .optional(),
+});
+export type ModelRunnerSettings = z.infer<typeof llmRunnerSchema>;
 
 const column = z.string().min(1).optional();
 const replaySchema = section({
@@ -44,21 +53,14 @@ const replaySchema = section({
   decimal: z.enum(["point", "comma"]).optional(),
 });
 
-const url = z.url({
-  protocol: /^https?$/,
-  error: "must be a URL, such as http://127.0.0.1:8000/run.",
-});
-
 export const runnerSchema = section({
   module: moduleSchema<RunnerFunction>().optional(),
   command: commandSchema.optional(),
-  http: z
-    .union(
-      [url, section({ url, headers: z.record(z.string(), z.string()).optional() })],
-      "must be a URL, or a map with url and headers.",
-    )
-    .optional(),
-  ...providerKeys(() => modelRunnerSchema),
+  persistent: persistentSchema,
+  http: httpSchema.optional(),
+  llm: llmRunnerSchema.optional(),
+  anthropic: modelRunnerSchema.optional(),
+  openai: modelRunnerSchema.optional(),
   replay: z
     .union([z.string().min(1), replaySchema], "must be the path of a table, or a map with table.")
     .optional(),
@@ -71,4 +73,4 @@ export const runnerSchema = section({
   timeoutMs: z.number().gt(0).max(86_400_000).optional(),
   /** The most that one run can cost, in dollars, for the budget to reserve. */
   maxCallCost: z.number().min(0).optional(),
-}).check(oneOf(["module", "command", "http", ...PROVIDER_NAMES, "replay"]));
+}).check(oneOf(["module", "command", "http", ...MODEL_KEYS, "replay"]));

@@ -25,7 +25,7 @@ const ONE_VARIABLE = /^\{\{\s*([\w.-]+)\s*\}\}$/;
 
 /**
  * Fills in the Liquid templates among some settings. A setting that is just `{{ name }}` takes the
- * value in its own type, and is left out if that is null.
+ * value in its own type, and is left out if that is null. A null that is written out stays.
  */
 export function fillIn(setting: unknown, scope: Fields): unknown {
   if (typeof setting === "string") {
@@ -35,6 +35,10 @@ export function fillIn(setting: unknown, scope: Fields): unknown {
   if (Array.isArray(setting))
     return setting.map((item) => fillIn(item, scope)).filter((item) => item !== null);
   if (!isObject(setting)) return setting;
-  const filled = Object.entries(setting).map(([key, value]) => [key, fillIn(value, scope)]);
-  return Object.fromEntries(filled.filter(([, value]) => value !== null));
+  const filled = Object.entries(setting).map(
+    ([key, value]) => [key, fillIn(value, scope)] as const,
+  );
+  return Object.fromEntries(
+    filled.filter(([key, value]) => value !== null || setting[key] === null),
+  );
 }

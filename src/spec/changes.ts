@@ -61,6 +61,8 @@ export function describeChanges(old: StoredDesign, now: StoredDesign): string[] 
       "The sampling changed, which affects only sets not yet planned. For a fresh plan, use a new --label.",
     differs(({ sampling }) => [sampling.repeats, sampling.setsPerExample]) &&
       "The number of repeats or sets per example changed.",
+    differs(({ settings }) => settings.prices ?? {}) &&
+      "The prices changed, and are applied to the stored runs' usage, with no call.",
     differs((design) => design.analysis) && "The analysis or decision settings changed.",
   ].filter((sentence): sentence is string => Boolean(sentence));
 }

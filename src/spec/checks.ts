@@ -54,6 +54,30 @@ export function checkNames(
   }
   if (runner.freshDir && !runner.command)
     throw source.fault(["runner", "freshDir"], "freshDir is for the command runner. Remove it.");
+  checkPersistent(source, { judge, metrics, runner });
+}
+
+function checkPersistent(
+  source: DesignSource,
+  { judge, metrics, runner }: Pick<DesignSettings, "judge" | "metrics" | "runner">,
+): void {
+  const sections: (readonly [Path, object])[] = [
+    [["runner"], runner],
+    [["judge"], judge],
+    ...(judge.panel ?? []).map((own, index) => [["judge", "panel", index], own] as const),
+    ...Object.entries(metrics).map(([name, own]) => [["metrics", name], own] as const),
+  ];
+  for (const [path, own] of sections) {
+    if (!("persistent" in own && own.persistent)) continue;
+    const at = [...path, "persistent"];
+    if (!("command" in own && own.command))
+      throw source.fault(at, "persistent is for a command. Remove it.");
+    if (runner.freshDir && path[0] !== "judge")
+      throw source.fault(
+        at,
+        "A persistent program stays in one folder, and freshDir asks for a new one for each run. Remove one of them.",
+      );
+  }
 }
 
 /** The part of a grid that `only` lists. */

@@ -5,12 +5,13 @@ import { listOf, quote } from "../core/words.ts";
 import type { LoadedExample } from "../formats/examples.ts";
 import { readPastRuns } from "../formats/replay-table.ts";
 import { digestOfPath, fingerprint } from "../providers/fingerprint.ts";
-import { providerIn } from "../providers/registry.ts";
+import { modelKeyIn } from "../providers/model.ts";
 import { commandRunner } from "../runners/command.ts";
 import { httpRunner } from "../runners/http.ts";
 import { moduleRunner } from "../runners/module.ts";
 import type { Replay } from "../runners/replay.ts";
 import { replayRunner } from "../runners/replay.ts";
+import { pricingUsage } from "../runners/reported-usage.ts";
 import type { Runner } from "../runners/runner.ts";
 import type { GridConfig } from "../sampling/grid.ts";
 import type { DesignSettings } from "./schema.ts";
@@ -53,25 +54,33 @@ export async function loadRunner(
   examples: readonly LoadedExample[],
   replay: Replay | undefined,
 ): Promise<Runner> {
-  const { module, command, http, freshDir = false, watch = [], version } = settings.runner;
+  const {
+    module,
+    command,
+    persistent,
+    http,
+    freshDir = false,
+    watch = [],
+    version,
+  } = settings.runner;
+  const { prices } = settings;
   const base = async (): Promise<Runner> => {
-    if (module) return moduleRunner(module, dir);
-    if (command) return commandRunner(command, dir, freshDir);
-    if (http) return httpRunner(typeof http === "string" ? { url: http } : http);
+    if (module) return pricingUsage(moduleRunner(module, dir), prices);
+    if (command) return pricingUsage(commandRunner({ command, persistent }, dir, freshDir), prices);
+    if (http) return pricingUsage(httpRunner(http), prices);
     if (replay) return replayRunner(replay);
     const { modelRunner } = await import("../runners/model.ts");
     const samples = examples.map(({ example, attachments }) => ({
       example: forRunner(example),
       attachments,
     }));
-    return modelRunner(
-      ...providerIn(settings.runner),
-      { dir, prices: settings.prices },
-      grid,
-      samples,
-    );
+    return modelRunner(...modelKeyIn(settings.runner), { dir, prices }, grid, samples);
   };
   const runner = await base();
   const watched = watch.map((path) => digestOfPath(dir, path));
-  return { ...runner, fingerprint: fingerprint(runner.fingerprint, freshDir, version, watched) };
+  return {
+    ...runner,
+    unbounded: settings.runner.maxCallCost === undefined ? runner.unbounded : [],
+    fingerprint: fingerprint(runner.fingerprint, freshDir, version, watched),
+  };
 }

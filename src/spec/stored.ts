@@ -1,7 +1,7 @@
 import type { Config } from "../core/dataset.ts";
 import { InputError } from "../core/errors.ts";
 import type { Fields } from "../core/json.ts";
-import { canonicalJson, defined } from "../core/json.ts";
+import { asText, canonicalJson, defined } from "../core/json.ts";
 import { quote, suggest } from "../core/words.ts";
 import type { SweepSummary } from "../decide/result.ts";
 import type { AnalysisSettings } from "../decide/settings.ts";
@@ -57,7 +57,7 @@ export interface StoredDesign {
   readonly unwatched?: readonly Unwatched[];
   /** The settings as checked, for the record. A policy takes the levels' values from here. */
   readonly settings: Pick<DesignSettings, "factors"> &
-    Partial<Pick<DesignSettings, "metrics" | "runner">>;
+    Partial<Pick<DesignSettings, "metrics" | "runner" | "prices">>;
   readonly examples: readonly ExampleRow[];
 }
 
@@ -82,7 +82,7 @@ export function toStored(
     const { id, levels, values } = config;
     const number = numbers.get(canonicalJson(levels)) ?? configs.length;
     const own = storedAs(
-      configFingerprint(levels, values, runner.filesOf?.(config)),
+      configFingerprint(levels, runner.valuesOf?.(config) ?? values, runner.filesOf?.(config)),
       configs[number]?.fingerprint,
     );
     configs[number] = { id, levels, fingerprint: own, live: id !== settings.expectedFrom };
@@ -144,16 +144,16 @@ export function storedMetrics({ settings, metrics }: LoadedDesign): StoredMetric
 }
 
 /** The masked factors' level names, and those of their values that are a single word, such as a model's id. */
-function maskedWords({ settings: { judge, factors } }: LoadedDesign): string[] {
-  const words = (judge.mask ?? []).flatMap((factor) => Object.entries(factors[factor]).flat());
-  return [
-    ...new Set(
-      words.filter(
-        (word, index): word is string =>
-          typeof word === "string" && (index % 2 === 0 || /^\S+$/.test(word)),
-      ),
-    ),
-  ];
+function maskedWords({ settings: { judge, factors }, runner, grid }: LoadedDesign): string[] {
+  const words = (judge.mask ?? [])
+    .flatMap((factor) => Object.entries(factors[factor]).flat())
+    .filter(
+      (word, index): word is string =>
+        typeof word === "string" && (index % 2 === 0 || /^\S+$/.test(word)),
+    );
+  const masked = asText((judge.mask ?? []).map((factor) => factors[factor]));
+  const models = judge.mask ? grid.flatMap((config) => runner.modelOf?.(config) ?? []) : [];
+  return [...new Set([...words, ...models.filter((model) => masked.includes(model))])];
 }
 
 export function fingerprintsOf(design: StoredDesign): SweepSummary["fingerprints"] {

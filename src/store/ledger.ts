@@ -96,6 +96,22 @@ export class Ledger {
     this.db.run("UPDATE attempts SET state = 'failed', cost = ? WHERE id = ?", cost, attempt);
   }
 
+  /** Gives a cost, by key, to the last answers to some work, where they had none. */
+  priceAnswers(costs: ReadonlyMap<string, number>): void {
+    if (costs.size === 0) return;
+    const answers = this.db.all<{ id: number; key: string }>(
+      "SELECT max(id) AS id, key FROM attempts WHERE sweep = ? AND state IN ('answered', 'failed') GROUP BY key",
+      this.sweep,
+    );
+    for (const { id, key } of answers)
+      if (costs.has(key))
+        this.db.run(
+          "UPDATE attempts SET cost = coalesce(cost, ?) WHERE id = ?",
+          costs.get(key),
+          id,
+        );
+  }
+
   /**
    * Records the cost of an answer that came after its attempt was given up, and does so only once.
    * @returns How much more now counts towards the budget.

@@ -124,6 +124,22 @@ export class Results {
     );
   }
 
+  /** The outputs that have usage: all of them, or only those with no cost. */
+  withUsage(all: boolean): (Omit<NewOutput, keyof OutputHead | "output" | "trace"> & {
+    cost: number | null;
+    usage: string;
+  })[] {
+    return this.db.all(
+      "SELECT key, example, config, repeat, cost, usage FROM outputs WHERE sweep = ? AND usage IS NOT NULL AND (? OR cost IS NULL)",
+      this.sweep,
+      Number(all),
+    );
+  }
+
+  setCost(key: string, cost: number): void {
+    this.db.run("UPDATE outputs SET cost = ? WHERE key = ?", cost, key);
+  }
+
   reviews(key: string): ReviewRow[] {
     return this.db.all(
       "SELECT reviewer, best, worst, reason FROM reviews WHERE key = ? ORDER BY reviewer",

@@ -3,6 +3,7 @@ import { Caller } from "../calls/caller.ts";
 import type { Controls } from "../calls/controls.ts";
 import type { Ending } from "../calls/ending.ts";
 import type { Executor } from "../calls/executor.ts";
+import { closePlugins, openPlugins } from "../providers/plugins.ts";
 import type { NextBatch } from "../sampling/adaptive.ts";
 import type { PlannedSet } from "../sampling/plan.ts";
 import { pluginsOf } from "../spec/load.ts";
@@ -53,19 +54,21 @@ export async function execute(
     return batch.sets.length > 0;
   };
 
-  const ending = await caller.within(async () => {
-    await caller.batches.collect(judges, controls.retryErrors);
-    do {
+  const ending = await caller
+    .within(async () => {
+      await caller.batches.collect(judges, controls.retryErrors);
       do {
-        stop.release();
-        await caller.each(lacking(), async (set) => {
-          if (await worker.finish(set)) complete.add(set);
-        });
-      } while (await caller.batches.flush(judges));
-    } while (grow());
-    if (steer ? batch?.sets.length !== 0 : complete.size < sets.length) return undefined;
-    return batch?.decided ? "decided" : "finished";
-  });
+        do {
+          stop.release();
+          await caller.each(lacking(), async (set) => {
+            if (await worker.finish(set)) complete.add(set);
+          });
+        } while (await caller.batches.flush(judges));
+      } while (grow());
+      if (steer ? batch?.sets.length !== 0 : complete.size < sets.length) return undefined;
+      return batch?.decided ? "decided" : "finished";
+    })
+    .finally(() => closePlugins(pluginsOf(context.plugins)));
   record.end(ending.stopped);
   return ending;
 }
@@ -77,7 +80,6 @@ export async function grade(
   controls: Controls,
 ): Promise<Ending> {
   if (controls.retryErrors) context.sweep.results.forgetFailures("answers");
-  if (callsNeeded(context, sets).length > 0)
-    for (const plugin of pluginsOf(context.plugins)) await plugin.open?.();
+  if (callsNeeded(context, sets).length > 0) await openPlugins(pluginsOf(context.plugins));
   return execute(context, sets, controls);
 }

@@ -31,6 +31,8 @@ export interface Plan {
   readonly maxCost: number | null;
   /** How the design differs from the label's last run. */
   readonly changes: readonly string[];
+  /** The environment variables, such as keys, that a run needs and that are not set. */
+  readonly missingVariables: readonly string[];
   /** Null where it was not simulated. */
   readonly prospects: PowerAnalysis | null;
 }
@@ -97,6 +99,7 @@ export function forecast(
     spent: (spent ?? 0) + possiblyBilled,
     maxCost: options.maxCost ?? null,
     changes: options.changes,
+    missingVariables: [],
     prospects: null,
   };
   const known = (price: number): number | null => (Number.isFinite(price) ? price : null);

@@ -12,6 +12,7 @@ import { analysisOf } from "../decide/options.ts";
 import type { Result } from "../decide/result.ts";
 import { hasEnded } from "../decide/result.ts";
 import { DEFAULT_SETTINGS, MIN_EXAMPLES } from "../decide/settings.ts";
+import { openPlugins } from "../providers/plugins.ts";
 import { analyseSweep } from "../results/analyse.ts";
 import { Sweep } from "../results/sweep.ts";
 import type { LoadedDesign } from "../spec/load.ts";
@@ -21,6 +22,7 @@ import type { Store } from "../store/store.ts";
 import { execute } from "./execute.ts";
 import type { Plan } from "./forecast.ts";
 import type { RunOptions } from "./options.ts";
+import { priceStoredRuns } from "./reprice.ts";
 import { stage } from "./stage.ts";
 import { steerer } from "./steering.ts";
 
@@ -67,17 +69,24 @@ export async function runSweep(
   options: RunOptions,
   dispatch: Dispatch,
 ): Promise<Result> {
-  const { sweep: staged, added, examples, plan } = stage(store, design, options, "run");
+  const {
+    sweep: staged,
+    added,
+    examples,
+    plan,
+    havePricesChanged,
+  } = stage(store, design, options, "run");
   // With a queue, only batches are sent from here, so only their judges need keys here.
   const calledHere = options.queue
     ? design.judges.filter(({ batched }) => batched)
     : pluginsOf(design);
   if (plan.runs + plan.judgeCalls + plan.metricCalls > 0)
-    for (const plugin of [...calledHere, design.helper]) await plugin?.open?.();
+    await openPlugins([...calledHere, design.helper]);
   options.onPlan?.(plan);
 
   const record = saveDesign(store, ["sweep", staged.label], staged.design, design.examples, added);
   const sweep = new Sweep(record, staged.design, staged.plan);
+  store.atomically(() => priceStoredRuns(design, sweep, havePricesChanged));
   if (options.retryErrors) record.results.forgetFailures();
   const controls = { ...options, maxCost: plan.maxCost ?? undefined };
   const lastCallAt = record.ledger.lastCallAt();

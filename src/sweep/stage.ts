@@ -1,9 +1,13 @@
+import { canonicalJson } from "../core/json.ts";
+import { variablesOf } from "../providers/plugins.ts";
+import { unsetAmong } from "../providers/secrets.ts";
 import { select } from "../results/selection.ts";
 import { Sweep } from "../results/sweep.ts";
 import type { PlannedSet } from "../sampling/plan.ts";
 import { extendPlan } from "../sampling/plan.ts";
 import { describeChanges } from "../spec/changes.ts";
 import type { LoadedDesign } from "../spec/load.ts";
+import { pluginsOf } from "../spec/load.ts";
 import { readDesign } from "../spec/save.ts";
 import { toStored } from "../spec/stored.ts";
 import type { Store } from "../store/store.ts";
@@ -22,6 +26,7 @@ export interface Staged {
   /** The ids of the selected examples. */
   readonly examples: readonly string[];
   readonly plan: Plan;
+  readonly havePricesChanged: boolean;
 }
 
 /** With this many examples for each config, `run` does not stop to simulate its chances. */
@@ -76,5 +81,11 @@ export function stage(
     purpose === "plan" || isInDoubt
       ? analysePower(sweep, units, options, purpose === "plan" ? prices : undefined)
       : null;
-  return { sweep, added, examples, plan: { ...plan, prospects } };
+  const missingVariables = unsetAmong(variablesOf([...pluginsOf(loaded), loaded.helper]));
+  return {
+    ...{ sweep, added, examples },
+    plan: { ...plan, prospects, missingVariables: purpose === "plan" ? missingVariables : [] },
+    havePricesChanged:
+      canonicalJson(before?.settings.prices) !== canonicalJson(design.settings.prices),
+  };
 }

@@ -10,9 +10,9 @@ factors: # every combination of levels is a config
 
 examples: examples.csv # id, input, expected, and any other columns
 
-runner: { module: ./agent.ts } # or command: [python3, agent.py], http, anthropic, openai
+runner: { module: ./agent.ts } # or command: [python3, agent.py], http, llm
 
-judge: { module: ./judge.ts } # or metric: exact, or anthropic: { model: ..., rubric: ... }
+judge: { module: ./judge.ts } # or metric: exact, or llm: { model: "provider:name", rubric: ... }
 
 metrics: # recorded beside the judge's picks
   exact: { type: exact }

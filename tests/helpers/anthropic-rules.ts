@@ -5,7 +5,9 @@ export const MODELS = [
   "claude-sonnet-4-6",
   "claude-haiku-4-5",
   "claude-opus-5-6",
+  "claude-haiku-5-5",
 ];
+export const SIGNATURE = "c2lnbmVk";
 const FIELDS = [
   "model",
   "max_tokens",
@@ -17,6 +19,9 @@ const FIELDS = [
   "metadata",
   "stop_sequences",
   "thinking",
+  "stream",
+  "speed",
+  "inference_geo",
 ];
 const UNSUPPORTED_KEYWORDS = [
   "oneOf",
@@ -50,13 +55,19 @@ function* schemaFaults(schema) {
 
 function* messageFaults(messages) {
   if (messages[0]?.role !== "user") yield "messages: the first must be from the user";
-  if (messages.at(-1)?.role === "assistant") yield "messages: prefill is not supported";
-  for (const [index, { role, content }] of messages.entries()) {
+  const last = messages.at(-1);
+  const isPaused = blocksOf(last?.content).some((block) => block.type === "server_tool_use");
+  if (last?.role === "assistant" && !isPaused) yield "messages: prefill is not supported";
+  for (const [index, { role, content, ...extra }] of messages.entries()) {
+    for (const field of Object.keys(extra))
+      yield `messages.${index}.${field}: Extra inputs are not permitted`;
     if (role !== "user" && role !== "assistant") yield `messages.${index}: unexpected role ${role}`;
     const answers = blocksOf(messages[index + 1]?.content).map((block) => block.tool_use_id);
     for (const block of blocksOf(content)) {
       if (block.type === "text" && !block.text)
         yield `messages.${index}: text blocks must be non-empty`;
+      if (block.type === "thinking" && block.signature !== SIGNATURE)
+        yield `messages.${index}: invalid signature in thinking block`;
       if (block.type === "tool_use" && !answers.includes(block.id))
         yield `messages.${index}: tool_use without tool_result`;
       if (block.type !== "image" && block.type !== "document") continue;
@@ -79,6 +90,7 @@ export function* faultsIn(params) {
   if (JSON.stringify(params).split('"cache_control"').length > 5)
     yield "At most 4 blocks may have cache_control";
   for (const tool of params.tools ?? []) {
+    if (/^web_search_\d+$/.test(tool.type)) continue;
     if (!/^[\w-]{1,64}$/.test(tool.name) || tool.input_schema?.type !== "object")
       yield "tools: bad name or input_schema";
     if (Object.keys(tool).some((key) => !["name", "description", "input_schema"].includes(key)))

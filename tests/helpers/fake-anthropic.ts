@@ -1,7 +1,7 @@
 // A stand-in for the Messages and Message Batches APIs, in their wire format.
 import { vi } from "vitest";
-import { blocksOf, faultsIn, MODELS } from "./anthropic-rules.ts";
-import { sendJson, serve, verdictOn } from "./server.ts";
+import { blocksOf, faultsIn, MODELS, SIGNATURE } from "./anthropic-rules.ts";
+import { halves, sendEvents, sendJson, serve, verdictOn } from "./server.ts";
 
 export const KEY = "dummy-key-for-loopback";
 
@@ -21,6 +21,45 @@ export const promptOf = (params) =>
   params.messages
     .flatMap(({ content }) => blocksOf(content).map((block) => block.text ?? ""))
     .join("\n");
+
+function* eventsOf({ content, stop_reason, usage, ...message }) {
+  const started = {
+    ...message,
+    content: [],
+    stop_reason: null,
+    usage: { ...usage, output_tokens: 1 },
+  };
+  yield { type: "message_start", message: started };
+  for (const [index, block] of content.entries()) {
+    const [blank, type, field, text] = {
+      text: [{ text: "" }, "text_delta", "text", block.text],
+      thinking: [{ thinking: "", signature: "" }, "thinking_delta", "thinking", block.thinking],
+      tool_use: [{ input: {} }, "input_json_delta", "partial_json", JSON.stringify(block.input)],
+    }[block.type];
+    yield { type: "content_block_start", index, content_block: { ...block, ...blank } };
+    for (const piece of halves(text))
+      yield { type: "content_block_delta", index, delta: { type, [field]: piece } };
+    if (block.signature)
+      yield {
+        type: "content_block_delta",
+        index,
+        delta: { type: "signature_delta", signature: block.signature },
+      };
+    yield { type: "content_block_stop", index };
+  }
+  yield {
+    type: "message_delta",
+    delta: { stop_reason },
+    usage: { output_tokens: usage.output_tokens },
+  };
+  yield { type: "message_stop" };
+}
+
+/** Bedrock and Vertex take the model from the path, and the version from the body. */
+const CLOUD_PATHS = [
+  /^\/model\/global\.anthropic\.([\w-]+)\/invoke(-with-response-stream)?$/,
+  /^\/projects\/[\w-]+\/locations\/[\w-]+\/publishers\/anthropic\/models\/([\w-]+):(stream)?[rR]awPredict$/,
+];
 
 /**
  * @param reply Gives `{ text | json | content, stop_reason, usage }` for a valid request. The default judges numbers.
@@ -44,6 +83,7 @@ export async function fakeAnthropic({
       text = JSON.stringify(json),
       content = [{ type: "text", text }],
       stop_reason = "end_turn",
+      thought = "",
       usage,
     } = await reply(params, fake.answered.length);
     const counts = {
@@ -53,7 +93,7 @@ export async function fakeAnthropic({
       cache_read_input_tokens: null,
       ...usage,
     };
-    const thinking = { type: "thinking", thinking: "", signature: "c2lnbmVk" };
+    const thinking = { type: "thinking", thinking: thought, signature: SIGNATURE };
     return [
       200,
       {
@@ -116,6 +156,13 @@ export async function fakeAnthropic({
   function route({ method, url, headers }, body) {
     if (headers.authorization !== `Bearer ${KEY}`)
       return [401, errorBody(401, `invalid key: ${headers.authorization}`)];
+    const [, model, streams] = CLOUD_PATHS.map((path) => path.exec(url)).find(Boolean) ?? [];
+    if (model) {
+      const { anthropic_version: version, ...params } = body;
+      if (!version || body.model)
+        return [400, errorBody(400, "Give anthropic_version, and no model.")];
+      return message({ ...params, model, ...(streams && { stream: true }) });
+    }
     if (!headers["anthropic-version"])
       return [400, errorBody(400, "anthropic-version: header is required")];
     const [, , , collection, id, part] = url.split("?")[0].split("/");
@@ -152,6 +199,8 @@ export async function fakeAnthropic({
       );
     const [status, answer] = await route(request, body);
     if (problem === "lost") return request.socket.destroy();
+    if (status === 200 && (body?.stream || request.url.endsWith("-stream")))
+      return sendEvents(response, eventsOf(answer));
     return typeof answer === "string" ? response.end(answer) : sendJson(response, status, answer);
   });
   vi.stubEnv("ANTHROPIC_API_KEY", KEY);

@@ -27,6 +27,18 @@ export function sendJson(response, status, body, headers = {}) {
     .end(JSON.stringify(body));
 }
 
+/** Server-sent events. Each is named by its `type`, if it has one. */
+export function sendEvents(response, events) {
+  response.writeHead(200, { "content-type": "text/event-stream" });
+  for (const event of events) {
+    const data = typeof event === "string" ? event : JSON.stringify(event);
+    response.write(`${event.type ? `event: ${event.type}\n` : ""}data: ${data}\n\n`);
+  }
+  response.end();
+}
+
+export const halves = (text) => [text.slice(0, text.length >> 1), text.slice(text.length >> 1)];
+
 /** The outputs that a judge's prompt shows, by label. */
 export function shownIn(prompt) {
   const blocks = prompt.matchAll(/<(output-[0-9a-f]{16}) label="([A-Z])">\n([\s\S]*?)\n<\/\1>/g);

@@ -1,10 +1,11 @@
-// The openai runner and judge against a real llama.cpp server, whose model picks at random.
+// Runners and judges against a real llama.cpp server, whose model picks at random.
 import { spawn } from "node:child_process";
 import { expect, onTestFinished, vi } from "vitest";
 import { file } from "../helpers/files.ts";
 import { testNeeding } from "../helpers/needs.ts";
-import { warning } from "../helpers/results.ts";
+import { byId, warning } from "../helpers/results.ts";
 import { sendJson, serve } from "../helpers/server.ts";
+import { standIn } from "../helpers/stand-ins.ts";
 import { bench, examplesOf } from "../helpers/sweeps.ts";
 import { tinyModel } from "./tiny-model.ts";
 
@@ -116,5 +117,55 @@ llamaTest(
     ]);
     vi.stubEnv("OPENAI_API_KEY", "dummy-wrong-key");
     await expect(sweepOn(baseUrl, examplesOf(1)).run()).rejects.toMatchObject({ code: "bad-key" });
+  },
+);
+
+llamaTest(
+  "one design compares it with three providers, with tools and under a cap, each at its own price",
+  async () => {
+    const { baseUrl, exchanges } = await startLlama();
+    const script = ({ results: [found], prompt }) =>
+      found
+        ? { text: `${prompt}: ${found}`, tokens: { input: 300, cached: 1000, output: 40 } }
+        : { call: { name: "look", input: {} }, tokens: { input: 1200, output: 20, thinking: 600 } };
+    const [claude, gpt, gemini] = await Promise.all(
+      ["anthropic", "openai-responses", "google"].map(
+        async (kind) => (await standIn(kind, script)).model,
+      ),
+    );
+    const local = {
+      provider: "openai-compatible",
+      model: "tiny",
+      baseUrl,
+      apiKeyEnv: "OPENAI_API_KEY",
+    };
+    const tools = [{ name: "look", module: file("look.ts", 'export default () => "found";') }];
+    const result = await bench({
+      factors: { model: { claude, gpt, gemini, local: { ...local, params: { max_tokens: 12 } } } },
+      examples: examplesOf(5),
+      runner: { llm: { tools, maxTokens: 2000 } },
+      judge: { metric: "length" },
+      prices: { tiny: { input: 1, output: 2 } },
+      budget: { maxCost: 0.2 },
+    }).run();
+
+    // In the two turns together: 1,500 tokens of input, 1,000 read from the cache, and 660 of output.
+    const at = (input, cached, output) =>
+      expect.closeTo((1500 * input + 1000 * cached + 660 * output) / 1e6, 10);
+    const tokens = exchanges.reduce(
+      (sum, { reply: { usage } }) => sum + usage.prompt_tokens + 2 * usage.completion_tokens,
+      0,
+    );
+    expect([result.sweep.stopped, exchanges[0].request.tools[0].function.name]).toEqual([
+      "finished",
+      "look",
+    ]);
+    expect(byId(result, "meanCost")).toEqual({
+      claude: at(1, 0.1, 5),
+      gpt: at(1.75, 0.175, 14),
+      gemini: at(0.5, 0.05, 3),
+      local: expect.closeTo(tokens / 5 / 1e6, 10),
+    });
+    expect(Object.values(byId(result, "errorRate"))).toEqual([0, 0, 0, 0]);
   },
 );

@@ -138,7 +138,9 @@ describe("a reply that is no vote", () => {
       const prompt = promptOf(params);
       if (prompt.includes("question 3")) return { content: [], stop_reason: "refusal" };
       return prompt.includes("question 4")
-        ? { text: `I would say ${JSON.stringify(verdictOn(prompt))}, or not.` }
+        ? {
+            text: `I would say ${JSON.stringify(verdictOn(prompt))}, or ${JSON.stringify(verdictOn(prompt, (text) => -text))}.`,
+          }
         : { json: verdictOn(prompt) };
     };
     const result = await judgedBy(

@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import { z } from "zod";
-import { InputError, messageOf } from "../core/errors.ts";
-import { isObject } from "../core/json.ts";
-import { digest, fingerprint, unreadable } from "./fingerprint.ts";
+import { InputError, messageOf } from "../../core/errors.ts";
+import { isObject } from "../../core/json.ts";
+import { digest, fingerprint, unreadable } from "../fingerprint.ts";
 import { collectImports } from "./imports.ts";
 
 /** A path to a module whose default export is the function or, from the library, the function. */

@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
-import { digest } from "./fingerprint.ts";
+import { digest } from "../fingerprint.ts";
 
 // What this finds is in users' stored fingerprints, imports in comments and `require` included. A
 // parser would find other files, and so have their sweeps paid for again.

@@ -1,6 +1,6 @@
-import type { Fields } from "../core/json.ts";
-import { canonicalJson, isObject, tryParseJson } from "../core/json.ts";
-import { abbreviate, listOf } from "../core/words.ts";
+import type { Fields } from "../../core/json.ts";
+import { canonicalJson, isObject, tryParseJson } from "../../core/json.ts";
+import { abbreviate, listOf } from "../../core/words.ts";
 
 /** What a program printed: its reply, or why what it printed cannot be trusted as one. Neither, if it printed no reply. */
 export type Printed = { readonly reply?: Fields; readonly problem?: string };

@@ -1,0 +1,80 @@
+// Judges that are the user's own code. A module, a program and a server get the same call, and give the same reply.
+
+import { basename } from "node:path";
+import { asText, isObject } from "../core/json.ts";
+import type { CallContext } from "../providers/call.ts";
+import type { CommandSettings } from "../providers/external/command.ts";
+import { command } from "../providers/external/command.ts";
+import type { HttpSettings } from "../providers/external/http.ts";
+import { userServer } from "../providers/external/http.ts";
+import { chargeReported, userModule } from "../providers/external/module.ts";
+import { readPrinted } from "../providers/external/printed.ts";
+import { TransientError } from "../providers/faults.ts";
+import type { Unusable } from "../providers/grading.ts";
+import { type Judge, type JudgeFunction, type JudgeInput, labelOf, readJudgment } from "./judge.ts";
+
+const REPLY_KEYS = ["best", "tie", "error"];
+
+function asking(
+  ask: (
+    input: Omit<JudgeInput, "signal">,
+    context: CallContext,
+  ) => Promise<{ readonly reply: unknown } | Unusable>,
+): Judge["prepare"] {
+  return ({ example, attachments, outputs }) => ({
+    invoke: async (context) => {
+      const candidates = outputs.map((shown, position) => ({ label: labelOf(position), ...shown }));
+      const answer = await ask(structuredClone({ example, attachments, candidates }), context);
+      if ("failure" in answer) return answer;
+      const { reply } = answer;
+      chargeReported(reply, context.charge);
+      // Picks beside an error are a fallback's, and no judgment.
+      if (!isObject(reply) || !reply.error) return readJudgment(reply, outputs.length, true);
+      if (reply.retryable === true) throw new TransientError(asText(reply.error), false);
+      return { failure: "error", detail: asText(reply.error) };
+    },
+  });
+}
+
+export function moduleJudge(source: string | JudgeFunction, dir: string): Judge {
+  const { fingerprint, load } = userModule(source, dir);
+  return {
+    name: typeof source === "string" ? basename(source) : "function",
+    fingerprint,
+    open: load,
+    prepare: asking(async (input, { signal }) => ({
+      reply: await (await load())({ ...input, signal }),
+    })),
+  };
+}
+
+export function commandJudge(settings: CommandSettings, dir: string): Judge {
+  const { run, ...program } = command(settings, dir, REPLY_KEYS);
+  return {
+    ...program,
+    prepare: asking(async (input, { signal, charge }) => {
+      const { status, stdout, summary } = await run(input, signal);
+      const { reply, problem } = readPrinted(stdout, REPLY_KEYS);
+      if (reply && (status === 0 || reply.error)) return { reply };
+      chargeReported(reply, charge);
+      return status === 0
+        ? {
+            failure: "invalid",
+            detail: problem ?? `It printed no JSON with best and worst: ${stdout}`,
+          }
+        : { failure: "error", detail: summary };
+    }),
+  };
+}
+
+export function httpJudge(settings: HttpSettings): Judge {
+  const { post, url, ...server } = userServer(settings, "judge");
+  return {
+    ...server,
+    name: new URL(url).host,
+    prepare: asking(async (input, context) => {
+      const answer = await post(input, context);
+      return "reply" in answer ? answer : { failure: "error", detail: answer.error };
+    }),
+  };
+}

@@ -1,0 +1,141 @@
+// Requests and replies of OpenAI's Responses API.
+
+import { basename } from "node:path";
+import type OpenAI from "openai";
+import { asText, defined, type Fields, omit, tryParseJson } from "../../core/json.ts";
+import type { Message, Part } from "../../core/message.ts";
+import type { ChatReply, ChatRequest, Stop } from "../chat.ts";
+import { isStreamed, LIMIT_NAMES, limitInParams, ownLimit, withParams } from "../params.ts";
+import { readUsage, tierOf } from "../usage.ts";
+import { dataUrl } from "./chat-completions.ts";
+import { errorIn, isErrorBody, originalIn, unknownStop } from "./wire.ts";
+
+type Reply = OpenAI.Responses.Response;
+type Item = OpenAI.Responses.ResponseInputItem;
+
+export async function respond(
+  { responses }: OpenAI,
+  request: ChatRequest,
+  signal: AbortSignal,
+): Promise<ChatReply> {
+  const body = bodyOf(request) as OpenAI.Responses.ResponseCreateParamsNonStreaming;
+  if (!isStreamed(request)) return replyOf(await responses.create(body, { signal }));
+  for await (const event of await responses.create({ ...body, stream: true }, { signal })) {
+    if (event.type === "error") throw errorIn(event);
+    if ("response" in event && /completed|incomplete|failed/.test(event.type))
+      return replyOf(event.response);
+  }
+  throw new Error("the stream ended early");
+}
+
+function bodyOf(request: ChatRequest): Fields {
+  const { schema, tools = [], params = {}, dialect } = request;
+  const formats = {
+    schema: { type: "json_schema", name: "reply", strict: true, schema },
+    json: { type: "json_object" },
+    none: undefined,
+  };
+  // A design may be written for Chat Completions, where these three have other names.
+  const { reasoning_effort: effort, verbosity } = params;
+  const limit = limitInParams(request);
+  const text = defined({ format: schema && formats[dialect?.format ?? "schema"], verbosity });
+  const body = {
+    model: request.model,
+    instructions: request.system,
+    input: request.messages.flatMap(itemsOf),
+    max_output_tokens: limit === null ? undefined : (limit ?? ownLimit(request)),
+    store: false,
+    ...(effort ? { reasoning: { effort } } : {}),
+    ...(Object.keys(text).length > 0 && { text }),
+    ...(tools.length > 0 && {
+      tools: tools.map(({ name, description, parameters }) => ({
+        ...{ type: "function", strict: false },
+        ...{ name, description, parameters },
+      })),
+    }),
+  };
+  return withParams(
+    body,
+    omit(params, ["stream", "reasoning_effort", "verbosity", ...LIMIT_NAMES]),
+  );
+}
+
+function itemsOf(message: Message): Item[] {
+  const original = originalIn(message, "responses");
+  if (original) return original as Item[];
+  const content: OpenAI.Responses.ResponseInputContent[] = [];
+  const tools: Item[] = [];
+  for (const part of message.parts) {
+    if (part.type === "text") content.push({ type: "input_text", text: part.text });
+    else if (part.type === "tool-result")
+      tools.push({ type: "function_call_output", call_id: part.id, output: part.text });
+    else if (part.type === "tool-call")
+      tools.push({
+        type: "function_call",
+        call_id: part.id,
+        name: part.name,
+        arguments: asText(part.input),
+      });
+    else if (part.type === "file")
+      content.push(
+        part.file.mediaType === "application/pdf"
+          ? {
+              type: "input_file",
+              filename: basename(part.file.path),
+              file_data: dataUrl(part.file),
+            }
+          : { type: "input_image", detail: "auto", image_url: dataUrl(part.file) },
+      );
+  }
+  if (content.length === 0) return tools;
+  if (message.role !== "assistant") return [...tools, { role: "user", content }];
+  const said = content.map((part) => ("text" in part ? part.text : "")).join("");
+  return [{ role: "assistant", content: said }, ...tools];
+}
+
+function replyOf(body: Reply): ChatReply {
+  if (isErrorBody(body) && !body.usage) throw errorIn(body);
+  const { output } = body;
+  const usage = readUsage(body.usage);
+  const tier = tierOf(body.service_tier);
+  const webSearches = output.filter(({ type }) => type === "web_search_call").length;
+  return {
+    message: {
+      role: "assistant",
+      parts: output.flatMap(partsIn),
+      original: output,
+      format: "responses",
+    },
+    stop: stopOf(body),
+    usage: usage && { ...usage, ...(tier && { tier }), ...(webSearches > 0 && { webSearches }) },
+  };
+}
+
+function partsIn(item: OpenAI.Responses.ResponseOutputItem): Part[] {
+  if (item.type === "function_call") {
+    const input = tryParseJson(item.arguments) ?? item.arguments;
+    return [{ type: "tool-call", id: item.call_id, name: item.name, input }];
+  }
+  if (item.type === "reasoning")
+    return [...(item.summary ?? []), ...(item.content ?? [])].map(({ text }) => ({
+      type: "reasoning",
+      text,
+    }));
+  if (item.type !== "message") return [];
+  // Commentary is what the model says on the way to its answer.
+  const type = item.phase === "commentary" ? "reasoning" : "text";
+  return item.content.map((part) => ({
+    type,
+    text: part.type === "refusal" ? part.refusal : part.text,
+  }));
+}
+
+function stopOf({ status, error, incomplete_details: details, output }: Reply): Stop {
+  if (error) return errorIn({ error });
+  if (details?.reason === "max_output_tokens") return "truncated";
+  const hasRefusal = output.some(
+    (item) => item.type === "message" && item.content.some(({ type }) => type === "refusal"),
+  );
+  if (hasRefusal || details?.reason === "content_filter") return "refused";
+  return (status ?? "completed") === "completed" ? "end" : unknownStop(details?.reason ?? status);
+}

@@ -1,0 +1,90 @@
+import { z } from "zod";
+import { InputError } from "../../core/errors.ts";
+import { tryParseJson } from "../../core/json.ts";
+import { section } from "../../core/schema.ts";
+import type { CallContext, Plugin } from "../call.ts";
+import { faultOfStatus } from "../faults.ts";
+import { fingerprint } from "../fingerprint.ts";
+import { noteSecret, readSecret, requireVariables } from "../secrets.ts";
+import { chargeReported } from "./module.ts";
+
+const urlSchema = z.url({
+  protocol: /^https?$/,
+  error: "must be a URL, such as http://127.0.0.1:8000/run.",
+});
+/** `${NAME}` in a header's value stands for that environment variable. */
+export const httpSchema = z.union(
+  [urlSchema, section({ url: urlSchema, headers: z.record(z.string(), z.string()).optional() })],
+  "must be a URL, or a map with url and headers.",
+);
+export type HttpSettings = z.infer<typeof httpSchema>;
+
+/** Statuses that say the request went to the wrong place, whatever the config. */
+const MISDIRECTED = [301, 302, 303, 307, 308, 403, 404, 405];
+/** Headers that carry keys, which can be rotated without changing any output. */
+const CREDENTIAL = /auth|key|token|secret|cookie/i;
+const VARIABLE = /\$\{(\w+)\}/g;
+
+export interface UserServer extends Plugin {
+  readonly url: string;
+  /** Posts JSON, and gives the reply or what the server failed with. */
+  readonly post: (
+    input: unknown,
+    context: CallContext,
+  ) => Promise<{ readonly reply: unknown } | { readonly error: string }>;
+}
+
+export function userServer(settings: HttpSettings, role: "runner" | "judge"): UserServer {
+  const { url, headers = {} } = typeof settings === "string" ? { url: settings } : settings;
+  for (const [name, value] of Object.entries(headers))
+    if (/^authorization$|api-?key$/i.test(name) && !value.includes("${"))
+      noteSecret(value.replace(/^\s*(bearer|basic|token)\s+/i, ""));
+  const variables = Object.values(headers).flatMap((value) =>
+    [...value.matchAll(VARIABLE)].map(([, name]) => name),
+  );
+  const resolveHeaders = (): Headers => {
+    requireVariables(variables);
+    const stored = new Headers({ "content-type": "application/json" });
+    for (const [name, template] of Object.entries(headers)) {
+      const value = template.replace(VARIABLE, (_, variable: string) => readSecret(variable) ?? "");
+      try {
+        stored.set(name, value);
+      } catch {
+        throw new InputError(
+          "bad-header",
+          `The header ${name} is not valid HTTP. Remove line breaks and non-ASCII text from it.`,
+        );
+      }
+    }
+    return stored;
+  };
+  return {
+    ...{ url, variables },
+    fingerprint: fingerprint(
+      url,
+      Object.entries(headers).filter(([name]) => !CREDENTIAL.test(name)),
+    ),
+    open: async () => resolveHeaders(),
+    post: async (input, { signal, charge }) => {
+      const { patientFetch } = await import("../fetch.ts");
+      const response = await patientFetch(url, {
+        method: "POST",
+        headers: resolveHeaders(),
+        body: JSON.stringify(input),
+        redirect: "manual", // Following one could send the headers to another host.
+        signal,
+      });
+      const { status } = response;
+      const text = await response.text();
+      if (response.ok) return { reply: tryParseJson(text) ?? text };
+      chargeReported(tryParseJson(text), charge);
+      const message = `HTTP ${status} from the ${role}: ${text}`;
+      if (MISDIRECTED.includes(status))
+        throw new InputError("request-refused", `Check ${role}.http. ${message}`);
+      // This server is the user's own code, so a 500 is that crashing and not a provider's fault.
+      const fault = status === 500 ? null : faultOfStatus(status, "", message, response.headers);
+      if (fault) throw fault;
+      return { error: message };
+    },
+  };
+}

@@ -1,0 +1,64 @@
+import { InputError } from "../core/errors.ts";
+import type { ChatClient } from "./chat.ts";
+import type { Model } from "./model.ts";
+import type { Entry } from "./registry.ts";
+import { PROVIDERS } from "./registry.ts";
+import { readSecret, requireVariables } from "./secrets.ts";
+
+const firstSet = (names: readonly string[]): string | undefined =>
+  names.find((name) => process.env[name]?.trim());
+
+/** Where a model is served, and how to sign in there. */
+export class Server {
+  private readonly model: Model;
+  private readonly entry: Entry;
+  private client: Promise<ChatClient> | undefined;
+
+  constructor(model: Model) {
+    this.model = model;
+    this.entry = PROVIDERS[model.provider];
+  }
+
+  /** The design's, else the environment's. Another server is another model, so fingerprints cover it. */
+  get baseUrl(): string | undefined {
+    const variable = firstSet(this.entry.addresses);
+    return this.model.baseUrl ?? (variable && process.env[variable]);
+  }
+
+  get keyName(): string {
+    return this.model.apiKeyEnv ?? firstSet(this.entry.keys) ?? this.entry.keys[0];
+  }
+
+  /** The environment variables that it cannot do without, as things stand. */
+  get variables(): string[] {
+    const { isOpen, signIn = [], addresses, defaultUrl, needs = [] } = this.entry;
+    const { apiKeyEnv, isShorthand, baseUrl } = this.model;
+    const mayLackKey = isOpen || firstSet(signIn) || (isShorthand && this.baseUrl);
+    return [
+      ...(mayLackKey && !apiKeyEnv ? [] : [this.keyName]),
+      ...(defaultUrl === null && !baseUrl ? [firstSet(addresses) ?? addresses[0]] : []),
+      ...needs,
+    ];
+  }
+
+  /** Loads the SDK and finds the key. */
+  connect(): Promise<ChatClient> {
+    this.client ??= (async () => {
+      requireVariables(this.variables);
+      const apiKey = readSecret(this.keyName);
+      if (/[^ -~]/.test(apiKey ?? ""))
+        throw new InputError(
+          "bad-key",
+          `${this.keyName} holds a line break or text that is not ASCII. Copy the key again.`,
+        );
+      const baseUrl = this.baseUrl ?? this.entry.defaultUrl ?? undefined;
+      if (baseUrl !== undefined && !(/^https?:/i.test(baseUrl) && URL.canParse(baseUrl)))
+        throw new InputError(
+          "bad-url",
+          `${firstSet(this.entry.addresses)} must be a URL, such as http://127.0.0.1:8080/v1.`,
+        );
+      return this.entry.connect({ apiKey, baseUrl });
+    })();
+    return this.client;
+  }
+}

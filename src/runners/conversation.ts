@@ -1,0 +1,149 @@
+import { messageOf } from "../core/errors.ts";
+import { asText } from "../core/json.ts";
+import type { Message, ToolCall, ToolResult } from "../core/message.ts";
+import { partsOf, textOf } from "../core/message.ts";
+import type { Call, CallContext } from "../providers/call.ts";
+import type { ChatReply } from "../providers/chat.ts";
+import type { Endpoint } from "../providers/endpoint.ts";
+import { faultOf, TransientError } from "../providers/faults.ts";
+import { addUsage, type Usage } from "../providers/usage.ts";
+import type { FirstRequest } from "./model-request.ts";
+import type { RunResult } from "./runner.ts";
+
+/** Runs the tool whose module is at a path. */
+export type RunTool = (path: string, input: unknown, signal: AbortSignal) => Promise<unknown>;
+
+/** How often a reply that the provider says to discard is asked for. */
+const MOST_MALFORMED = 3;
+
+/** One run of a model with its tools. The turns so far outlive a transient error, so a retry pays only for the turn that failed. */
+export class Conversation implements Call<RunResult> {
+  private readonly endpoint: Endpoint;
+  private readonly request: FirstRequest & { readonly messages: Message[] };
+  private readonly runTool: RunTool;
+  private readonly trace: object[] = [];
+  /** The tool calls of the last reply, and the results so far. */
+  private pending: { calls: readonly ToolCall[]; results: ToolResult[] } | undefined;
+  private usage: Usage = { inputTokens: 0, outputTokens: 0 };
+  private turns = 0;
+  private malformed = 0;
+  private latencyMs = 0;
+  /** The most that the turns of unknown cost can have cost, until it is charged. */
+  private owed = 0;
+  private hasCharged = false;
+
+  constructor(endpoint: Endpoint, first: FirstRequest, runTool: RunTool) {
+    this.endpoint = endpoint;
+    this.request = { ...first, messages: [...first.messages] };
+    this.runTool = runTool;
+  }
+
+  /** With tools it reserves for the next turn twice over, which covers most whole runs. */
+  get estimate(): Call<RunResult>["estimate"] {
+    const next = this.endpoint.estimate(this.request);
+    const goesOn = this.request.tools.some(({ module }) => module);
+    return next && { ...next, most: goesOn ? 2 * next.most : next.most };
+  }
+
+  readonly invoke = async (context: CallContext): Promise<RunResult> => {
+    const { request, endpoint } = this;
+    let spent = 0;
+    for (;;) {
+      await this.answerTools(context.signal);
+      const most = endpoint.estimate(request)?.most ?? 0;
+      if (spent > 0 && spent + most > (context.reserved ?? Number.POSITIVE_INFINITY))
+        throw new TransientError("Its next turn needs more of the budget set aside.", false, 0);
+      const reply = await this.timed(endpoint.send(request, context));
+      const cost = endpoint.costOf(reply);
+      spent += cost ?? most;
+      this.record(reply, cost, most, context);
+      const result = this.follow(reply);
+      if (result) return { ...result, trace: this.trace, latencyMs: this.latencyMs };
+    }
+  };
+
+  private record(
+    reply: ChatReply,
+    cost: number | null,
+    most: number,
+    { charge }: CallContext,
+  ): void {
+    const { message, stop, usage, billed } = reply;
+    const reasoning = partsOf(message, "reasoning")
+      .map(({ text }) => text)
+      .join("\n\n")
+      .trim();
+    this.trace.push({
+      ...{ type: "model", model: this.request.model },
+      ...(reasoning && { reasoning }),
+      ...{ text: textOf(message), stop, usage, billed },
+    });
+    if (usage) this.usage = addUsage(this.usage, usage);
+    // A run's cost is never the sum of only some of its turns.
+    if (cost === null) this.owed += most;
+    this.hasCharged ||= cost !== null;
+    if (!this.hasCharged || this.owed === 0) return;
+    charge(this.owed);
+    this.owed = 0;
+  }
+
+  /** The run's result, or undefined if the model is to be asked again. */
+  private follow({ message, stop }: ChatReply): RunResult | undefined {
+    const { request, usage } = this;
+    const calls = stop === "end" ? partsOf(message, "tool-call") : [];
+    const declaredOnly = calls.some(({ name }) =>
+      request.tools.some((tool) => tool.name === name && !tool.module),
+    );
+    if (stop === "malformed")
+      return ++this.malformed < MOST_MALFORMED
+        ? undefined
+        : {
+            error: `The provider discarded ${MOST_MALFORMED} replies that did not follow their schema.`,
+            usage,
+          };
+    if (stop !== "paused" && (calls.length === 0 || declaredOnly)) {
+      const text = textOf(message);
+      const toolCalls = calls.map(({ name, input }) => ({ name, input }));
+      this.trace.push(...toolCalls.map((call) => ({ type: "tool", ...call })));
+      return {
+        output: declaredOnly ? { text, toolCalls } : text,
+        usage: { ...usage, ...(stop !== "end" && { [String(stop)]: true }) },
+      };
+    }
+    if (++this.turns === request.maxTurns)
+      return { error: `No answer after ${this.turns} turns.`, usage };
+    request.messages.push(message);
+    this.pending = calls.length > 0 ? { calls, results: [] } : undefined;
+    return undefined;
+  }
+
+  private async answerTools(signal: AbortSignal): Promise<void> {
+    if (!this.pending) return;
+    const { calls, results } = this.pending;
+    for (const call of calls.slice(results.length))
+      results.push(await this.timed(this.useTool(call, signal)));
+    this.request.messages.push({ role: "tool", parts: results });
+    this.pending = undefined;
+  }
+
+  private async useTool({ id, name, input }: ToolCall, signal: AbortSignal): Promise<ToolResult> {
+    try {
+      const path = this.request.tools.find((tool) => tool.name === name)?.module;
+      if (!path) throw new Error(`There is no tool called ${name}.`);
+      const output = await this.runTool(path, structuredClone(input), signal);
+      this.trace.push({ type: "tool", name, input, output });
+      return { type: "tool-result", id, text: asText(output), failed: false };
+    } catch (error) {
+      if (faultOf(error)) throw error;
+      this.trace.push({ type: "tool", name, input, error: messageOf(error) });
+      return { type: "tool-result", id, text: messageOf(error), failed: true };
+    }
+  }
+
+  private async timed<T>(work: Promise<T>): Promise<T> {
+    const started = performance.now();
+    const value = await work;
+    this.latencyMs += performance.now() - started;
+    return value;
+  }
+}

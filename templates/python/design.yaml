@@ -1,0 +1,23 @@
+# yaml-language-server: $schema=design.schema.json
+# A first experiment: which way of reading a duration such as "two hours 15 min" is the best?
+# It needs python3, and no key or network. Replace the factors, agent.py and examples.csv with your own.
+version: 1
+name: durations
+
+factors: # every combination of levels is a config
+  numbers: [digits, words]
+  parts: [first, all]
+
+examples: examples.csv # id, input, expected, and any other columns
+
+# A persistent program is kept alive between calls, so its imports are paid for once.
+runner: { command: [python3, agent.py], persistent: true }
+
+judge: { command: [python3, judge.py], persistent: true } # or metric: exact, or llm: { model: ... }
+
+metrics: # recorded beside the judge's picks
+  exact: { type: exact }
+
+decision: { margin: 0.2 } # 60 wins to 40 is too close to matter; a finer margin needs more examples
+
+# budget: { maxCost: 20 }
