@@ -132,7 +132,7 @@ export class Attempts {
       stop.pull(
         "budget",
         isForFullReply
-          ? `It needs ${money(call.estimate?.most ?? 0)} set aside, in case its reply takes all of maxTokens.`
+          ? `It needs ${money(call.estimate?.most ?? 0)} set aside, in case its reply takes all of maxTokens. A lower maxTokens needs less.`
           : undefined,
       );
     if (!reservation) return false;

@@ -10,7 +10,7 @@ export interface Reservation {
   readonly blind: boolean;
 }
 
-const ROUNDING = 1e-9;
+export const ROUNDING = 1e-9;
 
 /**
  * Keeps a label's spending under its cap. A call reserves the most that it is known to be able to

@@ -21,7 +21,7 @@ export function outputRecord(
 ): Omit<NewOutput, "key" | "example" | "config" | "repeat"> {
   const run: RunResult = "value" in answer ? answer.value : { error: answer.error };
   const blank = {
-    cost: answer.cost,
+    cost: run.isCostBound ? null : answer.cost,
     latencyMs:
       run.latencyMs === undefined ? Math.round(answer.elapsedMs * 100) / 100 : run.latencyMs,
     ...{

@@ -81,4 +81,5 @@ export const FINDINGS = [
   "dominant-examples",
   "differing-inputs",
   "means-disagree",
+  "stored-thinking",
 ] as const;

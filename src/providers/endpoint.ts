@@ -109,7 +109,7 @@ export class Endpoint {
   checked(reply: ChatReply): ChatReply {
     const { usage, message } = reply;
     const hasSaid = message.parts.some((part) => !("text" in part) || part.text !== "");
-    const isSound = usage && (usage.outputTokens > 0 || (promptTokens(usage) > 0 && !hasSaid));
+    const isSound = usage && promptTokens(usage) > 0 && (usage.outputTokens > 0 || !hasSaid);
     return isSound ? reply : { ...reply, usage: null };
   }
 

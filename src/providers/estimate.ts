@@ -16,7 +16,7 @@ const SEARCH_TOKENS = 30_000;
 /** The kinds of tool that the caller runs, so that the provider adds no charge. */
 const CALLERS_TOOL = /^(function|custom|(bash|text_editor|computer|memory)_\d+)$/;
 const PAID_EXTRAS = ["web_search_options", "plugins", "mcp_servers", "search_parameters"];
-const SEARCHING_MODEL = /:online$|search|sonar/;
+const SEARCHING_MODEL = /:online$|\b(search|deep-?research|sonar)\b/;
 
 /** The size of a request's prompt: its text in bytes, and its files in images and pages. */
 export function sizeOf(request: ChatRequest): { bytes: number; pages: number } {

@@ -1,4 +1,4 @@
-import { formatCount, listOf, money, percent, plural } from "../core/words.ts";
+import { formatCount, listOf, money, percent, plural, quote } from "../core/words.ts";
 import { points } from "../decide/margin.ts";
 import { aboutUnset } from "../providers/secrets.ts";
 import type { PowerAnalysis } from "../sampling/power.ts";
@@ -38,6 +38,10 @@ export function formatPlan(plan: Plan): string {
       ? [`The budget is ${money(maxCost)}, of which ${money(spent)} is spent${short}.`]
       : []),
   ];
+  if (unpricedCalls > 0 && plan.unpricedModels.length > 0)
+    lines.push(
+      `No price is known for ${listOf(plan.unpricedModels.map(quote))}. Give one under prices in the design.`,
+    );
   if (plan.missingVariables.length > 0) lines.push(aboutUnset(plan.missingVariables));
   const outlook = plan.prospects ? describePower(plan.prospects) : [];
   return `${[...lines.flatMap((line) => paragraph(line)), ...outlook].join("\n")}\n`;

@@ -46,6 +46,8 @@ export class SweepData {
   /** How many runs failed with each error, and the config of each that was cut off. */
   readonly errors = new Map<string, number>();
   readonly truncated: string[] = [];
+  /** The configs with an output that starts with thinking. */
+  readonly thinking = new Set<string>();
   /** The errors of the runs that an outage ended. */
   readonly outages: string[] = [];
 
@@ -143,6 +145,7 @@ export class SweepData {
     const read = error === null ? this.outputs.read(example, key, output) : undefined;
     if (read?.defect === DEFECTS.indexOf("cut off"))
       this.truncated.push(this.design.configs[config].id);
+    if (this.outputs.hasThinking(key)) this.thinking.add(this.idOf(config));
     if (error !== null && status === "failed")
       this.errors.set(error, (this.errors.get(error) ?? 0) + 1);
     else if (error !== null) this.outages.push(error);

@@ -2,6 +2,7 @@ import type { Defect, Run } from "../core/runs.ts";
 import { DEFECTS } from "../core/runs.ts";
 import { defectOf, SHORT_OUTPUT } from "../core/status.ts";
 import { exactMatch } from "../metrics/matching.ts";
+import { splitThinking } from "../providers/thinking.ts";
 import type { OutputHead } from "../store/results.ts";
 import type { Sweep } from "./sweep.ts";
 
@@ -11,6 +12,8 @@ export class OutputReader {
   /** False where the verdicts rest on something else, such as a trace, so that the output may be a stub. */
   private readonly isJudged: boolean;
   private readonly seen = new Map<string | null, { id: number; value: unknown; defect: Defect }>();
+  /** Outputs that may start with thinking, which the first release stored as part of an `openai` answer. */
+  private readonly suspects: ReadonlySet<string>;
   private expected: { readonly example: string; readonly value: unknown } | undefined;
 
   constructor(sweep: Sweep) {
@@ -21,6 +24,7 @@ export class OutputReader {
     } = sweep.design;
     const type = metrics?.[judgeMetric ?? ""]?.type;
     this.sweep = sweep;
+    this.suspects = runner?.openai ? sweep.results.holding("think>") : new Set();
     this.isJudged = !(
       blinding.trace ||
       runner?.freshDir ||
@@ -50,6 +54,12 @@ export class OutputReader {
     return isExpected
       ? { defect: 0 }
       : { defect: DEFECTS.indexOf(stop ?? own.defect), output: own.id };
+  }
+
+  hasThinking(key: string): boolean {
+    if (!this.suspects.has(key)) return false;
+    const { output } = this.sweep.results.body(key);
+    return typeof output === "string" && splitThinking(output).length > 1;
   }
 
   private matches(example: string, output: unknown): boolean {

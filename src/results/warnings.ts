@@ -88,9 +88,16 @@ export function* aboutRepeatedExamples(record: LabelRecord): Generator<EvidenceW
 }
 
 export function* aboutErrors(
-  { errors, truncated, outages }: SweepData,
+  { errors, truncated, outages, thinking }: SweepData,
   { onError }: AnalysisSettings,
 ): Generator<EvidenceWarning> {
+  if (thinking.size > 0)
+    yield finding("stored-thinking", {
+      fact: `some outputs of ${listOf([...thinking], 4)} were graded with their thinking`,
+      detail:
+        "An earlier release stored the text in <think> tags as part of the answer, so they cannot be compared with outputs that leave it out. For a fair comparison, run again under a new --label.",
+      concerns: [...thinking],
+    });
   if (outages.length > 0) {
     const message = `${plural(outages.length, "run")} ended in a provider's outage, and count against no config. --retry-errors tries them again. The first said: ${abbreviate(outages[0], 300)}`;
     yield { code: "unmeasured-runs", message };

@@ -31,6 +31,7 @@ export class Conversation implements Call<RunResult> {
   /** The most that the turns of unknown cost can have cost, until it is charged. */
   private owed = 0;
   private hasCharged = false;
+  private isCostBound = false;
 
   constructor(endpoint: Endpoint, first: FirstRequest, runTool: RunTool) {
     this.endpoint = endpoint;
@@ -58,7 +59,8 @@ export class Conversation implements Call<RunResult> {
       spent += cost ?? most;
       this.record(reply, cost, most, context);
       const result = this.follow(reply);
-      if (result) return { ...result, trace: this.trace, latencyMs: this.latencyMs };
+      const { trace, latencyMs, isCostBound } = this;
+      if (result) return { ...result, trace, latencyMs, isCostBound };
     }
   };
 
@@ -81,6 +83,7 @@ export class Conversation implements Call<RunResult> {
     if (usage) this.usage = addUsage(this.usage, usage);
     // A run's cost is never the sum of only some of its turns.
     if (cost === null) this.owed += most;
+    this.isCostBound ||= cost === null;
     this.hasCharged ||= cost !== null;
     if (!this.hasCharged || this.owed === 0) return;
     charge(this.owed);

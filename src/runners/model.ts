@@ -86,12 +86,9 @@ function withoutKeyNames({ values }: GridConfig): GridConfig["values"] {
   return Object.fromEntries(entries);
 }
 
-function costOfTrace(
-  endpoint: Endpoint,
-  trace: unknown,
-): ReturnType<NonNullable<Runner["priceStored"]>> {
+function costOfTrace(endpoint: Endpoint, trace: unknown): number | null | undefined {
   const turns = [trace].flat().filter((step) => isObject(step) && step.type === "model");
   const costs = turns.map((turn) => endpoint.costOf(turn as Pick<ChatReply, "usage" | "billed">));
-  if (costs.length === 0 || !costs.every((cost) => cost !== null)) return undefined;
-  return { cost: costs.reduce((a, b) => a + b), overrides: endpoint.tariff?.isOwn ?? false };
+  if (costs.length === 0) return undefined;
+  return costs.every((cost) => cost !== null) ? costs.reduce((a, b) => a + b) : null;
 }

@@ -9,23 +9,24 @@ import type { Runner, RunnerInput } from "./runner.ts";
  * are used, since nothing says that the agent pays list prices, or calls one model only.
  */
 export function pricingUsage(runner: Runner, prices: Prices): Runner {
-  if (Object.keys(prices).length === 0) return runner;
   const costOf = (
     { config, values }: Pick<RunnerInput, "config" | "values">,
     reported: unknown,
+    table = prices,
   ): number | null => {
     const named =
       isObject(reported) && reported.model ? [reported.model] : [values.model, config.model];
     const names = named.filter((name) => typeof name === "string");
     const usage = readUsage(reported);
-    return usage && (ownTariff(prices, names)?.costOf(usage) ?? null);
+    return usage && (ownTariff(table, names)?.costOf(usage) ?? null);
   };
   return {
     ...runner,
-    priceStored: ({ levels, values }, { usage }) => {
-      const cost = costOf({ config: levels, values }, usage);
-      return cost === null ? undefined : { cost, overrides: false };
-    },
+    priceStored: ({ levels: config, values }, { usage, cost }, before) =>
+      // Any other cost is the agent's own figure.
+      cost === null || cost === costOf({ config, values }, usage, before)
+        ? costOf({ config, values }, usage)
+        : undefined,
     prepare: (task) => ({
       invoke: async (context) => {
         let hasCharged = false;

@@ -3,6 +3,7 @@ import { asText, type Fields, isObject } from "../core/json.ts";
 import type { Call, CallContext, Plugin } from "../providers/call.ts";
 import { chargeReported } from "../providers/external/module.ts";
 import { ConfigurationError, TransientError } from "../providers/faults.ts";
+import type { Prices } from "../providers/prices.ts";
 import type { GridConfig } from "../sampling/grid.ts";
 
 /** What a runner is given. It is a copy, so nothing passes from one run to the next. */
@@ -39,6 +40,8 @@ export type RunnerFunction = (input: RunnerInput) => RunnerReply | Promise<Runne
 export interface RunResult extends Omit<RunnerReply, "cost"> {
   /** Stands in for the wall time. Null if the time is not known. */
   readonly latencyMs?: number | null;
+  /** Part of what it charged is only the most that it could have cost. */
+  readonly isCostBound?: boolean;
   /** There is nothing to replay. That is no evidence about the config. */
   readonly missing?: boolean;
 }
@@ -57,11 +60,15 @@ export interface Runner extends Plugin {
   readonly valuesOf?: (config: GridConfig) => Fields;
   /** The name of a config's model, where its level holds more than that. */
   readonly modelOf?: (config: GridConfig) => string | undefined;
-  /** What a stored run costs at today's prices, and whether that replaces a cost that it has. */
+  /**
+   * What a stored run costs at today's prices: null if that is unknown, and undefined if its cost stands.
+   * @param before The design's prices when the run was last priced.
+   */
   readonly priceStored?: (
     config: GridConfig,
-    run: { readonly usage: unknown; readonly trace: unknown },
-  ) => { readonly cost: number; readonly overrides: boolean } | undefined;
+    run: { readonly usage: unknown; readonly trace: unknown; readonly cost: number | null },
+    before: Prices,
+  ) => number | null | undefined;
   readonly prepare: (task: RunTask) => Call<RunResult>;
 }
 

@@ -136,7 +136,13 @@ export class Results {
     );
   }
 
-  setCost(key: string, cost: number): void {
+  /** The keys of the outputs that hold this text. */
+  holding(text: string): Set<string> {
+    const sql = "SELECT key FROM outputs WHERE sweep = ? AND instr(output, ?)";
+    return new Set(this.db.all<{ key: string }>(sql, this.sweep, text).map(({ key }) => key));
+  }
+
+  setCost(key: string, cost: number | null): void {
     this.db.run("UPDATE outputs SET cost = ? WHERE key = ?", cost, key);
   }
 

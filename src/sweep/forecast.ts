@@ -2,6 +2,7 @@ import { PRICES_AS_OF } from "../providers/prices.ts";
 import { LABELLED } from "../results/losses.ts";
 import type { PlannedSet, Sampling } from "../sampling/plan.ts";
 import type { PowerAnalysis } from "../sampling/power.ts";
+import { pluginsOf } from "../spec/load.ts";
 import { callsNeeded } from "./needs.ts";
 import type { SweepContext } from "./tasks.ts";
 
@@ -25,6 +26,8 @@ export interface Plan {
   readonly cost: number | null;
   /** Calls that `cost` leaves out. */
   readonly unpricedCalls: number;
+  /** The models that have no price, in the list or in the design. */
+  readonly unpricedModels: readonly string[];
   readonly pricesAsOf: string;
   /** The label's dollars so far, and its cap. */
   readonly spent: number;
@@ -95,6 +98,7 @@ export function forecast(
         : 0,
     cost: needs.length === 0 ? 0 : totals.cost,
     unpricedCalls: totals.unpriced,
+    unpricedModels: [...new Set(pluginsOf(plugins).flatMap(({ unpriced = [] }) => unpriced))],
     pricesAsOf: PRICES_AS_OF,
     spent: (spent ?? 0) + possiblyBilled,
     maxCost: options.maxCost ?? null,

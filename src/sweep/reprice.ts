@@ -1,16 +1,20 @@
-import { tryParseJson } from "../core/json.ts";
+import { canonicalJson, tryParseJson } from "../core/json.ts";
+import type { Prices } from "../providers/prices.ts";
 import type { Sweep } from "../results/sweep.ts";
 import type { LoadedDesign } from "../spec/load.ts";
 
 /**
- * Works out the cost of stored runs that have usage and no cost. A price in the design also replaces
- * the cost that configs are compared by, though not the record of what was spent.
+ * Works out the cost of stored runs that have usage and no cost. A change of the design's prices also
+ * replaces the costs that configs are compared by, though not the record of what was spent.
+ * @param before The design's prices at the label's last run.
  */
 export function priceStoredRuns(
-  { runner, grid }: LoadedDesign,
+  { runner, grid, settings }: LoadedDesign,
   sweep: Sweep,
-  havePricesChanged: boolean,
+  before: Prices,
 ): void {
+  const havePricesChanged = canonicalJson(before) !== canonicalJson(settings.prices ?? {});
+  if (!havePricesChanged && !runner.waitsOnProvider && Object.keys(before).length === 0) return;
   if (!runner.priceStored) return;
   const { results, ledger } = sweep.record;
   const configs = new Map(grid.map((config) => [config.id, config]));
@@ -21,13 +25,11 @@ export function priceStoredRuns(
     const current = configs.get(sweep.design.configs[config].id);
     // An output from before an edit may be another model's.
     if (!current || sweep.member(example, config, repeat).key !== key) continue;
-    const priced = runner.priceStored(current, {
-      usage: tryParseJson(usage),
-      trace: results.body(key).trace,
-    });
-    if (!priced || (cost !== null && !priced.overrides)) continue;
-    results.setCost(key, priced.cost);
-    if (cost === null) newlyKnown.set(key, priced.cost);
+    const run = { usage: tryParseJson(usage), trace: results.body(key).trace, cost };
+    const priced = runner.priceStored(current, run, before);
+    if (priced === undefined || priced === cost) continue;
+    results.setCost(key, priced);
+    if (cost === null && priced !== null) newlyKnown.set(key, priced);
   }
   ledger.priceAnswers(newlyKnown);
 }

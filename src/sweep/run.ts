@@ -1,4 +1,4 @@
-import { requirePrices } from "../calls/budget.ts";
+import { ROUNDING, requirePrices } from "../calls/budget.ts";
 import type { Ending } from "../calls/ending.ts";
 import { aboutEnding } from "../calls/ending.ts";
 import { askHelper } from "../calls/helper.ts";
@@ -7,7 +7,7 @@ import { problemOf } from "../calls/records.ts";
 import type { Warning } from "../core/errors.ts";
 import { badOption, InputError } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
-import { plural } from "../core/words.ts";
+import { money, plural } from "../core/words.ts";
 import { analysisOf } from "../decide/options.ts";
 import type { Result } from "../decide/result.ts";
 import { hasEnded } from "../decide/result.ts";
@@ -74,7 +74,7 @@ export async function runSweep(
     added,
     examples,
     plan,
-    havePricesChanged,
+    pricesBefore,
   } = stage(store, design, options, "run");
   // With a queue, only batches are sent from here, so only their judges need keys here.
   const calledHere = options.queue
@@ -84,9 +84,13 @@ export async function runSweep(
     await openPlugins([...calledHere, design.helper]);
   options.onPlan?.(plan);
 
-  const record = saveDesign(store, ["sweep", staged.label], staged.design, design.examples, added);
-  const sweep = new Sweep(record, staged.design, staged.plan);
-  store.atomically(() => priceStoredRuns(design, sweep, havePricesChanged));
+  const sweep = store.atomically(() => {
+    const saved = saveDesign(store, ["sweep", staged.label], staged.design, design.examples, added);
+    const begun = new Sweep(saved, staged.design, staged.plan);
+    priceStoredRuns(design, begun, pricesBefore);
+    return begun;
+  });
+  const { record } = sweep;
   if (options.retryErrors) record.results.forgetFailures();
   const controls = { ...options, maxCost: plan.maxCost ?? undefined };
   const lastCallAt = record.ledger.lastCallAt();
@@ -160,6 +164,10 @@ function* aboutRun(
       code: "unpriced-calls",
       message: `The budget cannot count ${plural(spend.unpriced, "call")} that reported no cost.`,
     };
+  }
+  if (maxCost !== null && lastCallAt === null && (spend?.cost ?? 0) > maxCost + ROUNDING) {
+    const message = `The label has cost ${money(spend?.cost ?? 0)}, which is over the budget of ${money(maxCost)}. Unless the budget was lowered, some calls cost more than was set aside for them, as when a server ignores maxTokens. Set maxCallCost to the most that one call can cost.`;
+    yield { code: "over-budget", message };
   }
   if (lastCallAt !== null) {
     const message = `No call was made: these results were stored ${ago(Date.now() - lastCallAt)}. For fresh outputs, pass a new --label.`;

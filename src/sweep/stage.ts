@@ -1,5 +1,5 @@
-import { canonicalJson } from "../core/json.ts";
 import { variablesOf } from "../providers/plugins.ts";
+import type { Prices } from "../providers/prices.ts";
 import { unsetAmong } from "../providers/secrets.ts";
 import { select } from "../results/selection.ts";
 import { Sweep } from "../results/sweep.ts";
@@ -26,7 +26,8 @@ export interface Staged {
   /** The ids of the selected examples. */
   readonly examples: readonly string[];
   readonly plan: Plan;
-  readonly havePricesChanged: boolean;
+  /** The design's prices at the label's last run. */
+  readonly pricesBefore: Prices;
 }
 
 /** With this many examples for each config, `run` does not stop to simulate its chances. */
@@ -85,7 +86,6 @@ export function stage(
   return {
     ...{ sweep, added, examples },
     plan: { ...plan, prospects, missingVariables: purpose === "plan" ? missingVariables : [] },
-    havePricesChanged:
-      canonicalJson(before?.settings.prices) !== canonicalJson(design.settings.prices),
+    pricesBefore: before?.settings.prices ?? {},
   };
 }

@@ -80,6 +80,8 @@ describe("under a cap", () => {
     [{ prompt_tokens: null, completion_tokens: null, total_tokens: null }],
     [{ prompt_tokens: 0, completion_tokens: 0, total_tokens: 0 }],
     [{ prompt_tokens: 1000, completion_tokens: 0 }],
+    [{ prompt_tokens: 0, completion_tokens: 100, total_tokens: 100 }],
+    [{ prompt_tokens: null, completion_tokens: 100, total_tokens: 100 }],
     [undefined],
   ])("usage of %j is of unknown cost, and counts as its reservation", async (usage) => {
     const fake = await counting(usage);
@@ -122,6 +124,32 @@ describe("under a cap", () => {
     expect(spend.cost).toBeLessThanOrEqual(0.5);
   });
 
+  test("a tool loop with one uncounted turn has no cost to be compared by", async () => {
+    const fake = await standIn(
+      "openai",
+      ({ results }) => (results[0] ? { text: "done" } : { call: { name: "echo", input: {} } }),
+      { alter: (body) => (body.choices[0].message.tool_calls ? { ...body, usage: null } : body) },
+    );
+    const tools = [{ name: "echo", module: file("echo.ts", 'export default () => "echoed";') }];
+    const sweep = asking(fake.model, { tools, maxTokens: 1000 });
+    const { spend, configs } = await sweep.run({ maxCost: 1 });
+    expect(configs[0].meanCost).toBeNull();
+    expect(spend.cost).toBeGreaterThan((1000 * 0.4 + 1100 * 1.6) / 1e6);
+  });
+
+  test("a server that bills for more than maxTokens is named as the cause of an overrun", async () => {
+    const { model } = await counting({ prompt_tokens: 1000, completion_tokens: 500_000 });
+    const result = await asking(model, { maxTokens: 100 }).run({ maxCost: 0.1 });
+    expect(warning(result, "over-budget")).toMatch(/\$0\.80.*ignores maxTokens/);
+  });
+
+  test("a maker with search in its name is no searching model", async () => {
+    const { model } = await counting(PLAIN);
+    const prices = { "nousresearch/hermes-4": { input: 1, output: 10 } };
+    const sweep = asking({ ...model, model: "nousresearch/hermes-4" }, {}, { prices });
+    expect((await sweep.once({ maxCost: 1 })).cost).toBeCloseTo(0.002, 9);
+  });
+
   test("a long tool loop reserves again as it goes, and pays for no turn twice", async () => {
     const script = vi.fn(({ results }) => ({
       ...(results.length < 5 ? { call: { name: "echo", input: {} } } : { text: "done" }),
@@ -162,6 +190,21 @@ describe("prices that are added after a run", () => {
     ]);
   });
 
+  test("give way to the list price, or to none, once they are removed", async () => {
+    const { model } = await counting(PLAIN);
+    const prices = { "gpt-4.1-mini": { input: 400, output: 0 }, own: { input: 1, output: 0 } };
+    const factors = { model: { listed: model, own: { ...model, model: "own" } } };
+    const sweep = asking(model, {}, { prices, factors });
+    expect(byId(await sweep.run(), "meanCost")).toEqual({ listed: 0.4, own: 0.001 });
+    sweep.design.prices = {};
+    expect(byId(await sweep.run(), "meanCost")).toEqual({
+      listed: expect.closeTo(0.00056, 9),
+      own: null,
+    });
+    sweep.design.examples = examplesOf(2);
+    expect((await sweep.plan()).unpricedModels).toEqual(["own"]);
+  });
+
   test("price the usage that an agent reports under OpenAI's names, but never replace its own cost", async () => {
     const agent = ({ config }) => ({
       output: 1,
@@ -178,6 +221,9 @@ describe("prices that are added after a run", () => {
       0.5,
       expect.closeTo(1.004, 9),
     ]);
+
+    sweep.design.prices = { a: { input: 2, output: 10 }, b: { input: 2, output: 10 } };
+    expect(byId(await sweep.run(), "meanCost")).toEqual({ a: 0.003, b: 0.5 });
 
     const out = folder().path("runs.csv");
     await sweep.export({ out });

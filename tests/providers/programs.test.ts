@@ -147,6 +147,18 @@ describe("a persistent program", () => {
     expect(new Set(runsOf(sweep).filter(Number.isInteger)).size).toBe(6);
   });
 
+  test("that leaves in the middle of one call is sent it at most twice", async () => {
+    const log = file("sent.log", "");
+    const sweep = sweepOf(
+      `if (call.example.id === "e30") { (await import("node:fs")).appendFileSync(${JSON.stringify(log)}, "x"); process.exit(0); } ${ANSWER}`,
+      {},
+      { examples: examplesOf(32), concurrency: 4 },
+    );
+    await sweep.run();
+    expect(readFileSync(log, "utf8")).toMatch(/^xx?$/);
+    expect(runsOf(sweep).filter((run) => /without a reply/.test(run))).toHaveLength(1);
+  });
+
   test.each([0, 400])("that gives a second reply after %i ms stops the sweep", async (ms) => {
     const sweep = sweepOf(
       `say({ output: "draft" }); await new Promise((wake) => setTimeout(wake, ${ms})); ${ANSWER}`,

@@ -1,10 +1,11 @@
 // Replies and refusals as the servers that people use really give them.
 import { createServer } from "node:http";
+import Sqlite from "better-sqlite3";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { fakeAnthropic, KEY } from "../helpers/fake-anthropic.ts";
 import { file } from "../helpers/files.ts";
 import { codes, warning } from "../helpers/results.ts";
-import { sendJson, verdictOn } from "../helpers/server.ts";
+import { sendEvents, sendJson, serve, verdictOn } from "../helpers/server.ts";
 import { asking, standIn } from "../helpers/stand-ins.ts";
 import { bench, examplesOf } from "../helpers/sweeps.ts";
 
@@ -64,6 +65,51 @@ test.each([
 test("an answer that speaks of the tags is left whole", async () => {
   const text = "Qwen writes <think> and then\n</think>\naround its thinking.";
   expect((await asking((await compatible(says(text))).model).once()).output).toBe(text);
+});
+
+test("outputs that the first release stored with their thinking withhold the verdicts", async () => {
+  const { url } = await standIn("openai", says("answer 0"));
+  const openai = { model: "{{model}}", baseUrl: `${url}/v1`, apiKeyEnv: "STAND_IN_KEY" };
+  const sweep = asking({}, {}, { factors: { model: ["o3", "gpt-4.1"] }, runner: { openai } });
+  expect(codes(await sweep.run())).not.toContain("stored-thinking");
+  const store = new Sqlite(sweep.store);
+  store.exec(`UPDATE outputs SET output = '"<think>Hm.</think>answer 0"' WHERE config = 0`);
+  store.close();
+  expect(warning(await sweep.fit(), "stored-thinking")).toContain("outputs of o3 were");
+});
+
+describe("a stream", () => {
+  const chunk = (delta, finish_reason = null) => ({
+    choices: [{ index: 0, delta, finish_reason }],
+  });
+  const streaming = async (...events) => {
+    let requests = 0;
+    const url = await serve((_, __, response) => {
+      requests++;
+      sendEvents(response, [...events, "[DONE]"]);
+    });
+    const model = { provider: "openai-compatible", model: "local", baseUrl: url };
+    const run = await asking(model, { maxTokens: 100, params: { stream: true } }).once();
+    return { ...run, requests };
+  };
+
+  test("that names no role, and sends lists of parts, is read", async () => {
+    const thinking = { type: "thinking", thinking: [{ type: "text", text: "Lyon?" }] };
+    const { output, trace } = await streaming(
+      chunk({ content: [thinking] }),
+      chunk({ content: "Par" }),
+      chunk({ content: "is" }, "stop"),
+    );
+    expect([output, trace[0].reasoning]).toEqual(["Paris", "Lyon?"]);
+  });
+
+  test("that ends in a refusal of the request is not sent again", async () => {
+    const error = { code: 400, message: "This model's maximum context length is 4096 tokens." };
+    expect(await streaming({ error })).toMatchObject({
+      error: expect.stringContaining("context length"),
+      requests: 1,
+    });
+  });
 });
 
 describe("a judge's JSON", () => {

@@ -11,8 +11,8 @@ import { abbreviate } from "../../core/words.ts";
 import type { ChatReply, ChatRequest, Stop } from "../chat.ts";
 import { TransientError } from "../faults.ts";
 import { isStreamed, ownLimit, withParams } from "../params.ts";
+import { splitThinking } from "../thinking.ts";
 import { readUsage, tierOf } from "../usage.ts";
-import { splitThinking } from "./thinking.ts";
 import { errorIn, isErrorBody, originalIn, unknownStop } from "./wire.ts";
 
 const STOPS: readonly (readonly [RegExp, Stop])[] = [
@@ -36,15 +36,27 @@ export async function complete(
     return replyOf(await completions.create(withParams(own, params) as never, { signal }));
 
   const body = withParams({ ...own, stream_options: { include_usage: true } }, params);
-  // The SDK joins the pieces of only those fields that OpenAI itself sends.
+  // The SDK joins the pieces of only those fields that OpenAI itself sends, in the form that it sends them.
   const deltas: Fields[] = [];
   const whole = await completions
     .stream(body as never, { signal })
-    .on("chunk", ({ choices }) => deltas.push({ ...choices?.[0]?.delta }))
-    .finalChatCompletion();
-  for (const name of ["reasoning_content", "reasoning", "reasoning_details"]) {
+    .on("chunk", ({ choices }, snapshot) => {
+      deltas.push({ ...choices?.[0]?.delta });
+      for (const { message } of snapshot.choices) message.role ??= "assistant";
+    })
+    .finalChatCompletion()
+    .catch((error: unknown) => {
+      // An error within the stream has no status. One that is the server's fault may have been billed.
+      const cause: unknown = error instanceof Error ? (error.cause ?? error) : error;
+      const isInStream = isObject(cause) && cause.status === undefined && cause.error;
+      const stated = isInStream ? errorIn({ error: cause.error }) : undefined;
+      throw stated && stated.status < 500 ? stated : error;
+    });
+  for (const name of ["content", "reasoning_content", "reasoning", "reasoning_details"]) {
     const pieces = deltas.flatMap((delta) => delta[name] ?? []);
-    const joined = name === "reasoning_details" ? pieces : pieces.join("");
+    const joined = pieces.every((piece) => typeof piece === "string")
+      ? pieces.join("")
+      : pieces.map((piece) => (typeof piece === "string" ? { type: "text", text: piece } : piece));
     if (pieces.length > 0) Object.assign(whole.choices[0].message, { [name]: joined });
   }
   return replyOf(whole);

@@ -107,12 +107,12 @@ export class Pool {
     this.program = program;
   }
 
-  async run(line: string, signal: AbortSignal): Promise<Exit> {
+  async run(line: string, signal: AbortSignal, isResent = false): Promise<Exit> {
     const { execa } = await import("execa");
     signal.throwIfAborted();
     this.checkInStep();
     const own =
-      this.idle.pop() ??
+      (isResent ? undefined : this.idle.pop()) ??
       new Instance(execa, this.program, (reply) => {
         this.stray ??= reply;
       });
@@ -122,8 +122,8 @@ export class Pool {
     signal.removeEventListener("abort", own.tree.end);
 
     if (typeof answer !== "string") {
-      // It was already leaving, as a program does that stops after so many calls.
-      if (own.calls > 1 && answer.exitCode === 0) return this.run(line, signal);
+      // It may have been leaving already, as a program does that stops after so many calls. A new one cannot be.
+      if (own.calls > 1 && answer.exitCode === 0) return this.run(line, signal, true);
       const summary = own.tree.summary(answer);
       return { status: null, stdout: "", summary: `It ended without a reply. ${summary}` };
     }

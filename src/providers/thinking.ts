@@ -1,4 +1,4 @@
-import type { Part } from "../../core/message.ts";
+import type { Part } from "../core/message.ts";
 
 const OPENING = /^\s*<(think|thought)>/;
 /** Some chat templates write the opening tag themselves, so that a reply has only the closing one. */
