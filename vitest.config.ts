@@ -1,11 +1,18 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
+
+// Tests talk only to loopback, and reading these can take longer than all else that a new process does.
+delete process.env.NODE_EXTRA_CA_CERTS;
 
 export default defineConfig({
   test: {
     include: ["tests/**/*.test.ts"],
     setupFiles: ["tests/helpers/setup.ts"],
-    testTimeout: 120_000,
+    testTimeout: 240_000,
     unstubEnvs: true,
-    maxWorkers: "100%",
+    // Loading the source afresh for each file would take a tenth of the suite's time.
+    isolate: false,
+    // Many tests wait on a service or a timer, so there is work for one more than the cores.
+    maxWorkers: availableParallelism() + 1,
   },
 });

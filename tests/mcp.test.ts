@@ -4,6 +4,7 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { folder } from "./helpers/files.ts";
+import { range } from "./helpers/results.ts";
 import { examplesOf, query } from "./helpers/sweeps.ts";
 
 async function connected(files) {
@@ -121,4 +122,27 @@ test("cancelling a run stops its spending, with the calls in flight stored", asy
   await vi.waitUntil(() => existsSync(path(".bestworst/reports/design-default.html")), {
     timeout: 30_000,
   });
+});
+
+test("a slow call has progress on a timer, and a large result is short and holds its report", async () => {
+  const { call } = await connected({
+    "agent.mjs": `export default async ({ config, example }) => {
+      if (config.agent === "0" && example.id === "e0") await new Promise((wake) => setTimeout(wake, 3000));
+      return { output: "x".repeat((config.agent * 7 + example.id.slice(1) * 13) % 50) };
+    };`,
+    "design.json": { ...DESIGN, factors: { agent: range(59) }, sampling: { setSize: 59 } },
+  });
+  const seen = [];
+  const onprogress = ({ progress }) => seen.push(progress);
+  const { content, structuredContent: short } = await call(
+    "run",
+    { design: "design.json", maxCost: 1 },
+    { onprogress },
+  );
+  expect(seen.filter((done) => done % 1 > 0).length).toBeGreaterThan(0);
+  expect(seen).toEqual([...new Set(seen)].sort((a, b) => a - b));
+  expect([short.text, short.omitted.configs]).toEqual([content[0].text, 54]);
+  expect(JSON.stringify(short).length).toBeLessThan(25_000);
+  const whole = await call("fit", { source: "design.json", whole: true });
+  expect(whole.structuredContent.configs).toHaveLength(59);
 });

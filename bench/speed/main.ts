@@ -1,10 +1,12 @@
-// npm run bench [-- fits|sweeps|python|queue|router]
+// npm run bench [-- fits|sweeps|python|queue|limits|deleting|router]
 
 import { mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { markdownTable } from "../table.ts";
+import { deletingBenchmarks } from "./deleting.ts";
 import { fitBenchmarks } from "./fits.ts";
+import { limitBenchmarks } from "./limits.ts";
 import type { Line } from "./process.ts";
 import { pythonBenchmarks } from "./python.ts";
 import { queueBenchmarks, routerBenchmarks } from "./services.ts";
@@ -20,6 +22,8 @@ try {
     sweeps: sweepBenchmarks,
     python: pythonBenchmarks,
     queue: queueBenchmarks,
+    limits: limitBenchmarks,
+    deleting: deletingBenchmarks,
     router: routerBenchmarks,
   })) {
     if ((process.argv[2] ?? name) !== name) continue;

@@ -52,11 +52,37 @@ async function started(
   return child;
 }
 
+const REDIS = process.env.BESTWORST_REDIS_SERVER ?? "redis-server";
+export const hasRedis = (): boolean => !spawnSync(REDIS, ["--version"]).error;
+
+/** Starts Redis for the design in a folder. It gives a command's words for that, and a way to add workers. */
+export async function queueIn(dir: string): Promise<{
+  readonly words: string[];
+  readonly staff: (workers: number) => Promise<void>;
+  readonly end: () => void;
+}> {
+  const probe = createServer().listen(0, "127.0.0.1");
+  await once(probe, "listening");
+  const port = String((probe.address() as AddressInfo).port);
+  await once(probe.close(), "close");
+  const words = ["design.json", "--queue", `redis://127.0.0.1:${port}`];
+  const settings = ["--bind", "127.0.0.1", "--port", port, "--appendonly", "yes"];
+  const children = [await started([REDIS, ...settings], dir, "Ready to accept")];
+  return {
+    words,
+    staff: async (workers) => {
+      while (children.length <= workers)
+        children.push(await started([...CLI, "worker", ...words], dir, "Taking jobs"));
+    },
+    end: () => {
+      for (const child of children) child.kill("SIGKILL");
+    },
+  };
+}
+
 export async function* queueBenchmarks(parent: string): AsyncGenerator<Line> {
   const task = `${formatCount(RUNS)} runs of 200 ms, four workers of two calls each`;
-  const program = process.env.BESTWORST_REDIS_SERVER ?? "redis-server";
-  if (spawnSync(program, ["--version"]).error)
-    return yield [task, "redis-server absent", "", "-", ""];
+  if (!hasRedis()) return yield [task, "redis-server absent", "", "-", ""];
   const dir = mkdtempSync(join(parent, "queue-"));
   writeFileSync(
     join(dir, "agent.mjs"),
@@ -70,25 +96,13 @@ export async function* queueBenchmarks(parent: string): AsyncGenerator<Line> {
     concurrency: 2,
   };
   writeFileSync(join(dir, "design.json"), JSON.stringify(design));
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const port = String((probe.address() as AddressInfo).port);
-  await once(probe.close(), "close");
-  const queue = ["design.json", "--queue", `redis://127.0.0.1:${port}`];
-  const children = [
-    await started(
-      [program, "--bind", "127.0.0.1", "--port", port, "--appendonly", "yes"],
-      dir,
-      "Ready to accept",
-    ),
-  ];
+  const queue = await queueIn(dir);
   try {
     const seconds: number[] = [];
     for (const workers of [1, 4]) {
-      while (children.length <= workers)
-        children.push(await started([...CLI, "worker", ...queue], dir, "Taking jobs"));
+      await queue.staff(workers);
       const measured = measure(
-        [...CLI, "run", ...queue, "--label", String(workers), "--json", "--no-report"],
+        [...CLI, "run", ...queue.words, "--label", String(workers), "--json", "--no-report"],
         dir,
       );
       if (!measured || JSON.parse(measured.stdout).spend.runs !== RUNS)
@@ -103,6 +117,6 @@ export async function* queueBenchmarks(parent: string): AsyncGenerator<Line> {
       "whole command",
     ];
   } finally {
-    for (const child of children) child.kill("SIGKILL");
+    queue.end();
   }
 }

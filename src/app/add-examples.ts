@@ -6,7 +6,7 @@ import { failedExamples } from "../examples/failures.ts";
 import type { AddExamplesOptions } from "../examples/options.ts";
 import { addExamplesOptions } from "../examples/options.ts";
 import { forEachTrace } from "../formats/traces.ts";
-import { loadEnvFiles } from "../providers/secrets.ts";
+import { loadEnvironment } from "../providers/secrets.ts";
 import type { Design } from "../spec/schema.ts";
 import { DesignSource } from "../spec/source.ts";
 import { withProject } from "./project.ts";
@@ -30,7 +30,7 @@ export async function addExamples(
       "A sweep's failures are already among its examples. Name a file to collect them in, with --to.",
     );
   const source = await DesignSource.open(design);
-  loadEnvFiles(source.dir);
+  loadEnvironment(source.dir);
   const file = await targetOf(source, options);
   const add = async (candidates: readonly Fields[]): Promise<ExamplesAdded> => {
     if (to === undefined) await refuseUnanswered(source, candidates);
@@ -38,8 +38,11 @@ export async function addExamples(
   };
   if (traces !== undefined) {
     const candidates: Fields[] = [];
-    await forEachTrace(traces, options.encoding, ({ fields }) => candidates.push(fields));
-    return add(candidates);
+    const warnings = await forEachTrace(traces, options.encoding, ({ fields }) =>
+      candidates.push(fields),
+    );
+    const added = await add(candidates);
+    return { ...added, warnings: [...warnings, ...added.warnings] };
   }
   return add(
     await withProject(design, options, ({ store, current }) =>

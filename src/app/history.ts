@@ -75,7 +75,7 @@ function labelsToDelete(
 function deleteLabels(store: Store, labels: readonly string[]): Promise<void> {
   const isDoomed = (label: string): boolean => labels.includes(label);
   return store.delete([
-    ...[...store.all("sweep"), ...store.all("monitor")].filter(({ row }) => isDoomed(row.label)),
     ...store.all("comparison").filter(({ row }) => labelsCompared(row.label).some(isDoomed)),
+    ...[...store.all("sweep"), ...store.all("monitor")].filter(({ row }) => isDoomed(row.label)),
   ]);
 }

@@ -44,7 +44,7 @@ function comparing(names: readonly string[]): Files {
     return `\n    ${JSON.stringify(level)}: ${JSON.stringify(name)}`;
   });
   const filled: Files = { " LEVELS": levels.join(""), JUDGE: JSON.stringify(models[0].name) };
-  const variables = new Set(models.flatMap((model) => new Server(model).variables));
+  const variables = new Set(models.flatMap((model) => new Server(model, process.env).variables));
   const files = template("models");
   return {
     ...files,

@@ -13,7 +13,7 @@ import { openExamplesFile } from "../formats/append-examples.ts";
 import { readExamples } from "../formats/examples.ts";
 import { fingerprint } from "../providers/fingerprint.ts";
 import { createHelper } from "../providers/helper.ts";
-import { loadEnvFiles } from "../providers/secrets.ts";
+import { loadEnvironment } from "../providers/secrets.ts";
 import type { Design } from "../spec/schema.ts";
 import { DesignSource } from "../spec/source.ts";
 import { openStore } from "./project.ts";
@@ -34,14 +34,14 @@ export async function synthesizeExamples(
       "Give --spec, and perhaps --count, for new cases; or --variants, and perhaps --limit, for variants.",
     );
   const source = await DesignSource.open(design);
-  loadEnvFiles(source.dir);
+  const env = loadEnvironment(source.dir);
   const settings = await source.settings();
   if (!settings.helper)
     throw new InputError(
       "no-helper",
       "The design names no model to write examples. Add one:\n  helper: { anthropic: { model: claude-sonnet-5-6 } }",
     );
-  const helper = createHelper(settings.helper, settings.prices);
+  const helper = createHelper(settings.helper, { prices: settings.prices, env });
   const { maxCost = settings.budget?.maxCost } = options;
   requirePrices([helper], maxCost);
   const file = await targetOf(source, options);

@@ -16,7 +16,7 @@ export async function worker(
 ): Promise<{ readonly schemaVersion: 1; readonly jobs: number }> {
   checkOptions(workerOptions, options);
   const loaded = await loadDesign(await DesignSource.open(design), options.encoding);
-  await openPlugins(pluginsOf(loaded));
+  await openPlugins(pluginsOf(loaded), options.signal);
   const [{ connect }, { serve }] = await Promise.all([
     import("../calls/queue/connect.ts"),
     import("../calls/queue/serve.ts"),

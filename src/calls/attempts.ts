@@ -1,15 +1,22 @@
-import PQueue from "p-queue";
 import { messageOf } from "../core/errors.ts";
 import { money, quote } from "../core/words.ts";
-import { ConfigurationError, faultOf, TransientError } from "../providers/faults.ts";
-import type { CallSource } from "../store/ledger.ts";
-import { type Executor, type Prepared, Timeout } from "./executor.ts";
+import type { Destination } from "../providers/call.ts";
+import {
+  ConfigurationError,
+  faultOf,
+  RateLimitError,
+  Timeout,
+  TransientError,
+} from "../providers/faults.ts";
+import type { AttemptState, CallSource } from "../store/ledger.ts";
+import type { Executor, Prepared } from "./executor.ts";
+import type { Lanes, Turn } from "./lanes.ts";
 import type { CallSession } from "./session.ts";
 
 /** How a call ended, when it ended by its own doing. */
 export type Answer<T> = ({ readonly value: T } | { readonly error: string }) & {
   readonly cost: number | null;
-  readonly elapsedMs: number;
+  readonly elapsedMs: number | null;
 };
 
 export interface Work<T> {
@@ -33,10 +40,18 @@ const DEFAULT_TIMEOUT_MS = 600_000;
 const EXAMPLES_IN_OUTAGE = 3;
 /** Refusals on so many examples in a row, for a config or judge that has worked, mean that the set-up has broken. */
 const REFUSALS_TO_STOP = 5;
+/** A refused call is first in line so many times. After that, others go first, in case the limit is on its size. */
+const TURNS_AT_FRONT = 2;
+
+/** A user's runner is taken to call one model for each level of a factor of that name. */
+function destinationOf({ kind, name }: CallSource, { to, task }: Prepared<unknown>): Destination {
+  const own = "config" in task ? (task.config.model ?? "the runner") : name;
+  return to ?? { key: `${kind} ${own}`, name: own };
+}
 
 /** Makes calls one by one: on record, within the budget, and again after a transient error. */
 export class Attempts {
-  private readonly queue: PQueue;
+  private readonly lanes: Lanes;
   private readonly session: CallSession;
   private readonly executor: Executor;
   /** For each kind of call, the examples that were given up on since its last answer. */
@@ -47,13 +62,8 @@ export class Attempts {
 
   private readonly inFlight = new Set<AbortController>();
 
-  constructor(
-    session: CallSession,
-    executor: Executor,
-    concurrency: number,
-    abandon?: AbortSignal,
-  ) {
-    this.queue = new PQueue({ concurrency });
+  constructor(session: CallSession, executor: Executor, lanes: Lanes, abandon?: AbortSignal) {
+    this.lanes = lanes;
     this.session = session;
     this.executor = executor;
     abandon?.addEventListener("abort", () => {
@@ -62,11 +72,42 @@ export class Attempts {
     });
   }
 
-  /** Resolves to whether the work was answered and stored. Judging goes first, so that sets get finished. */
-  call<T>(work: Work<T>): Promise<boolean> {
-    return this.queue.add(() => this.persist(work), {
-      priority: work.source.kind === "run" ? 0 : 1,
-    });
+  /** Resolves to whether the work was answered and stored. */
+  async call<T>(work: Work<T>): Promise<boolean> {
+    const { session } = this;
+    const { stop } = session;
+    const { kind } = work.source;
+    const isRun = kind === "run";
+    const isWanted = (): boolean => !stop.halted && !(stop.stopped && isRun);
+    if (!isWanted()) return false;
+    const call = work.prepare();
+    const to = destinationOf(work.source, call);
+    const entrant = { to, isRun, isWanted, isLimited: isRun || call.to !== undefined };
+
+    const bill = { cost: null as number | null };
+    const faults = { errors: 0, refusals: 0, passedOver: 0 };
+    for (;;) {
+      const isRetry = faults.errors + faults.refusals > 0 && faults.refusals <= TURNS_AT_FRONT;
+      const turn = await this.lanes.enter({ ...entrant, isRetry });
+      if (!turn) return false;
+      try {
+        const fault = await this.attempt(work, call, bill, turn);
+        if (typeof fault === "boolean") return fault;
+        if (fault instanceof RateLimitError) {
+          const refusal = turn.refused(fault);
+          faults.refusals++;
+          faults.passedOver += Number(refusal.streak === 1);
+          if (session.outlasts(fault, refusal, faults.passedOver)) continue;
+        } else if (await session.backOff(fault, ++faults.errors)) continue;
+        session.gaveUp = `On example ${quote(work.example)}: ${session.gaveUp}`;
+        const stuck = (this.stuck.get(kind) ?? new Set()).add(work.example);
+        this.stuck.set(kind, stuck);
+        if (stuck.size >= EXAMPLES_IN_OUTAGE) stop.pull("provider", session.gaveUp);
+        return false;
+      } finally {
+        turn.release();
+      }
+    }
   }
 
   /**
@@ -74,38 +115,9 @@ export class Attempts {
    * done, so that little is left unjudged when the budget ends.
    */
   async room(): Promise<void> {
-    const { queue } = this;
+    const { lanes } = this;
     const { budget } = this.session;
-    while (queue.size + queue.pending >= queue.concurrency || budget.congested) {
-      await new Promise((freed) => queue.once("next", () => setImmediate(freed)));
-    }
-  }
-
-  /** Changes the most calls in flight. */
-  resize(concurrency: number): void {
-    this.queue.concurrency = concurrency;
-  }
-
-  private async persist<T>(work: Work<T>): Promise<boolean> {
-    const { session } = this;
-    const { stop } = session;
-    const { kind } = work.source;
-    const mayStart = (): boolean => !stop.halted && !(stop.stopped && kind === "run");
-    if (!mayStart()) return false;
-    const call = work.prepare();
-
-    const bill = { cost: null as number | null };
-    for (let attempt = 1; mayStart(); attempt++) {
-      const fault = await this.attempt(work, call, bill);
-      if (typeof fault === "boolean") return fault;
-      if (await session.backOff(fault, attempt)) continue;
-      session.gaveUp = `On example ${quote(work.example)}: ${session.gaveUp}`;
-      const stuck = (this.stuck.get(kind) ?? new Set()).add(work.example);
-      this.stuck.set(kind, stuck);
-      if (stuck.size >= EXAMPLES_IN_OUTAGE) stop.pull("provider", session.gaveUp);
-      return false;
-    }
-    return false;
+    while (!lanes.hasRoom(budget.isHalfLeft) || budget.congested) await lanes.changed();
   }
 
   /** After this, a call that outlived its timeout no longer writes to the store. */
@@ -118,6 +130,7 @@ export class Attempts {
     work: Work<T>,
     call: Prepared<T>,
     bill: { cost: number | null },
+    turn: Turn,
   ): Promise<boolean | TransientError> {
     const { session, executor } = this;
     const { ledger, budget, stop } = session;
@@ -143,11 +156,28 @@ export class Attempts {
       if (stop.halted) return false;
       const open = (): number => ledger.open(source, work.key, work.example, reservation.amount);
       const id = adopted?.id ?? (await ledger.commits.add(open));
+      const recordLate = (dollars: number): void =>
+        void ledger.commits
+          .add(() => ledger.chargeLate(id, dollars))
+          .catch((error: unknown) => stop.fail(error));
+      /** A call that timed out may report its cost at any moment, even while this is committed. */
+      const settle = async (
+        state: AttemptState,
+        note: string | null,
+        save?: () => void,
+      ): Promise<void> => {
+        const written = await ledger.commits.add(() => {
+          ledger.settle(id, state, cost, note && session.note(note), save);
+          return cost;
+        });
+        if (cost !== null && cost !== written) recordLate(cost);
+        executor.committed?.(id);
+      };
       const charge = (dollars: number): void => {
         cost = (cost ?? 0) + dollars;
         bill.cost = (bill.cost ?? 0) + dollars;
         if (counted === undefined || this.closed) return;
-        ledger.chargeLate(id, cost);
+        recordLate(cost);
         budget.learn(source, cost);
         budget.settle(reservation, cost - counted);
         counted = cost;
@@ -174,14 +204,9 @@ export class Attempts {
       const unanswered =
         thrown instanceof Timeout || (fault instanceof TransientError && fault.maybeBilled);
       keepsReservation = unanswered;
+      if (!(fault instanceof RateLimitError)) turn.answered(ended.used);
       if (fault) {
-        ledger.settle(
-          id,
-          unanswered ? "unanswered" : "rejected",
-          cost,
-          session.note(fault.message),
-        );
-        executor.committed?.(id);
+        await settle(unanswered ? "unanswered" : "rejected", fault.message);
         if (fault instanceof TransientError) return fault;
         session.stopFor(
           fault,
@@ -193,13 +218,7 @@ export class Attempts {
       }
       const outcome = "value" in ended ? ended : { error: session.note(messageOf(thrown)) };
       const { problem, save } = work.receive({ ...outcome, cost: bill.cost, elapsedMs });
-      const state = unanswered ? "unanswered" : problem ? "failed" : "answered";
-      const settle = (): void =>
-        ledger.settle(id, state, cost, problem && session.note(problem), save);
-      // A call that timed out may report its cost at any moment, so it must not wait for a commit.
-      if (unanswered) settle();
-      else await ledger.commits.add(settle);
-      executor.committed?.(id);
+      await settle(unanswered ? "unanswered" : problem ? "failed" : "answered", problem, save);
       keepsReservation ||= !problem && cost === null;
       if (bill.cost !== null || !problem) budget.learn(source, bill.cost ?? 0);
       this.stuck.delete(source.kind);

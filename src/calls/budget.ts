@@ -39,6 +39,10 @@ export class Budget {
     return this.cap < Number.POSITIVE_INFINITY;
   }
 
+  get isHalfLeft(): boolean {
+    return 2 * this.counted < this.cap;
+  }
+
   /** Whether a call is waiting for room. */
   get congested(): boolean {
     return this.waiting.length > 0;

@@ -1,4 +1,5 @@
 import { setImmediate } from "node:timers/promises";
+import { defined } from "../core/json.ts";
 import type { Stopped } from "../decide/result.ts";
 import type { BatchRoute, Judge } from "../judges/judge.ts";
 import type { GradingTask, Unusable } from "../providers/grading.ts";
@@ -13,9 +14,12 @@ import type { Controls, Progress } from "./controls.ts";
 import type { Ending } from "./ending.ts";
 import type { Executor, Prepared } from "./executor.ts";
 import { performHere } from "./executor.ts";
+import { Lanes } from "./lanes.ts";
 import type { Cleaner } from "./records.ts";
 import { isSettled, problemOf, replyOf } from "./records.ts";
 import { CallSession } from "./session.ts";
+import { TimeLeft } from "./time-left.ts";
+
 /** A call for an answer that may come back unusable, and is then asked for again. */
 export interface Ask<T, Row extends Asked> extends Omit<Work<T | Unusable>, "prepare" | "receive"> {
   readonly table: Answers<Row>;
@@ -24,20 +28,25 @@ export interface Ask<T, Row extends Asked> extends Omit<Work<T | Unusable>, "pre
   readonly record: (before: Row | undefined, reply: T | Unusable, cleaner: Cleaner) => Row;
 }
 
-export interface CallerSettings extends Pick<DesignSettings, "concurrency" | "retry"> {
+export interface CallerSettings
+  extends Pick<DesignSettings, "concurrency" | "retry" | "rateLimit"> {
   /** Where calls are made. Default: in this process. */
   readonly executor?: Executor;
-  readonly progress: () => Omit<Progress, "cost" | "message">;
+  readonly progress: () => Pick<Progress, "done" | "total" | "contenders">;
 }
 
 /** So many failures in a row mean that the set-up is broken; after a success, five times as many do. */
 const FAILURES_TO_STOP = { run: 20, judge: 10, metric: 10, helper: Number.POSITIVE_INFINITY };
+
+/** Progress is reported this often, even while nothing finishes. */
+const TICK_MS = 1000;
 
 /** Makes every call that may cost money, for one label. */
 export class Caller {
   readonly session: CallSession;
   readonly batches: Batches;
   private readonly attempts: Attempts;
+  private readonly tick: () => void;
   private readonly signal: AbortSignal | undefined;
   /** Work under way, by key, so that two who need one thing pay for it once. */
   private readonly underWay = new Map<string, Promise<boolean>>();
@@ -48,13 +57,28 @@ export class Caller {
     const executor: Executor = settings.executor ?? { perform: performHere };
     const { progress } = settings;
     const { concurrency = settings.concurrency, maxCost, abandonSignal, onProgress } = controls;
-    this.session = new CallSession(ledger, maxCost, settings.retry, (message) =>
-      onProgress?.({ ...progress(), cost: this.session.budget.spent, message }),
-    );
-    this.attempts = new Attempts(this.session, executor, concurrency, abandonSignal);
+    const lanes = new Lanes(concurrency, settings.rateLimit, settings.retry.delayMs);
+    const timeLeft = new TimeLeft();
+    this.session = new CallSession(ledger, maxCost, settings.retry, (message) => {
+      if (!onProgress) return;
+      const [now, waitingOn] = [progress(), lanes.limited()];
+      const secondsLeft = now.contenders ? undefined : timeLeft.seconds(now.done, now.total);
+      onProgress({
+        ...{ ...now, cost: this.session.budget.spent, message },
+        ...defined({ secondsLeft, waitingOn: waitingOn.length > 0 ? waitingOn : undefined }),
+      });
+    });
+    this.tick = () => {
+      timeLeft.sample(progress().done);
+      this.session.notify();
+    };
+    this.session.stop.onPull = () => lanes.advance();
+    ledger.commits.onBusy = () =>
+      this.session.notify("Waiting for another process to finish writing to the store.");
+    this.attempts = new Attempts(this.session, executor, lanes, abandonSignal);
     this.batches = new Batches(this.session, results.judgments);
     this.signal = controls.signal;
-    executor.begin?.(this.session, (calls) => this.attempts.resize(controls.concurrency ?? calls));
+    executor.begin?.(this.session, (calls) => lanes.resize(controls.concurrency ?? calls));
   }
 
   /**
@@ -64,7 +88,15 @@ export class Caller {
   async within(work: () => Promise<Stopped | undefined>): Promise<Ending> {
     const { stop } = this.session;
     const stopHeeding = stop.heed(this.signal);
+    const ticking = setInterval(() => {
+      try {
+        this.tick();
+      } catch (error) {
+        stop.fail(error);
+      }
+    }, TICK_MS);
     const stopped = await work().finally(() => {
+      clearInterval(ticking);
       stopHeeding();
       this.attempts.close();
     });

@@ -10,6 +10,10 @@ export interface Progress {
   readonly cost: number;
   /** Adaptive sweeps only: the configs that were not pruned at the last look, best first. */
   readonly contenders?: readonly string[];
+  /** The models whose rate limits are holding calls back. */
+  readonly waitingOn?: readonly string[];
+  /** At the recent pace. Absent at first, and for an adaptive sweep, whose end is not known. */
+  readonly secondsLeft?: number;
   /** Something to tell the user now. */
   readonly message?: string;
 }

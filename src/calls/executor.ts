@@ -1,6 +1,7 @@
 import { duration } from "../core/words.ts";
 import type { MetricTask } from "../metrics/metric.ts";
-import type { Call, CallContext } from "../providers/call.ts";
+import type { Call, CallContext, Used } from "../providers/call.ts";
+import { Timeout } from "../providers/faults.ts";
 import type { GradingTask } from "../providers/grading.ts";
 import type { RunTask } from "../runners/runner.ts";
 import type { CallSource } from "../store/ledger.ts";
@@ -34,7 +35,9 @@ export interface Job<T> {
 }
 
 export type Ended<T> = ({ readonly value: T } | { readonly thrown: unknown }) & {
-  readonly elapsedMs: number;
+  /** Null if other work held it up for a time that is not known. */
+  readonly elapsedMs: number | null;
+  readonly used?: Used;
 };
 
 /** Where calls are made. Recording, budgeting and retrying them is the `Caller`'s job. */
@@ -48,7 +51,8 @@ export interface Executor {
   readonly committed?: (attempt: number) => void;
 }
 
-export class Timeout extends Error {}
+/** The most that a call's timeout is put off by this process being too busy to attend to it. */
+const LONGEST_LAG_MS = 60_000;
 
 /** Makes a call in this process. It ends at the timeout even if the call ignores its signal. */
 export async function performHere<T>({
@@ -62,18 +66,40 @@ export async function performHere<T>({
 }): Promise<Ended<T>> {
   const { signal } = controller;
   const started = performance.now();
-  const timer = setTimeout(
-    () => controller.abort(new Timeout(`Timed out after ${duration(timeoutMs)}.`)),
-    timeoutMs,
-  );
+  const busyAtStart = performance.eventLoopUtilization().active;
+  let [excused, used, own] = [
+    0,
+    undefined as Used | undefined,
+    undefined as number | null | undefined,
+  ];
+  const expire = (): void => {
+    const lag = Math.min(LONGEST_LAG_MS, performance.eventLoopUtilization().active - busyAtStart);
+    const left = timeoutMs + excused + lag - (performance.now() - started);
+    if (left > timeoutMs / 20) timer = setTimeout(expire, Math.min(left, timeoutMs));
+    else controller.abort(new Timeout(`Timed out after ${duration(timeoutMs)}.`));
+  };
+  let timer = setTimeout(expire, timeoutMs);
+  const context: CallContext = {
+    ...{ signal, charge, reserved },
+    count: (tokens) => {
+      used = { requests: (used?.requests ?? 0) + 1, tokens: (used?.tokens ?? 0) + tokens };
+    },
+    excuse: (ms) => {
+      excused += ms;
+    },
+    took: (ms) => {
+      own = ms;
+    },
+  };
+  const elapsed = (): number | null => (own === undefined ? performance.now() - started : own);
   try {
     const value = await new Promise<T>((answer, fail) => {
       signal.onabort = () => fail(signal.reason);
-      call.invoke({ signal, charge, reserved }).then(answer, fail);
+      call.invoke(context).then(answer, fail);
     });
-    return { value, elapsedMs: performance.now() - started };
+    return { value, elapsedMs: elapsed(), used };
   } catch (thrown) {
-    return { thrown, elapsedMs: performance.now() - started };
+    return { thrown, elapsedMs: elapsed() };
   } finally {
     clearTimeout(timer);
   }

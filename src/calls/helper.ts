@@ -27,7 +27,7 @@ export async function askHelper(
   helper: Helper,
   record: LabelRecord,
   requests: readonly HelperRequest[],
-  settings: Pick<DesignSettings, "retry" | "concurrency">,
+  settings: Pick<DesignSettings, "retry" | "concurrency" | "rateLimit">,
   controls: Controls,
 ): Promise<Ending> {
   const { replies } = record.results;

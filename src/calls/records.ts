@@ -1,5 +1,5 @@
 import { messageOf } from "../core/errors.ts";
-import { asText, canonicalJson, type Fields } from "../core/json.ts";
+import { asText, canonicalJson, type Fields, isTooDeep, TOO_DEEP } from "../core/json.ts";
 import { LIMITS } from "../core/limits.ts";
 import type { Judgment } from "../judges/judge.ts";
 import type { Score } from "../metrics/metric.ts";
@@ -23,7 +23,9 @@ export function outputRecord(
   const blank = {
     cost: run.isCostBound ? null : answer.cost,
     latencyMs:
-      run.latencyMs === undefined ? Math.round(answer.elapsedMs * 100) / 100 : run.latencyMs,
+      run.latencyMs === undefined
+        ? answer.elapsedMs && Math.round(answer.elapsedMs * 100) / 100
+        : run.latencyMs,
     ...{
       digest: null,
       length: null,
@@ -54,6 +56,7 @@ export function outputRecord(
     const output = json(run.output);
     if (output === null) throw new Error("there is none");
     const stored: unknown = JSON.parse(output);
+    if (isTooDeep(stored)) throw new Error(`it ${TOO_DEEP}`);
     return {
       ...beside,
       status: "ok",

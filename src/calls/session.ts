@@ -1,15 +1,18 @@
 import { InputError } from "../core/errors.ts";
 import { abbreviate, duration } from "../core/words.ts";
-import type { SpendLimitError, TransientError } from "../providers/faults.ts";
+import type { RateLimitError, SpendLimitError, TransientError } from "../providers/faults.ts";
 import { redactor } from "../providers/secrets.ts";
 import type { DesignSettings } from "../spec/schema.ts";
 import type { Ledger } from "../store/ledger.ts";
 import { Budget } from "./budget.ts";
+import { LONGEST_WAIT_MS, type Refusal } from "./lanes.ts";
 import { StopController } from "./stop-controller.ts";
 
 const LONGEST_BACKOFF_MS = 60_000;
-/** A provider that asks for a longer wait than this is down, as far as this run goes. */
-const LONGEST_WAIT_MS = 900_000;
+/** A limit by the minute may refuse every call for this long, or for this many of the design's retry delays if that is less. */
+const WINDOW = { ms: 75_000, delays: 5000 };
+/** A call that is refused so often while others get through is refused for what it is. */
+const MOST_PASSED_OVER = 12;
 const NOTE_CHARS = 2000;
 /** A wait this long is explained to the user. */
 const NOTICEABLE_WAIT_MS = 5000;
@@ -43,23 +46,51 @@ export class CallSession {
 
   /** Waits before another attempt, and says whether one is due. */
   async backOff(fault: TransientError, attempt: number): Promise<boolean> {
-    const { attempts, delayMs } = this.retry;
-    const wait =
-      fault.retryAfterMs ??
-      Math.min(LONGEST_BACKOFF_MS, delayMs * 2 ** (attempt - 1)) * (1 - Math.random() / 4);
-    if (attempt >= attempts || wait > LONGEST_WAIT_MS) {
-      const asked = wait > LONGEST_WAIT_MS ? `It asks for a wait of ${duration(wait)}. ` : "";
-      this.gaveUp = asked + this.note(fault.message);
-      return false;
-    }
-    if (wait >= NOTICEABLE_WAIT_MS && performance.now() > this.explainedUntil) {
-      this.explainedUntil = performance.now() + wait;
-      this.notify(
-        `Waiting ${duration(wait)} before attempt ${attempt + 1} of ${attempts}: ${abbreviate(this.note(fault.message), 200)}`,
-      );
-    }
+    const wait = fault.retryAfterMs ?? this.backoffMs(attempt) * (1 - Math.random() / 4);
+    if (attempt >= this.retry.attempts || wait > LONGEST_WAIT_MS) return this.giveUp(fault);
+    this.explain(fault, wait, attempt);
     await this.stop.pause(wait);
     return true;
+  }
+
+  /**
+   * Whether a refused call is due another attempt. It is, unless no call has got through for as long as all its retries would take.
+   * @param passedOver How often it has been refused just after another was taken.
+   */
+  outlasts(fault: RateLimitError, refusal: Refusal, passedOver: number): boolean {
+    const { attempts, delayMs } = this.retry;
+    let patience = 0;
+    for (let attempt = 1; attempt < attempts; attempt++) patience += this.backoffMs(attempt);
+    if (refusal.hasWorked)
+      patience = Math.max(patience, Math.min(WINDOW.ms, WINDOW.delays * delayMs));
+    if (
+      (refusal.streak >= attempts && refusal.blockedMs >= patience) ||
+      passedOver >= Math.max(attempts, MOST_PASSED_OVER) ||
+      (fault.retryAfterMs ?? 0) > LONGEST_WAIT_MS
+    )
+      return this.giveUp(fault);
+    if (fault.retryAfterMs)
+      this.explain(fault, fault.retryAfterMs, Math.min(refusal.streak, attempts - 1));
+    return true;
+  }
+
+  private backoffMs(attempt: number): number {
+    return Math.min(LONGEST_BACKOFF_MS, this.retry.delayMs * 2 ** (attempt - 1));
+  }
+
+  private giveUp({ message, retryAfterMs = 0 }: TransientError): false {
+    const asked =
+      retryAfterMs > LONGEST_WAIT_MS ? `It asks for a wait of ${duration(retryAfterMs)}. ` : "";
+    this.gaveUp = asked + this.note(message);
+    return false;
+  }
+
+  private explain(fault: TransientError, wait: number, attempt: number): void {
+    if (wait < NOTICEABLE_WAIT_MS || performance.now() <= this.explainedUntil) return;
+    this.explainedUntil = performance.now() + wait;
+    this.notify(
+      `Waiting ${duration(wait)} before attempt ${attempt + 1} of ${this.retry.attempts}: ${abbreviate(this.note(fault.message), 200)}`,
+    );
   }
 
   /** Stops the sweep for a fault that waiting will not cure. */

@@ -9,6 +9,8 @@ export class StopController {
   note: string | undefined;
   /** To be thrown once the calls in flight have been stored. */
   error: { readonly thrown: unknown } | undefined;
+  /** Is told each time that the sweep is stopped. */
+  onPull: (() => void) | undefined;
   private readonly halt = new AbortController();
 
   constructor() {
@@ -25,6 +27,7 @@ export class StopController {
     this.stopped = stopped;
     this.note = note;
     if (stopped !== "budget") this.halt.abort();
+    this.onPull?.();
   }
 
   /** Stops a sweep whose calls keep failing, as `evidence` shows. */

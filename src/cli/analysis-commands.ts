@@ -2,7 +2,7 @@
 
 import type { Command } from "commander";
 import { compareOptions, fitOptions, reportOptions, routeOptions } from "../app/options.ts";
-import { printable } from "../report/plain-text.ts";
+import { printable } from "../core/plain-text.ts";
 import { define } from "./define.ts";
 import {
   EXIT,

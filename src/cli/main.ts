@@ -2,8 +2,8 @@
 import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { InputError } from "../core/errors.ts";
+import { printable } from "../core/plain-text.ts";
 import { redactor } from "../providers/secrets.ts";
-import { printable } from "../report/plain-text.ts";
 import { EXIT, exitWhenFlushed } from "./output.ts";
 
 const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
@@ -36,10 +36,9 @@ process.on("uncaughtException", (error) => {
   // During a sweep, `run` has a handler of its own.
   if (process.listenerCount("uncaughtException") === 1) exitWhenFlushed(statusOf(error));
 });
-process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-  if (error.code !== "EPIPE") throw error; // A reader such as `head` has seen enough.
-});
-// A user's module may leave a timer or a socket open, so the process is ended, not left to end.
+// `print` deals with a failed write. One to stderr cannot be reported anywhere.
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+// An SDK may leave a timer or a socket open, so the process is ended, not left to end.
 program.parseAsync().then(
   () => exitWhenFlushed(Number(process.exitCode ?? EXIT.done)),
   (error: unknown) => exitWhenFlushed(statusOf(error)),

@@ -1,6 +1,7 @@
+import { fstatSync, writeFileSync } from "node:fs";
+import { printable } from "../core/plain-text.ts";
 import type { Result } from "../decide/result.ts";
 import type { Document } from "../report/document.ts";
-import { printable } from "../report/plain-text.ts";
 
 export const EXIT = {
   done: 0,
@@ -13,8 +14,21 @@ export const EXIT = {
 
 const writeToStdout = process.stdout.write.bind(process.stdout);
 
+/** Node's own stream to a file takes a short write for a whole one, as on a disk that fills up. */
 export function print(text: string): void {
-  writeToStdout(text);
+  try {
+    if (fstatSync(1).isFile()) writeFileSync(1, text);
+    else writeToStdout(text, noteFailure);
+  } catch (error) {
+    noteFailure(error as Error);
+  }
+}
+
+let failure: Error | undefined;
+
+/** A reader such as `head` has seen enough. Any other fault has cut the output short. */
+function noteFailure(error?: NodeJS.ErrnoException | null): void {
+  if (error && !/^(EPIPE|ERR_STREAM_DESTROYED)$/.test(error.code ?? "")) failure ??= error;
 }
 
 /** From now on, whatever a user's module prints goes to stderr, and cannot corrupt the report. */
@@ -52,7 +66,12 @@ export async function printDocument(
 }
 
 export function exitWhenFlushed(status: number): void {
-  writeToStdout("", () => process.stderr.write("", () => process.exit(status)));
+  writeToStdout("", () => {
+    const said = failure
+      ? `Error: The output could not be written (${failure.message}). Check the free space, and run the command again. What was stored is safe.\n`
+      : "";
+    process.stderr.write(said, () => process.exit(failure ? status || EXIT.badInput : status));
+  });
 }
 
 export function printWritten(...files: readonly (string | undefined)[]): void {

@@ -1,7 +1,7 @@
 import wrapAnsi from "wrap-ansi";
 import type { Progress } from "../calls/controls.ts";
+import { printable } from "../core/plain-text.ts";
 import { formatCount, listOf, money } from "../core/words.ts";
-import { printable } from "../report/plain-text.ts";
 
 const BAR_WIDTH = 30;
 const REDRAW_MS = { terminal: 100, log: 5000 };
@@ -31,13 +31,12 @@ export class ProgressDisplay {
       this.say(describe(progress, this.unit));
       return;
     }
-    const filled = Math.floor((BAR_WIDTH * progress.done) / Math.max(1, progress.total));
-    // An adaptive sweep has no known end to draw a bar towards.
-    const bar = progress.contenders
-      ? ""
-      : `${"█".repeat(filled)}${"░".repeat(BAR_WIDTH - filled)} `;
-    const line = bar + describe(progress, this.unit);
     const width = (this.stream.columns || 80) - 1;
+    const text = describe(progress, this.unit);
+    // An adaptive sweep has no known end to draw a bar towards.
+    const length = progress.contenders ? 0 : Math.min(BAR_WIDTH, width - text.length - 1);
+    const filled = Math.floor((length * progress.done) / Math.max(1, progress.total));
+    const line = length > 0 ? `${"█".repeat(filled)}${"░".repeat(length - filled)} ${text}` : text;
     this.stream.write(
       CLEAR_LINE + wrapAnsi(line, width, { hard: true, wordWrap: false }).split("\n")[0],
     );
@@ -48,14 +47,28 @@ export class ProgressDisplay {
   }
 
   end(): void {
-    if (this.latest)
-      this.stream.write(`${this.live ? CLEAR_LINE : ""}${describe(this.latest, this.unit)}\n\n`);
+    if (!this.latest) return;
+    const last = { ...this.latest, waitingOn: undefined, secondsLeft: undefined };
+    this.stream.write(`${this.live ? CLEAR_LINE : ""}${describe(last, this.unit)}\n\n`);
   }
 }
 
-function describe({ done, total, cost, contenders }: Progress, unit: string): string {
-  const spent = cost > 0 ? `, ${money(cost)}` : "";
-  if (!contenders) return `${formatCount(done)} of ${formatCount(total)} ${unit} finished${spent}`;
-  const running = contenders.length > 0 ? `; in the running: ${listOf(contenders, 4)}` : "";
-  return printable(`${formatCount(done)} sets finished${spent}${running}`);
+function describe(progress: Progress, unit: string): string {
+  const { done, total, cost, contenders, waitingOn, secondsLeft } = progress;
+  const finished = contenders
+    ? `${formatCount(done)} sets finished`
+    : `${formatCount(done)} of ${formatCount(total)} ${unit} finished`;
+  const parts = [
+    finished,
+    cost > 0 && `, ${money(cost)}`,
+    secondsLeft !== undefined && `, about ${roughly(secondsLeft)} left`,
+    waitingOn && `; waiting on the rate limit of ${listOf(waitingOn, 3)}`,
+    contenders?.length && `; in the running: ${listOf(contenders, 4)}`,
+  ];
+  return printable(parts.filter(Boolean).join(""));
+}
+
+function roughly(seconds: number): string {
+  if (seconds < 90) return `${seconds} s`;
+  return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
 }

@@ -3,7 +3,7 @@ import { messageOf } from "../core/errors.ts";
 import { redactor } from "../providers/secrets.ts";
 import { EXIT, reserveStdout } from "./output.ts";
 
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+const SIGNALS = ["SIGINT", "SIGTERM"] as const;
 
 /** Runs work that makes paid calls: shows its progress, and lets Ctrl-C stop it without losing any. */
 export async function supervise<T>(
@@ -23,18 +23,17 @@ export async function supervise<T>(
       );
     stop.abort();
   };
-  // Users' modules run in this process. Their stray errors must not cost the calls in flight.
+  // A dropped terminal may say so several times, and nobody is there to want the calls given up.
+  const hangUp = (): void => stop.abort();
+  const lostStderr = ({ code }: NodeJS.ErrnoException): void => {
+    if (code === "EPIPE" || code === "EIO") hangUp();
+  };
+  // An SDK's stray error must not cost the calls in flight.
   const stray = (error: unknown): void =>
     display.say(`Carrying on past an error that nothing handled: ${redactor()(messageOf(error))}`);
-  const cutShort = (status: number): void => {
-    if (abandon.signal.aborted) return;
-    display.say(
-      `The process was ended during the sweep (status ${status}), probably by a module calling process.exit.`,
-    );
-    process.exitCode = EXIT.unfinished;
-  };
 
-  process.on("uncaughtException", stray).on("exit", cutShort);
+  process.on("uncaughtException", stray).on("SIGHUP", hangUp);
+  process.stderr.on("error", lostStderr);
   for (const signal of SIGNALS) process.on(signal, interrupt);
   try {
     return await work({
@@ -43,7 +42,8 @@ export async function supervise<T>(
       onProgress: (progress) => display.update(progress),
     });
   } finally {
-    process.off("uncaughtException", stray).off("exit", cutShort);
+    process.off("uncaughtException", stray).off("SIGHUP", hangUp);
+    process.stderr.off("error", lostStderr);
     for (const signal of SIGNALS) process.off(signal, interrupt);
     display.end();
   }

@@ -3,9 +3,9 @@
 import { once } from "node:events";
 import type { Command } from "commander";
 import { exportOptions, initOptions, viewOptions, workerOptions } from "../app/options.ts";
+import { printable } from "../core/plain-text.ts";
 import { listOf, shellWord } from "../core/words.ts";
 import { historyOptions } from "../monitoring/options.ts";
-import { printable } from "../report/plain-text.ts";
 import type { Plan } from "../sweep/forecast.ts";
 import { planOptions, runOptions } from "../sweep/options.ts";
 import { DESIGN, define } from "./define.ts";

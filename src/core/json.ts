@@ -1,3 +1,4 @@
+import { LIMITS } from "./limits.ts";
 import { byCodeUnit } from "./words.ts";
 
 export type Fields = Readonly<Record<string, unknown>>;
@@ -55,3 +56,13 @@ export function hasLostDigits(value: unknown): boolean {
 
 export const LOST_DIGITS =
   "holds a whole number of 16 digits or more, which cannot be passed on exactly. Put it in quotes.";
+
+/** Whether lists and objects are nested past the limit, as they are in one that holds itself. */
+export function isTooDeep(value: unknown, depth = 0): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  if (depth === LIMITS.depth) return true;
+  for (const key in value) if (isTooDeep((value as Fields)[key], depth + 1)) return true;
+  return false;
+}
+
+export const TOO_DEEP = `has lists or objects more than ${LIMITS.depth} deep inside each other, which is over the limit. Flatten it, or give it as text.`;

@@ -10,6 +10,8 @@ export const LIMITS = {
   recordChars: 32 * 1024 ** 2,
   /** Characters in one output, and in one trace. */
   outputChars: 16 * 1024 ** 2,
+  /** Lists and objects inside each other. */
+  depth: 200,
   configs: 100_000,
   /** Candidates in a set with ranks or scores. */
   setSize: 1000,

@@ -1,5 +1,5 @@
 import { InputError, messageOf } from "../core/errors.ts";
-import { type Fields, isObject, tryParseJson } from "../core/json.ts";
+import { type Fields, isObject, isTooDeep, TOO_DEEP, tryParseJson } from "../core/json.ts";
 import { LIMITS } from "../core/limits.ts";
 import type { TableSource } from "./table.ts";
 import { readText, readWholeText } from "./text.ts";
@@ -29,8 +29,11 @@ export async function readJsonDocument(
   const text = await readWholeText(source, encoding, LIMITS.exportBytes);
   try {
     const value = parsePythonJson(text);
+    if (isTooDeep(value))
+      throw new InputError("too-large", `This file ${TOO_DEEP}`, { file: source });
     return isObject(value) ? value : undefined;
   } catch (error) {
+    if (error instanceof InputError) throw error;
     if (/^\s*\{.*\}\s*\n/.test(text)) return undefined;
     throw new InputError(
       "bad-json",

@@ -1,5 +1,5 @@
 import { InputError, messageOf } from "../core/errors.ts";
-import { isObject } from "../core/json.ts";
+import { isObject, isTooDeep, TOO_DEEP, tryParseJson } from "../core/json.ts";
 import { LIMITS } from "../core/limits.ts";
 import type { Batch, Row, RowSource } from "./rows.ts";
 
@@ -19,6 +19,8 @@ export function objectRows(
         'Each record must be an object, such as {"id": "a", ...}, and this one is not.';
       throw new InputError("bad-json", message, { file, line });
     }
+    if (isTooDeep(value))
+      throw new InputError("too-large", `This record ${TOO_DEEP}`, { file, line });
     const row: unknown[] = [];
     for (const key of Object.keys(value)) {
       let column = index.get(key);
@@ -41,10 +43,14 @@ export function objectRows(
   return { columns, delimiter: null, batches: batches() };
 }
 
-/** One JSON value on each line. */
+/**
+ * One JSON value on each line.
+ * @param onUnfinished Takes the number of a last line that has no line break and is not JSON, in place of an error.
+ */
 export async function* jsonLines(
   file: string,
   text: AsyncIterable<string>,
+  onUnfinished?: (line: number) => void,
 ): AsyncGenerator<Records> {
   let line = 0;
   const parseLines = (lines: readonly string[]): Records =>
@@ -73,7 +79,9 @@ export async function* jsonLines(
       throw new InputError("too-large", message, { file, line: line + 1 });
     }
   }
-  yield parseLines([rest]);
+  if (onUnfinished && line > 0 && rest.trim() !== "" && tryParseJson(rest) === undefined)
+    onUnfinished(line + 1);
+  else yield parseLines([rest]);
 }
 
 /** The items of one JSON list, without holding the list. */

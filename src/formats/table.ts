@@ -22,15 +22,17 @@ export function nameOf(source: TableSource): string {
   return typeof source === "string" ? displayName(source) : "the rows given";
 }
 
+/** @param onUnfinished For a log that is still being written: see `jsonLines`. */
 export async function openTable(
   source: TableSource,
   encoding: string | undefined,
   isHeader: (cells: readonly string[]) => boolean,
   file = nameOf(source),
+  onUnfinished?: (line: number) => void,
 ): Promise<Table> {
   const rows =
     typeof source === "string"
-      ? await parseFile(source, encoding, isHeader)
+      ? await parseFile(source, encoding, isHeader, onUnfinished)
       : objectRows(file, [source.map((row, index) => [row, index + 1] as const)]);
   const { seen, all } = await peek<Batch>(rows.batches, SAMPLE_ROWS, (batch) => batch.rows.length);
   const sample = seen.flatMap((batch) => batch.rows);
@@ -48,10 +50,11 @@ async function parseFile(
   path: string,
   encoding: string | undefined,
   isHeader: (cells: readonly string[]) => boolean,
+  onUnfinished?: (line: number) => void,
 ): Promise<RowSource> {
   const file = displayName(path);
   const { seen, all } = await peek(
-    readText(path, encoding),
+    readText(path, encoding, undefined, onUnfinished !== undefined),
     OPENING_CHARS,
     (piece) => piece.length,
   );
@@ -59,7 +62,7 @@ async function parseFile(
   const first = /\.[ct]sv$/i.test(path) ? "" : opening.trimStart()[0];
   if (first === "[") return objectRows(file, jsonList(file, all));
   if (first === "{" || /\.(jsonl?|ndjson)$/i.test(path))
-    return objectRows(file, jsonLines(file, all));
+    return objectRows(file, jsonLines(file, all, onUnfinished));
   return csvRows(file, opening, all, isHeader);
 }
 

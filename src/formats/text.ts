@@ -33,6 +33,7 @@ export async function* readText(
   path: string,
   encoding = "utf-8",
   maxBytes: number = LIMITS.fileBytes,
+  mayEndMidCharacter = false,
 ): AsyncGenerator<string> {
   const file = displayName(path);
   let decoder: InstanceType<typeof TextDecoder> | undefined;
@@ -65,7 +66,7 @@ export async function* readText(
     }
     for await (const bytes of path === STDIN ? process.stdin : createReadStream(path))
       yield decode(bytes);
-    yield decode();
+    if (!mayEndMidCharacter) yield decode();
   } catch (error) {
     throw fileError(error, file);
   }

@@ -1,4 +1,4 @@
-import { InputError } from "../core/errors.ts";
+import { InputError, type Warning } from "../core/errors.ts";
 import { defined, type Fields, isObject, omit } from "../core/json.ts";
 import { LIMITS } from "../core/limits.ts";
 import { formatCount, listOf, quote } from "../core/words.ts";
@@ -41,10 +41,15 @@ export async function forEachTrace(
   source: TableSource,
   encoding: string | undefined,
   visit: (trace: Trace) => void,
-): Promise<void> {
+): Promise<Warning[]> {
+  const warnings: Warning[] = [];
+  const onUnfinished = (line: number): void => {
+    const message = `Line ${line} is half written, and is left for next time.`;
+    warnings.push({ code: "unfinished-line", message });
+  };
   const isHeader = (cells: readonly string[]): boolean =>
     cells.some((cell) => /^(input|messages)$/.test(columnKey(cell)));
-  const table = await openTable(source, encoding, isHeader);
+  const table = await openTable(source, encoding, isHeader, undefined, onUnfinished);
   if (!isHeader(table.columns))
     throw new InputError(
       "unknown-shape",
@@ -105,4 +110,5 @@ export async function forEachTrace(
       line,
     });
   });
+  return warnings;
 }

@@ -1,5 +1,5 @@
 import { html as xml } from "hono/html";
-import { printable } from "../report/plain-text.ts";
+import { printable } from "../core/plain-text.ts";
 import type { GateResult } from "./result.ts";
 
 /** One test for each pair, and one for each of its mustPass examples. */

@@ -37,9 +37,9 @@ export function createJudges(settings: JudgeSettings, surroundings: Surroundings
   );
 }
 
-function baseJudge(picker: PickerSettings, { dir, prices }: Surroundings): Judge {
+function baseJudge(picker: PickerSettings, surroundings: Surroundings): Judge {
   const { module, command, persistent, http } = picker;
-  if (module) return moduleJudge(module, dir);
-  if (command) return commandJudge({ command, persistent }, dir);
-  return http ? httpJudge(http) : modelJudge(...modelKeyIn(picker), prices);
+  if (module) return moduleJudge(module, surroundings);
+  if (command) return commandJudge({ command, persistent }, surroundings);
+  return http ? httpJudge(http, surroundings) : modelJudge(...modelKeyIn(picker), surroundings);
 }

@@ -2,14 +2,14 @@
 
 import { basename } from "node:path";
 import { asText, isObject } from "../core/json.ts";
-import type { CallContext } from "../providers/call.ts";
+import type { CallContext, Surroundings } from "../providers/call.ts";
 import type { CommandSettings } from "../providers/external/command.ts";
 import { command } from "../providers/external/command.ts";
 import type { HttpSettings } from "../providers/external/http.ts";
 import { userServer } from "../providers/external/http.ts";
 import { chargeReported, userModule } from "../providers/external/module.ts";
 import { readPrinted } from "../providers/external/printed.ts";
-import { TransientError } from "../providers/faults.ts";
+import { retryable } from "../providers/faults.ts";
 import type { Unusable } from "../providers/grading.ts";
 import { type Judge, type JudgeFunction, type JudgeInput, labelOf, readJudgment } from "./judge.ts";
 
@@ -30,26 +30,23 @@ function asking(
       chargeReported(reply, context.charge);
       // Picks beside an error are a fallback's, and no judgment.
       if (!isObject(reply) || !reply.error) return readJudgment(reply, outputs.length, true);
-      if (reply.retryable === true) throw new TransientError(asText(reply.error), false);
+      if (reply.retryable === true) throw retryable(asText(reply.error));
       return { failure: "error", detail: asText(reply.error) };
     },
   });
 }
 
-export function moduleJudge(source: string | JudgeFunction, dir: string): Judge {
-  const { fingerprint, load } = userModule(source, dir);
+export function moduleJudge(source: string | JudgeFunction, surroundings: Surroundings): Judge {
+  const { call, ...module } = userModule(source, surroundings);
   return {
+    ...module,
     name: typeof source === "string" ? basename(source) : "function",
-    fingerprint,
-    open: load,
-    prepare: asking(async (input, { signal }) => ({
-      reply: await (await load())({ ...input, signal }),
-    })),
+    prepare: asking(async (input, context) => ({ reply: await call(input, context) })),
   };
 }
 
-export function commandJudge(settings: CommandSettings, dir: string): Judge {
-  const { run, ...program } = command(settings, dir, REPLY_KEYS);
+export function commandJudge(settings: CommandSettings, surroundings: Surroundings): Judge {
+  const { run, ...program } = command(settings, surroundings, REPLY_KEYS);
   return {
     ...program,
     prepare: asking(async (input, { signal, charge }) => {
@@ -67,8 +64,8 @@ export function commandJudge(settings: CommandSettings, dir: string): Judge {
   };
 }
 
-export function httpJudge(settings: HttpSettings): Judge {
-  const { post, url, ...server } = userServer(settings, "judge");
+export function httpJudge(settings: HttpSettings, { env }: Surroundings): Judge {
+  const { post, url, ...server } = userServer(settings, "judge", env);
   return {
     ...server,
     name: new URL(url).host,

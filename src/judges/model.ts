@@ -1,10 +1,10 @@
 import { InputError } from "../core/errors.ts";
+import type { Surroundings } from "../providers/call.ts";
 import type { ChatRequest } from "../providers/chat.ts";
 import { Grader, readStructured } from "../providers/grader.ts";
 import type { GradingTask } from "../providers/grading.ts";
 import type { ModelKey } from "../providers/model.ts";
 import { resolveModel } from "../providers/model.ts";
-import type { Prices } from "../providers/prices.ts";
 import { PROVIDERS } from "../providers/registry.ts";
 import { type BatchRoute, type Judge, labelOf, readJudgment } from "./judge.ts";
 import type { ModelJudgeSettings } from "./settings.ts";
@@ -26,13 +26,17 @@ function instructionsFor({ rubric = DEFAULT_RUBRIC, ties }: ModelJudgeSettings):
   ].join("\n\n");
 }
 
-export function modelJudge(key: ModelKey, settings: ModelJudgeSettings, prices: Prices): Judge {
+export function modelJudge(
+  key: ModelKey,
+  settings: ModelJudgeSettings,
+  surroundings: Pick<Surroundings, "prices" | "env">,
+): Judge {
   const { ties = false } = settings;
   const model = resolveModel(key, settings);
   const { hasBatches } = PROVIDERS[model.provider];
   if (settings.batch && !hasBatches)
     throw new InputError("bad-design", "Only the anthropic provider takes batch. Remove it.");
-  const grader = new Grader(model, prices);
+  const grader = new Grader(model, surroundings);
   const { endpoint } = grader;
   const instructions = instructionsFor(settings);
   const requestFor = (task: GradingTask): ChatRequest => {
@@ -76,11 +80,11 @@ export function modelJudge(key: ModelKey, settings: ModelJudgeSettings, prices: 
     batch: hasBatches ? batch : undefined,
     batched: settings.batch === true,
     prepare: (task) => {
-      const { estimate, invoke } = grader.ask(requestFor(task), (fields) =>
+      const { estimate, ...call } = grader.ask(requestFor(task), (fields) =>
         readJudgment(fields, task.outputs.length, ties),
       );
       const share = settings.batch ? BATCH_DISCOUNT : 1;
-      return { estimate: estimate && { ...estimate, typical: estimate.typical * share }, invoke };
+      return { ...call, estimate: estimate && { ...estimate, typical: estimate.typical * share } };
     },
   };
 }

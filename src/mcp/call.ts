@@ -1,5 +1,4 @@
-// One tool call, in a process of its own. An agent edits its modules and .env between calls, and a
-// process would keep the old ones; nor can a module that prints or exits harm the server from here.
+// One tool call, in a process of its own, so that a long fit does not keep the server from answering.
 
 import { once } from "node:events";
 import { compare } from "../app/compare.ts";

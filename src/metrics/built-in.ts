@@ -1,3 +1,4 @@
+import { type Context, createContext, Script } from "node:vm";
 import { InputError, messageOf } from "../core/errors.ts";
 import { asText, isObject, tryParseJson } from "../core/json.ts";
 import { toolsCalledIn } from "../core/message.ts";
@@ -57,6 +58,24 @@ export function computed<Task>(
   }
 }
 
+const PATTERN_MS = 1000;
+let sandbox: { script: Script; context: Context } | undefined;
+
+/** A user's pattern can backtrack for ever, and only a script's timeout can interrupt that. */
+function inTime<T>(work: () => T): T {
+  sandbox ??= { script: new Script("work()"), context: createContext({}) };
+  try {
+    return sandbox.script.runInContext(Object.assign(sandbox.context, { work }), {
+      timeout: PATTERN_MS,
+    });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
+    throw new Error(
+      "The pattern took over a second on this output. Remove repetition inside repetition, as in (a+)+.",
+    );
+  }
+}
+
 /** The metrics that need no call. */
 export async function builtInMetric(settings: BuiltIn): Promise<Metric> {
   const measure =
@@ -70,7 +89,8 @@ export async function builtInMetric(settings: BuiltIn): Promise<Metric> {
     perRun: type === "tool-calls" || type === "recorded",
     needsExpected:
       !ownTarget && /^(exact|contains|number|json-fields|tool-calls|set-.*)$/.test(type),
-    compute: (task) => Number(measure(task)),
+    compute: (task) =>
+      Number(/^(regex|json-schema)$/.test(type) ? inTime(() => measure(task)) : measure(task)),
   };
 }
 

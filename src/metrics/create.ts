@@ -8,15 +8,15 @@ import type { MetricSettings } from "./settings.ts";
 /** A weighted sum is not made here: it is worked out from the stored scores when they are read. */
 export async function createMetric(
   settings: Exclude<MetricSettings, { type: "weighted" }>,
-  { dir, prices }: Surroundings,
+  surroundings: Surroundings,
 ): Promise<Metric> {
   switch (settings.type) {
     case "module":
-      return moduleMetric(settings, dir);
+      return moduleMetric(settings, surroundings);
     case "command":
-      return commandMetric(settings, dir);
+      return commandMetric(settings, surroundings);
     case "rubric":
-      return rubricMetric(settings, prices);
+      return rubricMetric(settings, surroundings);
     default:
       return builtInMetric(settings);
   }

@@ -1,6 +1,9 @@
+import { existsSync } from "node:fs";
+import { InputError } from "../core/errors.ts";
 import { asText, isObject, tryParseJson } from "../core/json.ts";
 import { statusOfError } from "../core/status.ts";
 import { quote } from "../core/words.ts";
+import type { Surroundings } from "../providers/call.ts";
 import { command } from "../providers/external/command.ts";
 import { chargeReported, userModule } from "../providers/external/module.ts";
 import { readPrinted } from "../providers/external/printed.ts";
@@ -37,29 +40,33 @@ function covering(
   );
 }
 
-export function moduleMetric(settings: SettingsOf<"module">, dir: string): Metric {
-  const module = userModule(settings.module, dir);
+export function moduleMetric(settings: SettingsOf<"module">, surroundings: Surroundings): Metric {
+  const { call, ...module } = userModule(settings.module, surroundings);
   return {
-    fingerprint: covering(module.fingerprint, settings, dir),
+    ...module,
+    fingerprint: covering(module.fingerprint, settings, surroundings.dir),
     perRun: true,
-    open: module.load,
     prepare: (task) => ({
-      invoke: async ({ signal, charge }) =>
-        readScore(await (await module.load())({ ...inputOf(task), signal }), charge),
+      invoke: async (context) => readScore(await call(inputOf(task), context), context.charge),
     }),
   };
 }
 
 /** Runs in the run's own folder, if it had one. It scores by printing JSON, or by exit status 0 or 1. */
-export function commandMetric(settings: SettingsOf<"command">, dir: string): Metric {
-  const program = command(settings, dir, ["score"]);
+export function commandMetric(settings: SettingsOf<"command">, surroundings: Surroundings): Metric {
+  const program = command(settings, surroundings, ["score"]);
   return {
-    fingerprint: covering(program.fingerprint, settings, dir),
+    fingerprint: covering(program.fingerprint, settings, surroundings.dir),
     imports: program.imports,
     close: program.close,
     perRun: true,
     prepare: (task) => ({
       invoke: async ({ signal, charge }) => {
+        if (task.workDir && !existsSync(task.workDir))
+          throw new InputError(
+            "missing-work-folder",
+            `This metric checks each run's own folder, and ${task.workDir} is gone. Restore it, undo the edit to the metric, or run again under a new --label.`,
+          );
         const { status, stdout, summary } = await program.run(inputOf(task), signal, task.workDir);
         if (status !== 0 && status !== 1) return { failure: "error", detail: summary };
         const { reply, problem = bareScore(stdout, status) } = readPrinted(stdout, ["score"]);

@@ -1,8 +1,8 @@
 import { asText } from "../core/json.ts";
+import type { Surroundings } from "../providers/call.ts";
 import { Grader } from "../providers/grader.ts";
 import { stepsOf } from "../providers/grading.ts";
 import { modelKeyIn, resolveModel } from "../providers/model.ts";
-import type { Prices } from "../providers/prices.ts";
 import type { Metric } from "./metric.ts";
 import type { SettingsOf } from "./settings.ts";
 
@@ -21,8 +21,11 @@ const PRESETS = {
 const REPLY = { reason: { type: "string" }, pass: { type: "boolean" } };
 
 /** A model grades each output as pass (1) or fail (0). */
-export function rubricMetric(settings: SettingsOf<"rubric">, prices: Prices): Metric {
-  const grader = new Grader(resolveModel(...modelKeyIn(settings)), prices);
+export function rubricMetric(
+  settings: SettingsOf<"rubric">,
+  surroundings: Pick<Surroundings, "prices" | "env">,
+): Metric {
+  const grader = new Grader(resolveModel(...modelKeyIn(settings)), surroundings);
   const rubric = settings.preset ? PRESETS[settings.preset] : settings.rubric;
   const showsTrace = settings.trace ?? settings.preset === "tool-use";
   const instructions =

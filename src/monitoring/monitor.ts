@@ -36,6 +36,7 @@ interface Sample {
   /** How many traces the file has. */
   readonly read: number;
   readonly traces: readonly Trace[];
+  readonly warnings: readonly Warning[];
 }
 
 export async function sampleTraces(
@@ -45,7 +46,7 @@ export async function sampleTraces(
 ): Promise<Sample> {
   const sampled = new Map<string, Trace>();
   let read = 0;
-  await forEachTrace(traces, encoding, (trace) => {
+  const warnings = await forEachTrace(traces, encoding, (trace) => {
     read++;
     if (trace.output === undefined && trace.error === undefined)
       throw new InputError(
@@ -56,7 +57,7 @@ export async function sampleTraces(
     if (placeOf(trace.fingerprint, seed) < sample) sampled.set(trace.fingerprint, trace);
   });
 
-  return { read, traces: [...sampled.values()] };
+  return { read, traces: [...sampled.values()], warnings };
 }
 
 /** Stores the traces that no label has yet, and scores all of this label's. */
@@ -64,7 +65,7 @@ export async function scoreTraces(
   store: Store,
   loaded: LoadedDesign,
   label: string,
-  { read, traces }: Sample,
+  { read, traces, warnings: aboutFile }: Sample,
   controls: Controls,
 ): Promise<Monitored> {
   // In one transaction, so that two monitors cannot both take a trace.
@@ -81,7 +82,7 @@ export async function scoreTraces(
   const counts = { schemaVersion: 1, name: store.name, read, known: known.length, added } as const;
   const unnamed = known.filter(({ fields }) => fields.id === undefined).length;
   const message = `Took ${plural(unnamed, "trace")} without an id to be ones stored before, since they read the same. If they are new requests, give each trace an id or a time.`;
-  const warnings = unnamed > 0 ? [{ code: "no-trace-ids", message }] : [];
+  const warnings = [...aboutFile, ...(unnamed > 0 ? [{ code: "no-trace-ids", message }] : [])];
   if (!stored) return { ...counts, entry: null, failures: [], warnings };
 
   // In a seeded order, so that what a budget leaves scored is a fair sample.

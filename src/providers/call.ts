@@ -1,4 +1,6 @@
+import type { ModuleHost } from "./external/host.ts";
 import type { Prices } from "./prices.ts";
+import type { Environment } from "./secrets.ts";
 
 /** What a call may use while it runs. */
 export interface CallContext {
@@ -8,12 +10,35 @@ export interface CallContext {
   readonly charge: (dollars: number) => void;
   /** What a cap has set aside by this attempt's estimate. A call that needs more throws a transient error. */
   readonly reserved?: number;
+  /** Records one request to a model, for a stated rate limit. */
+  readonly count?: (tokens: number) => void;
+  /** Puts the timeout off, by time in which other work held the call up. */
+  readonly excuse?: (ms: number) => void;
+  /** Gives the call's own time in place of the wall time, or null if other work has made that unknowable. */
+  readonly took?: (ms: number | null) => void;
+}
+
+/** What a call took of a rate limit. */
+export interface Used {
+  readonly requests: number;
+  readonly tokens: number;
+}
+
+/** Where a call goes. Calls with the same key share a rate limit. */
+export interface Destination {
+  readonly key: string;
+  /** As `rateLimit.models` and the progress line name it. */
+  readonly name: string;
+  /** How many it expects to take. */
+  readonly tokens?: () => number;
 }
 
 /** A piece of work that may cost money. After a transient error, `invoke` is called again. */
 export interface Call<T> {
   /** In dollars, where they can be known beforehand: what to reserve, and what to expect. */
   readonly estimate?: { readonly most: number; readonly typical: number };
+  /** Absent for a user's own code, since nothing says what that calls. */
+  readonly to?: Destination;
   readonly invoke: (context: CallContext) => Promise<T>;
 }
 
@@ -27,8 +52,8 @@ export interface Plugin {
   readonly unpriced?: readonly string[];
   /** Why some of its calls may cost more than they reserve, each as a clause. */
   readonly unbounded?: readonly string[];
-  /** The environment variables that it cannot do without. */
-  readonly variables?: readonly string[];
+  /** The environment variables that it cannot do without, and that are not set. */
+  readonly unset?: readonly string[];
   /** Loads code and checks keys, so that a fault in either shows before anything is paid for. */
   readonly open?: () => Promise<unknown>;
   /** Ends the programs that it has kept alive. A later call starts them again. */
@@ -40,4 +65,7 @@ export interface Surroundings {
   /** The folder that the design's paths are relative to. */
   readonly dir: string;
   readonly prices: Prices;
+  readonly env: Environment;
+  /** Where the design's modules run. */
+  readonly host: ModuleHost;
 }

@@ -1,18 +1,18 @@
 import { InputError, messageOf } from "../core/errors.ts";
 import { isObject, omit } from "../core/json.ts";
 import { quote } from "../core/words.ts";
-import type { Call, CallContext, Plugin } from "./call.ts";
+import type { Call, CallContext, Destination, Plugin, Surroundings } from "./call.ts";
 import type { ChatReply, ChatRequest, Dialect } from "./chat.ts";
 import { concede } from "./dialect.ts";
-import { estimate, unboundedBy } from "./estimate.ts";
+import { estimate, typicalUsage, unboundedBy } from "./estimate.ts";
 import { ABOUT_THE_CONTENT, ConfigurationError, faultOf, TransientError } from "./faults.ts";
 import { fingerprint } from "./fingerprint.ts";
 import type { Model } from "./model.ts";
-import type { Prices, Tariff } from "./prices.ts";
+import type { Tariff } from "./prices.ts";
 import { listTariff, ownTariff } from "./prices.ts";
 import { PROVIDERS } from "./registry.ts";
 import { Server } from "./server.ts";
-import { promptTokens } from "./usage.ts";
+import { limitedTokens, promptTokens } from "./usage.ts";
 
 /** The statuses with which a server turns down the form of a request. */
 const REFUSALS: readonly unknown[] = [400, 404, 422];
@@ -24,13 +24,15 @@ export class Endpoint {
   readonly server: Server;
   readonly tariff: Tariff | undefined;
   private readonly model: Model;
+  private readonly name: string;
   private dialect: Dialect = {};
 
-  constructor(model: Model, prices: Prices) {
+  constructor(model: Model, { prices, env }: Pick<Surroundings, "prices" | "env">) {
     const { provider, params } = model;
     const name = typeof params?.model === "string" ? params.model : model.model;
     this.model = model;
-    this.server = new Server(model);
+    this.server = new Server(model, env);
+    this.name = name;
     const listed = listTariff(name, PROVIDERS[provider].priceList, this.server.baseUrl);
     this.tariff = ownTariff(prices, [`${provider}:${name}`, name], listed) ?? listed;
   }
@@ -43,20 +45,24 @@ export class Endpoint {
   }
 
   /** What a plug-in that sends requests like this one needs before it starts. */
-  needs(
-    request: ChatRequest,
-  ): Required<Pick<Plugin, "unpriced" | "unbounded" | "variables" | "open">> {
+  needs(request: ChatRequest): Required<Pick<Plugin, "unpriced" | "unbounded" | "unset" | "open">> {
     const cause = this.tariff && unboundedBy(request, this.tariff);
     return {
       unpriced: this.tariff ? [] : [request.model],
       unbounded: cause ? [`${quote(request.model)} uses ${cause}`] : [],
-      variables: this.server.variables,
+      unset: this.server.unset,
       open: () => this.server.connect(),
     };
   }
 
   estimate(request: ChatRequest): Call<unknown>["estimate"] {
     return this.tariff && estimate(request, this.tariff);
+  }
+
+  destination(request: ChatRequest): Destination {
+    const { name, server } = this;
+    const tokens = (): number => limitedTokens(typicalUsage(request));
+    return { key: `${this.model.provider} ${server.baseUrl} ${name}`, name, tokens };
   }
 
   /** By the design's price, else as the server says, else by the list. */
@@ -67,7 +73,7 @@ export class Endpoint {
   }
 
   /** Sends a request and charges for the reply. */
-  async send(request: ChatRequest, { signal, charge }: CallContext): Promise<ChatReply> {
+  async send(request: ChatRequest, { signal, charge, count }: CallContext): Promise<ChatReply> {
     const reply = this.checked(
       await this.negotiate({ ...request, dialect: this.dialect }, signal).catch(
         (error: unknown) => {
@@ -77,6 +83,7 @@ export class Endpoint {
     );
     const cost = this.costOf(reply);
     if (cost !== null) charge(cost);
+    count?.(limitedTokens(reply.usage ?? typicalUsage(request)));
     if (!(reply.stop instanceof Error)) return reply;
     throw "status" in reply.stop ? this.explain(reply.stop) : reply.stop;
   }
@@ -89,6 +96,7 @@ export class Endpoint {
     const most = expected?.most;
     return {
       estimate: expected,
+      to: this.destination(first),
       invoke: async (context) => {
         for (;;) {
           const reply = await this.send(request, context);

@@ -7,7 +7,7 @@ import type { Call } from "./call.ts";
 import type { ChatRequest } from "./chat.ts";
 import { flatParams, limitInParams } from "./params.ts";
 import type { Tariff } from "./prices.ts";
-import { tierOf } from "./usage.ts";
+import { tierOf, type Usage } from "./usage.ts";
 
 /** What a plan expects a reply to take, until there are real ones to go by. */
 const TYPICAL_REPLY_TOKENS = 500;
@@ -54,6 +54,16 @@ function providersTools(params: Fields): { name: string; searches?: number }[] {
     });
 }
 
+/** What a request is expected to use. */
+export function typicalUsage(request: ChatRequest, { bytes, pages } = sizeOf(request)): Usage {
+  const params = flatParams(request);
+  const reply = Math.min(limitInParams(request) ?? request.maxTokens, TYPICAL_REPLY_TOKENS);
+  return {
+    inputTokens: bytes / 4 + 1500 * pages,
+    outputTokens: Number(params.n ?? params.candidateCount ?? 1) * reply,
+  };
+}
+
 /** The most allows for a token every two bytes of prompt, all written to the cache, and a full reply. */
 export function estimate(request: ChatRequest, tariff: Tariff): Call<unknown>["estimate"] {
   const params = flatParams(request);
@@ -71,11 +81,7 @@ export function estimate(request: ChatRequest, tariff: Tariff): Call<unknown>["e
   const [plain, cached, typical] = [
     { ...full, inputTokens: prompt },
     { ...full, inputTokens: 0, cacheWriteTokens: prompt, hourCacheWriteTokens },
-    {
-      ...service,
-      inputTokens: bytes / 4 + 1500 * pages,
-      outputTokens: replies * Math.min(limit, TYPICAL_REPLY_TOKENS),
-    },
+    { ...service, ...typicalUsage(request, { bytes, pages }) },
   ].map(tariff.costOf);
   if (plain === null || cached === null || typical === null) return undefined;
   return { most: Math.max(plain, cached), typical };

@@ -14,6 +14,22 @@ export class TransientError extends Error {
   }
 }
 
+/** A refusal for going too fast. All calls to the same model slow down for it. */
+export class RateLimitError extends TransientError {
+  constructor(message: string, retryAfterMs?: number) {
+    super(message, false, retryAfterMs);
+  }
+}
+
+/** For a user's code that asks to be tried again, and gives only words. */
+export function retryable(message: string): TransientError {
+  return /rate[ _-]?limit|too many requests|\b429\b/i.test(message)
+    ? new RateLimitError(message)
+    : new TransientError(message, false);
+}
+
+export class Timeout extends Error {}
+
 /** The provider will serve nothing more until someone pays. The sweep stops at once. */
 export class SpendLimitError extends Error {}
 
@@ -59,7 +75,7 @@ export function faultOf(error: unknown): TransientError | SpendLimitError | Inpu
         cause.headers,
       );
     }
-    if (cause.retryable === true) return new TransientError(message, false);
+    if (cause.retryable === true) return retryable(message);
     const code = String(cause.code);
     if (NEVER_SENT.test(code) || CUT.test(code))
       return new TransientError(`${message} (${code})`, CUT.test(code));
@@ -89,13 +105,13 @@ export function faultOfStatus(
     );
   }
   if (![408, 409, 429].includes(status) && status < 500) return null;
-  return new TransientError(
-    message,
-    status === 504,
+  const wait =
     isObject(headers) && typeof headers.get === "function"
       ? retryAfterMs(headers as unknown as Headers)
-      : undefined,
-  );
+      : undefined;
+  return status === 429
+    ? new RateLimitError(message, wait)
+    : new TransientError(message, status === 504, wait);
 }
 
 function retryAfterMs(headers: Headers): number | undefined {

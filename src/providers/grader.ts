@@ -1,7 +1,7 @@
 import { asText, type Fields, omit } from "../core/json.ts";
 import type { Part } from "../core/message.ts";
 import { textOf } from "../core/message.ts";
-import type { Call } from "./call.ts";
+import type { Call, Surroundings } from "./call.ts";
 import type { ChatReply, ChatRequest } from "./chat.ts";
 import { LEAST_DEFAULT_TOKENS } from "./dialect.ts";
 import { Endpoint } from "./endpoint.ts";
@@ -9,7 +9,6 @@ import { digest } from "./fingerprint.ts";
 import type { GradingTask, Unusable } from "./grading.ts";
 import { objectSchema } from "./grading.ts";
 import type { Model } from "./model.ts";
-import type { Prices } from "./prices.ts";
 import { findVerdict } from "./verdict.ts";
 
 const ABOUT_BLOCKS =
@@ -38,9 +37,9 @@ export class Grader {
   readonly needs: ReturnType<Endpoint["needs"]>;
   private readonly model: Model & { readonly maxTokens?: number };
 
-  constructor(model: Grader["model"], prices: Prices) {
+  constructor(model: Grader["model"], surroundings: Pick<Surroundings, "prices" | "env">) {
     this.model = model;
-    this.endpoint = new Endpoint(model, prices);
+    this.endpoint = new Endpoint(model, surroundings);
     const blank = { example: { id: "" }, attachments: [], outputs: [], truncations: 0 };
     this.needs = this.endpoint.needs(this.request("", {}, blank));
   }

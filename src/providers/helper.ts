@@ -2,11 +2,10 @@ import type { z } from "zod";
 import type { Fields } from "../core/json.ts";
 import { asText } from "../core/json.ts";
 import { oneOf, section } from "../core/schema.ts";
-import type { Call, Plugin } from "./call.ts";
+import type { Call, Plugin, Surroundings } from "./call.ts";
 import { Grader } from "./grader.ts";
 import { type GradingTask, graderKeys, objectSchema, type Unusable } from "./grading.ts";
 import { MODEL_KEYS, modelKeyIn, resolveModel } from "./model.ts";
-import type { Prices } from "./prices.ts";
 
 export const helperSchema = section(graderKeys).check(oneOf(MODEL_KEYS));
 export type HelperSettings = z.infer<typeof helperSchema>;
@@ -24,9 +23,12 @@ export interface Helper extends Plugin {
   readonly prepare: (task: HelperTask) => Call<{ readonly fields: Fields } | Unusable>;
 }
 
-export function createHelper(settings: HelperSettings, prices: Prices): Helper {
+export function createHelper(
+  settings: HelperSettings,
+  surroundings: Pick<Surroundings, "prices" | "env">,
+): Helper {
   const model = resolveModel(...modelKeyIn(settings));
-  const grader = new Grader(model, prices);
+  const grader = new Grader(model, surroundings);
   return {
     ...grader.needs,
     model: model.model,

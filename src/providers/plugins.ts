@@ -1,16 +1,28 @@
 import type { Plugin } from "./call.ts";
-import { requireVariables } from "./secrets.ts";
+import { refuseUnset } from "./secrets.ts";
 
-export function variablesOf(plugins: readonly (Plugin | undefined)[]): string[] {
-  return plugins.flatMap((plugin) => plugin?.variables ?? []);
+export function unsetIn(plugins: readonly (Plugin | undefined)[]): string[] {
+  return [...new Set(plugins.flatMap((plugin) => plugin?.unset ?? []))];
 }
 
 /** Checks every key and loads all code, so that a fault in any shows before anything is paid for. */
-export async function openPlugins(plugins: readonly (Plugin | undefined)[]): Promise<void> {
-  requireVariables(variablesOf(plugins));
-  for (const plugin of plugins) await plugin?.open?.();
+export async function openPlugins(
+  plugins: readonly (Plugin | undefined)[],
+  signal?: AbortSignal,
+): Promise<void> {
+  refuseUnset(unsetIn(plugins));
+  const close = (): Promise<void> => closePlugins(plugins);
+  signal?.addEventListener("abort", close);
+  try {
+    for (const plugin of plugins) if (!signal?.aborted) await plugin?.open?.();
+  } catch (error) {
+    await close();
+    if (!signal?.aborted) throw error;
+  } finally {
+    signal?.removeEventListener("abort", close);
+  }
 }
 
-export async function closePlugins(plugins: readonly Plugin[]): Promise<void> {
-  await Promise.all(plugins.map((plugin) => plugin.close?.()));
+export async function closePlugins(plugins: readonly (Plugin | undefined)[]): Promise<void> {
+  await Promise.all(plugins.map((plugin) => plugin?.close?.()));
 }

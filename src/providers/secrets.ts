@@ -1,31 +1,60 @@
-import { existsSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
-import { InputError } from "../core/errors.ts";
+import { parseEnv } from "node:util";
+import { InputError, messageOf } from "../core/errors.ts";
 import { listOf } from "../core/words.ts";
 
-/** Adds the variables of `.env` in `dir`, then in the working directory. Those already set stay. */
-export function loadEnvFiles(dir: string): void {
-  for (const path of [resolve(dir, ".env"), resolve(".env")])
-    if (existsSync(path)) process.loadEnvFile(path);
+/** The variables that one design sees. */
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** What the last design's files added to this process's environment. */
+const added = new Map<string, string>();
+
+/**
+ * The process's variables, then those of `.env` in `dir`, then in the working directory. They also
+ * replace the last design's in `process.env`, where SDKs and functions passed to the library look.
+ */
+export function loadEnvironment(dir: string): Environment {
+  const own = { ...readEnvFile(resolve(".env")), ...readEnvFile(resolve(dir, ".env")) };
+  for (const [name, value] of added) if (process.env[name] === value) delete process.env[name];
+  added.clear();
+  for (const [name, value = ""] of Object.entries(own)) {
+    if (name in process.env) continue;
+    process.env[name] = value;
+    added.set(name, value);
+    if (looksSecret(name, value.trim())) noteSecret(value);
+  }
+  return { ...process.env };
+}
+
+function readEnvFile(file: string): Environment {
+  // A Python virtual environment is often a folder of this name.
+  if (statSync(file, { throwIfNoEntry: false })?.isDirectory() ?? true) return {};
+  try {
+    return { ...parseEnv(readFileSync(file, "utf8")) };
+  } catch (error) {
+    const message = `${messageOf(error)}. Check its permissions.`;
+    throw new InputError("file-unavailable", message, { file });
+  }
 }
 
 const SHORTEST_SECRET = 8;
-const namedSecrets = new Set<string>();
 const literalSecrets = new Set<string>();
 
-/** Has a key that is written out in the design redacted from now on. */
+/** Has a key redacted from now on. */
 export function noteSecret(value: string): void {
   literalSecrets.add(value.trim());
 }
 
 /** The value of a variable that the design names as a key. From then on it is redacted. */
-export function readSecret(name: string): string | undefined {
-  namedSecrets.add(name);
-  return process.env[name]?.trim() || undefined;
+export function readSecret(name: string, env: Environment): string | undefined {
+  const value = env[name]?.trim() || undefined;
+  if (value) noteSecret(value);
+  return value;
 }
 
-export function unsetAmong(names: readonly string[]): string[] {
-  return [...new Set(names)].filter((name) => !process.env[name]?.trim());
+export function unsetAmong(names: readonly string[], env: Environment): string[] {
+  return names.filter((name) => !env[name]?.trim());
 }
 
 export function aboutUnset(names: readonly string[]): string {
@@ -33,9 +62,8 @@ export function aboutUnset(names: readonly string[]): string {
   return `${listOf(names, names.length)} ${verb} not set. Set ${them} in the environment, or in .env beside the design.`;
 }
 
-export function requireVariables(names: readonly string[]): void {
-  const unset = unsetAmong(names);
-  if (unset.length > 0) throw new InputError("missing-key", aboutUnset(unset));
+export function refuseUnset(unset: readonly string[]): void {
+  if (unset.length > 0) throw new InputError("missing-key", aboutUnset([...new Set(unset)]));
 }
 
 /** SORT_KEY=customer_id is no secret, and blanking it out of an output would change the score. */
@@ -53,7 +81,7 @@ function looksSecret(name: string, value: string): boolean {
 export function redactor(): (text: string) => string {
   const secrets = Object.entries(process.env)
     .map(([name, value = ""]) => ({ name, value: value.trim() }))
-    .filter(({ name, value }) => namedSecrets.has(name) || looksSecret(name, value))
+    .filter(({ name, value }) => looksSecret(name, value))
     .map(({ value }) => value)
     .concat([...literalSecrets])
     .filter((value) => value.length >= SHORTEST_SECRET)

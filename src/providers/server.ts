@@ -3,49 +3,56 @@ import type { ChatClient } from "./chat.ts";
 import type { Model } from "./model.ts";
 import type { Entry } from "./registry.ts";
 import { PROVIDERS } from "./registry.ts";
-import { readSecret, requireVariables } from "./secrets.ts";
-
-const firstSet = (names: readonly string[]): string | undefined =>
-  names.find((name) => process.env[name]?.trim());
+import { type Environment, readSecret, refuseUnset, unsetAmong } from "./secrets.ts";
 
 /** Where a model is served, and how to sign in there. */
 export class Server {
   private readonly model: Model;
   private readonly entry: Entry;
+  private readonly env: Environment;
   private client: Promise<ChatClient> | undefined;
 
-  constructor(model: Model) {
+  constructor(model: Model, env: Environment) {
+    this.env = env;
     this.model = model;
     this.entry = PROVIDERS[model.provider];
   }
 
   /** The design's, else the environment's. Another server is another model, so fingerprints cover it. */
   get baseUrl(): string | undefined {
-    const variable = firstSet(this.entry.addresses);
-    return this.model.baseUrl ?? (variable && process.env[variable]);
+    const variable = this.firstSet(this.entry.addresses);
+    return this.model.baseUrl ?? (variable && this.env[variable]);
   }
 
   get keyName(): string {
-    return this.model.apiKeyEnv ?? firstSet(this.entry.keys) ?? this.entry.keys[0];
+    return this.model.apiKeyEnv ?? this.firstSet(this.entry.keys) ?? this.entry.keys[0];
   }
 
   /** The environment variables that it cannot do without, as things stand. */
   get variables(): string[] {
     const { isOpen, signIn = [], addresses, defaultUrl, needs = [] } = this.entry;
     const { apiKeyEnv, isShorthand, baseUrl } = this.model;
-    const mayLackKey = isOpen || firstSet(signIn) || (isShorthand && this.baseUrl);
+    const mayLackKey = isOpen || this.firstSet(signIn) || (isShorthand && this.baseUrl);
     return [
       ...(mayLackKey && !apiKeyEnv ? [] : [this.keyName]),
-      ...(defaultUrl === null && !baseUrl ? [firstSet(addresses) ?? addresses[0]] : []),
+      ...(defaultUrl === null && !baseUrl ? [this.firstSet(addresses) ?? addresses[0]] : []),
       ...needs,
     ];
+  }
+
+  get unset(): string[] {
+    return unsetAmong(this.variables, this.env);
+  }
+
+  private firstSet(names: readonly string[]): string | undefined {
+    return names.find((name) => this.env[name]?.trim());
   }
 
   /** Loads the SDK and finds the key. */
   connect(): Promise<ChatClient> {
     this.client ??= (async () => {
-      requireVariables(this.variables);
-      const apiKey = readSecret(this.keyName);
+      refuseUnset(this.unset);
+      const apiKey = readSecret(this.keyName, this.env);
       if (/[^ -~]/.test(apiKey ?? ""))
         throw new InputError(
           "bad-key",
@@ -55,7 +62,7 @@ export class Server {
       if (baseUrl !== undefined && !(/^https?:/i.test(baseUrl) && URL.canParse(baseUrl)))
         throw new InputError(
           "bad-url",
-          `${firstSet(this.entry.addresses)} must be a URL, such as http://127.0.0.1:8080/v1.`,
+          `${this.firstSet(this.entry.addresses)} must be a URL, such as http://127.0.0.1:8080/v1.`,
         );
       return this.entry.connect({ apiKey, baseUrl });
     })();

@@ -37,6 +37,11 @@ export function promptTokens(usage: Usage): number {
   return usage.inputTokens + (usage.cacheReadTokens ?? 0) + (usage.cacheWriteTokens ?? 0);
 }
 
+/** The tokens that count towards a stated rate limit. */
+export function limitedTokens(usage: Usage): number {
+  return promptTokens(usage) + usage.outputTokens;
+}
+
 /** The tier that a request asks for or a reply reports, unless it is the standard one. */
 export function tierOf(name: unknown): string | undefined {
   return typeof name === "string" && !/^(auto|default|on_demand|standard|unspecified)/i.test(name)

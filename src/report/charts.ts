@@ -2,9 +2,9 @@ import * as Plot from "@observablehq/plot";
 import { parseHTML } from "linkedom/worker"; // One file, which loads in a third of the time.
 import stringWidth from "string-width";
 import { range } from "../core/column.ts";
+import { printable } from "../core/plain-text.ts";
 import type { Verdict } from "../decide/result.ts";
 import type { FrontierChart, LineChart, Scale, Span, Strips } from "./document.ts";
-import { printable } from "./plain-text.ts";
 
 // Charts fit a phone at their natural size. Users' names go beside them as HTML, which wraps in any
 // script, and enter a chart only where they are measured to fit.

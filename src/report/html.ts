@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { html, raw } from "hono/html";
+import { printable } from "../core/plain-text.ts";
 import { type Drawn, drawFrontier, drawLines, drawStrips, verdictKey } from "./charts.ts";
 import type { Block, Column, Document, Section, Table } from "./document.ts";
-import { printable } from "./plain-text.ts";
 
 /** Markup. Whatever else goes into an `html` template is escaped. */
 export type Html = ReturnType<typeof html>;

@@ -1,7 +1,7 @@
 import stringWidth from "string-width";
 import wrapAnsi from "wrap-ansi";
+import { printable } from "../core/plain-text.ts";
 import type { Column } from "./document.ts";
-import { printable } from "./plain-text.ts";
 
 export const WIDTH = 100;
 

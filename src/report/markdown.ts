@@ -1,5 +1,5 @@
+import { printable } from "../core/plain-text.ts";
 import type { Block, Document } from "./document.ts";
-import { printable } from "./plain-text.ts";
 
 /** Text that Markdown shows as typed: no markup, table cell, link, formula, emoji or list comes of it. */
 function literal(text: string): string {

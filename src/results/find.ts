@@ -30,11 +30,14 @@ export function findSweep(
 }
 
 /** Says so if the design's files have changed since a sweep ran, or no longer load. */
-export function aboutChanges({ design }: Sweep, current: LoadedDesign | InputError): Warning[] {
+export function aboutChanges(
+  { design, record }: Sweep,
+  current: LoadedDesign | InputError,
+): Warning[] {
   const changes =
     current instanceof InputError
       ? [current.message]
-      : describeChanges(design, toStored(current, design));
+      : describeChanges(design, toStored(current, design), record, current);
   const message = `This is the design as it was last run, and its files have changed since. At the next run: ${changes.join(" ")}`;
   return changes.length > 0 ? [{ code: "design-changed", message }] : [];
 }

@@ -1,5 +1,6 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { tryParseJson } from "../core/json.ts";
+import type { Surroundings } from "../providers/call.ts";
 import type { CommandSettings } from "../providers/external/command.ts";
 import { command } from "../providers/external/command.ts";
 import { chargeReported } from "../providers/external/module.ts";
@@ -10,8 +11,12 @@ import { inputOf, type Runner, readReply } from "./runner.ts";
 const REPLY_KEYS = ["output", "error"];
 
 /** Runs a program for each output, with JSON on its standard input and output. */
-export function commandRunner(settings: CommandSettings, dir: string, freshDir: boolean): Runner {
-  const { run, ...program } = command(settings, dir, REPLY_KEYS);
+export function commandRunner(
+  settings: CommandSettings,
+  surroundings: Surroundings,
+  freshDir: boolean,
+): Runner {
+  const { run, ...program } = command(settings, surroundings, REPLY_KEYS);
   return {
     ...program,
     prepare: (task) => ({

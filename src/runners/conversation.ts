@@ -2,7 +2,7 @@ import { messageOf } from "../core/errors.ts";
 import { asText } from "../core/json.ts";
 import type { Message, ToolCall, ToolResult } from "../core/message.ts";
 import { partsOf, textOf } from "../core/message.ts";
-import type { Call, CallContext } from "../providers/call.ts";
+import type { Call, CallContext, Destination } from "../providers/call.ts";
 import type { ChatReply } from "../providers/chat.ts";
 import type { Endpoint } from "../providers/endpoint.ts";
 import { faultOf, TransientError } from "../providers/faults.ts";
@@ -11,13 +11,14 @@ import type { FirstRequest } from "./model-request.ts";
 import type { RunResult } from "./runner.ts";
 
 /** Runs the tool whose module is at a path. */
-export type RunTool = (path: string, input: unknown, signal: AbortSignal) => Promise<unknown>;
+export type RunTool = (path: string, input: unknown, context: CallContext) => Promise<unknown>;
 
 /** How often a reply that the provider says to discard is asked for. */
 const MOST_MALFORMED = 3;
 
 /** One run of a model with its tools. The turns so far outlive a transient error, so a retry pays only for the turn that failed. */
 export class Conversation implements Call<RunResult> {
+  readonly to: Destination;
   private readonly endpoint: Endpoint;
   private readonly request: FirstRequest & { readonly messages: Message[] };
   private readonly runTool: RunTool;
@@ -27,6 +28,7 @@ export class Conversation implements Call<RunResult> {
   private usage: Usage = { inputTokens: 0, outputTokens: 0 };
   private turns = 0;
   private malformed = 0;
+  /** NaN once other calls have held a tool up. */
   private latencyMs = 0;
   /** The most that the turns of unknown cost can have cost, until it is charged. */
   private owed = 0;
@@ -37,6 +39,7 @@ export class Conversation implements Call<RunResult> {
     this.endpoint = endpoint;
     this.request = { ...first, messages: [...first.messages] };
     this.runTool = runTool;
+    this.to = endpoint.destination(first);
   }
 
   /** With tools it reserves for the next turn twice over, which covers most whole runs. */
@@ -50,16 +53,19 @@ export class Conversation implements Call<RunResult> {
     const { request, endpoint } = this;
     let spent = 0;
     for (;;) {
-      await this.answerTools(context.signal);
+      await this.answerTools(context);
       const most = endpoint.estimate(request)?.most ?? 0;
       if (spent > 0 && spent + most > (context.reserved ?? Number.POSITIVE_INFINITY))
         throw new TransientError("Its next turn needs more of the budget set aside.", false, 0);
-      const reply = await this.timed(endpoint.send(request, context));
+      const started = performance.now();
+      const reply = await endpoint.send(request, context);
+      this.latencyMs += performance.now() - started;
       const cost = endpoint.costOf(reply);
       spent += cost ?? most;
       this.record(reply, cost, most, context);
       const result = this.follow(reply);
-      const { trace, latencyMs, isCostBound } = this;
+      const { trace, isCostBound } = this;
+      const latencyMs = Number.isNaN(this.latencyMs) ? null : this.latencyMs;
       if (result) return { ...result, trace, latencyMs, isCostBound };
     }
   };
@@ -120,33 +126,33 @@ export class Conversation implements Call<RunResult> {
     return undefined;
   }
 
-  private async answerTools(signal: AbortSignal): Promise<void> {
+  private async answerTools(context: CallContext): Promise<void> {
     if (!this.pending) return;
     const { calls, results } = this.pending;
-    for (const call of calls.slice(results.length))
-      results.push(await this.timed(this.useTool(call, signal)));
+    for (const call of calls.slice(results.length)) {
+      const started = performance.now();
+      let own: number | null | undefined;
+      const took = (ms: number | null): void => {
+        own = ms;
+      };
+      results.push(await this.useTool(call, { ...context, took }));
+      this.latencyMs += own === undefined ? performance.now() - started : (own ?? Number.NaN);
+    }
     this.request.messages.push({ role: "tool", parts: results });
     this.pending = undefined;
   }
 
-  private async useTool({ id, name, input }: ToolCall, signal: AbortSignal): Promise<ToolResult> {
+  private async useTool({ id, name, input }: ToolCall, context: CallContext): Promise<ToolResult> {
     try {
       const path = this.request.tools.find((tool) => tool.name === name)?.module;
       if (!path) throw new Error(`There is no tool called ${name}.`);
-      const output = await this.runTool(path, structuredClone(input), signal);
+      const output = await this.runTool(path, structuredClone(input), context);
       this.trace.push({ type: "tool", name, input, output });
       return { type: "tool-result", id, text: asText(output), failed: false };
     } catch (error) {
-      if (faultOf(error)) throw error;
+      if (faultOf(error) || context.signal.aborted) throw error;
       this.trace.push({ type: "tool", name, input, error: messageOf(error) });
       return { type: "tool-result", id, text: messageOf(error), failed: true };
     }
-  }
-
-  private async timed<T>(work: Promise<T>): Promise<T> {
-    const started = performance.now();
-    const value = await work;
-    this.latencyMs += performance.now() - started;
-    return value;
   }
 }

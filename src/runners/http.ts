@@ -1,10 +1,11 @@
+import type { Surroundings } from "../providers/call.ts";
 import type { HttpSettings } from "../providers/external/http.ts";
 import { userServer } from "../providers/external/http.ts";
 import { inputOf, type Runner, readReply } from "./runner.ts";
 
 /** Posts JSON to a server for each output. */
-export function httpRunner(settings: HttpSettings): Runner {
-  const { post, ...server } = userServer(settings, "runner");
+export function httpRunner(settings: HttpSettings, { env }: Surroundings): Runner {
+  const { post, ...server } = userServer(settings, "runner", env);
   return {
     ...server,
     prepare: (task) => ({

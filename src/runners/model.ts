@@ -11,8 +11,8 @@ import { type FirstRequest, firstRequest } from "./model-request.ts";
 import { inputOf, type Runner, type RunnerInput, type RunTask } from "./runner.ts";
 import type { ModelRunnerSettings } from "./settings.ts";
 
-/** A tool's module. `input` is what the model passed; the rest is as for a runner. */
-type ToolFunction = (call: RunnerInput & { readonly input: unknown }) => unknown;
+/** What a tool's module is given. `input` is what the model passed; the rest is as for a runner. */
+type ToolInput = RunnerInput & { readonly input: unknown };
 
 function memoized<Value>(): (key: string, make: () => Value) => Value {
   const made = new Map<string, Value>();
@@ -26,18 +26,21 @@ function memoized<Value>(): (key: string, make: () => Value) => Value {
 export function modelRunner(
   key: ModelKey,
   settings: ModelRunnerSettings,
-  { dir, prices }: Surroundings,
+  surroundings: Surroundings,
   grid: readonly GridConfig[],
   samples: readonly Pick<RunTask, "example" | "attachments">[],
 ): Runner {
   const requestFor = ({ levels, values }: GridConfig, sample = samples[0]): FirstRequest =>
     firstRequest(key, settings, { config: levels, values, ...sample });
-  const [endpoints, modules] = [memoized<Endpoint>(), memoized<UserModule<ToolFunction>>()];
+  const [endpoints, modules] = [memoized<Endpoint>(), memoized<UserModule<ToolInput>>()];
   const endpointOf = ({ to }: FirstRequest): Endpoint =>
-    endpoints(canonicalJson({ ...to, params: to.params?.model }), () => new Endpoint(to, prices));
-  const moduleAt = (path: string): UserModule<ToolFunction> =>
-    modules(path, () => userModule<ToolFunction>(path, dir));
-  const modulesOf = ({ tools }: FirstRequest): (UserModule<ToolFunction> | undefined)[] =>
+    endpoints(
+      canonicalJson({ ...to, params: to.params?.model }),
+      () => new Endpoint(to, surroundings),
+    );
+  const moduleAt = (path: string): UserModule<ToolInput> =>
+    modules(path, () => userModule<ToolInput>(path, surroundings));
+  const modulesOf = ({ tools }: FirstRequest): (UserModule<ToolInput> | undefined)[] =>
     tools.map(({ module }) => (module ? moduleAt(module) : undefined));
 
   for (const sample of samples) requestFor(grid[0], sample);
@@ -61,17 +64,18 @@ export function modelRunner(
     waitsOnProvider: true,
     unpriced: needs.flatMap(({ unpriced }) => unpriced),
     unbounded: needs.flatMap(({ unbounded }) => unbounded),
-    variables: needs.flatMap(({ variables }) => variables),
+    unset: needs.flatMap(({ unset }) => unset),
+    close: () => surroundings.host.close(),
     open: () =>
       Promise.all([
         ...needs.map(({ open }) => open()),
-        ...requests.flatMap(modulesOf).map((module) => module?.load()),
+        ...requests.flatMap(modulesOf).map((module) => module?.open()),
       ]),
     priceStored: (config, { trace }) => costOfTrace(endpointOf(requestFor(config)), trace),
     prepare: (task) => {
       const request = firstRequest(key, settings, task);
-      return new Conversation(endpointOf(request), request, async (path, input, signal) =>
-        (await moduleAt(path).load())({ ...inputOf(task), input, signal }),
+      return new Conversation(endpointOf(request), request, (path, input, context) =>
+        moduleAt(path).call({ ...inputOf(task), input }, context),
       );
     },
   };

@@ -1,16 +1,13 @@
+import type { Surroundings } from "../providers/call.ts";
 import { userModule } from "../providers/external/module.ts";
 import { inputOf, type Runner, type RunnerFunction, readReply } from "./runner.ts";
 
-export function moduleRunner(source: string | RunnerFunction, dir: string): Runner {
-  const { fingerprint, load } = userModule(source, dir);
+export function moduleRunner(source: string | RunnerFunction, surroundings: Surroundings): Runner {
+  const { call, ...module } = userModule(source, surroundings);
   return {
-    fingerprint,
-    open: load,
+    ...module,
     prepare: (task) => ({
-      invoke: async (context) => {
-        const run = await load();
-        return readReply(await run({ ...inputOf(task), signal: context.signal }), context);
-      },
+      invoke: async (context) => readReply(await call(inputOf(task), context), context),
     }),
   };
 }

@@ -2,8 +2,9 @@ import type { Attachment } from "../core/example.ts";
 import { asText, type Fields, isObject } from "../core/json.ts";
 import type { Call, CallContext, Plugin } from "../providers/call.ts";
 import { chargeReported } from "../providers/external/module.ts";
-import { ConfigurationError, TransientError } from "../providers/faults.ts";
+import { ConfigurationError, retryable } from "../providers/faults.ts";
 import type { Prices } from "../providers/prices.ts";
+import { limitedTokens, readUsage } from "../providers/usage.ts";
 import type { GridConfig } from "../sampling/grid.ts";
 
 /** What a runner is given. It is a copy, so nothing passes from one run to the next. */
@@ -81,7 +82,7 @@ export function isReply(value: unknown): value is Fields {
 }
 
 /** Checks and charges for the reply of a user's module, program or server. */
-export function readReply(reply: unknown, { charge }: CallContext): RunResult {
+export function readReply(reply: unknown, { charge, count }: CallContext): RunResult {
   chargeReported(reply, charge);
   if (!isReply(reply)) {
     throw new ConfigurationError(
@@ -89,8 +90,10 @@ export function readReply(reply: unknown, { charge }: CallContext): RunResult {
       `The runner must answer with an object that has "output", as in {"output": "..."}. It gave: ${asText(reply) || "nothing"}`,
     );
   }
+  const usage = reply.usage ? readUsage(reply.usage) : null;
+  if (usage) count?.(limitedTokens(usage));
   const error = reply.error ? asText(reply.error) : undefined;
-  if (error && reply.retryable === true) throw new TransientError(error, false);
+  if (error && reply.retryable === true) throw retryable(error);
   return {
     output: reply.output,
     error,

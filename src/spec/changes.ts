@@ -1,12 +1,33 @@
-import { canonicalJson } from "../core/json.ts";
-import { listOf, plural } from "../core/words.ts";
+import { canonicalJson, type Fields } from "../core/json.ts";
+import { listOf, plural, quote } from "../core/words.ts";
+import type { LabelRecord } from "../store/label.ts";
+import type { LoadedDesign } from "./load.ts";
 import type { StoredConfig, StoredDesign } from "./stored.ts";
 import { editSentences } from "./unwatched.ts";
 
 const KEEP = "If that changes no output, pass --keep-outputs.";
 
+/** The names of the fields that differ, as far as the first of these examples show. */
+function editedFields(ids: readonly string[], record: LabelRecord, loaded: LoadedDesign): string[] {
+  const names = ids.slice(0, 100).flatMap((id) => {
+    const [before, now]: Fields[] = [
+      record.exampleFields(id),
+      loaded.examples.get(id)?.example ?? {},
+    ];
+    return Object.keys({ ...before, ...now }).filter(
+      (name) => canonicalJson(before[name]) !== canonicalJson(now[name]),
+    );
+  });
+  return [...new Set(names)].filter((name) => !["expected", "split", "mustPass"].includes(name));
+}
+
 /** What differs between two versions of a design, and what follows from it, in sentences. */
-export function describeChanges(old: StoredDesign, now: StoredDesign): string[] {
+export function describeChanges(
+  old: StoredDesign,
+  now: StoredDesign,
+  record: LabelRecord,
+  loaded: LoadedDesign,
+): string[] {
   const differs = (part: (design: StoredDesign) => unknown): boolean =>
     canonicalJson(part(old)) !== canonicalJson(part(now));
   const configs = (test: (config: StoredConfig, earlier?: StoredConfig) => unknown): string =>
@@ -24,9 +45,17 @@ export function describeChanges(old: StoredDesign, now: StoredDesign): string[] 
   const edited = configs((config, was) => was && was.fingerprint !== config.fingerprint);
   const newExamples = examples(now.examples.length - kept.length);
   const goneExamples = examples(old.examples.length - kept.length);
-  const newInputs = examples(
-    kept.filter((row) => earlier.get(row.id)?.inputFingerprint !== row.inputFingerprint).length,
-  );
+  const editedIds = kept
+    .filter((row) => earlier.get(row.id)?.inputFingerprint !== row.inputFingerprint)
+    .map(({ id }) => id);
+  const newInputs = examples(editedIds.length);
+  const fields = editedFields(editedIds, record, loaded);
+  const what =
+    fields.length === 0
+      ? "input or attachments"
+      : `${fields}` === "input"
+        ? "input"
+        : `${fields.length > 1 ? "fields" : "field"} ${listOf(fields.map(quote))}`;
   const newAnswers = examples(
     kept.filter((row) => earlier.get(row.id)?.expectedFingerprint !== row.expectedFingerprint)
       .length,
@@ -41,7 +70,7 @@ export function describeChanges(old: StoredDesign, now: StoredDesign): string[] 
       `The runner changed, so every config is run again. ${KEEP}`,
     edited && `The values of ${edited} changed, so those are run again. ${KEEP}`,
     ...editSentences(now.unwatched).filter((own) => !editSentences(old.unwatched).includes(own)),
-    newInputs && `The input of ${newInputs} changed, so those are run again. ${KEEP}`,
+    newInputs && `The ${what} of ${newInputs} changed, so those are run again. ${KEEP}`,
     added && `New configs: ${added}.`,
     removed && `Removed configs, which get no verdict: ${removed}.`,
     newExamples && `Added ${newExamples}.`,

@@ -1,5 +1,6 @@
 import {
   type Document,
+  isAlias,
   isMap,
   isNode,
   isScalar,
@@ -10,6 +11,7 @@ import {
   YAMLMap,
 } from "yaml";
 import { InputError, messageOf, type Place } from "../core/errors.ts";
+import { TOO_DEEP } from "../core/json.ts";
 import { LIMITS } from "../core/limits.ts";
 import { quote } from "../core/words.ts";
 import { readWholeText } from "../formats/text.ts";
@@ -38,6 +40,8 @@ export async function readDesignFile(file: string, encoding?: string): Promise<W
     line: offset === undefined ? undefined : lineCounter.linePos(offset).line,
   });
   const [fault] = document.errors;
+  if (fault?.code === "RESOURCE_EXHAUSTION")
+    throw new InputError("bad-design", `This ${TOO_DEEP}`, at(fault.pos[0]));
   if (fault) {
     const remedy =
       fault.code === "NON_STRING_KEY"
@@ -45,6 +49,19 @@ export async function readDesignFile(file: string, encoding?: string): Promise<W
         : "Check the indentation, quotes and brackets here.";
     throw new InputError("bad-design", `${fault.message}. ${remedy}`, at(fault.pos[0]));
   }
+  visit(document, {
+    Node: (_, node, path) => {
+      const target = isAlias(node) && node.resolve(document);
+      if (target && path.includes(target))
+        throw new InputError(
+          "bad-design",
+          "This alias is inside the value that it names. Remove it.",
+          at(node.range?.[0]),
+        );
+      if (path.length > 2 * LIMITS.depth)
+        throw new InputError("bad-design", `This ${TOO_DEEP}`, at(node.range?.[0]));
+    },
+  });
   keepLevelNames(document, at);
   try {
     return { data: document.toJS(), placeOf: (path) => at(offsetOf(document.contents, path)) };

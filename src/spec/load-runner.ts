@@ -4,6 +4,7 @@ import { canonicalJson, omit } from "../core/json.ts";
 import { listOf, quote } from "../core/words.ts";
 import type { LoadedExample } from "../formats/examples.ts";
 import { readPastRuns } from "../formats/replay-table.ts";
+import type { Surroundings } from "../providers/call.ts";
 import { digestOfPath, fingerprint } from "../providers/fingerprint.ts";
 import { modelKeyIn } from "../providers/model.ts";
 import { commandRunner } from "../runners/command.ts";
@@ -48,7 +49,7 @@ export async function loadReplay(
 }
 
 export async function loadRunner(
-  { dir }: DesignSource,
+  surroundings: Surroundings,
   settings: DesignSettings,
   grid: readonly GridConfig[],
   examples: readonly LoadedExample[],
@@ -63,18 +64,19 @@ export async function loadRunner(
     watch = [],
     version,
   } = settings.runner;
-  const { prices } = settings;
+  const { dir, prices } = surroundings;
   const base = async (): Promise<Runner> => {
-    if (module) return pricingUsage(moduleRunner(module, dir), prices);
-    if (command) return pricingUsage(commandRunner({ command, persistent }, dir, freshDir), prices);
-    if (http) return pricingUsage(httpRunner(http), prices);
+    if (module) return pricingUsage(moduleRunner(module, surroundings), prices);
+    if (command)
+      return pricingUsage(commandRunner({ command, persistent }, surroundings, freshDir), prices);
+    if (http) return pricingUsage(httpRunner(http, surroundings), prices);
     if (replay) return replayRunner(replay);
     const { modelRunner } = await import("../runners/model.ts");
     const samples = examples.map(({ example, attachments }) => ({
       example: forRunner(example),
       attachments,
     }));
-    return modelRunner(...modelKeyIn(settings.runner), { dir, prices }, grid, samples);
+    return modelRunner(...modelKeyIn(settings.runner), surroundings, grid, samples);
   };
   const runner = await base();
   const watched = watch.map((path) => digestOfPath(dir, path));

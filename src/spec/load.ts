@@ -7,8 +7,9 @@ import { createMetric } from "../metrics/create.ts";
 import type { Metric } from "../metrics/metric.ts";
 import { metricSchema } from "../metrics/settings.ts";
 import type { Plugin } from "../providers/call.ts";
+import { ModuleHost } from "../providers/external/host.ts";
 import { createHelper, type Helper } from "../providers/helper.ts";
-import { loadEnvFiles } from "../providers/secrets.ts";
+import { loadEnvironment } from "../providers/secrets.ts";
 import type { Replay } from "../runners/replay.ts";
 import type { Runner } from "../runners/runner.ts";
 import { buildGrid, type GridConfig } from "../sampling/grid.ts";
@@ -49,7 +50,7 @@ export function pluginsOf({ runner, judges, metrics }: Plugins): Plugin[] {
 }
 
 export async function loadDesign(source: DesignSource, encoding?: string): Promise<LoadedDesign> {
-  loadEnvFiles(source.dir);
+  const env = loadEnvironment(source.dir);
   const settings = withJudgeMetric(await source.settings(encoding));
   checkNames(source, settings);
   const whole = await source.about(["factors"], () =>
@@ -75,7 +76,7 @@ export async function loadDesign(source: DesignSource, encoding?: string): Promi
     );
   }
 
-  const surroundings = { dir: source.dir, prices: settings.prices };
+  const surroundings = { dir: source.dir, prices: settings.prices, env, host: new ModuleHost(env) };
   const metrics = new Map<string, Metric>();
   for (const [name, metricSettings] of Object.entries(settings.metrics)) {
     if (metricSettings.type === "weighted") continue;
@@ -100,12 +101,12 @@ export async function loadDesign(source: DesignSource, encoding?: string): Promi
     grid,
     examples: new Map(examples.map((loaded) => [loaded.example.id, loaded])),
     runner: await source.about(["runner"], () =>
-      loadRunner(source, settings, grid, examples, replay),
+      loadRunner(surroundings, settings, grid, examples, replay),
     ),
     judges: await source.about(["judge"], () => createJudges(settings.judge, surroundings)),
     metrics,
     hasWorkDirs: settings.runner.freshDir ?? false,
-    helper: settings.helper && createHelper(settings.helper, settings.prices),
+    helper: settings.helper && createHelper(settings.helper, surroundings),
   };
 }
 

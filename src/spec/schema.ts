@@ -8,6 +8,7 @@ import { judgeSchema } from "../judges/settings.ts";
 import { metricSchema } from "../metrics/settings.ts";
 import { helperSchema } from "../providers/helper.ts";
 import { pricesSchema } from "../providers/prices.ts";
+import { rateLimitSchema } from "../providers/rate-limit.ts";
 import { runnerSchema } from "../runners/settings.ts";
 
 const scalar = z.union([z.string(), z.number(), z.boolean(), z.null()]);
@@ -84,6 +85,7 @@ export const designSchema = section({
   decision: section(decisionShape).optional(),
   ...onErrorShape,
   concurrency: z.int().min(1).max(1024).default(8),
+  rateLimit: rateLimitSchema.optional(),
   budget: section({ maxCost: z.number().min(0).optional() }).optional(),
   prices: pricesSchema.default({}),
   retry: section({

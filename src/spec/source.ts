@@ -1,6 +1,13 @@
 import { basename, dirname, extname, isAbsolute, join, resolve } from "node:path";
 import { InputError } from "../core/errors.ts";
-import { type Fields, hasLostDigits, isObject, LOST_DIGITS } from "../core/json.ts";
+import {
+  type Fields,
+  hasLostDigits,
+  isObject,
+  isTooDeep,
+  LOST_DIGITS,
+  TOO_DEEP,
+} from "../core/json.ts";
 import { check } from "../core/schema.ts";
 import { readWholeText } from "../formats/text.ts";
 import { type Path, readDesignFile, type Written } from "./file.ts";
@@ -65,6 +72,11 @@ export class DesignSource {
   }
 
   async settings(encoding?: string): Promise<DesignSettings> {
+    const { examples: _, ...written } = isObject(this.written.data)
+      ? this.written.data
+      : { examples: [] };
+    const deep = Object.entries(written).find(([, value]) => isTooDeep(value));
+    if (deep) throw this.fault([deep[0]], `${deep[0]} ${TOO_DEEP}`);
     const data = await this.withFiles(this.written.data, [], encoding);
     const checked = check(designSchema, data, (path) => path.join(".") || "The design");
     if ("fault" in checked) throw this.fault(checked.fault.path, checked.fault.message);

@@ -3,9 +3,11 @@ import { createRequire } from "node:module";
 import { dirname, resolve } from "node:path";
 import Sqlite from "better-sqlite3";
 import { InputError, messageOf } from "../core/errors.ts";
-import { APPLICATION_ID, MIGRATIONS } from "./schema.ts";
+import { APPLICATION_ID, MIGRATIONS, OLDEST_READABLE } from "./schema.ts";
 
 export const IN_MEMORY = ":memory:";
+/** How long a write that holds no paid work waits for another process. */
+const PATIENCE_MS = 300_000;
 
 /** An open store. Statements are prepared once, and each write is committed before it returns. */
 export class Database {
@@ -14,7 +16,7 @@ export class Database {
   private readonly transaction: Sqlite.Transaction<(work: () => unknown) => unknown>;
 
   constructor(file: string) {
-    this.sqlite = openSqlite(file, 30_000);
+    this.sqlite = openSqlite(file, PATIENCE_MS);
     this.transaction = this.sqlite.transaction((work: () => unknown) => work());
     try {
       this.migrate(file);
@@ -47,11 +49,16 @@ export class Database {
     this.sqlite.pragma("wal_autocheckpoint = 8000"); // Each checkpoint waits for the disk.
     this.sqlite.pragma("foreign_keys = ON");
     if (version() === MIGRATIONS.length) return;
-    this.atomically(() => {
-      for (const step of MIGRATIONS.slice(version())) this.sqlite.exec(step);
-      this.sqlite.pragma(`application_id = ${APPLICATION_ID}`);
-      this.sqlite.pragma(`user_version = ${MIGRATIONS.length}`);
-    });
+    try {
+      this.atomically(() => {
+        for (const step of MIGRATIONS.slice(version())) this.sqlite.exec(step);
+        this.sqlite.pragma(`application_id = ${APPLICATION_ID}`);
+        this.sqlite.pragma(`user_version = ${MIGRATIONS.length}`);
+      });
+    } catch (error) {
+      if (!(codeOf(error).startsWith("SQLITE_READONLY") && version() >= OLDEST_READABLE))
+        throw error;
+    }
   }
 
   private prepared(sql: string): Sqlite.Statement {
@@ -76,6 +83,16 @@ export class Database {
   /** Commits all of `work`'s writes, or none. Inside another transaction, it is part of that one. */
   atomically<T>(work: () => T): T {
     return this.sqlite.inTransaction ? work() : (this.transaction.immediate(work) as T);
+  }
+
+  /** The same, but it throws where it would have to wait for another process. */
+  atOnce<T>(work: () => T): T {
+    this.sqlite.exec("PRAGMA busy_timeout = 0");
+    try {
+      return this.atomically(work);
+    } finally {
+      this.sqlite.exec(`PRAGMA busy_timeout = ${PATIENCE_MS}`);
+    }
   }
 
   /** Gives `work` one unchanging view of a store that a sweep may be writing to. */
@@ -122,9 +139,17 @@ export function openSqlite(file: string, busyTimeoutMs: number): Sqlite.Database
   }
 }
 
+function codeOf(error: unknown): string {
+  return String((error as NodeJS.ErrnoException | undefined)?.code);
+}
+
+export function isBusy(error: unknown): boolean {
+  return codeOf(error).startsWith("SQLITE_BUSY");
+}
+
 /** A fault of the store's file or disk as an `InputError`; any other error as it is. */
 export function storeError(error: unknown, file: string): unknown {
-  const code = String((error as NodeJS.ErrnoException | undefined)?.code);
+  const code = codeOf(error);
   if (
     !/^(SQLITE_(NOTADB|CORRUPT|CANTOPEN|READONLY|FULL|IOERR|BUSY)|E(ACCES|EXIST|NOTDIR|NOENT|ROFS|PERM|NOSPC)$)/.test(
       code,

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { InputError } from "../core/errors.ts";
 import { quote } from "../core/words.ts";
 import { fingerprint } from "../providers/fingerprint.ts";
-import { openSqlite } from "./database.ts";
+import { isBusy, openSqlite } from "./database.ts";
 
 /** An open transaction on an empty file, which the system ends when the process dies, however it dies. */
 export function claim(store: string, name: string, label: string): ReturnType<typeof openSqlite> {
@@ -12,7 +12,7 @@ export function claim(store: string, name: string, label: string): ReturnType<ty
     lock.exec("BEGIN IMMEDIATE");
   } catch (error) {
     lock.close();
-    if ((error as NodeJS.ErrnoException).code !== "SQLITE_BUSY") throw error;
+    if (!isBusy(error)) throw error;
     const message = `Label ${quote(label)} of ${quote(name)} is already being run. Wait for that run, or pass another --label.`;
     throw new InputError("sweep-locked", message);
   }

@@ -134,4 +134,17 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX attempts_of_sweep ON attempts (sweep);
   CREATE INDEX attempts_of_batch ON attempts (batch) WHERE batch IS NOT NULL;
   `,
+  // Without these, deleting a label reads every other label's rows.
+  `
+  CREATE INDEX looks_of_sweep ON looks (sweep);
+  CREATE INDEX outputs_of_sweep ON outputs (sweep);
+  CREATE INDEX judgments_of_sweep ON judgments (sweep);
+  CREATE INDEX scores_of_sweep ON scores (sweep);
+  CREATE INDEX replies_of_sweep ON replies (sweep);
+  CREATE INDEX reviews_of_sweep ON reviews (sweep);
+  CREATE INDEX batches_of_sweep ON batches (sweep);
+  `,
 ];
+
+/** A read-only store of this version can be read as it is, since the later steps add only indexes. */
+export const OLDEST_READABLE = 1;

@@ -1,5 +1,6 @@
 import { existsSync, rmSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { Database, IN_MEMORY, storeError } from "./database.ts";
 import type { LabelRow } from "./label.ts";
 import { LabelRecord } from "./label.ts";
@@ -10,6 +11,10 @@ export type LabelKind = "sweep" | "comparison" | "monitor" | "synthesis";
 
 const SELECT = `SELECT id, label, token, created_at AS createdAt, stopped, design FROM sweeps
   WHERE name = ? AND kind = ?`;
+
+/** Deleting pauses after so long, for long enough that a waiting sweep gets its turn. */
+const DELETING = { ms: 200, pauseMs: 15 };
+const RECENT_MS = 900_000;
 
 /** The one door to a store, opened for the design of one name. */
 export class Store {
@@ -79,20 +84,36 @@ export class Store {
     return this.find(kind, label) ?? this.blank(label);
   }
 
-  /** Deletes all of these labels with all that they hold or, while one is in use, none. */
+  /**
+   * Deletes all of these labels with all that they hold or, while one is in use, none. Each has a
+   * commit of its own, between which a running sweep can write.
+   */
   delete(records: readonly LabelRecord[]): Promise<void> {
-    return this.whileLocked(new Set(records.map(({ row }) => row.label)), () => {
-      const outputs = this.atomically(() =>
-        records.flatMap(({ row: { id } }) => {
-          const keys = this.db.all<{ key: string }>("SELECT key FROM outputs WHERE sweep = ?", id);
-          this.db.run("DELETE FROM sweeps WHERE id = ?", id);
+    return this.whileLocked(new Set(records.map(({ row }) => row.label)), async () => {
+      const hasFolders = existsSync(this.workRoot);
+      let pausedAt = performance.now();
+      for (const { row, ledger } of records) {
+        const outputs = await ledger.commits.add(() => {
+          const sql = "SELECT key FROM outputs WHERE sweep = ?";
+          const keys = hasFolders ? this.db.all<{ key: string }>(sql, row.id) : [];
+          this.db.run("DELETE FROM sweeps WHERE id = ?", row.id);
           return keys;
-        }),
-      );
-      for (const { key } of outputs)
-        rmSync(join(this.workRoot, key), { recursive: true, force: true });
-      this.db.compact();
+        });
+        for (const { key } of outputs)
+          rmSync(join(this.workRoot, key), { recursive: true, force: true });
+        if (performance.now() - pausedAt < DELETING.ms) continue;
+        await setTimeout(DELETING.pauseMs);
+        pausedAt = performance.now();
+      }
+      // Compacting holds up every write until it is done. Without it, the space is used again.
+      if (!this.seemsRunning()) this.db.compact();
     });
+  }
+
+  private seemsRunning(): boolean {
+    const sql = `SELECT 1 FROM sweeps WHERE stopped = 'unfinished'
+      AND max(last_run_at, coalesce((SELECT max(started_at) FROM attempts WHERE sweep = sweeps.id), 0)) > ?`;
+    return this.db.get(sql, Date.now() - RECENT_MS) !== undefined;
   }
 
   /** Claims these labels for this process, for the length of `work`. */

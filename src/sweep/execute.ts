@@ -69,7 +69,7 @@ export async function execute(
       return batch?.decided ? "decided" : "finished";
     })
     .finally(() => closePlugins(pluginsOf(context.plugins)));
-  record.end(ending.stopped);
+  await record.ledger.commits.add(() => record.end(ending.stopped));
   return ending;
 }
 
@@ -80,6 +80,7 @@ export async function grade(
   controls: Controls,
 ): Promise<Ending> {
   if (controls.retryErrors) context.sweep.results.forgetFailures("answers");
-  if (callsNeeded(context, sets).length > 0) await openPlugins(pluginsOf(context.plugins));
+  if (callsNeeded(context, sets).length > 0)
+    await openPlugins(pluginsOf(context.plugins), controls.signal);
   return execute(context, sets, controls);
 }

@@ -81,7 +81,7 @@ export async function runSweep(
     ? design.judges.filter(({ batched }) => batched)
     : pluginsOf(design);
   if (plan.runs + plan.judgeCalls + plan.metricCalls > 0)
-    await openPlugins([...calledHere, design.helper]);
+    await openPlugins([...calledHere, design.helper], options.signal);
   options.onPlan?.(plan);
 
   const sweep = store.atomically(() => {
@@ -135,7 +135,9 @@ export async function runSweep(
   }
   // Someone may add to a sweep because of what it reported. A crash or an outage is no such choice.
   if (["finished", "budget"].includes(ending.stopped) && result.fit.examples >= MIN_EXAMPLES)
-    record.recordLook(options.split, result.sweep?.finishedSets ?? 0);
+    await record.ledger.commits.add(() =>
+      record.recordLook(options.split, result.sweep?.finishedSets ?? 0),
+    );
 
   const wasIdle = record.ledger.lastCallAt() === lastCallAt && hasEnded(ending.stopped);
   const notes = aboutRun(ending, plan, result, wasIdle ? lastCallAt : null);

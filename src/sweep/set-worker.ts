@@ -15,7 +15,7 @@ import type { Ballot, Member } from "../results/sweep.ts";
 import type { PlannedSet } from "../sampling/plan.ts";
 import type { StoredMetric } from "../spec/stored.ts";
 import type { CallSource } from "../store/ledger.ts";
-import type { OutputHead } from "../store/results.ts";
+import type { OutputHead, ScoreRow } from "../store/results.ts";
 import type { SweepContext } from "./tasks.ts";
 import { judgeTask, metricTask, runTask } from "./tasks.ts";
 
@@ -46,7 +46,7 @@ export class SetWorker {
     const members = ran.filter((member) => member !== undefined);
     if (members.length < ran.length) return false;
     const succeeded = members.filter(({ output }) => output?.status === "ok");
-    this.context.store.atomically(() => this.computeScores(example, exampleFingerprint, succeeded));
+    await this.computeScores(example, exampleFingerprint, succeeded);
     const done = await Promise.all([
       ...sweep.design.metrics.flatMap((metric) =>
         succeeded.map((member) => this.ensureScore(example, exampleFingerprint, metric, member)),
@@ -115,30 +115,35 @@ export class SetWorker {
   }
 
   /** The free metrics, which need no call. */
-  private computeScores(
+  private async computeScores(
     example: string,
     exampleFingerprint: string,
     members: readonly Member[],
-  ): void {
+  ): Promise<void> {
     const { plugins, sweep } = this.context;
+    const rows = new Map<string, ScoreRow>();
     for (const stored of sweep.design.metrics) {
       const metric = plugins.metrics.get(stored.name);
       if (!metric || !("compute" in metric)) continue;
       for (const member of members) {
         const key = sweep.scoreKey(stored, exampleFingerprint, member);
-        if (isSettled(sweep.results.scores.get(key))) continue;
+        if (rows.has(key) || isSettled(sweep.results.scores.get(key))) continue;
         const row = scoreRecord(
           undefined,
           computed(metric.compute, metricTask(this.context, example, member, 0)),
           this.caller.session,
         );
-        sweep.results.scores.save(key, { ...row, tries: MAX_TRIES });
+        rows.set(key, { ...row, tries: MAX_TRIES });
         this.caller.watch(
           { kind: "metric", name: stored.name, version: metric.fingerprint },
           problemOf(row),
         );
       }
     }
+    if (rows.size === 0) return;
+    await sweep.record.ledger.commits.add(() => {
+      for (const [key, row] of rows) sweep.results.scores.save(key, row);
+    });
   }
 
   private ensureScore(

@@ -1,6 +1,5 @@
-import { variablesOf } from "../providers/plugins.ts";
+import { unsetIn } from "../providers/plugins.ts";
 import type { Prices } from "../providers/prices.ts";
-import { unsetAmong } from "../providers/secrets.ts";
 import { select } from "../results/selection.ts";
 import { Sweep } from "../results/sweep.ts";
 import type { PlannedSet } from "../sampling/plan.ts";
@@ -44,7 +43,7 @@ export function stage(
   const record = store.find("sweep", label);
   const before = record && readDesign(record);
   const design = toStored(loaded, before, options.keepOutputs);
-  const changes = before ? describeChanges(before, design) : [];
+  const changes = before ? describeChanges(before, design, record, loaded) : [];
   const configs = design.configs.flatMap((config, number) => (config.live ? [number] : []));
   const planned = record?.sets() ?? [];
   const everPlanned = new Set(planned.flatMap((set) => set.configs));
@@ -82,7 +81,7 @@ export function stage(
     purpose === "plan" || isInDoubt
       ? analysePower(sweep, units, options, purpose === "plan" ? prices : undefined)
       : null;
-  const missingVariables = unsetAmong(variablesOf([...pluginsOf(loaded), loaded.helper]));
+  const missingVariables = unsetIn([...pluginsOf(loaded), loaded.helper]);
   return {
     ...{ sweep, added, examples },
     plan: { ...plan, prospects, missingVariables: purpose === "plan" ? missingVariables : [] },

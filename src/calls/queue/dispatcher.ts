@@ -5,6 +5,7 @@ import { messageOf } from "../../core/errors.ts";
 import { isObject, omit } from "../../core/json.ts";
 import { plural } from "../../core/words.ts";
 import { TransientError } from "../../providers/faults.ts";
+import { received } from "../../providers/sent-error.ts";
 import type { LoadedDesign } from "../../spec/load.ts";
 import type { LabelRecord } from "../../store/label.ts";
 import type { Ledger } from "../../store/ledger.ts";
@@ -12,7 +13,7 @@ import type { Ended, Executor, Job } from "../executor.ts";
 import type { CallSession } from "../session.ts";
 import { subscribe } from "./connect.ts";
 import { Jobs } from "./jobs.ts";
-import { checkoutFingerprint, KEYS, type Order, type Report, received } from "./protocol.ts";
+import { checkoutFingerprint, KEYS, type Order, type Report } from "./protocol.ts";
 
 const LOOK_MS = 250;
 /** So long without Redis, or without a worker, stops the sweep. */
@@ -121,11 +122,11 @@ export class Dispatcher implements Executor {
         end: (how) => {
           this.pending.delete(attempt);
           if (how instanceof TransientError) return resolve({ thrown: how, elapsedMs: 0 });
-          const { value, error, cost, elapsedMs } = how;
+          const { value, error, cost, elapsedMs, used } = how;
           if (source.kind === "run" && (error?.type ?? "own") === "own") this.watch(how);
           if (cost !== null) charge(cost);
           resolve(
-            error ? { thrown: received(error), elapsedMs } : { value: value as T, elapsedMs },
+            error ? { thrown: received(error), elapsedMs } : { value: value as T, elapsedMs, used },
           );
         },
       };
@@ -260,7 +261,8 @@ export class Dispatcher implements Executor {
     const pending = this.pending.get(attempt);
     if (isWanted && report.key === (pending?.key ?? report.key)) return pending?.end(report);
     if (isWanted) return void (await this.redis.hdel(KEYS.reports(this.token), field));
-    if (report.cost !== null) this.session.budget.count(this.ledger.drop(attempt, report.cost));
+    const [{ cost }, { ledger }, { budget }] = [report, this, this.session];
+    if (cost !== null) budget.count(await ledger.commits.add(() => ledger.drop(attempt, cost)));
     this.settled.add(attempt);
     await this.redis.hdel(KEYS.reports(this.token), field);
   }

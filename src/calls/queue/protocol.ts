@@ -1,19 +1,13 @@
 // What a coordinator and its workers agree on: names in Redis, and the messages under them.
 import { z } from "zod";
-import { InputError, messageOf } from "../../core/errors.ts";
-import {
-  ConfigurationError,
-  faultOf,
-  SpendLimitError,
-  TransientError,
-} from "../../providers/faults.ts";
+import type { Used } from "../../providers/call.ts";
 import { fingerprint } from "../../providers/fingerprint.ts";
+import type { SentError } from "../../providers/sent-error.ts";
 import type { LoadedDesign } from "../../spec/load.ts";
 import { toStored } from "../../spec/stored.ts";
-import { Timeout } from "../executor.ts";
 
 /** Goes into the fingerprint, so that releases whose messages differ never share a queue. */
-const PROTOCOL = 2;
+const PROTOCOL = 3;
 
 /** Covers everything that a worker takes from its own checkout. */
 export function checkoutFingerprint(loaded: LoadedDesign): string {
@@ -59,14 +53,6 @@ export const orderSchema = z.object({
 });
 export type Order = z.infer<typeof orderSchema>;
 
-interface SentError {
-  readonly type: "own" | "timeout" | "passing" | "spend-limit" | "suspect" | "input";
-  readonly message: string;
-  readonly code?: string;
-  readonly maybeBilled?: boolean;
-  readonly retryAfterMs?: number;
-}
-
 export interface Report {
   /** The order's. A store restored from a copy can give an attempt's number to other work. */
   readonly key: string;
@@ -75,42 +61,6 @@ export interface Report {
   readonly value?: unknown;
   readonly error?: SentError;
   readonly cost: number | null;
-  readonly elapsedMs: number;
-}
-
-export function sendable(thrown: unknown): SentError {
-  const fault = faultOf(thrown);
-  const message = messageOf(fault ?? thrown);
-  if (fault instanceof TransientError)
-    return {
-      type: "passing",
-      message,
-      maybeBilled: fault.maybeBilled,
-      retryAfterMs: fault.retryAfterMs,
-    };
-  if (fault instanceof InputError)
-    return {
-      type: fault instanceof ConfigurationError ? "suspect" : "input",
-      message,
-      code: fault.code,
-    };
-  return { type: fault ? "spend-limit" : thrown instanceof Timeout ? "timeout" : "own", message };
-}
-
-export function received({
-  type,
-  message,
-  code = "",
-  maybeBilled = true,
-  retryAfterMs,
-}: SentError): Error {
-  const makers = {
-    own: () => new Error(message),
-    timeout: () => new Timeout(message),
-    passing: () => new TransientError(message, maybeBilled, retryAfterMs),
-    "spend-limit": () => new SpendLimitError(message),
-    suspect: () => new ConfigurationError(code, message),
-    input: () => new InputError(code, message),
-  };
-  return makers[type]();
+  readonly elapsedMs: number | null;
+  readonly used?: Used;
 }

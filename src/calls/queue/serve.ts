@@ -14,6 +14,7 @@ import type { Call } from "../../providers/call.ts";
 import { TransientError } from "../../providers/faults.ts";
 import type { GradingTask } from "../../providers/grading.ts";
 import { redactor } from "../../providers/secrets.ts";
+import { sendable } from "../../providers/sent-error.ts";
 import type { RunResult } from "../../runners/runner.ts";
 import type { LoadedDesign } from "../../spec/load.ts";
 import { type Ended, performHere } from "../executor.ts";
@@ -26,7 +27,6 @@ import {
   type Order,
   orderSchema,
   type Report,
-  sendable,
 } from "./protocol.ts";
 
 export interface Serving {
@@ -84,6 +84,7 @@ export async function serve(redis: Redis, design: LoadedDesign, serving: Serving
       ...outcomeOf(order, ended, signal.aborted, redact),
       cost,
       elapsedMs: ended.elapsedMs,
+      used: ended.used,
     });
     rmSync(workDir, { recursive: true, force: true });
     jobs++;

@@ -3,7 +3,7 @@ import { basename, resolve } from "node:path";
 import { z } from "zod";
 import { InputError } from "../../core/errors.ts";
 import { LIMITS } from "../../core/limits.ts";
-import type { Plugin } from "../call.ts";
+import type { Plugin, Surroundings } from "../call.ts";
 import { digestOfPath, fingerprint } from "../fingerprint.ts";
 import { isFile, likelyImports } from "./imports.ts";
 import { Pool } from "./persistent.ts";
@@ -38,7 +38,7 @@ export interface Command extends Plugin {
  */
 export function command(
   { command: words, persistent }: CommandSettings,
-  dir: string,
+  { dir, env }: Surroundings,
   keys: readonly string[],
 ): Command {
   // A word may name a file by itself, or after an option's "=".
@@ -56,7 +56,7 @@ export function command(
   // Absolute paths let a command find its files from any working directory.
   const absolute = parts.map(({ prefix, path }) => prefix + (path ? resolve(dir, path) : ""));
   if (persistent) for (const path of files) checkReadsLines(dir, path);
-  const pool = persistent ? new Pool({ words: absolute, dir, keys }) : undefined;
+  const pool = persistent ? new Pool({ words: absolute, dir, env, keys }) : undefined;
   return {
     name: basename(files.at(-1) ?? words[0]),
     close: pool && (() => pool.close()),
@@ -75,7 +75,7 @@ export function command(
       const json = JSON.stringify(input);
       // Escaping these keeps a call on one line for readers that also break lines at them.
       const line = (): string => json.replace(/[\u0085\u2028\u2029]/g, escaped);
-      return pool ? pool.run(line(), signal) : execute(absolute, json, signal, cwd);
+      return pool ? pool.run(line(), signal) : execute(absolute, json, signal, { cwd, env });
     },
   };
 }
@@ -100,12 +100,12 @@ async function execute(
   [program, ...words]: readonly string[],
   input: string,
   signal: AbortSignal,
-  cwd: string,
+  place: { readonly cwd: string; readonly env: Surroundings["env"] },
 ): Promise<Exit> {
   const { execa } = await import("execa");
   signal.throwIfAborted();
   const child = execa(program, words, {
-    ...{ ...IN_OWN_GROUP, cwd, input, stripFinalNewline: false },
+    ...{ ...IN_OWN_GROUP, ...place, input, stripFinalNewline: false },
     ...{ buffer: { stderr: false }, maxBuffer: LIMITS.outputChars },
   });
   const tree = new ProcessTree(child, program);

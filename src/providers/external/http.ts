@@ -5,7 +5,7 @@ import { section } from "../../core/schema.ts";
 import type { CallContext, Plugin } from "../call.ts";
 import { faultOfStatus } from "../faults.ts";
 import { fingerprint } from "../fingerprint.ts";
-import { noteSecret, readSecret, requireVariables } from "../secrets.ts";
+import { type Environment, noteSecret, readSecret, refuseUnset, unsetAmong } from "../secrets.ts";
 import { chargeReported } from "./module.ts";
 
 const urlSchema = z.url({
@@ -34,7 +34,11 @@ export interface UserServer extends Plugin {
   ) => Promise<{ readonly reply: unknown } | { readonly error: string }>;
 }
 
-export function userServer(settings: HttpSettings, role: "runner" | "judge"): UserServer {
+export function userServer(
+  settings: HttpSettings,
+  role: "runner" | "judge",
+  env: Environment,
+): UserServer {
   const { url, headers = {} } = typeof settings === "string" ? { url: settings } : settings;
   for (const [name, value] of Object.entries(headers))
     if (/^authorization$|api-?key$/i.test(name) && !value.includes("${"))
@@ -42,11 +46,15 @@ export function userServer(settings: HttpSettings, role: "runner" | "judge"): Us
   const variables = Object.values(headers).flatMap((value) =>
     [...value.matchAll(VARIABLE)].map(([, name]) => name),
   );
+  const unset = unsetAmong(variables, env);
   const resolveHeaders = (): Headers => {
-    requireVariables(variables);
+    refuseUnset(unset);
     const stored = new Headers({ "content-type": "application/json" });
     for (const [name, template] of Object.entries(headers)) {
-      const value = template.replace(VARIABLE, (_, variable: string) => readSecret(variable) ?? "");
+      const value = template.replace(
+        VARIABLE,
+        (_, variable: string) => readSecret(variable, env) ?? "",
+      );
       try {
         stored.set(name, value);
       } catch {
@@ -59,7 +67,7 @@ export function userServer(settings: HttpSettings, role: "runner" | "judge"): Us
     return stored;
   };
   return {
-    ...{ url, variables },
+    ...{ url, unset },
     fingerprint: fingerprint(
       url,
       Object.entries(headers).filter(([name]) => !CREDENTIAL.test(name)),

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { z } from "zod";
-import { InputError, messageOf } from "../../core/errors.ts";
 import { isObject } from "../../core/json.ts";
+import type { CallContext, Plugin, Surroundings } from "../call.ts";
 import { digest, fingerprint, unreadable } from "../fingerprint.ts";
 import { collectImports } from "./imports.ts";
 
@@ -13,67 +13,39 @@ export function moduleSchema<F>(): z.ZodType<string | F, string | F> {
   );
 }
 
-export interface UserModule<F> {
-  /** Covers the module and its local imports. For a function, only its own text. */
-  readonly fingerprint: string;
-  readonly load: () => Promise<F>;
+/** A user's function. The fingerprint covers a module and its local imports, and of a function only its own text. */
+export interface UserModule<Input>
+  extends Required<Pick<Plugin, "fingerprint" | "open" | "close">> {
+  readonly call: (input: Omit<Input, "signal">, context: CallContext) => Promise<unknown>;
 }
 
-export function userModule<F extends (input: never) => unknown>(
-  source: string | F,
-  dir: string,
-): UserModule<F> {
+/** A module runs in the design's host process. A function cannot be moved there, so it runs in this one. */
+export function userModule<Input extends { readonly signal: AbortSignal }>(
+  source: string | ((input: Input) => unknown),
+  { dir, host }: Surroundings,
+): UserModule<Input> {
+  const close = (): Promise<void> => host.close();
   if (typeof source !== "string")
-    return { fingerprint: digest(source.toString()), load: async () => source };
+    return {
+      ...{ fingerprint: digest(source.toString()), open: async () => {}, close },
+      call: async (input, { signal }) => source({ ...input, signal } as Input),
+    };
   const path = resolve(dir, source);
-  const files = new Map<string, string>();
-  try {
-    collectImports(path, files);
-  } catch (error) {
-    throw unreadable(source, error);
-  }
-  let loading: Promise<F> | undefined;
-  return {
-    fingerprint: fingerprint([...files.values()]),
-    load: () => {
-      loading ??= load<F>(path, source, files);
-      return loading;
-    },
-  };
-}
-
-/** Node never reloads plain JavaScript, so an edit would be stored under the new fingerprint unrun. */
-const loadedByNode = new Map<string, string>();
-
-async function load<F>(path: string, file: string, files: ReadonlyMap<string, string>): Promise<F> {
-  for (const [imported, content] of files) {
-    if (!/\.[cm]?js$/.test(imported)) continue;
-    if ((loadedByNode.get(imported) ?? content) !== content) {
-      throw new InputError(
-        "stale-module",
-        "It changed after this process loaded it. Start a new process.",
-        { file },
-      );
+  const read = (): string => {
+    const files = new Map<string, string>();
+    try {
+      collectImports(path, files);
+    } catch (error) {
+      throw unreadable(source, error);
     }
-    loadedByNode.set(imported, content);
-  }
-  const { createJiti } = await import("jiti");
-  let exported: unknown;
-  try {
-    exported = await createJiti(import.meta.url, { moduleCache: false }).import(path, {
-      default: true,
-    });
-  } catch (error) {
-    throw new InputError(
-      "bad-module",
-      `Loading it failed: ${messageOf(error)}\nFix the module, then run again.`,
-      { file },
-    );
-  }
-  if (typeof exported === "function") return exported as F;
-  const message =
-    "Its default export must be a function. Write: export default async (input) => ...";
-  throw new InputError("bad-module", message, { file });
+    return fingerprint([...files.values()]);
+  };
+  const own = read();
+  const module = { path, name: source, isUnchanged: () => read() === own };
+  return {
+    ...{ fingerprint: own, open: () => host.load(module), close },
+    call: (input, context) => host.call(module, input, context),
+  };
 }
 
 /** Charges the `cost` of a reply from a user's code, if it has a sound one. */

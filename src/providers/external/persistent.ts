@@ -6,6 +6,7 @@ import { InputError } from "../../core/errors.ts";
 import { isObject, tryParseJson } from "../../core/json.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { abbreviate } from "../../core/words.ts";
+import type { Environment } from "../secrets.ts";
 import { readPrinted } from "./printed.ts";
 import type { Exit } from "./process.ts";
 import { IN_OWN_GROUP, ProcessTree } from "./process.ts";
@@ -18,6 +19,7 @@ const LOG_KEYS = ["level", "levelname", "severity", "msg", "event", "log", "time
 
 /** Whether a line is meant as a reply, be it a sound one or not. */
 function isReply(line: string, keys: readonly string[]): boolean {
+  if (!line.includes("{")) return false;
   const value = tryParseJson(line);
   if (!isObject(value)) return readPrinted(line, keys).problem !== undefined;
   return keys[0] in value || !LOG_KEYS.some((key) => key in value);
@@ -40,11 +42,11 @@ class Instance {
   /** @param onStray Is given any sound reply beyond one for each call. */
   constructor(
     execa: typeof Execa,
-    { words: [program, ...words], dir, keys }: Pool["program"],
+    { words: [program, ...words], dir, env: given, keys }: Pool["program"],
     onStray: (line: string) => void,
   ) {
     // Python holds back what it prints to a pipe, unless it is told not to.
-    const env = { PYTHONUNBUFFERED: "1" };
+    const env = { ...given, PYTHONUNBUFFERED: "1" };
     const child = execa(program, words, { ...IN_OWN_GROUP, cwd: dir, buffer: false, env });
     this.tree = new ProcessTree(child, program);
     this.stdin = child.stdin;
@@ -96,6 +98,7 @@ export class Pool {
   private readonly program: {
     readonly words: readonly string[];
     readonly dir: string;
+    readonly env: Environment;
     /** The keys of a reply. A sound one has the first. */
     readonly keys: readonly string[];
   };

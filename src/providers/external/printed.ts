@@ -15,10 +15,14 @@ export function readPrinted(stdout: string, keys: readonly string[]): Printed {
   const whole = tryParseJson(stdout);
   if (isReply(whole)) return { reply: whole };
 
-  const pieces = [...stdout.matchAll(/^\{\r?\n(?:[ \t].*\r?\n)+\}|^.+/gm)].map(([piece]) =>
-    piece.trim(),
-  );
-  const replies = pieces.map(tryParseJson).filter(isReply);
+  const pieces = [...stdout.matchAll(/^\{\r?\n(?:[ \t].*\r?\n)+\}|^[^{\n]*\{.*/gm)]
+    .map(([piece]) => piece.trim())
+    // Parsing every line of a long log would hold up all the other calls.
+    .filter((piece) => keys.some((key) => piece.includes(key)));
+  const replies = pieces
+    .filter((piece) => piece.startsWith("{"))
+    .map(tryParseJson)
+    .filter(isReply);
   // A log line may well have an "error" key, so the first of the keys outranks the others.
   const best = replies.some((own) => keys[0] in own)
     ? replies.filter((own) => keys[0] in own)

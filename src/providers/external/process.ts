@@ -1,11 +1,12 @@
 import type { ChildProcess } from "node:child_process";
 import { InputError } from "../../core/errors.ts";
 import { quote } from "../../core/words.ts";
-import { TransientError } from "../faults.ts";
+import { retryable, TransientError } from "../faults.ts";
 
 /** The exit status by which a program asks to be tried again: EX_TEMPFAIL of sysexits.h. */
 const TRY_AGAIN = 75;
 const STDERR_KEPT = 1900;
+const DRAIN_MS = 250;
 
 export interface Exit {
   /** Null if it was ended, or if a persistent program ended without a reply. */
@@ -24,13 +25,22 @@ interface Outcome {
 }
 
 /** A process group of its own lets a program's whole tree be ended, and keeps Ctrl-C from failing it. */
-export const IN_OWN_GROUP = { detached: true, reject: false } as const;
+export const IN_OWN_GROUP = { detached: true, reject: false, extendEnv: false } as const;
+
+/** Ends a process that has a group of its own, with all that it started. */
+export function endGroup(pid: number | undefined): void {
+  try {
+    if (pid !== undefined) process.kill(process.platform === "win32" ? pid : -pid, "SIGKILL");
+  } catch {
+    // It has already gone.
+  }
+}
 
 /** A running program, and whatever it starts. */
 export class ProcessTree {
   /** The end of its standard error. */
   stderr = "";
-  private readonly child: Pick<ChildProcess, "pid" | "stderr">;
+  private readonly child: Pick<ChildProcess, "pid" | "stdout" | "stderr">;
   private readonly program: string;
 
   constructor(child: ProcessTree["child"] & NodeJS.EventEmitter, program: string) {
@@ -42,17 +52,18 @@ export class ProcessTree {
       if (this.stderr.length > STDERR_KEPT)
         this.stderr = this.stderr.slice(-STDERR_KEPT).replace(/^\S{0,300}/, "");
     });
-    child.on("exit", this.end); // Whatever it left running would hold its output open.
+    child.on("exit", () => {
+      this.end(); // Whatever it left running would hold its output open.
+      // A helper that left the group still does. All that the program wrote can be read by now.
+      const cutOff = (): void => {
+        for (const stream of [child.stdout, child.stderr])
+          if (stream?.readable) stream.once("end", () => stream.destroy()).push(null);
+      };
+      setTimeout(() => setImmediate(cutOff), DRAIN_MS).unref();
+    });
   }
 
-  readonly end = (): void => {
-    const { pid } = this.child;
-    try {
-      if (pid !== undefined) process.kill(process.platform === "win32" ? pid : -pid, "SIGKILL");
-    } catch {
-      // It has already gone.
-    }
-  };
+  readonly end = (): void => endGroup(this.child.pid);
 
   /** Says how it ended. It throws if the program never started, or asks to be tried again. */
   summary({ exitCode, signal, code, isMaxBuffer }: Outcome): string {
@@ -68,7 +79,7 @@ export class ProcessTree {
         ? `Ended by ${signal}`
         : `Exit status ${exitCode}`;
     const summary = [ending, this.stderr.trim()].filter(Boolean).join(": ");
-    if (exitCode === TRY_AGAIN) throw new TransientError(summary, false);
+    if (exitCode === TRY_AGAIN) throw retryable(summary);
     return summary;
   }
 }
