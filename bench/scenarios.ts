@@ -18,10 +18,11 @@ export interface Scenario {
   readonly world: WorldName;
   /**
    * factorial: level effects of SD 0.4, two-way cells of 0.2, and each config's own of 0.1.
-   * needle: that, with one config set 0.5 above the best. slip: the first config ahead of the equal
-   * rest by 1.05 margins. one factor: the first level of the first factor is 0.5 stronger.
+   * unstructured: each config's own of SD 0.6. needle: factorial, with one config set 0.5 above the best.
+   * slip: the first config ahead of the equal rest by 1.05 margins.
+   * one factor: the first level of the first factor is 0.5 stronger.
    */
-  readonly shape: "factorial" | "needle" | "slip" | "equal" | "one factor";
+  readonly shape: "factorial" | "unstructured" | "needle" | "slip" | "equal" | "one factor";
 }
 
 const both = (world: WorldName): Scenario[] => [
@@ -127,6 +128,11 @@ export function truthsOf(
   limitExamples = 400_000,
 ): (random: Random) => Truth {
   const world: World = WORLDS[name];
+  if (shape === "unstructured")
+    return (random) => {
+      const strength = grid.configs.map(() => 0.6 * normal(random));
+      return { strength, utility: centred(strength), nullTerms: [] };
+    };
   if (shape === "factorial" || shape === "needle")
     return (random) => drawnTruth(grid, shape, random);
   const terms = [1, 2]

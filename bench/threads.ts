@@ -21,5 +21,5 @@ export async function onThreads<Job, Answer>(url: URL, jobs: readonly Job[]): Pr
 }
 
 export function serveJobs<Job, Answer>(work: (job: Job) => Answer): void {
-  parentPort?.on("message", (job: Job) => parentPort?.postMessage(work(job)));
+  parentPort?.on("message", async (job: Job) => parentPort?.postMessage(await work(job)));
 }

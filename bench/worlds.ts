@@ -94,6 +94,14 @@ export const WORLDS = {
         ),
       ),
   },
+  /** A ranking by strength plus Gumbel noise follows the Plackett-Luce model. */
+  ranking: {
+    ...{ ...PICKS, outcome: "rank", exact: true },
+    example: (strength, random) => (configs) => {
+      const seen = configs.map((i) => strength[i] - Math.log(-Math.log(random())));
+      return asRows(seen.map((own) => -seen.filter((other) => other >= own).length));
+    },
+  },
   "normal noise": {
     ...PICKS,
     example: (strength, random) => (configs) => {

@@ -86,7 +86,7 @@ test("an edited module is loaded afresh, and one that prints or exits does not e
     "agent.mjs": "export default () => process.exit(0);",
   });
   const run = () => call("run", { design: "design.json", maxCost: 1 });
-  expect((await run()).isError).toBe(true);
+  expect((await run()).content[0].text).toMatch(/It called\s+process.exit/);
   write(
     "agent.mjs",
     "export default ({ config, example }) => console.log('{}') ?? { output: config.agent + example.id };",

@@ -7,12 +7,12 @@ import { balancedSets, gridOf, simulate, truthsOf } from "../scenarios.ts";
 import { WORLDS } from "../worlds.ts";
 
 /** The median milliseconds to refit 64 configs on this many judgments and choose the next batch. */
-export function batchTime(judgments: number): number {
+export function batchTime(judgments: number, examples: number): number {
   const grid = gridOf("4x4x2x2");
   const random = seeded("batch time");
   const { strength } = truthsOf({ world: "sequential", shape: "factorial" }, grid)(random);
   const sets = balancedSets(grid, judgments, 1);
-  const units = range(2 * judgments).map((example) => ({ example: String(example), repeat: 0 }));
+  const units = range(examples).map((example) => ({ example: String(example), repeat: 0 }));
   const state = {
     sampling: { strategy: "adaptive", setSize: 5, seed: 1, repeats: 1, setsPerExample: 1 },
     grid: new Map(grid.configs.entries()),

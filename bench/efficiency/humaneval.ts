@@ -1,18 +1,27 @@
-import { median } from "simple-statistics";
+import { mean, median } from "simple-statistics";
 import { range } from "../../src/core/column.ts";
+import { formatCount } from "../../src/core/words.ts";
+import { recommend } from "../../src/decide/recommend.ts";
 import { DEFAULT_SETTINGS } from "../../src/decide/settings.ts";
 import { readPastRuns } from "../../src/formats/replay-table.ts";
-import { extendPlan } from "../../src/sampling/plan.ts";
+import { within } from "../../src/sampling/allowance.ts";
+import { extendPlan, type Sampling } from "../../src/sampling/plan.ts";
 import { Simulation } from "../../src/sampling/simulation.ts";
 import { unitsInOrder } from "../../src/sampling/units.ts";
 import { share } from "../table.ts";
 
-const SEEDS = 200;
-/** By pass rate over all 6,560 runs. */
-const TWO_BEST = ["gpt-4-0613/ldb", "gpt-4-0613/simple_incr_temp"];
+export interface ReplayJob {
+  readonly path: string;
+  readonly strategy: Sampling["strategy"];
+  readonly prefer: "cost" | "quality";
+  readonly maxRuns?: number;
+  /** The number of seeds. */
+  readonly truths: number;
+}
 
-/** Replays the recorded HumanEval runs under each strategy, with all five repeats to draw on. */
-export async function replayHumanEval(path: string): Promise<string[][]> {
+/** Replays the recorded HumanEval runs, with all five repeats to draw on. The truth is each config's pass rate over all 6,560. */
+export async function replayHumanEval(job: ReplayJob): Promise<string[]> {
+  const { path, strategy, prefer, maxRuns } = job;
   const runs = await readPastRuns(
     path,
     { example: "task", repeat: "run", score: "solved", cost: "cost_usd" },
@@ -27,65 +36,59 @@ export async function replayHumanEval(path: string): Promise<string[][]> {
   );
   const examples = [...new Set(runs.map((run) => run.example))];
 
-  return (
-    [
-      ["balanced", "cost"],
-      ["random", "cost"],
-      ["adaptive", "cost"],
-      ["adaptive", "quality"],
-    ] as const
-  ).map(([strategy, prefer]) => {
-    const sweeps = range(SEEDS).map((seed) => {
-      const paid = new Map<string, number>();
-      const sampling = {
-        strategy,
-        setSize: 5,
-        seed,
-        repeats: 5,
-        setsPerExample: strategy === "adaptive" ? 3 : 1,
-      };
-      const sweep = new Simulation({
-        grid,
-        outcome: "score",
-        settings: {
-          ...DEFAULT_SETTINGS,
-          prefer,
-          boundary: strategy === "adaptive" ? "sequential" : "fixed",
-        },
-        oracle: ({ example, repeat, configs }) =>
-          configs.map((config) => {
-            const key = `${example} ${repeat} ${grid[config].id}`;
-            const { score = Number.NaN, cost = Number.NaN } = recorded.get(key) ?? {};
-            paid.set(key, cost || 0);
-            return { value: score, cost };
-          }),
-      });
-      if (strategy === "adaptive")
-        sweep.adapt({ sampling, units: unitsInOrder(examples, sampling.repeats, seed) });
-      else
-        sweep.judge(
-          extendPlan({
-            sampling,
-            examples,
-            configs: range(grid.length),
-            newcomers: [],
-            planned: [],
-          }),
-        );
-      const { evidence, decision } = sweep.look();
-      return {
-        runs: paid.size,
-        dollars: [...paid.values()].reduce((sum, cost) => sum + cost, 0),
-        deployed: decision.deploy !== null,
-        led: TWO_BEST.includes(evidence.data.configs[decision.leaders[0]].id),
-      };
+  const passRate = new Map(
+    grid.map(({ id }) => [
+      id,
+      mean(runs.filter(({ levels }) => idOf(levels) === id).map(({ score }) => score || 0)),
+    ]),
+  );
+
+  const sweeps = range(job.truths).map((seed) => {
+    const paid = new Map<string, number>();
+    const isAdaptive = strategy === "adaptive";
+    const sampling = { strategy, setSize: 5, seed, repeats: 5, setsPerExample: isAdaptive ? 3 : 1 };
+    const sweep = new Simulation({
+      grid,
+      outcome: "score",
+      settings: { ...DEFAULT_SETTINGS, prefer, boundary: isAdaptive ? "sequential" : "fixed" },
+      oracle: ({ example, repeat, configs }) =>
+        configs.map((config) => {
+          const key = `${example} ${repeat} ${grid[config].id}`;
+          const { score = Number.NaN, cost = Number.NaN } = recorded.get(key) ?? {};
+          paid.set(key, cost || 0);
+          return { value: score, cost };
+        }),
     });
-    return [
-      strategy === "adaptive" ? `adaptive, prefer ${prefer}` : strategy,
-      String(Math.round(median(sweeps.map((sweep) => sweep.runs)))),
-      `$${median(sweeps.map((sweep) => sweep.dollars)).toFixed(0)}`,
-      share(sweeps.filter((sweep) => sweep.deployed).length / SEEDS),
-      share(sweeps.filter((sweep) => sweep.led).length / SEEDS),
-    ];
+    if (isAdaptive)
+      sweep.adapt({ sampling, units: unitsInOrder(examples, 5, seed) }, { runs: maxRuns });
+    else {
+      const configs = range(grid.length);
+      const sets = extendPlan({ sampling, examples, configs, newcomers: [], planned: [] });
+      sweep.judge(
+        within(
+          { runs: maxRuns },
+          [],
+          sets.sort((a, b) => a.repeat - b.repeat),
+        ),
+      );
+    }
+    const { evidence, decision } = sweep.look();
+    const { config = decision.leaders[0], expectedLoss = 0 } =
+      recommend(evidence, decision, 400) ?? {};
+    return {
+      runs: paid.size,
+      dollars: [...paid.values()].reduce((sum, cost) => sum + cost, 0),
+      deployed: Number(decision.deploy !== null),
+      loss: Math.max(...passRate.values()) - (passRate.get(evidence.data.configs[config].id) ?? 0),
+      expectedLoss,
+    };
   });
+  const all = (key: keyof (typeof sweeps)[number]): number[] => sweeps.map((own) => own[key]);
+  return [
+    strategy === "adaptive" ? `adaptive, prefer ${prefer}` : strategy,
+    formatCount(Math.round(median(all("runs")))),
+    `$${median(all("dollars")).toFixed(0)}`,
+    share(mean(all("deployed"))),
+    ...[all("loss"), all("expectedLoss")].map((own) => (100 * mean(own)).toFixed(2)),
+  ];
 }

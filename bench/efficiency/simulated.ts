@@ -2,6 +2,7 @@ import { median, sample } from "simple-statistics";
 import { range } from "../../src/core/column.ts";
 import { seeded } from "../../src/core/random.ts";
 import { DEFAULT_SETTINGS, MIN_EXAMPLES } from "../../src/decide/settings.ts";
+import { runsOf } from "../../src/sampling/allowance.ts";
 import type { PlannedSet } from "../../src/sampling/plan.ts";
 import { type Oracle, Simulation } from "../../src/sampling/simulation.ts";
 import { gridOf, marginOf, type Scenario, truthsOf } from "../scenarios.ts";
@@ -82,7 +83,7 @@ export function sweepMany(job: Job): Row {
     const top = Math.max(...truth);
     return {
       calls: sweep.planned.length,
-      runs: runsOf(sweep),
+      runs: runsOf(sweep.planned),
       configsRun: truth.length,
       decided: Number(decided),
       wrongDeploys: Number(
@@ -111,16 +112,8 @@ export function sweepMany(job: Job): Row {
 }
 
 /** Whether an error rate is over 5% by more than two binomial standard errors. */
-export function breaksPromise({ truths, wrongDeploys, bestPruned }: Row): boolean {
-  return Math.max(wrongDeploys, bestPruned) > 0.05 + 2 * Math.sqrt((0.05 * 0.95) / truths);
-}
-
-/** The agent runs of a sweep. Sets on one run of an example share them. */
-export function runsOf({ planned }: Simulation): number {
-  const runs = planned.flatMap(({ example, repeat, configs }) =>
-    configs.map((config) => `${repeat} ${config} ${example}`),
-  );
-  return new Set(runs).size;
+export function breaksPromise(truths: number, ...rates: number[]): boolean {
+  return Math.max(...rates) > 0.05 + 2 * Math.sqrt((0.05 * 0.95) / truths);
 }
 
 /** Takes sets from a fixed plan, looking each time that it grows by a tenth, until one gives a deploy. */

@@ -1,6 +1,5 @@
 import { badOption, type Warning } from "../core/errors.ts";
-import { checkOptions, flagOf } from "../core/options.ts";
-import { shellWord } from "../core/words.ts";
+import { checkOptions, commandLine } from "../core/options.ts";
 import { withChecks } from "../decide/checks/check.ts";
 import { type AnalysisSettings, DEFAULT_SETTINGS, FINDINGS } from "../decide/settings.ts";
 import { STDIN } from "../formats/text.ts";
@@ -53,7 +52,8 @@ export async function exportJudgments(
       ([name, value]) => String(value) !== String(DEFAULT_SETTINGS[name as keyof AnalysisSettings]),
     );
     // Naming a score column would make it the outcome, unless the picks are named too.
-    const outcome = renamed.score && sweep.design.judgeMetric === null ? { pick: "pick" } : {};
+    const outcome =
+      renamed.score && data.outcome !== "score" ? { [data.outcome]: data.outcome } : {};
     const toFit: FitOptions = {
       factors: sweep.design.factors,
       ...outcome,
@@ -65,25 +65,17 @@ export async function exportJudgments(
         ] as FitOptions["accept"],
       }),
     };
-    const words = Object.entries(toFit).flatMap(([name, value]) => [
-      flagOf(name),
-      Array.isArray(value) ? value.map(listItem).join(",") : String(value),
-    ]);
     return {
       schemaVersion: 1,
       file: out ?? null,
       csv,
       rows: written.rows,
       options: toFit,
-      command: `bestworst fit ${[out ?? STDIN, ...words].map(shellWord).join(" ")}`,
+      command: commandLine(["fit", out ?? STDIN], toFit),
       warnings: [
         ...warnings,
         ...result.warnings.filter(({ code }) => ["no-vote", ...FINDINGS].includes(code)),
       ],
     };
   });
-}
-
-function listItem(item: unknown): string {
-  return String(item).replace(/[\\,]/g, "\\$&");
 }

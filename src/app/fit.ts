@@ -1,4 +1,6 @@
 import { InputError } from "../core/errors.ts";
+import { omit } from "../core/json.ts";
+import { commandLine } from "../core/options.ts";
 import { quote } from "../core/words.ts";
 import { analyse } from "../decide/analyse.ts";
 import { analysisOf } from "../decide/options.ts";
@@ -33,13 +35,31 @@ async function fitTable(source: TableSource, options: FitOptions): Promise<Resul
   const { against } = options;
   const second = against === undefined ? undefined : await readJudgments([against], options);
   const analysed = analyse(data, settings, {
-    warnings: warnings,
+    warnings,
+    levers: {
+      command: (name, own) =>
+        commandLine(
+          [
+            name,
+            ...[source, ...(options.more ?? [])].map((table) =>
+              typeof table === "string" ? table : "FILE",
+            ),
+          ],
+          { ...omit(options, ["more", "next"]), ...own },
+        ),
+    },
     segmentation: segment && segmentationIn(judgments, segment),
   });
   const result = {
     ...analysed,
     ...(options.next && {
-      next: (await import("./next.ts")).writeNextSets(options.next, data, settings, options),
+      next: (await import("./next.ts")).writeNextSets(
+        options.next,
+        data,
+        settings,
+        options,
+        analysed.decision.nextStep,
+      ),
     }),
   };
   if (!second) return result;
@@ -66,7 +86,7 @@ async function fitSweep(design: string | Design, options: FitOptions): Promise<R
     import("../results/analyse.ts"),
   ]);
   const { result, stored } = await withSweep(design, options, (sweep, warnings) => {
-    const { result } = analyseSweep(sweep, options, analysisOf(options));
+    const { result } = analyseSweep(sweep, { ...options, design }, analysisOf(options));
     const { plannedSets = 0, finishedSets = 0 } = result.sweep ?? {};
     const message = `Only ${finishedSets} of the sweep's ${plannedSets} sets are finished. Run it again to carry on.`;
     const unfinished =

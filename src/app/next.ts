@@ -7,7 +7,7 @@ import { badOption } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
 import { plural } from "../core/words.ts";
 import { qualityOf } from "../decide/quality.ts";
-import type { Next, Result } from "../decide/result.ts";
+import type { Next, NextStep, Result } from "../decide/result.ts";
 import type { AnalysisSettings } from "../decide/settings.ts";
 import type { ReadOptions, Role } from "../formats/options.ts";
 import { ROLES } from "../formats/options.ts";
@@ -28,6 +28,7 @@ export function writeNextSets(
   data: Dataset,
   settings: AnalysisSettings,
   options: ReadOptions,
+  step: NextStep,
 ): Next {
   if (!/\.csv$/i.test(file) || data.configs.length > LIMITS.denseConfigs) {
     throw badOption(
@@ -39,7 +40,7 @@ export function writeNextSets(
     configs: [...data.config.subarray(data.setStart[set], data.setStart[set + 1])],
   }));
   const size = Math.round(
-    Math.min(BATCH.most, Math.max(BATCH.least, BATCH.share * planned.length)),
+    Math.min(BATCH.most, Math.max(BATCH.least, step.amount || BATCH.share * planned.length)),
   );
   const { sets } = nextBatch({
     sampling: {
@@ -102,7 +103,7 @@ export function writeNextSets(
   return { file, advice };
 }
 
-/** Writes a copy of a design that keeps only the survivors and the most promising untried configs. */
+/** Writes a copy of a design that takes the next step: more of its own examples, or the survivors on new ones. */
 export async function writeNextDesign(
   file: string,
   source: unknown,
@@ -118,6 +119,20 @@ export async function writeNextDesign(
       "For a design file, --next names a .yaml file beside it, so that its paths still hold.",
     );
   }
+  const { kind, amount } = result.decision.nextStep;
+  const document = parseDocument(await readWholeText(source));
+  const write = (name: string, advice: string): Next => {
+    document.set("name", name);
+    writeFile(file, document.toString(), "wx");
+    return { file, advice: `Wrote ${file}, ${advice}` };
+  };
+  const carriesOn = "It carries the same sweep on, so nothing that is stored is paid for again.";
+  if (kind === "more-repeats" || kind === "more-judging") {
+    const setting = kind === "more-repeats" ? "repeats" : "setsPerExample";
+    const value = design.sampling[setting] + amount;
+    document.setIn(["sampling", setting], value);
+    return write(design.name, `with sampling.${setting} raised to ${value}. ${carriesOn}`);
+  }
   const live = new Set(design.configs.flatMap(({ id, live: isLive }) => (isLive ? [id] : [])));
   const survivors = result.configs
     .filter(({ verdict }) => verdict !== null && verdict !== "prune")
@@ -132,16 +147,22 @@ export async function writeNextDesign(
     .slice(0, MOST_UNTRIED)
     .map(({ id }) => id);
   if (survivors.length + untried.length < 2) return NOTHING;
-  const document = parseDocument(await readWholeText(source));
-  document.set("name", `${design.name}-next`);
   document.set("only", [
     ...survivors,
     ...untried,
     ...(design.reference === null ? [] : [design.configs[design.reference].id]),
   ]);
-  writeFile(file, document.toString(), "wx");
-  const advice =
-    `Wrote ${file}, with ${plural(survivors.length, "surviving config")} and ${untried.length} untried. It is a new ` +
-    "sweep: give it new examples, since these ones chose the survivors.";
-  return { file, advice };
+  const kept = `with ${plural(survivors.length, "surviving config")} and ${untried.length} untried.`;
+  // Under a new name, the same configs would be the same experiment, paid for again.
+  if (survivors.length + untried.length === live.size) {
+    document.setIn(["sampling", "strategy"], "adaptive");
+    return write(
+      design.name,
+      `${kept} ${carriesOn} It samples adaptively, on whatever examples you add.`,
+    );
+  }
+  return write(
+    `${design.name}-next`,
+    `${kept} It is a new sweep: give it new examples, since these ones chose the survivors.`,
+  );
 }

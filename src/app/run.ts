@@ -1,11 +1,12 @@
 import { withQueue } from "../calls/queue/dispatch.ts";
 import { checkOptions } from "../core/options.ts";
 import type { Result } from "../decide/result.ts";
+import { DEFAULT_LABEL } from "../results/options.ts";
 import { loadDesign } from "../spec/load.ts";
 import type { Design } from "../spec/schema.ts";
 import { DesignSource } from "../spec/source.ts";
 import type { RunOptions } from "../sweep/options.ts";
-import { DEFAULT_LABEL, runOptions } from "../sweep/options.ts";
+import { runOptions } from "../sweep/options.ts";
 import { checkRunnable, runSweep } from "../sweep/run.ts";
 import { openStore } from "./project.ts";
 
@@ -23,7 +24,7 @@ export async function run(design: string | Design, options: RunOptions = {}): Pr
   return withQueue(options.queue, loaded, (dispatch) =>
     openStore(source, options).use((store) =>
       store.whileLocked([options.label ?? DEFAULT_LABEL], async () => {
-        const result = await runSweep(store, loaded, options, dispatch);
+        const result = await runSweep(store, loaded, { ...options, design }, dispatch);
         return options.report
           ? (await import("./report.ts")).withReportBeside(store, result)
           : result;

@@ -137,6 +137,10 @@ export class Attempts {
     const { source, limits } = work;
 
     const adopted = executor.adopt?.(work.key);
+    const limit = adopted ? undefined : session.limits.passedBy({ [source.kind]: 1 });
+    if (limit) stop.reachLimit(limit);
+    if (limit) return false;
+    if (!adopted) session.limits.count(source);
     const reservation = adopted
       ? budget.resume(adopted.reserved)
       : await budget.reserve(source, limits.maxCallCost ?? call.estimate?.most);
@@ -148,6 +152,7 @@ export class Attempts {
           ? `It needs ${money(call.estimate?.most ?? 0)} set aside, in case its reply takes all of maxTokens. A lower maxTokens needs less.`
           : undefined,
       );
+    if (!reservation) session.limits.count(source, -1);
     if (!reservation) return false;
     let cost: number | null = null;
     let counted: number | undefined;
@@ -206,6 +211,7 @@ export class Attempts {
       keepsReservation = unanswered;
       if (!(fault instanceof RateLimitError)) turn.answered(ended.used);
       if (fault) {
+        if (!unanswered) session.limits.count(source, -1);
         await settle(unanswered ? "unanswered" : "rejected", fault.message);
         if (fault instanceof TransientError) return fault;
         session.stopFor(

@@ -39,6 +39,10 @@ export class Budget {
     return this.cap < Number.POSITIVE_INFINITY;
   }
 
+  get left(): number {
+    return this.cap - this.counted;
+  }
+
   get isHalfLeft(): boolean {
     return 2 * this.counted < this.cap;
   }

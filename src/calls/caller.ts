@@ -29,7 +29,7 @@ export interface Ask<T, Row extends Asked> extends Omit<Work<T | Unusable>, "pre
 }
 
 export interface CallerSettings
-  extends Pick<DesignSettings, "concurrency" | "retry" | "rateLimit"> {
+  extends Pick<DesignSettings, "concurrency" | "retry" | "rateLimit" | "budget"> {
   /** Where calls are made. Default: in this process. */
   readonly executor?: Executor;
   readonly progress: () => Pick<Progress, "done" | "total" | "contenders">;
@@ -59,15 +59,20 @@ export class Caller {
     const { concurrency = settings.concurrency, maxCost, abandonSignal, onProgress } = controls;
     const lanes = new Lanes(concurrency, settings.rateLimit, settings.retry.delayMs);
     const timeLeft = new TimeLeft();
-    this.session = new CallSession(ledger, maxCost, settings.retry, (message) => {
-      if (!onProgress) return;
-      const [now, waitingOn] = [progress(), lanes.limited()];
-      const secondsLeft = now.contenders ? undefined : timeLeft.seconds(now.done, now.total);
-      onProgress({
-        ...{ ...now, cost: this.session.budget.spent, message },
-        ...defined({ secondsLeft, waitingOn: waitingOn.length > 0 ? waitingOn : undefined }),
-      });
-    });
+    this.session = new CallSession(
+      ledger,
+      { ...settings.budget, maxCost },
+      settings.retry,
+      (message) => {
+        if (!onProgress) return;
+        const [now, waitingOn] = [progress(), lanes.limited()];
+        const secondsLeft = now.contenders ? undefined : timeLeft.seconds(now.done, now.total);
+        onProgress({
+          ...{ ...now, cost: this.session.budget.spent, message },
+          ...defined({ secondsLeft, waitingOn: waitingOn.length > 0 ? waitingOn : undefined }),
+        });
+      },
+    );
     this.tick = () => {
       timeLeft.sample(progress().done);
       this.session.notify();
@@ -103,7 +108,7 @@ export class Caller {
     if (stop.error) throw stop.error.thrown;
     if (stopped) return { stopped };
     const note = stop.stopped === "budget" ? stop.note : (stop.note ?? this.session.gaveUp);
-    return { stopped: stop.stopped ?? "provider", note };
+    return { stopped: stop.stopped ?? "provider", note, limit: stop.limit };
   }
 
   /** Starts on each item as soon as a call could go out, until something stops the work. */

@@ -5,11 +5,13 @@ import type { Stopped } from "../decide/result.ts";
 export interface Ending {
   readonly stopped: Stopped;
   readonly note?: string;
+  /** The limit on calls that stopped it, if one did. */
+  readonly limit?: string;
 }
 
 /** Says why work stopped early, and how to carry on. */
 export function aboutEnding(
-  { stopped, note }: Ending,
+  { stopped, note, limit }: Ending,
   maxCost: number | null | undefined,
   done: number,
   total: number,
@@ -18,7 +20,9 @@ export function aboutEnding(
   const progress = `Stopped with ${done} of ${plural(total, unit)} finished`;
   const resume = "Run the same command to carry on; what is stored is not paid for again.";
   const why: Partial<Record<typeof stopped, string>> = {
-    budget: `${progress}: the next call could take the cost past the budget of ${money(maxCost ?? 0)}. ${note ? `${note} ` : ""}To carry on, run again with a higher --max-cost.`,
+    budget: limit
+      ? `${progress}, since ${limit}. To carry on, raise that and run again.`
+      : `${progress}: the next call could take the cost past the budget of ${money(maxCost ?? 0)}. ${note ? `${note} ` : ""}To carry on, run again with a higher --max-cost.`,
     provider: `${progress}, because a provider is not answering. ${note}\n${resume}`,
     failing: `${progress}. ${note}`,
     interrupted: `${progress}. ${resume}`,

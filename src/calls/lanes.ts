@@ -116,7 +116,7 @@ export class Lanes {
     const now = performance.now();
     return [...this.lanes.values()]
       .filter((lane) => lane.waiting.length > 0 && lane.readyAt > now)
-      .filter(({ pace, quota }) => quota || pace.streak.refusals > 0)
+      .filter(({ pace, quota }) => quota || pace.hasBeenRefused)
       .map(({ name }) => name);
   }
 
@@ -162,7 +162,7 @@ export class Lanes {
     this.active++;
     waiter?.grant({
       answered: (used) => {
-        pace.answer();
+        pace.answer(ticket);
         if (used) correct?.(used);
       },
       refused: ({ retryAfterMs }) => {

@@ -29,6 +29,11 @@ const PROBING = { share: 0.8, longestMs: 2000 };
  * if it is low and each refusal was brief, although the gap is at the bound.
  */
 const FLOOR = { factor: 1.6, calls: 40, high: 0.45, low: 0.28, briefMs: 2500 };
+/**
+ * A limit that is used up refuses the very next call too. So after this many refusals with at most this many
+ * calls taken between them, one is sent at once. If so many in a row are taken, the pace was not the cause, and is doubled.
+ */
+const RETEST = { after: 2, calls: 3, passes: 2 };
 
 /**
  * Calls go unspaced until one is refused. A limit is used up at the moment of a refusal, so the calls
@@ -43,12 +48,14 @@ export class Pace {
   private refused = 0;
   private answered = 0;
   /** The latest refusal, and when calls began again after it. */
-  private last: (Mark & { resumedAt?: number }) | undefined;
+  private last: (Mark & { resumedAt?: number; isRetested: boolean }) | undefined;
   /** Where the next measurement starts. */
   private from: Mark | undefined;
   private leastGap = Number.POSITIVE_INFINITY;
   /** The counts when the share refused was last looked at. */
-  private audit = { started: 0, refused: 0, longestMs: 0 };
+  private audit = { at: 0, started: 0, refused: 0, longestMs: 0 };
+  private shortRuns = 0;
+  private passes = 0;
   private openedAt = 0;
   private currentGap = 0;
   /** A second, or less where the design asks for quicker retries. */
@@ -60,6 +67,10 @@ export class Pace {
 
   get hasWorked(): boolean {
     return this.answered > 0;
+  }
+
+  get hasBeenRefused(): boolean {
+    return this.refused > 0;
   }
 
   get readyAt(): number {
@@ -87,8 +98,9 @@ export class Pace {
   }
 
   /** The call ended in some other way than a refusal. */
-  answer(): void {
+  answer(ticket: Ticket): void {
     this.answered++;
+    if (ticket.at > this.streak.since) this.streak = { ...this.streak, refusals: 0 };
   }
 
   refuse(ticket: Ticket, now: number, retryAfterMs: number | undefined): void {
@@ -100,14 +112,24 @@ export class Pace {
       this.nextAt = Math.max(this.nextAt, now + (retryAfterMs ?? 0));
       return;
     }
-    const isNew = !last || accepted > last.accepted;
+    const isNew = !last || accepted > last.accepted || streak.refusals === 0;
     this.streak = isNew
       ? { refusals: 1, since: now }
       : { ...streak, refusals: streak.refusals + 1 };
-    this.last = { at: now, accepted };
-    this.gap = this.currentGap;
+    const isShort = accepted - (last?.accepted ?? 0) <= RETEST.calls;
+    if (isNew) this.shortRuns = isShort ? this.shortRuns + 1 : 0;
+    this.passes = isNew && last?.isRetested ? this.passes + 1 : 0;
+    const isDoubted = this.shortRuns >= RETEST.after || this.passes > 0;
+    const isSlow = this.currentGap > this.second / 10;
+    const isRetested =
+      isNew && isSlow && (retryAfterMs === undefined ? isDoubted : retryAfterMs === 0);
+    const relief = this.passes >= RETEST.passes ? 2 : 1;
+    this.last = { at: now, accepted, isRetested };
+    this.gap = this.currentGap / relief;
+    this.leastGap /= relief;
     const blocked = Math.min(PROBING.longestMs, PROBING.share * (now - this.streak.since));
-    this.nextAt = now + (retryAfterMs ?? Math.max(2 * this.gap, blocked, this.second / 20));
+    const wait = retryAfterMs ?? Math.max(2 * this.gap, blocked, this.second / 20);
+    this.nextAt = now + (isRetested ? 0 : wait);
   }
 
   private slowDown(refusal: Mark): void {
@@ -127,7 +149,7 @@ export class Pace {
       [this.from, this.leastGap] = [refusal, Math.min(this.leastGap, measured)];
     } else if (isNew || this.leastGap === Number.POSITIVE_INFINITY) this.gap *= SLOWING.least;
 
-    this.reviewFloor(this.nextAt - this.streak.since - 2 * gap);
+    this.reviewFloor(refusal.at, this.nextAt - this.streak.since - 2 * gap);
     // Limits are by the minute, so a minute has room for all the calls that went before the first refusal.
     const opening =
       Math.max(refusal.at - this.openedAt, 60 * second) / Math.max(1, refusal.accepted);
@@ -136,14 +158,15 @@ export class Pace {
   }
 
   /** @param blockedMs How long the latest refusals in a row held calls back. */
-  private reviewFloor(blockedMs: number): void {
+  private reviewFloor(now: number, blockedMs: number): void {
     const { audit, started, refused } = this;
     audit.longestMs = Math.max(audit.longestMs, blockedMs);
     if (started - audit.started < FLOOR.calls) return;
     const share = (refused - audit.refused) / (started - audit.started);
     const isScattered = share < FLOOR.low && audit.longestMs <= FLOOR.briefMs;
-    if (share > FLOOR.high) this.leastGap *= 2;
+    const spacing = (now - (audit.at || this.openedAt)) / ((1 - share) * (started - audit.started));
+    if (share > FLOOR.high && spacing > FLOOR.factor * this.gap) this.leastGap *= 2;
     else if (isScattered && this.gap >= FLOOR.factor * this.leastGap) this.leastGap /= 2;
-    this.audit = { started, refused, longestMs: 0 };
+    this.audit = { at: now, started, refused, longestMs: 0 };
   }
 }

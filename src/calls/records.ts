@@ -106,8 +106,14 @@ export function judgmentRecord(
   reply: Judgment | Unusable,
   { note }: Cleaner,
 ): JudgmentRow {
-  const { best, worst } = "failure" in reply ? { best: null, worst: null } : reply;
-  return { ...asked(before, reply, note), best, worst };
+  const { best, worst, ranking } =
+    "failure" in reply ? { best: null, worst: null, ranking: undefined } : reply;
+  return {
+    ...asked(before, reply, note),
+    best,
+    worst,
+    ranking: ranking ? JSON.stringify(ranking) : null,
+  };
 }
 
 export function scoreRecord(

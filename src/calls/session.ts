@@ -5,6 +5,7 @@ import { redactor } from "../providers/secrets.ts";
 import type { DesignSettings } from "../spec/schema.ts";
 import type { Ledger } from "../store/ledger.ts";
 import { Budget } from "./budget.ts";
+import { CallLimits } from "./call-limits.ts";
 import { LONGEST_WAIT_MS, type Refusal } from "./lanes.ts";
 import { StopController } from "./stop-controller.ts";
 
@@ -20,6 +21,7 @@ const NOTICEABLE_WAIT_MS = 5000;
 export class CallSession {
   readonly ledger: Ledger;
   readonly budget: Budget;
+  readonly limits: CallLimits;
   readonly stop = new StopController();
   readonly redact = redactor();
   readonly retry: DesignSettings["retry"];
@@ -31,12 +33,13 @@ export class CallSession {
 
   constructor(
     ledger: Ledger,
-    maxCost: number | undefined,
+    budget: DesignSettings["budget"],
     retry: CallSession["retry"],
     notify: CallSession["notify"],
   ) {
     this.ledger = ledger;
-    this.budget = new Budget(maxCost, ledger);
+    this.budget = new Budget(budget?.maxCost, ledger);
+    this.limits = new CallLimits(budget, ledger);
     this.retry = retry;
     this.notify = notify;
   }

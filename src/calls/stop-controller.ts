@@ -7,6 +7,7 @@ export class StopController {
   stopped: Stopped | undefined;
   /** What the user should know about it. */
   note: string | undefined;
+  limit: string | undefined;
   /** To be thrown once the calls in flight have been stored. */
   error: { readonly thrown: unknown } | undefined;
   /** Is told each time that the sweep is stopped. */
@@ -28,6 +29,12 @@ export class StopController {
     this.note = note;
     if (stopped !== "budget") this.halt.abort();
     this.onPull?.();
+  }
+
+  /** Stops a sweep at one of its limits on calls, which `limit` names. */
+  reachLimit(limit: string): void {
+    if (!this.halted) this.limit = limit;
+    this.pull("budget");
   }
 
   /** Stops a sweep whose calls keep failing, as `evidence` shows. */
@@ -52,7 +59,7 @@ export class StopController {
 
   /** Lets a sweep that ran out of budget go on, after a reservation turned out too high. */
   release(): void {
-    if (!this.halted) this.stopped = undefined;
+    if (!this.halted) [this.stopped, this.limit] = [undefined, undefined];
   }
 
   /** Waits, but no longer than until the sweep halts. */

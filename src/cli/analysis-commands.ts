@@ -3,7 +3,7 @@
 import type { Command } from "commander";
 import { compareOptions, fitOptions, reportOptions, routeOptions } from "../app/options.ts";
 import { printable } from "../core/plain-text.ts";
-import { define } from "./define.ts";
+import { DETAILS, define } from "./define.ts";
 import {
   EXIT,
   print,
@@ -29,16 +29,16 @@ export function addAnalysisCommands(program: Command): void {
   define(program, "fit", {
     description: "analyse a judgments file, or a design's stored sweep",
     args: SOURCE,
-    options: fitOptions,
+    options: { ...DETAILS, ...fitOptions },
     examples: [
       "fit judgments.csv --factors model,prompt,tool",
       "fit results.csv --example task --set run --config agent --score solved",
       "fit logs/*.eval --score match",
       "fit design.yaml --prefer quality",
     ],
-    action: async ([source, ...more], options, json) => {
+    action: async ([source, ...more], { details, ...options }, json) => {
       const { fit } = await import("../app/fit.ts");
-      await printResult(await fit(source, withMore(options, more)), json);
+      await printResult(await fit(source, withMore(options, more)), json, details);
     },
   });
 

@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { z } from "zod";
 import type { OptionsOf, Usage } from "../core/options.ts";
-import { flagOf, USAGE } from "../core/options.ts";
+import { flag, flagOf, USAGE } from "../core/options.ts";
 
 export interface CommandSpec<Shape extends z.ZodRawShape> {
   readonly description: string;
@@ -38,9 +38,9 @@ function flagFor(
   schema: z.core.$ZodType,
   { value, heading, repeats, negated }: Usage,
 ): Option {
-  const flag = negated ? flagOf(name).replace("--", "--no-") : flagOf(name);
+  const long = negated ? flagOf(name).replace("--", "--no-") : flagOf(name);
   const help = z.globalRegistry.get(schema)?.description;
-  const option = new Option(value ? `${flag} ${value}` : flag, help);
+  const option = new Option(value ? `${long} ${value}` : long, help);
   const inner = schema instanceof z.ZodOptional ? schema.unwrap() : schema;
   const formsOf = (own: z.core.$ZodType): readonly unknown[] =>
     own instanceof z.ZodUnion ? own.options : [own];
@@ -70,3 +70,7 @@ function list(text: string): string[] {
 }
 
 export const DESIGN = { "<design>": "a design file" };
+
+export const DETAILS = {
+  details: flag("also show utilities in log-odds, plain counts, metrics and each level's effect"),
+};

@@ -49,9 +49,13 @@ export async function printWarnings(result: Pick<Result, "warnings">): Promise<v
   process.stderr.write(`\n${formatWarnings(result)}`);
 }
 
-export async function printResult(result: Result, json: boolean | undefined): Promise<void> {
+export async function printResult(
+  result: Result,
+  json: boolean | undefined,
+  details?: boolean,
+): Promise<void> {
   if (json) printJson(result);
-  else print((await import("../report/terminal.ts")).formatReport(result));
+  else print((await import("../report/terminal.ts")).formatReport(result, { details }));
   await printWarnings(result);
 }
 

@@ -8,7 +8,7 @@ import { listOf, shellWord } from "../core/words.ts";
 import { historyOptions } from "../monitoring/options.ts";
 import type { Plan } from "../sweep/forecast.ts";
 import { planOptions, runOptions } from "../sweep/options.ts";
-import { DESIGN, define } from "./define.ts";
+import { DESIGN, DETAILS, define } from "./define.ts";
 import { print, printDocument, printJson, printResult, printWarnings } from "./output.ts";
 import { statusOf, supervise } from "./supervise.ts";
 
@@ -49,19 +49,19 @@ export function addStartingCommands(program: Command): void {
   define(program, "run", {
     description: "run or resume a sweep, then say what to deploy, prune or test next",
     args: DESIGN,
-    options: runOptions,
+    options: { ...DETAILS, ...runOptions },
     examples: [
       "run design.yaml --limit 5",
       "run design.yaml --label nightly-0412 --max-cost 20 --json",
     ],
-    action: async ([design], options, json) => {
+    action: async ([design], { details, ...options }, json) => {
       const { run } = await import("../app/run.ts");
       const { formatPlan } = await import("../report/plan.ts");
       const onPlan = (plan: Plan): void => void process.stderr.write(formatPlan(plan));
       const result = await supervise((controls) =>
         run(design, { ...options, ...controls, onPlan }),
       );
-      await printResult(result, json);
+      await printResult(result, json, details);
       if (result.report) process.stderr.write(`\nFull report: ${printable(result.report)}\n`);
       process.exitCode = statusOf(result.warnings);
     },

@@ -1,3 +1,4 @@
+import { shellWord } from "./words.ts";
 // Each option is declared once, as a schema. Its type, its check, its flag and its MCP argument all
 // come from that.
 
@@ -70,4 +71,18 @@ export function flagOf(name: string): string {
 export function checkOptions(shape: z.ZodRawShape, options: object): void {
   const checked = check(section(shape), options, ([name]) => flagOf(String(name)));
   if ("fault" in checked) throw badOption(checked.fault.message);
+}
+
+/** A command as it would be typed. Options that have no flag, such as a signal, are left out. */
+export function commandLine(words: readonly string[], options: object): string {
+  const flags = Object.entries(options).flatMap(([name, value]) => {
+    if (value === true) return [flagOf(name)];
+    if (Array.isArray(value)) return [flagOf(name), value.map(listItem).join(",")];
+    return /^(string|number)$/.test(typeof value) ? [flagOf(name), String(value)] : [];
+  });
+  return `bestworst ${[...words, ...flags].map(shellWord).join(" ")}`;
+}
+
+function listItem(item: unknown): string {
+  return String(item).replace(/[\\,]/g, "\\$&");
 }

@@ -11,7 +11,9 @@ import { decide } from "./decide.ts";
 import type { Scores } from "./estimators/score.ts";
 import { comparedIn, type Evidence, gatherEvidence } from "./evidence.ts";
 import { explainFactors } from "./explanation.ts";
+import { type Levers, nextStep } from "./next-step.ts";
 import { moreExamples, reasonFor } from "./reasons.ts";
+import { recommend } from "./recommend.ts";
 import type { ConfigResult, Result, Segments } from "./result.ts";
 import { describeSegments } from "./segment-results.ts";
 import { estimateSegments, partition, type Segmentation } from "./segments.ts";
@@ -29,13 +31,14 @@ export interface Provenance {
   readonly wholeGrid?: boolean;
   readonly warnings?: readonly EvidenceWarning[];
   readonly segmentation?: Segmentation;
+  readonly levers: Levers;
 }
 
 /** Everything that can be said of a dataset. */
 export function analyse(
   data: Dataset,
   settings: AnalysisSettings,
-  { wholeGrid = false, warnings = [], segmentation }: Provenance = {},
+  { wholeGrid = false, warnings = [], segmentation, levers }: Provenance,
 ): Result {
   const evidence = gatherEvidence(data, settings);
   const decision = decide(evidence, withChecks(data, settings, warnings, { isPlanned: wholeGrid }));
@@ -43,7 +46,13 @@ export function analyse(
   const { perConfig, bias } = evidence.utilities;
   const { warnings: termWarnings, ...explanation } = explainFactors(evidence, decision, wholeGrid);
   const costFrontier = frontier(evidence, "meanCost");
-  const configs = describeConfigs(evidence, decision, costFrontier);
+  const recommendation = recommend(evidence, decision);
+  const configs = describeConfigs(
+    evidence,
+    decision,
+    costFrontier,
+    recommendation?.config ?? decision.leaders.at(0),
+  );
   const ids = (indices: readonly number[]): string[] => indices.map((i) => data.configs[i].id);
   return {
     schemaVersion: 1,
@@ -58,7 +67,10 @@ export function analyse(
     },
     configs,
     ...explanation,
-    decision: describeDecision(evidence, decision),
+    decision: {
+      ...describeDecision(evidence, decision, recommendation),
+      nextStep: nextStep(evidence, decision, recommendation, levers),
+    },
     frontier: { cost: ids(costFrontier), latency: ids(frontier(evidence, "medianLatencyMs")) },
     spread: { cost: spreadOf(data, "cost"), latency: spreadOf(data, "latencyMs") },
     headToHead: headToHead(evidence),
@@ -92,6 +104,7 @@ function describeConfigs(
   evidence: Evidence,
   decision: FullDecision,
   costFrontier: readonly number[],
+  reference: number | undefined,
 ): ConfigResult[] {
   const { data, counts, compared, settings } = evidence;
   const { estimates, utilities, scores } = evidence;
@@ -117,6 +130,7 @@ function describeConfigs(
       se,
       lower: u === null || se === null ? null : u - z * se,
       upper: u === null || se === null ? null : u + z * se,
+      lead: leadOver(reference, i, evidence),
       rankLower: ranks?.get(i)?.lower ?? null,
       rankUpper: ranks?.get(i)?.upper ?? null,
       pBest: pBest?.get(i) ?? null,
@@ -129,6 +143,23 @@ function describeConfigs(
       ...(metrics && { metrics: metrics[i] }),
     };
   });
+}
+
+function leadOver(
+  reference: number | undefined,
+  config: number,
+  { estimates, compared, settings, scores }: Evidence,
+): ConfigResult["lead"] {
+  const group = compared.find((own) => own.includes(config));
+  if (reference === undefined || !group?.includes(reference)) return null;
+  if (config === reference) return { estimate: 0, lower: 0, upper: 0 };
+  const { estimate, bound, scale } = estimates;
+  const whole = scores ? scores.range[1] - scores.range[0] : 1;
+  const [lower, upper] = [-1, 1].map((side) => {
+    const { value } = bound(config, reference, side * twoSidedZ(settings.confidence));
+    return Math.max(-whole, Math.min(whole, scale.fromGap(value)));
+  });
+  return { estimate: scale.fromGap(estimate[config] - estimate[reference]), lower, upper };
 }
 
 function describeScore(

@@ -1,4 +1,4 @@
-import { duration, formatCount, money, percent, plural } from "../core/words.ts";
+import { duration, money, percent, plural } from "../core/words.ts";
 import { gapInWords } from "./estimators/estimator.ts";
 import type { Evidence } from "./evidence.ts";
 import { examplesLacking, MIN_EXAMPLES } from "./settings.ts";
@@ -38,6 +38,7 @@ export function reasonFor(
 ): string {
   const { data, counts, settings } = evidence;
   const verdict = decision.verdicts.get(config);
+  const margin = evidence.estimates.scale.words(evidence.estimates.margin);
   const id = (index: number): string => data.configs[index].id;
   if (!verdict) {
     if (evidence.retired.has(config))
@@ -52,9 +53,9 @@ export function reasonFor(
     case "thin":
       return `Seen on only ${plural(counts.configs[config].examples, "example")}, too few to show anything of it.`;
     case "apart":
-      return "Within the margin of its own group, but never compared with the other configs.";
+      return `No config of its own group beats it by more than ${margin}, but it was never compared with the others.`;
     case "unmeasured":
-      return `Within the margin of every rival, but its ${LIMIT_WORDS[verdict.limit].name} has a limit and is unknown.`;
+      return `No config beats it by more than ${margin}, but its ${LIMIT_WORDS[verdict.limit].name} has a limit and is unknown.`;
     case "limit": {
       const { name, format } = LIMIT_WORDS[verdict.limit];
       const measurement = counts.configs[config][LIMITED[verdict.limit]] ?? 0;
@@ -63,19 +64,17 @@ export function reasonFor(
     case "far-behind":
     case "behind": {
       const price = { cost: ", which costs no more", latency: ", which is no slower", quality: "" };
-      const how =
-        verdict.because === "behind" ? price[decision.prefer] : " by more than the margin";
+      const how = verdict.because === "behind" ? price[decision.prefer] : ` by more than ${margin}`;
       const { rival, behind } = verdict.by;
       return `Worse than ${id(rival)}${how}.${costFrontier.includes(config) ? tradeOff(config, rival, behind, evidence) : ""}`;
     }
     case "close": {
-      const edge = { cost: "the cheapest", latency: "the fastest", quality: "the best" }[
+      const edge = { cost: "costs least", latency: "is the fastest", quality: "is the best" }[
         decision.prefer
       ];
-      const chosen =
-        verdict.verdict === "deploy" || decision.deploy === null
-          ? `Within the margin of every rival, and ${edge} config that is.`
-          : `Within the margin of every rival, but ${id(decision.deploy)} is ${edge} config that is.`;
+      const first =
+        verdict.verdict === "deploy" || decision.deploy === null ? "it" : id(decision.deploy);
+      const chosen = `No config beats it by more than ${margin}. Of the configs proven that close, ${first} ${edge}.`;
       const { trails } = verdict;
       if (!trails) return chosen;
       return `${chosen} It is slightly worse than ${id(trails.rival)}, by about ${gapInWords(evidence.estimates.scale, trails.behind)}.`;
@@ -84,19 +83,15 @@ export function reasonFor(
       const rival = id(verdict.threat.rival);
       const more = moreExamples(config, evidence, decision);
       if (decision.verdicts.get(verdict.threat.rival)?.because === "thin") {
-        return `Cannot be shown to be within the margin of ${rival}, which has been seen on too few examples.`;
+        return `Too close to call against ${rival}, which has been seen on too few examples.`;
       }
       const unknown = unmeasuredLimit(counts.configs[verdict.threat.rival], settings);
       if (more === null && unknown) {
-        return `Not shown to be within the margin of ${rival}, whose ${LIMIT_WORDS[unknown].name} has a limit and is unknown.`;
+        return `Too close to call against ${rival}, whose ${LIMIT_WORDS[unknown].name} has a limit and is unknown.`;
       }
-      const settle =
-        more === null
-          ? "It is so near the margin that more examples are unlikely to settle it."
-          : `About ${formatCount(more)} more ${more === 1 ? "example" : "examples"} would settle it.`;
       return decision.leaders.includes(config)
-        ? `Leads, but ${rival} could still be better by more than the margin. ${settle}`
-        : `Not yet shown to be within the margin of ${rival}, or to be out. ${settle}`;
+        ? `Leads, but ${rival} could still beat it by more than ${margin}.`
+        : `Too close to call against ${rival}.`;
     }
   }
 }

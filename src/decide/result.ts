@@ -24,6 +24,12 @@ export interface ConfigResult {
   readonly scoreSe: number | null;
   readonly scoreLower: number | null;
   readonly scoreUpper: number | null;
+  /** Its lead over the recommended config, or else the leader, with an interval: in the score's units by score, and else in net preference. */
+  readonly lead: {
+    readonly estimate: number;
+    readonly lower: number;
+    readonly upper: number;
+  } | null;
   /** These hold for all configs at once. */
   readonly rankLower: number | null;
   readonly rankUpper: number | null;
@@ -95,8 +101,28 @@ export type Spread = { readonly id: string } & Readonly<
   Record<"p5" | "p25" | "p50" | "p75" | "p95", number>
 >;
 
+/** Losses are against the best config: in the score's units by score, and else in net preference. */
+export interface Recommended {
+  readonly id: string;
+  /** The posterior mean, which rests on a model of how configs differ. */
+  readonly expectedLoss: number;
+  /** A bound at the confidence, which does not. It is the whole scale while some config has too few examples. */
+  readonly worstLoss: number;
+}
+
+export interface NextStep {
+  readonly kind: "ship" | "more-judging" | "more-repeats" | "more-examples" | "review" | "fix";
+  /** How many more examples, runs of each example, judgments of each run, or sets to review. */
+  readonly amount: number;
+  /** In dollars. */
+  readonly cost: number | null;
+  /** What to do, in words that lead up to the command. */
+  readonly advice: string;
+  readonly command: string;
+}
+
 export interface Decision {
-  /** The decision in one sentence. */
+  /** The decision in a few sentences. */
   readonly summary: string;
   /** Why there is no deploy or prune, if the evidence is unfit for one. */
   readonly withheld: string | null;
@@ -112,6 +138,15 @@ export interface Decision {
   readonly prefer: Preference;
   readonly boundary: "fixed" | "sequential";
   readonly deploy: string | null;
+  /** The best bet if one must decide today, which is no verdict. Null if the evidence has a fault. */
+  readonly recommend: Recommended | null;
+  /** Choices that cost less than that, or are faster under `prefer: latency`, with the share that they save. */
+  readonly alternatives: readonly {
+    readonly id: string;
+    readonly saving: number;
+    readonly expectedLoss: number;
+  }[];
+  readonly nextStep: NextStep;
   readonly leader: string | null;
   /** The most by which the leader could trail the best config, in net preference. */
   readonly leaderRisk: number | null;

@@ -6,6 +6,7 @@ import { compareWithBest } from "./comparisons.ts";
 import type { Evidence } from "./evidence.ts";
 import { guardSentence, scoreInWords } from "./margin.ts";
 import { moreExamples } from "./reasons.ts";
+import type { Recommendation } from "./recommend.ts";
 import type { Decision, Verdict } from "./result.ts";
 import type { FullDecision } from "./verdicts.ts";
 
@@ -16,13 +17,17 @@ export function winRate({ best, shown }: Pick<ConfigTally, "best" | "shown">): n
   return shown > 0 ? best / shown : null;
 }
 
-export function describeDecision(evidence: Evidence, decision: FullDecision): Decision {
+export function describeDecision(
+  evidence: Evidence,
+  decision: FullDecision,
+  recommendation: Recommendation | undefined,
+): Omit<Decision, "nextStep"> {
   const { data, counts, settings } = evidence;
   const id = (config: number): string => data.configs[config].id;
   const withVerdict = (verdict: Verdict): number[] =>
     evidence.compared.flat().filter((config) => decision.verdicts.get(config)?.verdict === verdict);
   const leader = decision.leaders.length === 1 ? decision.leaders[0] : null;
-  const choice = decision.deploy ?? leader;
+  const choice = recommendation?.config ?? leader;
 
   // The config that is fewest errors behind its strongest rival is likeliest to change the choice.
   const lag = (config: number): number => {
@@ -53,6 +58,17 @@ export function describeDecision(evidence: Evidence, decision: FullDecision): De
     prefer: decision.prefer,
     boundary: settings.boundary,
     deploy: decision.deploy === null ? null : id(decision.deploy),
+    recommend: recommendation
+      ? {
+          id: id(recommendation.config),
+          expectedLoss: recommendation.expectedLoss,
+          worstLoss: recommendation.worstLoss,
+        }
+      : null,
+    alternatives: (recommendation?.cheaper ?? []).map(({ config, expectedLoss }) => ({
+      ...{ id: id(config), saving: 1 - decision.price(config) / decision.price(choice ?? config) },
+      expectedLoss,
+    })),
     leader: leader === null ? null : id(leader),
     leaderRisk:
       scores && !scores.isPassFail && risk !== null ? riskInWins(evidence, decision) : risk,
@@ -63,7 +79,7 @@ export function describeDecision(evidence: Evidence, decision: FullDecision): De
     cheaper,
     naive: choice === null ? [] : naiveChoices(choice, evidence, decision),
   };
-  return { summary: summarise(facts, evidence, decision), ...facts };
+  return { summary: summarise(facts, evidence, decision, recommendation), ...facts };
 }
 
 /** The most by which the leader could trail a rival, in the scale's units. */
@@ -104,9 +120,10 @@ function naiveChoices(
 }
 
 function summarise(
-  facts: Omit<Decision, "summary">,
+  facts: Omit<Decision, "summary" | "nextStep">,
   evidence: Evidence,
   decision: FullDecision,
+  recommendation: Recommendation | undefined,
 ): string {
   const { deploy, leader, cheaper } = facts;
   const leaderRisk = riskOf(evidence, decision.leaderThreat);
@@ -119,6 +136,8 @@ function summarise(
   const id = (config: number): string => evidence.data.configs[config].id;
   if (evidence.data.configs.length === 1) return describeOnly(id(0), evidence.counts.configs[0]);
   if (decision.verdicts.size === 0) return "No decision: no two configs have been compared.";
+  const bet = recommendation ? ` ${describeBet(evidence, recommendation)}` : "";
+  if (decision.withheld && bet) return `No decision: ${decision.withheld}.${bet}`;
   if (decision.withheld) {
     return `No decision: ${decision.withheld}${leader === null ? "" : ` (${leader} leads so far)`}.`;
   }
@@ -137,24 +156,31 @@ function summarise(
     const verdict = decision.deploy === null ? undefined : decision.verdicts.get(decision.deploy);
     const trails = verdict?.because === "close" ? verdict.trails : undefined;
     return (
-      `Deploy ${deploy}: with ${percent(facts.confidence)} confidence ${scope(evidence, decision)} is better ` +
+      `Deploy ${deploy}: with ${percent(facts.confidence)} confidence ${scope(evidence, decision)} beats it ` +
       `by more than ${about}${words(margin)}` +
       `${trails ? `, though ${id(trails.rival)} is slightly better` : ""}${saving}.${against(evidence, decision, decision.deploy)}`
     );
   }
-  if (leaderRisk === null || !decision.leaderThreat || leaderRisk < margin) {
-    return `Deploy nothing yet: ${leader} leads, but is not known to be within the limits.`;
-  }
-  const { rival, atMost } = decision.leaderThreat;
-  if (atMost.value === Number.POSITIVE_INFINITY) {
-    const thin = decision.verdicts.get(rival)?.because === "thin" ? id(rival) : "it";
-    return `Deploy nothing yet: ${leader} leads, but ${thin} has been seen on too few examples.`;
-  }
+  if (!recommendation)
+    return `No config is proven yet: ${leader} leads, but is not known to be within the limits.`;
   return (
-    `Deploy nothing yet: ${leader} leads, but shipping it today risks losing up to ${about}` +
-    `${words(leaderRisk)} to ${id(rival)}${saving}.${against(evidence, decision, decision.leaders[0])}` +
-    aboutGuard(evidence, decision, leaderRisk)
+    `No config is proven yet.${bet}${against(evidence, decision, recommendation.config)}` +
+    (leaderRisk === null ? "" : aboutGuard(evidence, decision, leaderRisk))
   );
+}
+
+function describeBet(
+  { data, estimates, scores, settings }: Evidence,
+  { config, expectedLoss, worstLoss }: Recommendation,
+): string {
+  const { words } = estimates.scale;
+  const isBounded = worstLoss < (scores ? scores.range[1] - scores.range[0] : 1);
+  const worst = isBounded
+    ? `, and with ${percent(settings.confidence)} confidence at most ${words(worstLoss)}`
+    : ", and some configs have too few examples to put a limit on that";
+  const expected =
+    expectedLoss < estimates.margin / 20 ? "next to nothing" : `about ${words(expectedLoss)}`;
+  return `If you must choose today, the best bet is ${data.configs[config].id}. Expect it to lose ${expected} against the best config${worst}.`;
 }
 
 /** By score, a config's mean beside that of the best of the others. */
@@ -190,7 +216,7 @@ function describeOnly(id: string, { runs, failed, meanScore }: ConfigTally): str
   return `No verdict, since ${id} is the only config. It has ${plural(runs, "run")}${failures}${score}.`;
 }
 
-/** Which configs a deploy speaks of, as the subject of "is better". */
+/** Which configs a deploy speaks of, as the subject of "beats it". */
 function scope({ data, retired }: Evidence, { verdicts }: FullDecision): string {
   const limited = [...verdicts.values()].some(({ because }) => because === "limit")
     ? " within the limits"

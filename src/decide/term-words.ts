@@ -1,5 +1,6 @@
 import { listOf } from "../core/words.ts";
 import type { Scores } from "./estimators/score.ts";
+import { netPreference, points } from "./margin.ts";
 import type { EffectResult, TermResult } from "./result.ts";
 
 type Term = Omit<TermResult, "summary">;
@@ -8,7 +9,7 @@ const MOST_CLAUSES = 4;
 
 /** A sentence on what a term does, in the names of its levels. */
 export function summariseTerm(term: Term, all: readonly Term[], scores?: Scores): string {
-  const words = (gap: number): string => scores?.scale.words(gap) ?? gap.toFixed(2);
+  const words = (gap: number): string => scores?.scale.words(gap) ?? points(netPreference(gap));
   const { factors } = term;
   const subject = factors.length === 1 ? factors[0] : `the interaction of ${listOf(factors)}`;
   if (term.df === 0)

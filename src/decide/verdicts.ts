@@ -57,6 +57,12 @@ function limitsIn(settings: DecisionSettings): Limit[] {
   return (Object.keys(LIMITED) as Limit[]).filter((limit) => settings[limit] !== undefined);
 }
 
+export function brokenLimit(tally: ConfigTally, settings: DecisionSettings): Limit | undefined {
+  return limitsIn(settings).find(
+    (limit) => !isAtMost(tally[LIMITED[limit]] ?? 0, settings[limit] ?? 0),
+  );
+}
+
 /** A limit that is set, and whose measurement is unknown for this config. */
 export function unmeasuredLimit(tally: ConfigTally, settings: DecisionSettings): Limit | undefined {
   return limitsIn(settings).find((limit) => tally[LIMITED[limit]] === null);
@@ -72,9 +78,7 @@ export function decideVerdicts(
   const uncertainty = isWithheld ? null : estimates.uncertainty;
   const competing = compared.map((group) => group.filter((config) => !retired.has(config)));
   const verdicts = new Map<number, ConfigVerdict>();
-  const limits = limitsIn(settings);
-  const broken = (config: number): Limit | undefined =>
-    limits.find((limit) => !isAtMost(tallies[config][LIMITED[limit]] ?? 0, settings[limit] ?? 0));
+  const broken = (config: number): Limit | undefined => brokenLimit(tallies[config], settings);
   const groups = competing
     .map((group) => group.filter((config) => !broken(config)))
     .filter((group) => group.length > 0);

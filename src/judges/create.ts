@@ -9,9 +9,16 @@ import type { JudgeSettings, PickerSettings } from "./settings.ts";
 
 /** The judges that pick a best and a worst, each with its own name. There are none where a metric or people judge. */
 export function createJudges(settings: JudgeSettings, surroundings: Surroundings): Judge[] {
-  if (settings.metric !== undefined || settings.human) return [];
+  if (settings.metric !== undefined || settings.human) {
+    if (settings.ask !== "ranking") return [];
+    throw new InputError(
+      "bad-design",
+      "Only a model, a module, a program or a server can be asked for a ranking. Remove ask.",
+    );
+  }
+  const ranks = settings.ask === "ranking";
   const judges = (settings.panel ?? [settings]).map((picker) => {
-    const judge = baseJudge(picker, surroundings);
+    const judge = baseJudge(picker, surroundings, ranks);
     const watched = [...new Set([...(picker.watch ?? []), ...(settings.watch ?? [])])];
     const extras = [
       picker.version ?? settings.version,
@@ -21,7 +28,7 @@ export function createJudges(settings: JudgeSettings, surroundings: Surroundings
       ...judge,
       name: picker.name ?? judge.name,
       unbounded: settings.maxCallCost === undefined ? judge.unbounded : [],
-      fingerprint: fingerprint(judge.fingerprint, extras),
+      fingerprint: fingerprint(judge.fingerprint, extras, ...(ranks ? ["ranking"] : [])),
     };
   });
   if (new Set(judges.map((judge) => judge.fingerprint)).size < judges.length) {
@@ -37,9 +44,10 @@ export function createJudges(settings: JudgeSettings, surroundings: Surroundings
   );
 }
 
-function baseJudge(picker: PickerSettings, surroundings: Surroundings): Judge {
+function baseJudge(picker: PickerSettings, surroundings: Surroundings, ranks: boolean): Judge {
   const { module, command, persistent, http } = picker;
-  if (module) return moduleJudge(module, surroundings);
-  if (command) return commandJudge({ command, persistent }, surroundings);
-  return http ? httpJudge(http, surroundings) : modelJudge(...modelKeyIn(picker), surroundings);
+  if (module) return moduleJudge(module, surroundings, ranks);
+  if (command) return commandJudge({ command, persistent }, surroundings, ranks);
+  if (http) return httpJudge(http, surroundings, ranks);
+  return modelJudge(...modelKeyIn(picker), surroundings, ranks);
 }

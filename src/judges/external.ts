@@ -13,9 +13,8 @@ import { retryable } from "../providers/faults.ts";
 import type { Unusable } from "../providers/grading.ts";
 import { type Judge, type JudgeFunction, type JudgeInput, labelOf, readJudgment } from "./judge.ts";
 
-const REPLY_KEYS = ["best", "tie", "error"];
-
 function asking(
+  ranks: boolean,
   ask: (
     input: Omit<JudgeInput, "signal">,
     context: CallContext,
@@ -29,47 +28,58 @@ function asking(
       const { reply } = answer;
       chargeReported(reply, context.charge);
       // Picks beside an error are a fallback's, and no judgment.
-      if (!isObject(reply) || !reply.error) return readJudgment(reply, outputs.length, true);
+      if (!isObject(reply) || !reply.error) return readJudgment(reply, outputs.length, true, ranks);
       if (reply.retryable === true) throw retryable(asText(reply.error));
       return { failure: "error", detail: asText(reply.error) };
     },
   });
 }
 
-export function moduleJudge(source: string | JudgeFunction, surroundings: Surroundings): Judge {
+export function moduleJudge(
+  source: string | JudgeFunction,
+  surroundings: Surroundings,
+  ranks: boolean,
+): Judge {
   const { call, ...module } = userModule(source, surroundings);
   return {
     ...module,
     name: typeof source === "string" ? basename(source) : "function",
-    prepare: asking(async (input, context) => ({ reply: await call(input, context) })),
+    prepare: asking(ranks, async (input, context) => ({ reply: await call(input, context) })),
   };
 }
 
-export function commandJudge(settings: CommandSettings, surroundings: Surroundings): Judge {
-  const { run, ...program } = command(settings, surroundings, REPLY_KEYS);
+export function commandJudge(
+  settings: CommandSettings,
+  surroundings: Surroundings,
+  ranks: boolean,
+): Judge {
+  const keys = [ranks ? "ranking" : "best", "tie", "error"];
+  const { run, ...program } = command(settings, surroundings, keys);
   return {
     ...program,
-    prepare: asking(async (input, { signal, charge }) => {
+    prepare: asking(ranks, async (input, { signal, charge }) => {
       const { status, stdout, summary } = await run(input, signal);
-      const { reply, problem } = readPrinted(stdout, REPLY_KEYS);
+      const { reply, problem } = readPrinted(stdout, keys);
       if (reply && (status === 0 || reply.error)) return { reply };
       chargeReported(reply, charge);
       return status === 0
         ? {
             failure: "invalid",
-            detail: problem ?? `It printed no JSON with best and worst: ${stdout}`,
+            detail:
+              problem ??
+              `It printed no JSON with ${ranks ? "a ranking" : "best and worst"}: ${stdout}`,
           }
         : { failure: "error", detail: summary };
     }),
   };
 }
 
-export function httpJudge(settings: HttpSettings, { env }: Surroundings): Judge {
+export function httpJudge(settings: HttpSettings, { env }: Surroundings, ranks: boolean): Judge {
   const { post, url, ...server } = userServer(settings, "judge", env);
   return {
     ...server,
     name: new URL(url).host,
-    prepare: asking(async (input, context) => {
+    prepare: asking(ranks, async (input, context) => {
       const answer = await post(input, context);
       return "reply" in answer ? answer : { failure: "error", detail: answer.error };
     }),

@@ -18,9 +18,10 @@ export interface JudgeInput {
   readonly signal: AbortSignal;
 }
 
-/** `best` and `worst` are labels. */
+/** `best` and `worst` are labels. With `ask: ranking`, `ranking` is every label, best first. */
 export type JudgeReply = (
   | { readonly best: string; readonly worst: string }
+  | { readonly ranking: readonly string[] }
   | { readonly tie: true }
 ) & {
   readonly reason?: string;
@@ -34,6 +35,8 @@ export type JudgeFunction = (input: JudgeInput) => JudgeReply | Promise<JudgeRep
 export interface Judgment {
   readonly best: number | null;
   readonly worst: number | null;
+  /** Best first, where a ranking was asked for. */
+  readonly ranking?: readonly number[];
   readonly reason: string | null;
 }
 
@@ -67,6 +70,7 @@ export function readJudgment(
   reply: unknown,
   candidates: number,
   tiesAllowed: boolean,
+  wantsRanking = false,
 ): Judgment | Unusable {
   const invalid = (cause: string): Unusable => ({
     failure: "invalid",
@@ -76,9 +80,15 @@ export function readJudgment(
   const reason = typeof reply.reason === "string" ? reply.reason : null;
   if (reply.tie === true && tiesAllowed) return { best: null, worst: null, reason };
   const labels = Array.from({ length: candidates }, (_, position) => labelOf(position));
-  const [best, worst] = [reply.best, reply.worst].map((label) =>
-    labels.indexOf(asText(label).trim().toUpperCase()),
-  );
+  const positionOf = (label: unknown): number => labels.indexOf(asText(label).trim().toUpperCase());
+  if (wantsRanking) {
+    const ranking = Array.isArray(reply.ranking) ? reply.ranking.map(positionOf) : [];
+    return ranking.length === candidates &&
+      labels.every((_, position) => ranking.includes(position))
+      ? { best: ranking[0], worst: ranking[candidates - 1], ranking, reason }
+      : invalid(`The ranking must list each of ${labels.join(", ")} once, best first`);
+  }
+  const [best, worst] = [reply.best, reply.worst].map(positionOf);
   if (best < 0 || worst < 0)
     return invalid(`Best and worst must each be one of ${labels.join(", ")}`);
   return best === worst ? invalid("Best and worst are the same") : { best, worst, reason };

@@ -13,12 +13,20 @@ const DEFAULT_RUBRIC = "Prefer the output that does what the task asks, correctl
 const BATCH_DISCOUNT = 0.5;
 const DEFAULT_POLL_MS = 30_000;
 
-function instructionsFor({ rubric = DEFAULT_RUBRIC, ties }: ModelJudgeSettings): string {
+function instructionsFor(
+  { rubric = DEFAULT_RUBRIC, ties }: ModelJudgeSettings,
+  ranks: boolean,
+): string {
+  const [task, answer] = ranks
+    ? ["Rank them all by the rubric below.", "every label once, from the best to the worst"]
+    : [
+        "Pick the best and the worst by the rubric below; they must be different outputs.",
+        "the labels of your picks",
+      ];
   return [
-    "You are comparing several outputs for one task. Pick the best and the worst by the rubric " +
-      "below; they must be different outputs. The order is random, and neither an output's place " +
+    `You are comparing several outputs for one task. ${task} The order is random, and neither an output's place ` +
       "nor its length is a merit. If an expected answer is given, treat it as correct.",
-    "Answer in JSON, with a reason of one or two sentences and the labels of your picks." +
+    `Answer in JSON, with a reason of one or two sentences and ${answer}.` +
       (ties
         ? " Set tie to true only if no output is better than another; the picks are then ignored."
         : ""),
@@ -30,6 +38,7 @@ export function modelJudge(
   key: ModelKey,
   settings: ModelJudgeSettings,
   surroundings: Pick<Surroundings, "prices" | "env">,
+  ranks: boolean,
 ): Judge {
   const { ties = false } = settings;
   const model = resolveModel(key, settings);
@@ -38,15 +47,14 @@ export function modelJudge(
     throw new InputError("bad-design", "Only the anthropic provider takes batch. Remove it.");
   const grader = new Grader(model, surroundings);
   const { endpoint } = grader;
-  const instructions = instructionsFor(settings);
+  const instructions = instructionsFor(settings, ranks);
   const requestFor = (task: GradingTask): ChatRequest => {
     const outputs = task.outputs.map((shown, position) => ({ label: labelOf(position), ...shown }));
     const label = { type: "string", enum: outputs.map((shown) => shown.label) };
     const properties = {
       reason: { type: "string" },
       ...(ties && { tie: { type: "boolean" } }),
-      best: label,
-      worst: label,
+      ...(ranks ? { ranking: { type: "array", items: label } } : { best: label, worst: label }),
     };
     return grader.request(instructions, properties, { ...task, outputs });
   };
@@ -66,7 +74,7 @@ export function modelJudge(
       const cost = endpoint.costOf(endpoint.checked(reply));
       const found = readStructured(reply);
       return {
-        answer: "fields" in found ? readJudgment(found.fields, candidates, ties) : found,
+        answer: "fields" in found ? readJudgment(found.fields, candidates, ties, ranks) : found,
         cost: cost === null ? null : cost * BATCH_DISCOUNT,
       };
     },
@@ -81,7 +89,7 @@ export function modelJudge(
     batched: settings.batch === true,
     prepare: (task) => {
       const { estimate, ...call } = grader.ask(requestFor(task), (fields) =>
-        readJudgment(fields, task.outputs.length, ties),
+        readJudgment(fields, task.outputs.length, ties, ranks),
       );
       const share = settings.batch ? BATCH_DISCOUNT : 1;
       return { ...call, estimate: estimate && { ...estimate, typical: estimate.typical * share } };

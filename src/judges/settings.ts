@@ -44,6 +44,8 @@ export const judgeSchema = section({
   /** People judge, in the viewer. */
   human: z.literal(true).optional(),
   panel: z.array(pickerSchema).min(1).optional(),
+  /** `ranking` asks for the order of all the outputs, which says more for each call. */
+  ask: z.enum(["best-worst", "ranking"]).optional(),
   /** 2 asks each judge again, with the candidates in reverse order. */
   passes: z.int().min(1).max(2).optional(),
   /** Show the steps that led to each output. */

@@ -4,13 +4,13 @@ import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
-import { type Fields, isObject } from "../core/json.ts";
+import type { Fields } from "../core/json.ts";
 import { type Message, TOOLS } from "./tools.ts";
 
 const INSTRUCTIONS =
   "bestworst says which agent configuration to deploy, prune or test next. The loop: write a design with a " +
   "grid of factors, plan, run within the user's budget, read the verdicts, then next. Only a deploy verdict " +
-  "says that a config is safe to ship. Paths are relative to the server's working directory.";
+  "proves that a config is safe to ship. decision.recommend is the best bet without one, and decision.nextStep is what to do. Paths are relative to the server's working directory.";
 
 const PROGRESS_MS = 5000;
 /** A result with more characters than this keeps only so many of the records in each list. */
@@ -22,9 +22,10 @@ function shortened(result: Fields): Fields {
   if (JSON.stringify(result).length <= SHORT.chars) return result;
   const omitted: Record<string, number> = {};
   const text = JSON.stringify(result, (key, value: unknown) => {
-    const isLong = Array.isArray(value) && value.length > SHORT.records && isObject(value[0]);
-    if (!isLong || key === "warnings") return value;
-    omitted[key] = (omitted[key] ?? 0) + value.length - SHORT.records;
+    const isLong = Array.isArray(value) && value.length > SHORT.records;
+    if (!isLong || key === "warnings" || (typeof value[0] === "string" && key !== "configs"))
+      return value;
+    if (Number.isNaN(Number(key))) omitted[key] ??= value.length - SHORT.records;
     return value.slice(0, SHORT.records);
   });
   return { ...JSON.parse(text), omitted };

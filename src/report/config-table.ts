@@ -1,4 +1,12 @@
-import { abbreviate, duration, formatScore, money, percent, plural } from "../core/words.ts";
+import {
+  abbreviate,
+  duration,
+  formatCount,
+  formatScore,
+  money,
+  percent,
+  plural,
+} from "../core/words.ts";
 import { leadOverAverage, qualityOf } from "../decide/quality.ts";
 import type { ConfigResult, Result } from "../decide/result.ts";
 import { type Column, column, numbers } from "./document.ts";
@@ -8,8 +16,63 @@ import { faultRates, plainAverages, unitsOf } from "./units.ts";
 const MOST_ROWS = 100;
 const BAR = { narrowest: 11, widest: 31 };
 
-/** One row for each config. A figure that no config has gets no column. */
+/** Each config against the recommended one, on the scale of the summary. A figure that no config has gets no column. */
 export function configTable({ configs: all, decision }: Result): string[] {
+  const configs = all.slice(0, MOST_ROWS);
+  const { passFail, recommend, deploy } = decision;
+  const units = unitsOf(decision);
+  const gap = passFail === null ? wholePoints : units.gap;
+  const isReference = ({ lead }: ConfigResult): boolean => lead?.lower === 0 && lead.upper === 0;
+  const against = (
+    title: string,
+    cell: (lead: NonNullable<ConfigResult["lead"]>) => string,
+  ): Column[] =>
+    configs.some(({ lead }) => lead)
+      ? [
+          {
+            title,
+            cells: configs.map((own) =>
+              own.lead ? (isReference(own) ? "" : cell(own.lead)) : "-",
+            ),
+          },
+        ]
+      : [];
+  const hidden = all.length - configs.length;
+  return [
+    ...table([
+      column("config", configs, ({ id }) => (id === recommend?.id && !deploy ? `${id} *` : id)),
+      column("verdict", configs, ({ verdict }) => verdict ?? "-"),
+      ...(passFail === null
+        ? against("win rate", ({ estimate }) => `${Math.round(50 * (1 + estimate))}%`)
+        : numbers(units.name.toLowerCase(), configs, ({ score }) => score, units.level)),
+      ...against(passFail === false ? "lead" : "points", ({ estimate }) => gap(estimate)),
+      ...against(
+        `${percent(decision.confidence)} interval`,
+        ({ lower, upper }) => `${gap(lower)} to ${gap(upper)}`,
+      ),
+      ...numbers("examples", configs, ({ examples }) => examples, formatCount),
+      ...measurements(configs),
+    ]),
+    ...(hidden > 0 ? [`... and ${plural(hidden, "more config")}; --json lists them all.`] : []),
+  ];
+}
+
+function wholePoints(net: number): string {
+  const points = Math.round(100 * net);
+  return points > 0 ? `+${points}` : String(points + 0);
+}
+
+function measurements(configs: readonly ConfigResult[]): Column[] {
+  return [
+    ...numbers("cost", configs, (config) => config.meanCost, money),
+    ...numbers("latency", configs, (config) => config.medianLatencyMs, duration),
+    ...numbers("errors", configs, (config) => config.errorRate, percent),
+    ...faultRates(configs, ["unmeasured", "empty", "refused", "cut off"]),
+  ];
+}
+
+/** Each config's own estimate, with its plain counts and averages. */
+export function detailTable({ configs: all, decision }: Result): string[] {
   const configs = all.slice(0, MOST_ROWS);
   const units = unitsOf(decision);
   const isByScore = decision.by === "score";
@@ -25,10 +88,7 @@ export function configTable({ configs: all, decision }: Result): string[] {
   const after: Column[] = [
     ...(isByScore ? [] : picks),
     ...plainAverages(isByScore ? "raw mean" : "score", configs, units),
-    ...numbers("cost", configs, (config) => config.meanCost, money),
-    ...numbers("latency", configs, (config) => config.medianLatencyMs, duration),
-    ...numbers("errors", configs, (config) => config.errorRate, percent),
-    ...faultRates(configs, ["unmeasured", "empty", "refused", "cut off"]),
+    ...measurements(configs),
   ];
   const room = (columns: readonly Column[], gap: number): number =>
     WIDTH - columns.reduce((sum, column) => sum + columnWidth(column) + gap, 0);

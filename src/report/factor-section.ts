@@ -9,8 +9,8 @@ import { unitsOf } from "./units.ts";
 const MOST_LEVELS = 40;
 const MOST_PREDICTIONS = 3;
 
-/** For the terminal: which factors and interactions matter, and each level's effect beside its plain averages. */
-export function factorSection(result: Result): string[] {
+/** For the terminal: which factors and interactions matter, and in detail each level's effect beside its plain averages. */
+export function factorSection(result: Result, details: boolean): string[] {
   const { terms } = result;
   if (terms.length === 0) return [];
   const rows = levelRows(terms).slice(0, MOST_LEVELS);
@@ -36,11 +36,7 @@ export function factorSection(result: Result): string[] {
   return [
     "What matters",
     ...sentences.flatMap((text) => paragraph(text, "  ")),
-    "",
-    ...table(columns, 2, "  "),
-    ...predictionSentences(result, MOST_PREDICTIONS).flatMap((text) => [
-      "",
-      ...paragraph(text, "  "),
-    ]),
+    ...(details ? ["", ...table(columns, 2, "  ")] : []),
+    ...predictionSentences(result, MOST_PREDICTIONS).flatMap((text) => paragraph(text, "  ")),
   ];
 }

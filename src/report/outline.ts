@@ -18,6 +18,7 @@ import { lossBlocks } from "./loss-blocks.ts";
 import { segmentBlocks } from "./segment-blocks.ts";
 import {
   agreementSentences,
+  alternativeSentences,
   basisSentence,
   naiveSentences,
   reasonGroups,
@@ -37,6 +38,14 @@ export function outline(result: Result, title: string, history: readonly Block[]
       {
         blocks: [
           { text: result.decision.summary, tone: "lead" },
+          ...alternativeSentences(result).map((text) => ({ text })),
+          ...(result.configs.length > 1 && result.decision.nextStep.kind !== "ship"
+            ? [
+                {
+                  text: `Next: ${result.decision.nextStep.advice} ${result.decision.nextStep.command}`,
+                },
+              ]
+            : []),
           note(basisSentence(result)),
           ...warningBlocks(result.warnings),
         ],

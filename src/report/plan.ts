@@ -1,5 +1,5 @@
 import { formatCount, listOf, money, percent, plural, quote } from "../core/words.ts";
-import { points } from "../decide/margin.ts";
+import { points, scoreGapInWords } from "../decide/margin.ts";
 import { aboutUnset } from "../providers/secrets.ts";
 import type { PowerAnalysis } from "../sampling/power.ts";
 import type { Plan } from "../sweep/forecast.ts";
@@ -38,24 +38,44 @@ export function formatPlan(plan: Plan): string {
       ? [`The budget is ${money(maxCost)}, of which ${money(spent)} is spent${short}.`]
       : []),
   ];
+  if (calls.length > 0 && (plan.maxRuns ?? plan.maxJudgeCalls) !== null) {
+    const limits = [
+      plan.maxRuns !== null && plural(plan.maxRuns, "run"),
+      plan.maxJudgeCalls !== null && plural(plan.maxJudgeCalls, "judge call"),
+    ];
+    lines.push(`The label is limited to ${listOf(limits.filter((own) => own !== false))}.`);
+  }
   if (unpricedCalls > 0 && plan.unpricedModels.length > 0)
     lines.push(
       `No price is known for ${listOf(plan.unpricedModels.map(quote))}. Give one under prices in the design.`,
     );
   if (plan.missingVariables.length > 0) lines.push(aboutUnset(plan.missingVariables));
-  const outlook = plan.prospects ? describePower(plan.prospects) : [];
+  const outlook = plan.prospects ? describePower(plan.prospects, plan) : [];
   return `${[...lines.flatMap((line) => paragraph(line)), ...outlook].join("\n")}\n`;
 }
 
 /** Below this chance of a decision, `run` warns before it spends. */
 const UNLIKELY = 0.25;
 
-function describePower({ effect, trials, chance, alternatives }: PowerAnalysis): string[] {
+function describePower(
+  { effect, trials, chance, expectedLoss, isInScores, best, alternatives }: PowerAnalysis,
+  { strategy }: Plan,
+): string[] {
+  const lossWords = (loss: number): string => scoreGapInWords(loss, !isInScores);
   const premise =
     effect === null
       ? "If the configs are as the results so far suggest"
       : `If one config leads the rest by ${points(effect)}`;
-  const sentence = `${premise}, the chance of a deploy verdict is about ${percent(chance)} (${plural(trials, "simulated sweep")}).`;
+  const sentence =
+    `${premise}, the chance of a deploy verdict is about ${percent(chance)} (${plural(trials, "simulated sweep")}).` +
+    (expectedLoss === null
+      ? ""
+      : ` Verdict or not, the config that it recommends would be expected to lose about ${lossWords(expectedLoss)}.`);
+  const choice =
+    best?.strategy === strategy
+      ? `For these examples and this budget, ${strategy} is the best strategy.`
+      : best &&
+        `For these examples and this budget, sampling.strategy: ${best.strategy} does better, with a chance of ${percent(best.chance)}${best.expectedLoss === null ? "" : ` and an expected loss of ${lossWords(best.expectedLoss)}`} from ${plural(best.runs, "run")}.`;
   const advice =
     alternatives.length === 0 ? " bestworst plan shows how many examples it would take." : "";
   const lead = chance < UNLIKELY ? paragraph(sentence + advice, "Warning: ") : paragraph(sentence);
@@ -63,6 +83,7 @@ function describePower({ effect, trials, chance, alternatives }: PowerAnalysis):
   const rows = alternatives;
   return [
     ...lead,
+    ...(choice ? paragraph(choice) : []),
     "",
     ...table([
       column("strategy", rows, (row) => row.strategy),

@@ -6,7 +6,29 @@ import { unitsOf } from "./units.ts";
 
 // Wording that the terminal report and the full report share.
 
-export function basisSentence({ fit, decision }: Result): string {
+const MOST_ALTERNATIVES = 3;
+
+export function alternativeSentences({
+  decision: { alternatives, prefer, passFail },
+}: Result): string[] {
+  if (alternatives.length === 0) return [];
+  // The cheapest is always worth a look.
+  const shown = alternatives.filter(
+    (_, i) => i < MOST_ALTERNATIVES - 1 || i === alternatives.length - 1,
+  );
+  const each = shown.map(
+    ({ id, saving, expectedLoss }) =>
+      `${id} saves ${percent(saving)} and is expected to lose ${scoreGapInWords(expectedLoss, passFail !== false)}`,
+  );
+  return [`${prefer === "latency" ? "Faster" : "Cheaper"} choices: ${each.join("; ")}.`];
+}
+
+/** @param isAgainstOne Whether the table above it compares each config with the recommended one. */
+export function basisSentence({ fit, decision, configs }: Result, isAgainstOne = false): string {
+  const reference = configs.find(({ lead }) => lead?.lower === 0 && lead.upper === 0)?.id;
+  const isStarred = decision.recommend && !decision.deploy;
+  const against =
+    isAgainstOne && reference ? ` Each row is against ${reference}${isStarred ? " (*)" : ""}.` : "";
   const { margin, scoreMargin, scoreRange, passFail, boundary } = decision;
   const looks =
     boundary === "sequential" ? " Verdicts allow for repeated looks at growing data." : "";
@@ -14,14 +36,14 @@ export function basisSentence({ fit, decision }: Result): string {
   if (scoreMargin !== null && scoreRange) {
     const [low, high] = scoreRange.map((end) => Number(end.toPrecision(6)));
     return (
-      `From ${passFail ? "pass or fail scores" : `scores of ${low} to ${high}`} on ${examples}. Configs are compared ` +
+      `From ${passFail ? "pass or fail scores" : `scores of ${low} to ${high}`} on ${examples}.${against} Configs are compared ` +
       `example by example, so none gains by drawing easier ones. The margin, the gap too small to matter, is ` +
       `${scoreGapInWords(scoreMargin, passFail === true)}${passFail ? " of pass rate" : ""}.${looks}`
     );
   }
   const wins = (share: number): number => Number((50 * share).toFixed(1));
   return (
-    `From ${plural(fit.judgments, "judgment")} on ${examples}. Points are ` +
+    `From ${plural(fit.judgments, "judgment")} on ${examples}.${against} Points are ` +
     `wins minus losses in 100 head-to-heads. The margin, the gap too small to matter, is about ` +
     `${points(margin)} (${wins(1 + margin)} wins to ${wins(1 - margin)}).${looks}`
   );
@@ -30,8 +52,10 @@ export function basisSentence({ fit, decision }: Result): string {
 export function naiveSentences({ configs, decision }: Result): string[] {
   const byId = (id: string | null): ConfigResult | undefined =>
     configs.find((config) => config.id === id);
-  const choice = byId(decision.deploy ?? decision.leader);
-  return decision.naive.flatMap(({ by, id }) => {
+  const choice = byId(decision.recommend?.id ?? decision.leader);
+  const isPooled = choice && !decision.deploy && decision.leader && decision.leader !== choice.id;
+  const pooled = `${decision.leader} leads on its own results, but the best bet also weighs how sure each result is, and how configs with the same levels do.`;
+  const naive = decision.naive.flatMap(({ by, id }) => {
     const other = byId(id);
     if (!choice || !other) return [];
     const [theirs, ours] = [other, choice].map((config) =>
@@ -42,6 +66,7 @@ export function naiveSentences({ configs, decision }: Result): string[] {
     const measure = by === "meanScore" ? "average score" : "raw win rate";
     return `Ranking by ${measure} would have chosen ${id} (${theirs} against ${ours}).`;
   });
+  return isPooled ? [pooled] : naive;
 }
 
 /** The configs in order of verdict, with those that share a reason together. */

@@ -1,11 +1,13 @@
+import { printable } from "../core/plain-text.ts";
 import { listOf, plural } from "../core/words.ts";
 import type { Result } from "../decide/result.ts";
-import { configTable, metricTable } from "./config-table.ts";
+import { configTable, detailTable, metricTable } from "./config-table.ts";
 import { factorSection } from "./factor-section.ts";
 import { paragraph } from "./layout.ts";
 import { segmentBlocks } from "./segment-blocks.ts";
 import {
   agreementSentences,
+  alternativeSentences,
   basisSentence,
   naiveSentences,
   reasonGroups,
@@ -15,18 +17,25 @@ import { toText } from "./text.ts";
 
 const MOST_REASONS = 12;
 
+export interface ReportStyle {
+  /** Adds each config's utility in log-odds, the plain counts and averages, the metrics and each level's effect. */
+  readonly details?: boolean;
+}
+
 /**
  * The report as plain text of at most 100 columns. It leaves out `result.warnings`, which
  * `formatWarnings` gives.
  */
-export function formatReport(result: Result): string {
+export function formatReport(result: Result, { details = false }: ReportStyle = {}): string {
   const isAlone = result.configs.length === 1;
+  const { advice, command } = result.decision.nextStep;
   const sections = [
-    paragraph(result.decision.summary),
-    configTable(result),
-    isAlone ? [] : paragraphs([basisSentence(result), ...naiveSentences(result)]),
-    metricTable(result),
-    factorSection(result),
+    paragraphs([result.decision.summary, ...alternativeSentences(result)]),
+    isAlone ? detailTable(result) : configTable(result),
+    isAlone ? [] : paragraphs([basisSentence(result, true), ...naiveSentences(result)]),
+    details && !isAlone ? detailTable(result) : [],
+    details || isAlone ? metricTable(result) : [],
+    factorSection(result, details),
     result.segments
       ? toText([{ heading: "Segments", blocks: segmentBlocks(result.segments, result.decision) }])
           .trimEnd()
@@ -34,8 +43,15 @@ export function formatReport(result: Result): string {
       : [],
     isAlone ? [] : reasons(result),
     paragraphs(agreementSentences(result)),
-    paragraphs(spendSentences(result)),
-    result.next ? paragraph(result.next.advice) : [],
+    [
+      ...paragraphs(spendSentences(result)),
+      // A command is never wrapped, so that it can be copied.
+      ...(result.next
+        ? paragraph(result.next.advice)
+        : isAlone
+          ? []
+          : [...paragraph(`Next: ${advice}`), `  ${printable(command)}`]),
+    ],
   ];
   return `${sections
     .filter((lines) => lines.length > 0)

@@ -7,6 +7,7 @@ import { agreement } from "../stats/bias/agreement.ts";
 import { SweepData } from "./dataset.ts";
 import { type Gathered, gatherSweep } from "./gather.ts";
 import type { JudgedSet } from "./judged-sets.ts";
+import { leversOf, type Named } from "./levers.ts";
 import { LossBook } from "./losses.ts";
 import { segmentationOf } from "./segmentation.ts";
 import type { Selection } from "./selection.ts";
@@ -19,11 +20,12 @@ import { aboutAgreement } from "./warnings.ts";
  */
 export function analyseSweep(
   sweep: Sweep,
-  { split, limit, segment }: Selection & { readonly segment?: readonly string[] } = {},
+  { limit, segment, ...named }: Selection & Named & { readonly segment?: readonly string[] } = {},
   overrides: Partial<AnalysisSettings> = {},
   stopped = sweep.record.row.stopped,
 ): Gathered & { result: Result; losses: LossBook } {
   const { design, label, results, record } = sweep;
+  const { split } = named;
   const isReviewed = results.reviewers().length > 0;
   const byJudge = new Map<string, SweepData>();
   const hasSeveralJudges = isReviewed || design.judges.length * design.passes > 1;
@@ -38,7 +40,9 @@ export function analyseSweep(
   };
   const gathered = gatherSweep(sweep, { split, limit, overrides, visit });
   const { data, settings, warnings, sets, gaps } = gathered;
+  const state = stateOf(design, gathered, stopped);
   const result = analyse(data, settings, {
+    levers: leversOf(sweep, gathered, state, named, overrides),
     wholeGrid: true,
     warnings,
     segmentation: segment && segmentationOf(sweep, segment),
@@ -66,7 +70,7 @@ export function analyseSweep(
       sweep: {
         name: design.name,
         label,
-        stopped: stateOf(design, gathered, stopped),
+        stopped: state,
         plannedSets: sets.length,
         finishedSets: gaps.finishedSets,
         sampling: design.sampling,

@@ -5,7 +5,7 @@ import { statusOfError } from "../core/status.ts";
 import type { AnalysisSettings } from "../decide/settings.ts";
 import { rangeOfMetric } from "../metrics/built-in.ts";
 import type { PlannedSet } from "../sampling/plan.ts";
-import type { StoredDesign } from "../spec/stored.ts";
+import { outcomeOf, type StoredDesign } from "../spec/stored.ts";
 import type { JudgedSet } from "./judged-sets.ts";
 import { judgedSets } from "./judged-sets.ts";
 import { OutputReader } from "./outputs.ts";
@@ -123,7 +123,8 @@ export class SweepData {
         !Number.isNaN(row.value)
       )
         continue;
-      this.builder.addRow(set, this.indexOf(row.config), row.value, {
+      const isRanked = outcomeOf(this.design) === "rank" && !Number.isNaN(row.value);
+      this.builder.addRow(set, this.indexOf(row.config), isRanked ? -(row.rank ?? 1) : row.value, {
         run: this.runOf(example, row),
         group: position,
         position,
@@ -158,10 +159,7 @@ export class SweepData {
   }
 
   dataset(): Dataset {
-    return this.builder.build(
-      this.design.judgeMetric === null ? "pick" : "score",
-      this.design.factors,
-    );
+    return this.builder.build(outcomeOf(this.design), this.design.factors);
   }
 
   /** The ids of removed configs that are in the data. */

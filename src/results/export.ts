@@ -5,6 +5,7 @@ import type { Role } from "../formats/options.ts";
 import { ROLES } from "../formats/options.ts";
 import { columnKey, inert, isError } from "../formats/rows.ts";
 import { readUsage } from "../providers/usage.ts";
+import { outcomeOf } from "../spec/stored.ts";
 import { headlineMetric } from "./dataset.ts";
 import { type JudgedSet, judgedSets } from "./judged-sets.ts";
 import { type JudgedRow, noGaps } from "./ran-set.ts";
@@ -61,7 +62,12 @@ export function longCsv(
   addRole("config", (source) => design.factors.map((factor) => levels(source)[factor]).join("/"));
   for (const factor of design.factors) columns.set(factor, (source) => levels(source)[factor]);
   if (design.judgeMetric === null) {
-    addRole("pick", ({ set, row }) => (set.tie && row.value === 0 ? "tie" : PICKS.get(row.value)));
+    if (outcomeOf(design) === "rank")
+      addRole("rank", ({ row }) => (Number.isNaN(row.value) ? null : (row.rank ?? 1)));
+    else
+      addRole("pick", ({ set, row }) =>
+        set.tie && row.value === 0 ? "tie" : PICKS.get(row.value),
+      );
     addRole("group", ({ row }) => row.position);
     addRole("position", ({ row }) => row.position);
     addRole("length", ({ row }) => row.output.length);

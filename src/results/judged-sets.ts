@@ -135,8 +135,9 @@ function withPicks(
   set: RanSet,
   { candidates }: Lineup,
   judge: string,
-  judgment?: Omit<ReviewRow, "reviewer">,
+  judgment?: Omit<ReviewRow, "reviewer"> & { readonly ranking?: string | null },
 ): JudgedSet {
+  const ranking: number[] | null = JSON.parse(judgment?.ranking ?? "null");
   return {
     example: set.planned.example,
     judge,
@@ -150,6 +151,7 @@ function withPicks(
       return {
         ...row,
         position: position + 1,
+        ...(ranking && { rank: ranking.indexOf(position) + 1 }),
         value: position === judgment?.best ? BEST : position === judgment?.worst ? WORST : 0,
       };
     }),

@@ -22,3 +22,5 @@ export const judgeOption = {
     'use only this judge, metric or reviewer; "people" for all reviewers',
   ),
 };
+
+export const DEFAULT_LABEL = "default";

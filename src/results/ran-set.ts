@@ -14,6 +14,8 @@ export interface JudgedRow {
   readonly output: OutputHead;
   /** As in a `Dataset`. */
   readonly value: number;
+  /** From 1 for the best, where the judge gave a ranking. */
+  readonly rank?: number;
   /** From 1. Runs that were shown as one candidate share it. Null where no judge was shown the run. */
   readonly position: number | null;
   /** Each of the design's metrics, in order. */

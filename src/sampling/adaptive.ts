@@ -8,6 +8,7 @@ import { type Evidence, gatherEvidence } from "../decide/evidence.ts";
 import { type AnalysisSettings, MIN_EXAMPLES } from "../decide/settings.ts";
 import type { FullDecision } from "../decide/verdicts.ts";
 import type { EvidenceWarning } from "../decide/withholding.ts";
+import { type Allowance, within } from "./allowance.ts";
 import { Balance } from "./balance.ts";
 import { type Choice, chooseSet } from "./choose-set.ts";
 import { costModelOf } from "./cost-model.ts";
@@ -15,7 +16,8 @@ import { efficientFraction } from "./factor-model.ts";
 import { Outlook } from "./information.ts";
 import type { PlannedSet, Sampling } from "./plan.ts";
 import { promisingUntried } from "./proposals.ts";
-import { type OpenQuestion, openQuestions } from "./questions.ts";
+import { type OpenQuestion, openQuestions, setsToAnswer } from "./questions.ts";
+import { thompsonSets } from "./thompson.ts";
 import { type Unit, Units } from "./units.ts";
 
 /** A sweep between two batches. Configs are numbered as in the plan. */
@@ -30,6 +32,7 @@ export interface SamplerState {
   readonly data: Dataset;
   readonly settings: AnalysisSettings;
   readonly batchSize?: number;
+  readonly allowance?: Allowance;
   readonly warnings?: readonly EvidenceWarning[];
   /** The mean dollars of a judge call, if known. */
   readonly judgeCost?: number | null;
@@ -56,6 +59,8 @@ export interface NextBatch {
   /** The next batch; none when the sweep is over. */
   readonly sets: readonly PlannedSet[];
   readonly decided: boolean;
+  /** Whether it would have gone on, but for the allowance. */
+  readonly isSpent?: boolean;
   /** The ids of the configs still in the running, best first. */
   readonly contenders: readonly string[];
   readonly deploy: string | null;
@@ -73,6 +78,14 @@ const REUSE_TRIALS = 3;
 /** A larger batch shows each chosen set on several examples, which bounds the time to choose it. */
 const CHOICES_PER_BATCH = 30;
 
+/**
+ * Sets to a verdict, over the square root of the configs. With fewer left than the typical number, a sweep
+ * starts by aiming at the least loss. With more than plenty, it aims at a verdict whatever it has seen.
+ */
+const TO_A_VERDICT = { typical: 70, plenty: 150 };
+/** While it aims at the least loss, a sweep's batches are this small until it has so many sets. */
+const SMALL_BATCH = { size: 5, until: 60 };
+
 /** The sequential boundary was calibrated on looks this far apart. */
 function batchSize(setsSoFar: number): number {
   return Math.max(10, Math.floor(setsSoFar / 20));
@@ -80,6 +93,25 @@ function batchSize(setsSoFar: number): number {
 
 /** Looks at the evidence, and either stops or chooses the next batch. */
 export function nextBatch(state: SamplerState): NextBatch {
+  const wanted = chooseBatch(state);
+  const sets = within(state.allowance ?? {}, state.planned, wanted.sets);
+  return { ...wanted, sets, isSpent: sets.length === 0 && wanted.sets.length > 0 };
+}
+
+/** About how many more sets the examples and the budget leave. */
+function setsLeft({ state: { sampling, grid, allowance = {} }, units }: Batch): number {
+  const { setSize, setsPerExample } = sampling;
+  const {
+    runs = Number.POSITIVE_INFINITY,
+    sets = Number.POSITIVE_INFINITY,
+    affordable = sets,
+  } = allowance;
+  // A further set on an example is worth about half of a first.
+  const reuse = grid.size > setSize ? (1 + setsPerExample) / 2 : 1;
+  return Math.min(units.unused * reuse, sets, affordable, runs / Math.min(setSize, grid.size));
+}
+
+function chooseBatch(state: SamplerState): NextBatch {
   const { sampling, grid, planned, data } = state;
   const showings = new Map<number, number>();
   for (const set of planned) {
@@ -94,21 +126,33 @@ export function nextBatch(state: SamplerState): NextBatch {
     random: seeded(sampling.seed, "batch", planned.length),
   };
   const undecided = { decided: false, contenders: [], deploy: null };
+  const left = setsLeft(batch);
+  const reach = left / Math.sqrt(Math.min(grid.size, WHOLE_GRID));
+  const isShort = reach < TO_A_VERDICT.typical;
   if (showings.size === 0) {
     const first = startingConfigs(grid);
-    const size = Math.max(
-      MIN_EXAMPLES,
-      Math.ceil((FIRST_SHOWINGS * first.length) / sampling.setSize),
-    );
+    const size = isShort
+      ? Math.max(
+          state.batchSize ?? SMALL_BATCH.size,
+          Math.ceil(Math.min(left / 3, first.length / sampling.setSize)),
+        )
+      : Math.max(MIN_EXAMPLES, Math.ceil((FIRST_SHOWINGS * first.length) / sampling.setSize));
     return { ...undecided, sets: evenSets({ ...batch, size }, first) };
   }
 
   const evidence = gatherEvidence(data, state.settings);
   const decision = decide(evidence, state.warnings);
+  const size =
+    state.batchSize ?? (planned.length < SMALL_BATCH.until ? SMALL_BATCH.size : batch.size);
+  const byChance = (): PlannedSet[] | undefined =>
+    thompsonSets(evidence, { ...batch, grid, setSize: sampling.setSize }, size);
   if (decision.withheld || decision.leaders.length !== 1) {
+    const isSound = isShort && !state.warnings?.length;
     return {
       ...undecided,
-      sets: evenSets(batch, [...(grid.size > WHOLE_GRID ? showings : grid).keys()]),
+      sets:
+        (isSound ? byChance() : undefined) ??
+        evenSets(batch, [...(grid.size > WHOLE_GRID ? showings : grid).keys()]),
     };
   }
   const numbers = new Map([...grid].map(([number, { id }]) => [id, number]));
@@ -119,15 +163,24 @@ export function nextBatch(state: SamplerState): NextBatch {
   };
   const questions = openQuestions(evidence, decision);
   const owed = owedConfigs(batch, look);
-  const sets = owedSets(batch, look, owed);
   const contenders = evidence.compared[0].filter(
     (index) => (decision.verdicts.get(index)?.verdict ?? "prune") !== "prune",
   );
-  return {
-    sets: [
+  const isOutOfReach =
+    decision.deploy === null &&
+    reach < TO_A_VERDICT.plenty &&
+    left <
+      setsToAnswer(evidence, questions, sampling.setSize) + owed.length / (sampling.setSize - 1);
+  const forVerdict = (): PlannedSet[] => {
+    const sets = owedSets(batch, look, owed);
+    return [
       ...sets,
       ...informativeSets({ ...batch, size: batch.size - sets.length }, look, questions),
-    ],
+    ];
+  };
+  const drawn = isOutOfReach ? byChance() : undefined;
+  return {
+    sets: drawn?.length ? drawn : forVerdict(),
     decided: decision.deploy !== null && questions.length + owed.length === 0,
     contenders: contenders.map((index) => data.configs[index].id),
     deploy: decision.deploy === null ? null : data.configs[decision.deploy].id,

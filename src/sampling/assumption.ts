@@ -12,6 +12,8 @@ export interface Assumption {
   /** Draws one truth. */
   readonly draw: (random: Random) => Oracle;
   readonly settings?: Partial<AnalysisSettings>;
+  /** Whether its scores are other than pass or fail. */
+  readonly isGraded?: boolean;
 }
 
 /** Draws each config's utility or mean score. */
@@ -49,6 +51,7 @@ export function ofScores(
   return {
     outcome: "score",
     settings: { ...settings, by: "score" },
+    isGraded: Number.isFinite(noise),
     draw: (random) => {
       const means = truths(random).map((own) => Math.max(low, Math.min(high, own)));
       const reach = means.map((own) => Math.sqrt(noise / ((own - low) * (high - own))));

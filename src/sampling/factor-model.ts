@@ -1,6 +1,7 @@
 import { range } from "../core/column.ts";
 import type { Config } from "../core/dataset.ts";
 import { invertSymmetric } from "../stats/dense.ts";
+import { priorCovariance } from "../stats/posterior.ts";
 import { dot } from "../stats/space.ts";
 
 // A factorial model with shrunken effects, written as the covariance between two configs'
@@ -13,15 +14,7 @@ const SD = { level: 0.4, cell: 0.2, own: 0.15 };
 const BASELINE = 4;
 
 function covariance(a: Config, b: Config): number {
-  const shared = Object.keys(a.levels).filter(
-    (factor) => a.levels[factor] === b.levels[factor],
-  ).length;
-  return (
-    BASELINE +
-    shared * SD.level ** 2 +
-    ((shared * (shared - 1)) / 2) * SD.cell ** 2 +
-    (a.id === b.id ? SD.own ** 2 : 0)
-  );
+  return BASELINE + priorCovariance(a, b, SD);
 }
 
 /**

@@ -2,6 +2,7 @@ import { mean, sample } from "simple-statistics";
 import { range } from "../core/column.ts";
 import type { Config } from "../core/dataset.ts";
 import { seeded } from "../core/random.ts";
+import { recommend } from "../decide/recommend.ts";
 import type { AnalysisSettings } from "../decide/settings.ts";
 import type { Assumption } from "./assumption.ts";
 import { extendPlan, type Sampling } from "./plan.ts";
@@ -14,6 +15,8 @@ export interface Power {
   readonly examples: number;
   /** The share of simulated sweeps that reached a deploy verdict. */
   readonly chance: number;
+  /** The mean expected loss of their recommendations, on the scale of `effect`. Only for the design's own budget. */
+  readonly expectedLoss: number | null;
   /** Their mean calls. An adaptive sweep stops early. */
   readonly judgeCalls: number;
   readonly runs: number;
@@ -26,6 +29,11 @@ export interface PowerAnalysis {
   readonly trials: number;
   /** For this design, with the examples that it has. */
   readonly chance: number;
+  readonly expectedLoss: number | null;
+  /** Whether losses are in a score's units, and not in net preference or pass rate. */
+  readonly isInScores: boolean;
+  /** The strategy that does most with the same examples and budget. Null where none was tried beside the design's. */
+  readonly best: Power | null;
   /** Other strategies, set sizes and numbers of examples, with their dollars if known. */
   readonly alternatives: readonly (Power & { readonly cost: number | null })[];
 }
@@ -37,7 +45,9 @@ export interface Trial {
   readonly trials: number;
 }
 
-/** @param sizes Numbers of examples, in increasing order. */
+const LOSS_DRAWS = 200;
+
+/** @param sizes Numbers of examples, in increasing order. With only one, the expected loss is worked out too. */
 export function powerOf(
   { grid, settings, assumption, trials }: Trial,
   { strategy, setSize }: Pick<Sampling, "strategy" | "setSize">,
@@ -91,11 +101,13 @@ export function powerOf(
         );
       }
       const used = sweep.planned.slice(0, size);
-      const deploys =
-        strategy === "adaptive"
-          ? decided && sweep.planned.length <= size
-          : sweep.look().decision.deploy !== null;
+      const look = strategy === "adaptive" && sizes.length > 1 ? undefined : sweep.look();
+      const deploys = look
+        ? look.decision.deploy !== null
+        : decided && sweep.planned.length <= size;
+      const bet = look && sizes.length === 1 && recommend(look.evidence, look.decision, LOSS_DRAWS);
       return {
+        expectedLoss: bet ? bet.expectedLoss : undefined,
         chance: Number(deploys),
         judgeCalls: used.length,
         runs: used.reduce((sum, set) => sum + set.configs.length, 0),
@@ -105,7 +117,9 @@ export function powerOf(
   return sizes.map((examples, index) => {
     const average = (key: "chance" | "judgeCalls" | "runs"): number =>
       mean(outcomes.map((outcome) => outcome[index][key]));
+    const losses = outcomes.flatMap((outcome) => outcome[index].expectedLoss ?? []);
     return {
+      expectedLoss: losses.length > 0 ? mean(losses) : null,
       strategy,
       setSize,
       examples,

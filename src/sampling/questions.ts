@@ -1,6 +1,8 @@
 import { sequentialBoundary } from "../decide/comparisons.ts";
 import type { Evidence } from "../decide/evidence.ts";
+import { examplesLacking } from "../decide/settings.ts";
 import type { FullDecision } from "../decide/verdicts.ts";
+import { errorOfDifference } from "../stats/standard-errors/covariance.ts";
 
 /** A difference between two configs that more evidence could pin down, and so change the decision. */
 export interface OpenQuestion {
@@ -46,4 +48,21 @@ export function openQuestions(evidence: Evidence, decision: FullDecision): OpenQ
     ...(deploy === null && leader !== undefined ? against(leader) : []),
     ...cheaper.flatMap((config) => (config === hopeful ? against(config) : [ask(config, leader)])),
   ];
+}
+
+/** About how many more sets would answer these questions, if the estimates held. */
+export function setsToAnswer(
+  { estimates: { uncertainty }, counts }: Evidence,
+  questions: readonly OpenQuestion[],
+  setSize: number,
+): number {
+  if (!uncertainty) return Number.POSITIVE_INFINITY;
+  const showings = questions.map(({ a, b, targetError }) => {
+    const [ours, theirs] = [a, b].map((config) => counts.configs[config].shown);
+    const growth = (errorOfDifference(uncertainty.guarded, a, b) / targetError) ** 2;
+    // Each side needs the showings that the two now have in effect, times the growth.
+    const needed = (growth * 2 * ours * theirs) / (ours + theirs);
+    return Math.max(examplesLacking(counts.configs[b]), needed - Math.min(ours, theirs));
+  });
+  return Math.max(0, ...showings, showings.reduce((sum, own) => sum + own, 0) / (setSize - 1));
 }

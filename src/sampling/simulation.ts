@@ -5,6 +5,7 @@ import { type Evidence, gatherEvidence } from "../decide/evidence.ts";
 import type { AnalysisSettings } from "../decide/settings.ts";
 import type { FullDecision } from "../decide/verdicts.ts";
 import { nextBatch, type SamplerState } from "./adaptive.ts";
+import { type Allowance, runsOf } from "./allowance.ts";
 import type { PlannedSet } from "./plan.ts";
 
 /** A simulated agent and judge: how a set on an example turns out, one row for each config. */
@@ -27,6 +28,7 @@ export class Simulation {
   private readonly stage: Stage;
   private readonly builder = new DatasetBuilder();
   private readonly indices = new Map<number, number>();
+  private readonly runs = new Map<string, number>();
 
   constructor(stage: Stage) {
     this.stage = stage;
@@ -46,7 +48,10 @@ export class Simulation {
         if (cost === undefined) continue;
         const status = Number.isNaN(value) ? "failed" : "succeeded";
         const score = stage.outcome === "score" ? value : null;
-        builder.setDetail("run", builder.addRun(example, config, { status, score, cost }));
+        const key = `${example} ${planned.repeat} ${config}`;
+        const run = this.runs.get(key) ?? builder.addRun(example, config, { status, score, cost });
+        this.runs.set(key, run);
+        builder.setDetail("run", run);
       }
       this.planned.push(planned);
     }
@@ -61,13 +66,23 @@ export class Simulation {
     return { evidence, decision: decide(evidence) };
   }
 
-  /** Samples adaptively until the sweep stops, and says whether it reached its decision. */
-  adapt(given: Pick<SamplerState, "sampling" | "units" | "judgeCost">): boolean {
+  /**
+   * Samples adaptively until the sweep stops, and says whether it reached its decision.
+   * @param most Limits on the whole sweep.
+   */
+  adapt(
+    given: Pick<SamplerState, "sampling" | "units" | "judgeCost">,
+    most: Allowance = {},
+  ): boolean {
     const grid = new Map(this.stage.grid.entries());
     for (;;) {
       const step = nextBatch({
         ...given,
         grid,
+        allowance: {
+          sets: most.sets && most.sets - this.planned.length,
+          runs: most.runs && most.runs - runsOf(this.planned),
+        },
         planned: this.planned,
         data: this.dataset(),
         settings: this.stage.settings,

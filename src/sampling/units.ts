@@ -44,11 +44,19 @@ export class Units {
     const found: Unit[] = [];
     while (found.length < count && this.withRoom.length > 0) {
       const index = Math.floor(random() * this.withRoom.length);
-      if (this.setsOn(this.withRoom[index]).length < this.mostSets)
-        found.push(this.withRoom[index]);
+      if (this.hasRoom(this.withRoom[index])) found.push(this.withRoom[index]);
       else this.withRoom.splice(index, 1);
     }
     return found;
+  }
+
+  hasRoom(unit: Unit): boolean {
+    return this.setsOn(unit).length < this.mostSets;
+  }
+
+  /** About how many are still fresh. */
+  get unused(): number {
+    return Math.max(0, this.order.length - this.sets.size);
   }
 
   setsOn(unit: Unit): readonly (readonly number[])[] {

@@ -86,7 +86,11 @@ export const designSchema = section({
   ...onErrorShape,
   concurrency: z.int().min(1).max(1024).default(8),
   rateLimit: rateLimitSchema.optional(),
-  budget: section({ maxCost: z.number().min(0).optional() }).optional(),
+  budget: section({
+    maxCost: z.number().min(0).optional(),
+    maxRuns: z.int().min(0).optional(),
+    maxJudgeCalls: z.int().min(0).optional(),
+  }).optional(),
   prices: pricesSchema.default({}),
   retry: section({
     attempts: z.int().min(1).default(8),

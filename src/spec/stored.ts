@@ -1,4 +1,4 @@
-import type { Config } from "../core/dataset.ts";
+import type { Config, Outcome } from "../core/dataset.ts";
 import { InputError } from "../core/errors.ts";
 import type { Fields } from "../core/json.ts";
 import { asText, canonicalJson, defined } from "../core/json.ts";
@@ -43,6 +43,8 @@ export interface StoredDesign {
   readonly runner: string;
   readonly judges: readonly { readonly name: string; readonly fingerprint: string }[];
   readonly passes: number;
+  /** Whether its judges are asked for a ranking. */
+  readonly ranks?: boolean;
   readonly blinding: Blinding;
   readonly judgeMetric: string | null;
   /** Set where the verdicts are people's: one reviewer's, or with null everyone's. */
@@ -57,7 +59,7 @@ export interface StoredDesign {
   readonly unwatched?: readonly Unwatched[];
   /** The settings as checked, for the record. A policy takes the levels' values from here. */
   readonly settings: Pick<DesignSettings, "factors"> &
-    Partial<Pick<DesignSettings, "metrics" | "runner" | "prices">>;
+    Partial<Pick<DesignSettings, "metrics" | "runner" | "prices" | "budget">>;
   readonly examples: readonly ExampleRow[];
 }
 
@@ -106,6 +108,7 @@ export function toStored(
     runner: storedAs(runner.fingerprint, before?.runner),
     judges: loaded.judges.map(({ name, fingerprint: own }) => ({ name, fingerprint: own })),
     passes: settings.judge.passes ?? 1,
+    ranks: settings.judge.ask === "ranking" || undefined,
     blinding: { trace: settings.judge.trace ?? false, mask: maskedWords(loaded) },
     judgeMetric: settings.judge.metric ?? null,
     people: settings.judge.human ? { reviewer: null } : null,
@@ -177,6 +180,11 @@ export function fingerprintsOf(design: StoredDesign): SweepSummary["fingerprints
       design.blinding.trace,
     ),
   };
+}
+
+export function outcomeOf({ judgeMetric, people, ranks }: StoredDesign): Outcome {
+  if (judgeMetric !== null) return "score";
+  return ranks && !people ? "rank" : "pick";
 }
 
 /** What stands for all reviewers together, where a judge is named. */

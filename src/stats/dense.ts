@@ -1,8 +1,8 @@
 // The two cubic operations of every fit, on flat symmetric matrices. In a fresh process ml-matrix
 // takes longer over them than the whole of MM does, and an adaptive sweep refits after each batch.
 
-/** The inverse of a symmetric matrix, by Cholesky's method; null unless it is positive definite. */
-export function invertSymmetric(matrix: Float64Array, size: number): Float64Array | null {
+/** The lower factor L of a symmetric matrix L·L'; null unless it is positive definite. */
+export function cholesky(matrix: Float64Array, size: number): Float64Array | null {
   const lower = new Float64Array(size * size);
   for (let i = 0; i < size; i++) {
     for (let j = 0; j <= i; j++) {
@@ -11,6 +11,25 @@ export function invertSymmetric(matrix: Float64Array, size: number): Float64Arra
       lower[i * size + j] = i === j ? Math.sqrt(rest) : rest / lower[j * size + j];
     }
   }
+  return lower;
+}
+
+/** A square matrix times a vector. */
+export function times(matrix: Float64Array, vector: Float64Array): Float64Array {
+  const { length } = vector;
+  const product = new Float64Array(length);
+  for (let i = 0; i < length; i++) product[i] = dotOf(matrix, i * length, vector, 0, length);
+  return product;
+}
+
+/** The inverse of a symmetric matrix, by Cholesky's method; null unless it is positive definite. */
+export function invertSymmetric(matrix: Float64Array, size: number): Float64Array | null {
+  const lower = cholesky(matrix, size);
+  return lower && inverseFrom(lower, size);
+}
+
+/** The inverse of the matrix that has this Cholesky factor. */
+export function inverseFrom(lower: Float64Array, size: number): Float64Array {
   // Row j of `upper` is column j of the factor's inverse.
   const upper = new Float64Array(size * size);
   for (let j = 0; j < size; j++) {

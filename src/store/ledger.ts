@@ -163,6 +163,16 @@ export class Ledger {
     return totals;
   }
 
+  /** The calls that were made and not turned away. */
+  taken(): Record<"run" | "judge", number> {
+    const [counts] = this.db.all<Record<"run" | "judge", number>>(
+      `SELECT count(*) FILTER (WHERE kind = 'run') AS run, count(*) FILTER (WHERE kind = 'judge') AS judge
+       FROM attempts WHERE sweep = ? AND state != 'rejected'`,
+      this.sweep,
+    );
+    return counts;
+  }
+
   /** The costliest call so far for each source that has had an answer; 0 if it reports no cost. */
   costliestCalls(): (CallSource & { readonly cost: number })[] {
     return this.db.all(

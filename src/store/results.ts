@@ -40,6 +40,8 @@ export interface Asked {
 export interface JudgmentRow extends Asked {
   readonly best: number | null;
   readonly worst: number | null;
+  /** JSON: every position, best first. Null unless a ranking was asked for. */
+  readonly ranking: string | null;
 }
 
 /** A person's picks, as positions from 0. Two nulls are a tie. */
@@ -71,7 +73,7 @@ export class Answers<Row extends Asked> {
     isKeyShared = false,
   ) {
     const columns = ["tries", "truncations", "failure", "reason", ...own];
-    const select = `SELECT ${columns} FROM ${table} WHERE key = ?${isKeyShared ? ` AND sweep = ${sweep}` : ""}`;
+    const select = `SELECT * FROM ${table} WHERE key = ?${isKeyShared ? ` AND sweep = ${sweep}` : ""}`;
     const replace = `REPLACE INTO ${table} (key, sweep, created_at, ${columns})
       VALUES (?, ?, ?, ${columns.map((name) => `:${name}`)})`;
     this.get = (key) => db.get(select, key);
@@ -90,7 +92,7 @@ export class Results {
   constructor(db: Database, sweep: number) {
     this.db = db;
     this.sweep = sweep;
-    this.judgments = new Answers(db, sweep, "judgments", ["best", "worst"]);
+    this.judgments = new Answers(db, sweep, "judgments", ["best", "worst", "ranking"]);
     this.scores = new Answers(db, sweep, "scores", ["value"]);
     this.replies = new Answers(db, sweep, "replies", ["fields"], true);
   }

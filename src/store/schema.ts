@@ -134,8 +134,9 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX attempts_of_sweep ON attempts (sweep);
   CREATE INDEX attempts_of_batch ON attempts (batch) WHERE batch IS NOT NULL;
   `,
-  // Without these, deleting a label reads every other label's rows.
+  // Without these indexes, deleting a label reads every other label's rows.
   `
+  ALTER TABLE judgments ADD COLUMN ranking TEXT;
   CREATE INDEX looks_of_sweep ON looks (sweep);
   CREATE INDEX outputs_of_sweep ON outputs (sweep);
   CREATE INDEX judgments_of_sweep ON judgments (sweep);
@@ -146,5 +147,5 @@ export const MIGRATIONS: readonly string[] = [
   `,
 ];
 
-/** A read-only store of this version can be read as it is, since the later steps add only indexes. */
+/** A read-only store of this version can be read as it is, since the later steps add only indexes and columns that may be null. */
 export const OLDEST_READABLE = 1;

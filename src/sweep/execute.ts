@@ -3,11 +3,12 @@ import { Caller } from "../calls/caller.ts";
 import type { Controls } from "../calls/controls.ts";
 import type { Ending } from "../calls/ending.ts";
 import type { Executor } from "../calls/executor.ts";
+import type { CallSession } from "../calls/session.ts";
 import { closePlugins, openPlugins } from "../providers/plugins.ts";
 import type { NextBatch } from "../sampling/adaptive.ts";
 import type { PlannedSet } from "../sampling/plan.ts";
 import { pluginsOf } from "../spec/load.ts";
-import { callsNeeded } from "./needs.ts";
+import { callsNeeded, withinLimits } from "./needs.ts";
 import { SetWorker } from "./set-worker.ts";
 import type { SweepContext } from "./tasks.ts";
 
@@ -22,7 +23,10 @@ export async function execute(
   {
     executor,
     steer,
-  }: { executor?: Executor; steer?: (sets: readonly PlannedSet[]) => NextBatch } = {},
+  }: {
+    executor?: Executor;
+    steer?: (sets: readonly PlannedSet[], session: CallSession) => NextBatch;
+  } = {},
 ): Promise<Ending> {
   const {
     plugins: { settings, judges },
@@ -37,7 +41,7 @@ export async function execute(
     contenders: steer && (batch?.contenders ?? []),
   });
   const caller = new Caller(record, { ...settings, executor, progress }, controls);
-  const { stop, notify } = caller.session;
+  const { stop, notify, limits } = caller.session;
   const worker = new SetWorker(context, caller);
 
   // What got stuck before goes last, so that it cannot keep the rest from being done.
@@ -48,7 +52,14 @@ export async function execute(
       .sort((a, b) => Number(stuck.has(a.example)) - Number(stuck.has(b.example)));
   const grow = (): boolean => {
     if (!steer || stop.halted || complete.size < sets.length) return false;
-    batch = steer(sets);
+    batch = steer(sets, caller.session);
+    if (batch.isSpent)
+      stop.reachLimit(
+        limits.passedBy({
+          run: context.sweep.design.sampling.setSize,
+          judge: judges.length * context.sweep.design.passes,
+        }) ?? "the budget is spent",
+      );
     sets.push(...batch.sets);
     notify();
     return batch.sets.length > 0;
@@ -57,15 +68,23 @@ export async function execute(
   const ending = await caller
     .within(async () => {
       await caller.batches.collect(judges, controls.retryErrors);
+      let mayFitMore = false;
       do {
         do {
           stop.release();
-          await caller.each(lacking(), async (set) => {
+          limits.recount();
+          const [before, due] = [complete.size, lacking()];
+          const { allowed, limit } = withinLimits(context, due, limits);
+          await caller.each(allowed, async (set) => {
             if (await worker.finish(set)) complete.add(set);
           });
-        } while (await caller.batches.flush(judges));
+          // A set whose outputs were all the same needed no judge, which leaves room for another.
+          mayFitMore = limit !== undefined && !stop.stopped && complete.size > before;
+          if (limit && !stop.stopped) stop.reachLimit(limit);
+        } while ((await caller.batches.flush(judges)) || mayFitMore);
       } while (grow());
-      if (steer ? batch?.sets.length !== 0 : complete.size < sets.length) return undefined;
+      if (steer ? batch?.sets.length !== 0 || batch.isSpent : complete.size < sets.length)
+        return undefined;
       return batch?.decided ? "decided" : "finished";
     })
     .finally(() => closePlugins(pluginsOf(context.plugins)));

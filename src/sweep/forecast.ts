@@ -32,6 +32,9 @@ export interface Plan {
   /** The label's dollars so far, and its cap. */
   readonly spent: number;
   readonly maxCost: number | null;
+  /** Its limits on calls, which the figures above do not allow for. */
+  readonly maxRuns: number | null;
+  readonly maxJudgeCalls: number | null;
   /** How the design differs from the label's last run. */
   readonly changes: readonly string[];
   /** The environment variables, such as keys, that a run needs and that are not set. */
@@ -102,6 +105,8 @@ export function forecast(
     pricesAsOf: PRICES_AS_OF,
     spent: (spent ?? 0) + possiblyBilled,
     maxCost: options.maxCost ?? null,
+    maxRuns: plugins.settings.budget?.maxRuns ?? null,
+    maxJudgeCalls: plugins.settings.budget?.maxJudgeCalls ?? null,
     changes: options.changes,
     missingVariables: [],
     prospects: null,

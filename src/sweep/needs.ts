@@ -1,3 +1,4 @@
+import type { CallLimits } from "../calls/call-limits.ts";
 import { isSettled } from "../calls/records.ts";
 import type { Call } from "../providers/call.ts";
 import type { Member } from "../results/sweep.ts";
@@ -96,4 +97,27 @@ export function callsNeeded(
   }
 
   return [...needs.values()];
+}
+
+/** As many of these sets, from the first, as can be finished within the limits on calls, and the limit that stops the rest. */
+export function withinLimits(
+  context: SweepContext,
+  sets: readonly PlannedSet[],
+  limits: CallLimits,
+): { allowed: readonly PlannedSet[]; limit?: string } {
+  if (!limits.isSet) return { allowed: sets };
+  const passedBy = (count: number): string | undefined => {
+    const calls = { run: 0, judge: 0, metric: 0 };
+    for (const need of callsNeeded(context, sets.slice(0, count))) calls[need.kind] += need.calls;
+    return limits.passedBy(calls);
+  };
+  let [fits, over] = [0, 1];
+  while (fits < sets.length && !passedBy(over)) [fits, over] = [over, 2 * over];
+  if (fits >= sets.length) return { allowed: sets };
+  while (over - fits > 1) {
+    const middle = (fits + over) >> 1;
+    if (passedBy(middle)) over = middle;
+    else fits = middle;
+  }
+  return { allowed: sets.slice(0, fits), limit: passedBy(over) };
 }

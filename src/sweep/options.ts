@@ -33,5 +33,3 @@ export const runOptions = {
   ...analysisOptions,
 };
 export type RunOptions = OptionsOf<typeof runOptions>;
-
-export const DEFAULT_LABEL = "default";

@@ -8,7 +8,7 @@ import type { Sweep } from "../results/sweep.ts";
 import { WHOLE_GRID } from "../sampling/adaptive.ts";
 import type { Assumption } from "../sampling/assumption.ts";
 import { likePilot, ofPicks, ofScores, oneLeader } from "../sampling/assumption.ts";
-import { type PowerAnalysis, powerOf } from "../sampling/power.ts";
+import { type Power, type PowerAnalysis, powerOf } from "../sampling/power.ts";
 import type { StoredDesign } from "../spec/stored.ts";
 import { RUN_NOISE } from "../stats/scores/fit.ts";
 import type { PlanOptions } from "./options.ts";
@@ -49,9 +49,16 @@ export function analysePower(
   const ladder = LADDER.map((each) =>
     Number((each * Math.min(grid.length, WHOLE_GRID)).toPrecision(1)),
   ).filter((size) => size >= MIN_EXAMPLES);
-  const [own] = powerOf(trial, { strategy: design.sampling.strategy, setSize }, [
-    Math.min(units, 4 * Math.max(...ladder)),
-  ]);
+  const affordable = Math.max(
+    1,
+    Math.floor(
+      Math.min(units, 4 * Math.max(...ladder), setsInBudget(design, setSize, options, prices)),
+    ),
+  );
+  const [own] = powerOf(trial, { strategy: design.sampling.strategy, setSize }, [affordable]);
+  const other = design.sampling.strategy === "adaptive" ? "balanced" : "adaptive";
+  const [rival] =
+    prices && isFeasible(other) ? powerOf(trial, { strategy: other, setSize }, [affordable]) : [];
   const choices = [
     ...(setSize > 2 ? [{ strategy: "balanced", setSize: 2 } as const] : []),
     ...(setSize < grid.length ? [{ strategy: "random", setSize } as const] : []),
@@ -66,7 +73,47 @@ export function analysePower(
         cost: run === null || set === null ? null : row.runs * run + row.judgeCalls * set,
       };
     });
-  return { effect: pilot ? null : effect, trials, chance: own.chance, alternatives };
+  const { scoreRange } = trial.assumption.settings ?? {};
+  return {
+    ...{
+      effect: pilot ? null : effect,
+      trials,
+      chance: own.chance,
+      expectedLoss: own.expectedLoss,
+    },
+    isInScores:
+      scoreRange !== undefined && (trial.assumption.isGraded || `${scoreRange}` !== "0,1"),
+    best: rival ? betterOf(own, rival) : null,
+    alternatives,
+  };
+}
+
+function setsInBudget(
+  { settings: { budget }, judges, passes }: StoredDesign,
+  setSize: number,
+  { maxCost = budget?.maxCost }: PlanOptions,
+  prices?: { readonly run: number | null; readonly set: number | null },
+): number {
+  const each = setSize * (prices?.run ?? 0) + (prices?.set ?? 0);
+  const over = (limit: number | undefined, share: number): number =>
+    limit === undefined || share === 0 ? Number.POSITIVE_INFINITY : limit / share;
+  return Math.min(
+    over(maxCost, each),
+    over(budget?.maxRuns, setSize),
+    over(budget?.maxJudgeCalls, judges.length * passes),
+  );
+}
+
+/** Chances this near each other are within the error of a few simulations. */
+const LEVEL_CHANCES = 0.15;
+
+/** Where a verdict is likely, the one likelier to reach it, or else sooner. Otherwise the one that loses less. */
+function betterOf(own: Power, rival: Power): Power {
+  if (Math.max(own.chance, rival.chance) < 0.5)
+    return (rival.expectedLoss ?? 1) < 0.9 * (own.expectedLoss ?? 1) ? rival : own;
+  if (Math.abs(own.chance - rival.chance) > LEVEL_CHANCES)
+    return rival.chance > own.chance ? rival : own;
+  return rival.runs < own.runs ? rival : own;
 }
 
 /** Before a metric has scored anything, its scores are taken to be pass or fail, around one half. */
@@ -109,6 +156,6 @@ function pilotOf(sweep: Sweep, { split }: Selection): Assumption | undefined {
   return ofScores(
     likePilot(pilot, scores.mean[first] - unit * estimate[first]),
     { scoreRange: scores.range, scoreMargin: scores.margin },
-    RUN_NOISE * unit ** 2,
+    scores.isPassFail ? undefined : RUN_NOISE * unit ** 2,
   );
 }

@@ -14,6 +14,7 @@ import { hasEnded } from "../decide/result.ts";
 import { DEFAULT_SETTINGS, MIN_EXAMPLES } from "../decide/settings.ts";
 import { openPlugins } from "../providers/plugins.ts";
 import { analyseSweep } from "../results/analyse.ts";
+import type { Named } from "../results/levers.ts";
 import { Sweep } from "../results/sweep.ts";
 import type { LoadedDesign } from "../spec/load.ts";
 import { pluginsOf } from "../spec/load.ts";
@@ -66,7 +67,7 @@ export function checkRunnable(design: LoadedDesign, options: RunOptions): void {
 export async function runSweep(
   store: Store,
   design: LoadedDesign,
-  options: RunOptions,
+  options: RunOptions & Named,
   dispatch: Dispatch,
 ): Promise<Result> {
   const {
@@ -95,7 +96,10 @@ export async function runSweep(
   const controls = { ...options, maxCost: plan.maxCost ?? undefined };
   const lastCallAt = record.ledger.lastCallAt();
   const settings = { ...DEFAULT_SETTINGS, ...sweep.design.analysis, ...analysisOf(options) };
-  const steer = plan.strategy === "adaptive" ? steerer(sweep, examples, settings) : undefined;
+  const steer =
+    plan.strategy === "adaptive"
+      ? steerer(sweep, examples, settings, plan.cost && plan.cost / Math.max(1, plan.sets))
+      : undefined;
   const ending = await dispatch(record, (executor) =>
     execute({ plugins: design, sweep, store }, sweep.sets(options), controls, { executor, steer }),
   );
@@ -157,8 +161,7 @@ function* aboutRun(
     yield { code: "stopped-failing", message };
   }
   if (sweep?.stopped === "finished" && strategy === "adaptive") {
-    const message =
-      "The examples ran out before everything was settled. Add examples or repeats and run again, or accept a wider --margin.";
+    const message = "The examples ran out before every verdict was settled.";
     yield { code: "out-of-examples", message };
   }
   if (maxCost !== null && spend && spend.unpriced > 0) {

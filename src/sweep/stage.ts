@@ -1,5 +1,6 @@
 import { unsetIn } from "../providers/plugins.ts";
 import type { Prices } from "../providers/prices.ts";
+import { DEFAULT_LABEL } from "../results/options.ts";
 import { select } from "../results/selection.ts";
 import { Sweep } from "../results/sweep.ts";
 import type { PlannedSet } from "../sampling/plan.ts";
@@ -13,7 +14,6 @@ import type { Store } from "../store/store.ts";
 import type { Plan } from "./forecast.ts";
 import { forecast } from "./forecast.ts";
 import type { PlanOptions } from "./options.ts";
-import { DEFAULT_LABEL } from "./options.ts";
 import { analysePower } from "./power.ts";
 
 /** What a run would make of the store. */

@@ -1,3 +1,4 @@
+import type { CallSession } from "../calls/session.ts";
 import { withChecks } from "../decide/checks/check.ts";
 import type { AnalysisSettings } from "../decide/settings.ts";
 import { SweepData } from "../results/dataset.ts";
@@ -11,12 +12,14 @@ import { unitsInOrder } from "../sampling/units.ts";
  * Chooses an adaptive sweep's batches. It looks only when every planned set is complete, and stores
  * each batch before it is run, so a sweep that is killed and resumed makes the same choices.
  * @param examples The ids of those that it may use.
+ * @param expectedPerSet In dollars, until there are real costs to go by.
  */
 export function steerer(
   sweep: Sweep,
   examples: readonly string[],
   settings: AnalysisSettings,
-): (planned: readonly PlannedSet[]) => NextBatch {
+  expectedPerSet: number | null,
+): (planned: readonly PlannedSet[], session: CallSession) => NextBatch {
   const { design, record } = sweep;
   const units = unitsInOrder(examples, design.sampling.repeats, design.sampling.seed);
   const gathered = new SweepData(sweep, settings, "run");
@@ -25,14 +28,23 @@ export function steerer(
   // Once steered, the label's data is a repeated look under any later strategy too.
   record.recordLook(undefined, 0);
 
-  return (planned) => {
+  return (planned, { limits, budget }) => {
     gathered.read(planned.slice(setsRead), gaps);
     setsRead = planned.length;
     if (gaps.unreviewed > 0) return { sets: [], decided: false, contenders: [], deploy: null };
     const data = gathered.dataset();
     const retired = [...gathered.retired(), ...settings.retired];
     const perCall = record.ledger.meanJudgeCost();
+    const ballots = design.judges.length * design.passes;
+    const { run, judge } = limits.left;
+    const perSet =
+      planned.length > 0 && budget.spent > 0 ? budget.spent / planned.length : expectedPerSet;
     const batch = nextBatch({
+      allowance: {
+        runs: Number.isFinite(run) ? run : undefined,
+        sets: ballots > 0 ? Math.floor(judge / ballots) : undefined,
+        affordable: perSet ? budget.left / perSet : undefined,
+      },
       sampling: design.sampling,
       grid: new Map(
         [...design.configs.entries()].filter(
@@ -53,7 +65,7 @@ export function steerer(
       warnings: withChecks(data, { ...settings, by: "wins" }, [], { isPlanned: true }).filter(
         ({ code }) => code === "too-few-votes",
       ),
-      judgeCost: perCall && perCall * design.judges.length * design.passes,
+      judgeCost: perCall && perCall * ballots,
     });
     record.addSets(batch.sets);
     return batch;

@@ -20,6 +20,8 @@ judge:
   llm: { model: JUDGE, rubric: { file: rubric.md } }
   mask: [model] # blanks out the models' names in what the judge sees
 
+sampling: { strategy: adaptive } # spends on the contenders; balanced runs all configs alike
+
 budget: { maxCost: 5 } # in dollars, across restarts
 
 # A cap needs a price for each model. Give any that the price list lacks, for a million tokens:

@@ -20,4 +20,6 @@ metrics: # recorded beside the judge's picks
 
 decision: { margin: 0.2 } # 60 wins to 40 is too close to matter; a finer margin needs more examples
 
-# budget: { maxCost: 20 }
+sampling: { strategy: adaptive } # spends on the contenders; balanced runs all configs alike
+
+# budget: { maxCost: 20, maxRuns: 1000, maxJudgeCalls: 100 }

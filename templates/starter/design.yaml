@@ -19,5 +19,6 @@ metrics: # recorded beside the judge's picks
 
 decision: { margin: 0.2 } # 60 wins to 40 is too close to matter; a finer margin needs more examples
 
-# sampling: { strategy: balanced, setSize: 5, seed: 1 } # adaptive spends fewer calls on a large grid
-# budget: { maxCost: 20 }
+sampling: { strategy: adaptive } # spends on the contenders; balanced runs all configs alike
+
+# budget: { maxCost: 20, maxRuns: 1000, maxJudgeCalls: 100 }

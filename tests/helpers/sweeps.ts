@@ -74,6 +74,6 @@ export function query(store, sql) {
 /** What must not depend on timing or on interruptions. */
 export const findings = ({ configs, decision, terms }) => ({
   configs: configs.map(({ medianLatencyMs, ...rest }) => rest),
-  decision,
+  decision: { ...decision, nextStep: [decision.nextStep.kind, decision.nextStep.amount] },
   terms,
 });

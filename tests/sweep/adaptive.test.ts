@@ -175,7 +175,10 @@ test.each(["slip", "needle", "equal"])(
       truths: 100,
       examples: 3000,
     });
-    expect([breaksPromise(row), row.decided > 0.95]).toEqual([false, true]);
+    expect([
+      breaksPromise(row.truths, row.wrongDeploys, row.bestPruned),
+      row.decided > 0.95,
+    ]).toEqual([false, true]);
   },
 );
 

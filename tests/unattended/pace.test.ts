@@ -81,6 +81,12 @@ test("calls speed up again once a limit is lifted", async () => {
   expect(minutes).toBeLessThan(4);
 });
 
+test("a server that refuses every other call at any pace is hardly slowed down", async () => {
+  let requests = 0;
+  const { minutes } = await drive(() => requests++ % 2, { calls: 200, answerMs: 2000 });
+  expect(minutes).toBeLessThan(2 * ((200 * 2) / 8 / 60));
+});
+
 test("a server that refuses a tenth of calls at any pace does not bring them to a crawl", async () => {
   const random = seeded("refusals");
   const { minutes } = await drive(() => Number(random() < 0.1), { calls: 1000, answerMs: 2000 });

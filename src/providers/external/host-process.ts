@@ -54,7 +54,7 @@ export class HostProcess {
     const execArgv = process.execArgv;
     const isScript = execArgv.some((word) => /^(-[ep]+|--eval|--print)(=|$)/.test(word));
     // A group of its own keeps Ctrl-C from failing its calls.
-    this.child = fork(join(root, "dist/providers/external/host-main.js"), {
+    this.child = fork(join(root, "dist/providers/external/host-main.js"), process.argv.slice(2), {
       ...{ env, detached: true, serialization: "advanced" },
       execArgv: isScript ? [] : execArgv.filter((word) => !NOT_INHERITED.test(word)),
       stdio: ["inherit", "pipe", "pipe", "ipc", "pipe"],

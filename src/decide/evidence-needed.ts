@@ -1,0 +1,108 @@
+import { range } from "../core/column.ts";
+import { normal, seeded } from "../core/random.ts";
+import { cholesky, invertSymmetric, times } from "../stats/dense.ts";
+import { centre } from "../stats/space.ts";
+import type { Recommendation } from "./recommend.ts";
+
+/** Only this many configs, the likeliest to be best, are simulated. */
+const MOST_CONTENDERS = 32;
+const FUTURES = 80;
+const DRAWS = 150;
+/** "Probably". It is above a half, since the posterior is only taken to be normal here. */
+const PROBABLY = 0.7;
+const GROWTH = { least: 0.1, most: 200, halvings: 7 };
+
+/**
+ * How much more evidence, as a multiple of all so far, will probably bring the expected loss under `target`.
+ * Each future draws a truth from the posterior, and the new evidence from that truth. Null if no amount in reason will.
+ * @param target A gap between estimates.
+ * @param focus The size of a set, if the new evidence will go to the contenders. Otherwise it is shared as it has been.
+ */
+export function growthToShip(
+  field: Recommendation["field"],
+  target: number,
+  focus?: number,
+): number | null {
+  const chances = field.configs.map(() => 0);
+  for (const drawn of field.draws)
+    chances[drawn.indexOf(Math.max(...drawn))] += 1 / field.draws.length;
+  const places = range(chances.length)
+    .sort((a, b) => chances[b] - chances[a])
+    .slice(0, MOST_CONTENDERS);
+  const size = places.length;
+  const draws = field.draws.map((drawn) =>
+    centre(
+      Float64Array.from(places, (i) => drawn[i]),
+      [range(size)],
+    ),
+  );
+  const mean = new Float64Array(size);
+  for (const drawn of draws) for (let i = 0; i < size; i++) mean[i] += drawn[i] / draws.length;
+  // The ones stand for an unknown mean, which makes the covariance of centred values invertible.
+  const covariance = new Float64Array(size * size).fill(1);
+  for (const drawn of draws)
+    for (let i = 0; i < size; i++)
+      for (let j = 0; j < size; j++)
+        covariance[i * size + j] += ((drawn[i] - mean[i]) * (drawn[j] - mean[j])) / draws.length;
+  const precision = invertSymmetric(covariance, size);
+  if (!precision) return null;
+  const prior = times(precision, mean);
+
+  const total = field.information.reduce((sum, own) => sum + own, 0);
+  const favoured = Math.max(
+    Math.min(focus ?? 0, size),
+    chances.filter((own) => own >= 0.01).length,
+  );
+  const rates = Float64Array.from(places, (place, rank) =>
+    focus === undefined ? field.information[place] : rank < favoured ? total / favoured : 0,
+  );
+
+  const chanceAt = (growth: number): number => {
+    const random = seeded("futures");
+    const weights = rates.map((rate) => growth * rate);
+    const weight = weights.reduce((sum, own) => sum + own);
+    const added = precision.map(
+      (_, cell) =>
+        weights[cell % size] *
+        (Number(cell % (size + 1) === 0) - weights[Math.floor(cell / size)] / weight),
+    );
+    const after = invertSymmetric(
+      precision.map((entry, cell) => entry + added[cell]),
+      size,
+    );
+    const root = after && cholesky(after, size);
+    if (!after || !root) return 0;
+    const errors = range(DRAWS / 2).flatMap(() => {
+      const error = times(
+        root,
+        mean.map(() => normal(random)),
+      );
+      return [error, error.map((own) => -own)];
+    });
+    const settled = draws.slice(0, FUTURES).filter((truth) => {
+      const noise = weights.map((own) => Math.sqrt(own) * normal(random));
+      const common = noise.reduce((sum, own) => sum + own) / weight;
+      const seen = times(added, truth).map(
+        (own, i) => own + noise[i] - weights[i] * common + prior[i],
+      );
+      const estimate = times(after, seen);
+      let best = 0;
+      for (const error of errors) {
+        let top = Number.NEGATIVE_INFINITY;
+        for (let i = 0; i < size; i++) top = Math.max(top, estimate[i] + error[i]);
+        best += top / DRAWS;
+      }
+      return best - Math.max(...estimate) < target;
+    });
+    return settled.length / Math.min(FUTURES, draws.length);
+  };
+
+  let [low, high] = [GROWTH.least, GROWTH.most];
+  if (chanceAt(high) < PROBABLY) return null;
+  for (let step = 0; step < GROWTH.halvings; step++) {
+    const middle = Math.sqrt(low * high);
+    if (chanceAt(middle) >= PROBABLY) high = middle;
+    else low = middle;
+  }
+  return high;
+}

@@ -1,0 +1,103 @@
+import { range } from "../core/column.ts";
+import { isAtMost, most } from "../core/order.ts";
+import { seeded } from "../core/random.ts";
+import { type Beliefs, beliefsOf } from "./beliefs.ts";
+import { compareWithBest } from "./comparisons.ts";
+import type { Evidence } from "./evidence.ts";
+import type { FullDecision } from "./verdicts.ts";
+import { brokenLimit, unmeasuredLimit } from "./verdicts.ts";
+import { reasonToWithhold } from "./withholding.ts";
+
+/** The config to ship if one must decide today. Losses are against the best config, in the scale's units. */
+export interface Recommendation {
+  readonly config: number;
+  readonly expectedLoss: number;
+  readonly worstLoss: number;
+  /** Those that cost less, by `prefer`, and that no other beats on both price and loss. Least loss first. */
+  readonly cheaper: readonly { readonly config: number; readonly expectedLoss: number }[];
+  /** The configs within the limits, with posterior draws of their estimates and what is known of each. */
+  readonly field: {
+    readonly configs: readonly number[];
+    readonly draws: readonly Float64Array[];
+    readonly information: Beliefs["information"];
+  };
+}
+
+/** These withhold a verdict for want of precision, and are no fault in the evidence. */
+const NO_FAULT = ["few-examples", "approximate-errors"];
+const DRAWS = 2000;
+
+/** Undefined where the evidence has a fault, or no config is known to be within the limits. */
+export function recommend(
+  evidence: Evidence,
+  decision: FullDecision,
+  drawCount = DRAWS,
+): Recommendation | undefined {
+  const { data, counts, settings, retired, compared, estimates } = evidence;
+  const beliefs = compared.length === 1 ? beliefsOf(evidence) : undefined;
+  if (!beliefs) return undefined;
+  const isAllowed = (config: number): boolean =>
+    !retired.has(config) && !brokenLimit(counts.configs[config], settings);
+  const places = range(beliefs.members.length).filter((i) => isAllowed(beliefs.members[i]));
+  const configs = places.map((i) => beliefs.members[i]);
+  const random = seeded("recommendation");
+  const draws = range(drawCount).map(() => {
+    const drawn = beliefs.draw(random);
+    return Float64Array.from(places, (i) => drawn[i]);
+  });
+  const losses = expectedLosses(draws, estimates.scale.fromGap);
+  const lossOf = new Map(configs.map((config, i) => [config, losses[i]]));
+
+  const isEligible = (config: number): boolean =>
+    lossOf.has(config) && !unmeasuredLimit(counts.configs[config], settings);
+  const ranked = compared[0]
+    .filter(isEligible)
+    .map((config) => ({ config, expectedLoss: lossOf.get(config) ?? 0 }))
+    .sort((a, b) => a.expectedLoss - b.expectedLoss);
+  const chosen = ranked.find(({ config }) => config === (decision.deploy ?? config));
+  const faults = decision.warnings.filter(({ code }) => !NO_FAULT.includes(code));
+  if (!chosen || reasonToWithhold(faults, [data.configs[chosen.config].id])) return undefined;
+  if (decision.withheld && faults.some(({ withhold }) => withhold === decision.withheld))
+    return undefined;
+
+  let bar = decision.price(chosen.config);
+  const cheaper = ranked.filter(({ config }) => {
+    if (isAtMost(bar, decision.price(config))) return false;
+    bar = decision.price(config);
+    return true;
+  });
+  const worstLoss = worstLossOf(evidence, decision, chosen.config, compared[0].filter(isAllowed));
+  return {
+    ...{ config: chosen.config, worstLoss, cheaper },
+    expectedLoss: Math.min(chosen.expectedLoss, worstLoss),
+    field: { configs, draws, information: places.map((i) => beliefs.information[i]) },
+  };
+}
+
+/** For each config, the mean over the draws of how far it is behind the best. */
+function expectedLosses(
+  draws: readonly Float64Array[],
+  fromGap: (gap: number) => number,
+): Float64Array {
+  const losses = new Float64Array(draws[0].length);
+  for (const drawn of draws) {
+    const best = drawn.reduce((a, b) => Math.max(a, b), Number.NEGATIVE_INFINITY);
+    for (let i = 0; i < drawn.length; i++) losses[i] += fromGap(best - drawn[i]) / draws.length;
+  }
+  return losses;
+}
+
+/** The bounds behind the verdicts hold for the best config against all the others at once, so also against the one chosen. */
+function worstLossOf(
+  evidence: Evidence,
+  { withheld }: FullDecision,
+  config: number,
+  rivals: readonly number[],
+): number {
+  const { estimates, scores } = evidence;
+  const everything = scores ? scores.range[1] - scores.range[0] : 1;
+  if (withheld || !estimates.uncertainty) return rivals.length > 1 ? everything : 0;
+  const leads = compareWithBest(rivals, evidence, estimates.uncertainty)(config);
+  const lead = most(leads, ({ atMost }) => atMost.value)?.atMost.value ?? 0;
+  return Math.min(everything, estimates.scale.fromGap(Math.max(0, lead)));
+}

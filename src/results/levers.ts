@@ -1,0 +1,52 @@
+import { commandLine } from "../core/options.ts";
+import type { Levers } from "../decide/next-step.ts";
+import type { Stopped } from "../decide/result.ts";
+import type { AnalysisSettings } from "../decide/settings.ts";
+import type { Gathered } from "./gather.ts";
+import { DEFAULT_LABEL } from "./options.ts";
+import { select } from "./selection.ts";
+import type { Sweep } from "./sweep.ts";
+
+/** How the user named a sweep, so that a next step can name it the same way. */
+export interface Named {
+  readonly design?: unknown;
+  readonly store?: string;
+  readonly split?: string;
+  readonly maxCost?: number;
+}
+
+export function leversOf(
+  sweep: Sweep,
+  { sets, gaps }: Gathered,
+  stopped: Stopped,
+  { design: file, store, split, maxCost }: Named,
+  overrides: Partial<AnalysisSettings>,
+): Levers {
+  const { design, record } = sweep;
+  const { sampling, settings } = design;
+  const { runs, judgeCalls, cost } = record.ledger.spend();
+  const label = sweep.label === DEFAULT_LABEL ? undefined : sweep.label;
+  const judgeCost = record.ledger.meanJudgeCost();
+  const isJudged = design.judgeMetric === null && !design.people;
+  return {
+    command: (name, own) =>
+      commandLine([name, typeof file === "string" ? file : "DESIGN"], {
+        ...{ store, label: name === "run" ? label : sweep.label },
+        ...(name !== "view" && { split, ...overrides }),
+        ...own,
+      }),
+    sweep: {
+      ...{ stopped, sampling, runs, judgeCalls, cost },
+      unfinished: sets.length - gaps.finishedSets,
+      unused:
+        select(design.examples, { split }).size - new Set(sets.map(({ example }) => example)).size,
+      canJudgeAgain:
+        isJudged &&
+        sampling.strategy !== "adaptive" &&
+        design.configs.filter(({ live }) => live).length <= sampling.setSize,
+      judgingCost: judgeCost && judgeCost * judgeCalls,
+      hasCallLimits: (settings.budget?.maxRuns ?? settings.budget?.maxJudgeCalls) !== undefined,
+      maxCost: maxCost ?? settings.budget?.maxCost,
+    },
+  };
+}
