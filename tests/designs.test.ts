@@ -16,9 +16,9 @@ test("the demo's invoices are what its generator makes", () => {
 
 test("the README shows the demo's real output, times aside", async () => {
   const untimed = (text) => text.replace(/ +<?\d+ ms/g, " TIME");
-  const report = formatReport(
-    await run("designs/invoices/design.yaml", { store: folder().path("store.db") }),
-  );
+  const store = folder().path("store.db");
+  const result = await run("designs/invoices/design.yaml", { store, trials: 0 });
+  const report = formatReport(result).replace(` --store ${store}`, "");
   expect(untimed(readFileSync("README.md", "utf8"))).toContain(untimed(report));
 });
 

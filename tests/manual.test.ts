@@ -62,6 +62,12 @@ async function node(cwd, ...args) {
   return printed;
 }
 
+/** The edit that the guide to scheduled sweeps asks for. */
+function makeBalanced({ path, write }) {
+  const design = "evals/design.yaml";
+  write(design, read(path(design)).replace("strategy: adaptive", "strategy: balanced"));
+}
+
 const SNIPPETS = {
   "README.md": async ({ dir, write }, code) =>
     expect(await node(dir, write("main.js", code))).toContain("5/first"),
@@ -82,7 +88,10 @@ test.each(PAGES.filter((page) => commandsIn(page).length > 0))(
   async (page) => {
     const project = checkout();
     for (const line of commandsIn(page))
-      if (!line.includes("--queue")) await type(line, project.dir);
+      if (!line.includes("--queue")) {
+        await type(line, project.dir);
+        if (line === "bestworst init evals") makeBalanced(project);
+      }
     await SNIPPETS[page]?.(project, blocksIn(page, "ts")[0]);
   },
 );

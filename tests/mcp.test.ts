@@ -54,6 +54,10 @@ test("an agent can init, plan, run, fit, compare, route and get the next grid", 
   });
   expect(existsSync(path("sweep/.bestworst"))).toBe(false);
 
+  write(
+    design,
+    readFileSync(path(design), "utf8").replace("strategy: adaptive", "strategy: balanced"),
+  );
   await call("run", { design, maxCost: 1, limit: 8 });
   expect(
     (await call("next", { source, out: "sweep/second.yaml" })).structuredContent.next.file,

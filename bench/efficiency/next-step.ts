@@ -58,7 +58,7 @@ export function followSteps(job: StepJob): StepRow[] {
         sweep: {
           ...{ stopped: "finished", unfinished: 0, unused: 0, sampling, hasCallLimits: false },
           ...{ runs: runsOf(planned), judgeCalls: planned.length, cost: null, judgingCost: null },
-          canJudgeAgain: strategy !== "adaptive" && configs.length <= sampling.setSize,
+          alwaysShown: configs.length <= sampling.setSize ? configs.length : undefined,
         },
       });
     };

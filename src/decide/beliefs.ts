@@ -21,6 +21,8 @@ const MOST_POOLED = 128;
 /** With this many examples of every config, the per-config fit and its errors are as good as the likelihood. */
 const PLENTY = 40;
 const EXPANSIONS = 2;
+/** On so few examples, the data cannot show how much a config's luck on an example repeats. It is taken to have this SD. */
+const FEW = { examples: 10, sd: 2 };
 
 /** @param untried Configs that are not in the dataset. They are left out if there is no room for them all. */
 export function beliefsOf(
@@ -44,6 +46,11 @@ export function beliefsOf(
   const configs = members.map((i) => all[i]);
   const likelihood = usesFit ? fromFit(evidence, seen) : fromData(evidence);
   if (!likelihood) return undefined;
+  for (const [place, config] of seen.entries()) {
+    const { examples, shown } = counts.configs[config];
+    if (examples < FEW.examples && shown > examples)
+      blur(likelihood, place, (FEW.sd ** 2 * (1 - examples / shown)) / examples);
+  }
   return {
     members,
     draw: posteriorOver(configs, padded(likelihood, members.length)),
@@ -51,6 +58,17 @@ export function beliefsOf(
       i < seen.length ? likelihood.information[i * (seen.length + 1)] : 0,
     ),
   };
+}
+
+/** Adds an error of this variance to all that was seen of one config, in place. */
+function blur({ information, shift }: Likelihood, place: number, variance: number): void {
+  const { length } = shift;
+  const row = information.slice(place * length, (place + 1) * length);
+  const [weight, own] = [1 / (1 / variance + row[place]), shift[place]];
+  for (let i = 0; i < length; i++) {
+    shift[i] -= weight * row[i] * own;
+    for (let j = 0; j < length; j++) information[i * length + j] -= weight * row[i] * row[j];
+  }
 }
 
 /** The same likelihood over more configs, of which it says nothing. */

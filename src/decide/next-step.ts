@@ -1,3 +1,4 @@
+import { factorial } from "simple-statistics";
 import { setCount } from "../core/dataset.ts";
 import { formatCount, money, plural } from "../core/words.ts";
 import { noiseSources } from "../stats/noise-sources.ts";
@@ -23,8 +24,8 @@ export interface Levers {
       readonly repeats: number;
       readonly setsPerExample: number;
     };
-    /** Whether one more set on an example would show its stored outputs again, and need no run. */
-    readonly canJudgeAgain: boolean;
+    /** How many configs every set shows, if one more set on an example would need no run. */
+    readonly alwaysShown?: number;
     readonly runs: number;
     readonly judgeCalls: number;
     /** Dollars so far: in all, and for judging. */
@@ -50,10 +51,15 @@ export function nextStep(
   const { command, sweep } = levers;
   const { counts, estimates, data } = evidence;
   const free = { amount: 0, cost: 0 };
+  const isApart = evidence.compared.length > 1;
+  const isSound = ({ config }: Recommendation): boolean =>
+    counts.examples >= MIN_EXAMPLES &&
+    !isApart &&
+    decision.verdicts.get(config)?.because !== "thin";
   const isClear =
     recommendation &&
     (decision.deploy !== null ||
-      (counts.examples >= MIN_EXAMPLES && recommendation.expectedLoss < estimates.margin / 2));
+      (isSound(recommendation) && recommendation.expectedLoss < estimates.margin / 2));
   if (isClear) {
     const why =
       decision.deploy === null
@@ -76,11 +82,16 @@ export function nextStep(
       command: command("run", { retryErrors: true }),
     };
   }
+  if (isApart && !sweep && recommendation) {
+    const advice =
+      "Judge some sets that have configs from more than one group, and add them to the file. Then:";
+    return { kind: "fix", ...free, cost: null, advice, command: command("fit") };
+  }
   const isCutShort = sweep && sweep.unfinished > 0 && counts.examples < MIN_EXAMPLES;
   if (!recommendation && !isCutShort) {
     const advice = decision.withheld
       ? "Fix the cause that the warning names, since more of this evidence would not help. Then:"
-      : "Check the set-up, since no config within the limits is compared with all the others. Then:";
+      : "Check the set-up, since no config that was compared is known to be within the limits. Then:";
     return { kind: "fix", ...free, cost: null, advice, command: command(sweep ? "run" : "fit") };
   }
   const focus = sweep?.sampling.strategy === "adaptive" ? sweep.sampling.setSize : undefined;
@@ -179,6 +190,7 @@ function fromStoredExamples(
       now: repeats,
       share: 1,
       times: timesOver(examples, ofRuns + ofJudging),
+      most: Number.POSITIVE_INFINITY,
     },
     {
       ...{
@@ -187,16 +199,17 @@ function fromStoredExamples(
         now: setsPerExample,
         share: judgingShare,
       },
-      times: sweep.canJudgeAgain
-        ? timesOver(examples + ofRuns, ofJudging)
-        : Number.POSITIVE_INFINITY,
+      times: timesOver(examples + ofRuns, ofJudging),
+      // The same outputs in the same order are judged only once, and orders repeat well before they run out.
+      most: factorial(sweep.alwaysShown ?? 0) / 2,
     },
   ]
     .map((own) => {
       const amount = Math.ceil(own.now * (own.times - 1));
       return { ...own, amount, price: (own.share * amount) / own.now };
     })
-    .filter(({ amount, price }) => amount > 0 && price <= NEW_EXAMPLES_PREMIUM * growth)
+    .filter(({ amount, now, most }) => amount > 0 && now + amount <= most)
+    .filter(({ price }) => price <= NEW_EXAMPLES_PREMIUM * growth)
     .sort((a, b) => a.price - b.price);
   if (!way) return undefined;
   const { kind, amount } = way;

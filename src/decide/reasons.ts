@@ -91,7 +91,7 @@ export function reasonFor(
       }
       return decision.leaders.includes(config)
         ? `Leads, but ${rival} could still beat it by more than ${margin}.`
-        : `Too close to call against ${rival}.`;
+        : `Trails ${rival} so far, but is not ruled out.`;
     }
   }
 }

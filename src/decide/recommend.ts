@@ -34,7 +34,7 @@ export function recommend(
   drawCount = DRAWS,
 ): Recommendation | undefined {
   const { data, counts, settings, retired, compared, estimates } = evidence;
-  const beliefs = compared.length === 1 ? beliefsOf(evidence) : undefined;
+  const beliefs = beliefsOf(evidence);
   if (!beliefs) return undefined;
   const isAllowed = (config: number): boolean =>
     !retired.has(config) && !brokenLimit(counts.configs[config], settings);
@@ -50,7 +50,8 @@ export function recommend(
 
   const isEligible = (config: number): boolean =>
     lossOf.has(config) && !unmeasuredLimit(counts.configs[config], settings);
-  const ranked = compared[0]
+  const ranked = compared
+    .flat()
     .filter(isEligible)
     .map((config) => ({ config, expectedLoss: lossOf.get(config) ?? 0 }))
     .sort((a, b) => a.expectedLoss - b.expectedLoss);
@@ -66,7 +67,12 @@ export function recommend(
     bar = decision.price(config);
     return true;
   });
-  const worstLoss = worstLossOf(evidence, decision, chosen.config, compared[0].filter(isAllowed));
+  const worstLoss = worstLossOf(
+    evidence,
+    decision,
+    chosen.config,
+    compared.flat().filter(isAllowed),
+  );
   return {
     ...{ config: chosen.config, worstLoss, cheaper },
     expectedLoss: Math.min(chosen.expectedLoss, worstLoss),
@@ -94,9 +100,10 @@ function worstLossOf(
   config: number,
   rivals: readonly number[],
 ): number {
-  const { estimates, scores } = evidence;
+  const { estimates, scores, compared } = evidence;
   const everything = scores ? scores.range[1] - scores.range[0] : 1;
-  if (withheld || !estimates.uncertainty) return rivals.length > 1 ? everything : 0;
+  if (withheld || !estimates.uncertainty || compared.length > 1)
+    return rivals.length > 1 ? everything : 0;
   const leads = compareWithBest(rivals, evidence, estimates.uncertainty)(config);
   const lead = most(leads, ({ atMost }) => atMost.value)?.atMost.value ?? 0;
   return Math.min(everything, estimates.scale.fromGap(Math.max(0, lead)));

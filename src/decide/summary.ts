@@ -143,8 +143,8 @@ function summarise(
   }
   if (decision.leaders.length === 0) return "Deploy nothing: every config is outside the limits.";
   if (leader === null) {
-    const leaders = listOf(decision.leaders.map(id));
-    return `Deploy nothing yet: ${leaders} lead groups that were never compared with each other.`;
+    const leaders = listOf(decision.leaders.map(id), 4);
+    return `Deploy nothing yet: ${leaders} lead groups that were never compared with each other.${bet}`;
   }
   const bargain = cheaper.find((config) => config.saving >= NOTABLE_SAVING) ?? cheaper.at(0);
   const saving = bargain
@@ -177,7 +177,7 @@ function describeBet(
   const isBounded = worstLoss < (scores ? scores.range[1] - scores.range[0] : 1);
   const worst = isBounded
     ? `, and with ${percent(settings.confidence)} confidence at most ${words(worstLoss)}`
-    : ", and some configs have too few examples to put a limit on that";
+    : ", but there is too little evidence on some configs to rule out a far larger loss";
   const expected =
     expectedLoss < estimates.margin / 20 ? "next to nothing" : `about ${words(expectedLoss)}`;
   return `If you must choose today, the best bet is ${data.configs[config].id}. Expect it to lose ${expected} against the best config${worst}.`;

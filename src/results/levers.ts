@@ -28,6 +28,7 @@ export function leversOf(
   const label = sweep.label === DEFAULT_LABEL ? undefined : sweep.label;
   const judgeCost = record.ledger.meanJudgeCost();
   const isJudged = design.judgeMetric === null && !design.people;
+  const shown = design.configs.filter(({ live }) => live).length;
   return {
     command: (name, own) =>
       commandLine([name, typeof file === "string" ? file : "DESIGN"], {
@@ -40,10 +41,10 @@ export function leversOf(
       unfinished: sets.length - gaps.finishedSets,
       unused:
         select(design.examples, { split }).size - new Set(sets.map(({ example }) => example)).size,
-      canJudgeAgain:
-        isJudged &&
-        sampling.strategy !== "adaptive" &&
-        design.configs.filter(({ live }) => live).length <= sampling.setSize,
+      alwaysShown:
+        isJudged && sampling.strategy !== "adaptive" && shown <= sampling.setSize
+          ? shown
+          : undefined,
       judgingCost: judgeCost && judgeCost * judgeCalls,
       hasCallLimits: (settings.budget?.maxRuns ?? settings.budget?.maxJudgeCalls) !== undefined,
       maxCost: maxCost ?? settings.budget?.maxCost,

@@ -106,10 +106,11 @@ function setsInBudget(
 
 /** Chances this near each other are within the error of a few simulations. */
 const LEVEL_CHANCES = 0.15;
+const LIKELY = 0.8;
 
 /** Where a verdict is likely, the one likelier to reach it, or else sooner. Otherwise the one that loses less. */
 function betterOf(own: Power, rival: Power): Power {
-  if (Math.max(own.chance, rival.chance) < 0.5)
+  if (Math.max(own.chance, rival.chance) < LIKELY)
     return (rival.expectedLoss ?? 1) < 0.9 * (own.expectedLoss ?? 1) ? rival : own;
   if (Math.abs(own.chance - rival.chance) > LEVEL_CHANCES)
     return rival.chance > own.chance ? rival : own;

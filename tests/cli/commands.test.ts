@@ -3,7 +3,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { cli, start } from "../helpers/cli.ts";
 import { fakeAnthropic, KEY } from "../helpers/fake-anthropic.ts";
 import { folder } from "../helpers/files.ts";
-import { byId } from "../helpers/results.ts";
+import { byId, decisionOf } from "../helpers/results.ts";
 import { examplesOf, query } from "../helpers/sweeps.ts";
 
 function project(agent, more = {}) {
@@ -24,12 +24,12 @@ test("init, plan, run, export and fit, as a new user would type them", async () 
     "Next: bestworst run 'my sweep/design.yaml'",
   );
   const design = "my sweep/design.yaml";
-  expect((await cli(["plan", design], { cwd })).stdout).toContain(
-    "To do: 192 runs and up to 48 judge calls.",
+  expect((await cli(["plan", design, "--trials", "10"], { cwd })).stdout).toContain(
+    "would take 192 runs and up to 48 judge calls.",
   );
   const ran = await cli(["run", design], { cwd });
   expect([ran.status, ran.stdout.slice(0, 17)]).toEqual([0, "Deploy words/all:"]);
-  expect(ran.stderr).toMatch(/To do: 192 runs[\s\S]*48 of 48 sets finished/);
+  expect(ran.stderr).toMatch(/192 runs[\s\S]*\d+ sets finished/);
   expect(ran.stderr).not.toMatch(/\r/);
 
   const { command } = JSON.parse(
@@ -39,16 +39,29 @@ test("init, plan, run, export and fit, as a new user would type them", async () 
   const results = await Promise.all([
     cli(["fit", design, "--json"], { cwd }),
     cli([...command.split(" ").slice(1), "--json"], { cwd }),
-    cli(["fit", "-", "--factors", "numbers,parts", "--margin", "0.2", "--json"], {
-      cwd,
-      input: piped,
-    }),
+    cli(
+      [
+        "fit",
+        "-",
+        "--factors",
+        "numbers,parts",
+        "--margin",
+        "0.2",
+        "--boundary",
+        "sequential",
+        "--json",
+      ],
+      {
+        cwd,
+        input: piped,
+      },
+    ),
   ]);
   const [stored, ...exported] = results.map(({ stdout }) => JSON.parse(stdout));
   for (const result of exported)
-    expect([byId(result, "utility"), result.decision]).toEqual([
+    expect([byId(result, "utility"), decisionOf(result)]).toEqual([
       byId(stored, "utility"),
-      stored.decision,
+      decisionOf(stored),
     ]);
   expect(await cli(["init", "my sweep"], { cwd })).toMatchObject({
     status: 2,

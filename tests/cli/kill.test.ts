@@ -10,6 +10,7 @@ import { examplesOf, findings, quality, query } from "../helpers/sweeps.ts";
 
 const KILLS = 20;
 const CONCURRENCY = 4;
+const RUN = ["run", "design.json", "--json", "--trials", "0", "--no-report"];
 
 function reply(params) {
   if (params.output_config) return { json: verdictOn(promptOf(params)) };
@@ -34,7 +35,7 @@ const designFor = ({ url: baseUrl }) => ({
 
 test("20 kills, with a fifth of calls failing, give the unbroken result and repeat only calls in flight", async () => {
   const calm = await fakeAnthropic({ reply });
-  const unbroken = await cli(["run", "design.json", "--json"], {
+  const unbroken = await cli(RUN, {
     cwd: folder({ "design.json": designFor(calm) }).dir,
   });
 
@@ -53,14 +54,14 @@ test("20 kills, with a fifth of calls failing, give the unbroken result and repe
   const stored = () =>
     query(store, "SELECT key FROM outputs UNION ALL SELECT key FROM judgments").length;
   for (const _ of range(KILLS)) {
-    const { child, done } = start(["run", "design.json"], { cwd: project.dir });
+    const { child, done } = start(RUN, { cwd: project.dir });
     let left = 1 + Math.floor(random() * 24);
     onRequest = () => --left === 0 && setTimeout(random() * 6).then(() => child.kill("SIGKILL"));
     expect((await done).signal).toBe("SIGKILL");
   }
   onRequest = () => {};
   expect(stored()).toBeGreaterThan(60);
-  const resumed = await cli(["run", "design.json", "--json"], { cwd: project.dir });
+  const resumed = await cli(RUN, { cwd: project.dir });
   expect(resumed.status).toBe(0);
   expect(findings(JSON.parse(resumed.stdout))).toEqual(findings(JSON.parse(unbroken.stdout)));
 

@@ -33,7 +33,7 @@ describe("two configs", () => {
       prune: [],
     });
     expect(early.decision.summary).toMatch(
-      /^Deploy nothing yet: A leads, but shipping it today risks/,
+      /^No config is proven yet\. If you must choose today, the best bet is A\./,
     );
     expect(byId(await fit(games(["A", "B", 120, 80])), "verdict")).toEqual({
       A: "deploy",
@@ -132,9 +132,9 @@ describe("too little evidence", () => {
     const lucky = games(["C", "A", 24, 6]).map((row) => ({ ...row, example: "lucky" }));
     const result = await fit([...games(["A", "B", 150, 150]), ...lucky]);
     expect(byId(result, "verdict")).toEqual({ A: "test-next", B: "test-next", C: "test-next" });
-    expect(result.decision.summary).toBe(
-      "Deploy nothing yet: C leads, but it has been seen on too few examples.",
-    );
+    expect(result.decision.summary).toMatch(/^No config is proven yet.*a far larger loss\.$/);
+    expect(result.decision.recommend.expectedLoss).toBeGreaterThan(result.decision.margin / 2);
+    expect(result.decision.nextStep.kind).toBe("more-examples");
   });
 
   test("a tight prior cannot deploy a config that always loses", async () => {
@@ -214,7 +214,7 @@ describe("cost, latency and limits", () => {
     const cheap = await fit(rows, { maxCostPerRun: 0.02 });
     expect(cheap.decision.deploy).toBe("poor");
     expect((await fit(rows, { maxCostPerRun: 0.06 })).decision.summary).toContain(
-      "no config within the limits is better",
+      "no config within the limits beats it",
     );
     expect(byId(cheap, "reason").top).toBe("Its mean cost, $0.10, is over the limit of $0.020.");
     expect((await fit(rows, { maxLatencyMs: 500 })).decision.deploy).toBe("top");

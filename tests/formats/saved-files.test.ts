@@ -4,6 +4,7 @@ import { parse } from "csv-parse/sync";
 import { describe, expect, test } from "vitest";
 import { fit } from "../../src/index.ts";
 import { file } from "../helpers/files.ts";
+import { fromAnywhere } from "../helpers/results.ts";
 
 const utf16 = (text) => Buffer.from(`\ufeff${text}`, "utf16le");
 const european = (text) => text.replaceAll(",", ";").replace(/(\d)\.(\d)/g, "$1,$2");
@@ -56,14 +57,16 @@ describe.each([
   const text = readFileSync(path, "utf8");
 
   test.each(Object.keys(SAVED))("%s", async (name) => {
-    expect(await fit(file(name, SAVED[name](text)), options)).toEqual(await fit(path, options));
+    expect(fromAnywhere(await fit(file(name, SAVED[name](text)), options))).toEqual(
+      fromAnywhere(await fit(path, options)),
+    );
   });
 
   test("Windows-1252 is refused with the remedy, which works", async () => {
     const saved = file("latin.csv", Buffer.from(text, "latin1"));
     await expect(fit(saved, options)).rejects.toThrow("--encoding windows-1252");
-    expect(await fit(saved, { ...options, encoding: "windows-1252" })).toEqual(
-      await fit(path, options),
+    expect(fromAnywhere(await fit(saved, { ...options, encoding: "windows-1252" }))).toEqual(
+      fromAnywhere(await fit(path, options)),
     );
   });
 });

@@ -43,3 +43,15 @@ export function games(...matches) {
     }),
   );
 }
+
+/** A result without the command of its next step, which names the source. */
+export const fromAnywhere = ({ decision, ...rest }) => ({
+  ...rest,
+  decision: { ...decision, nextStep: { ...decision.nextStep, command: "" } },
+});
+
+/** A decision with only as much of its next step as a sweep shares with its export. */
+export const decisionOf = ({ decision }) => ({
+  ...decision,
+  nextStep: [decision.nextStep.kind, decision.nextStep.amount],
+});

@@ -1,7 +1,7 @@
 import Sqlite from "better-sqlite3";
 import { exportJudgments, fit, plan, run } from "../../src/index.ts";
 import { folder } from "./files.ts";
-import { range } from "./results.ts";
+import { decisionOf, range } from "./results.ts";
 
 export const examplesOf = (count) =>
   range(count).map((i) => ({ id: `e${i}`, input: `question ${i}`, expected: `answer ${i}` }));
@@ -74,6 +74,6 @@ export function query(store, sql) {
 /** What must not depend on timing or on interruptions. */
 export const findings = ({ configs, decision, terms }) => ({
   configs: configs.map(({ medianLatencyMs, ...rest }) => rest),
-  decision: { ...decision, nextStep: [decision.nextStep.kind, decision.nextStep.amount] },
+  decision: decisionOf({ decision }),
   terms,
 });

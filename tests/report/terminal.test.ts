@@ -29,22 +29,29 @@ test.each([
   expect(Math.max(...widths)).toBeLessThanOrEqual(100);
 });
 
-test("it leads with the decision, then the table, then each level's effect beside its average", async () => {
+test("it leads with the decision and a table on its scale, and keeps log-odds for the details", async () => {
   const result = await fit(rowsFor(["a", "b", "c"]), { factors: ["model", "tool"], by: "wins" });
   const report = formatReport(result);
-  expect(report.split("\n\n")[0].replaceAll("\n", " ")).toBe(result.decision.summary);
+  expect(report.replaceAll("\n", " ").slice(0, result.decision.summary.length)).toBe(
+    result.decision.summary,
+  );
   expect(report).toMatch(
+    /config +verdict +win rate +points +95% interval +examples +cost +latency +errors\nc\/y \* +test-next/,
+  );
+  expect(report).not.toMatch(/utility/);
+  const details = formatReport(result, { details: true });
+  expect(details).toMatch(
     /config +verdict +utility +95% interval +best +worst +score +cost +latency +errors\nc\/y .*●/,
   );
-  expect(report).toMatch(/What matters[\s\S]*model: c +\+\d\.\d\d +\d\.\d\d +7\.000/);
+  expect(details).toMatch(/What matters[\s\S]*model: c +\+\d\.\d\d +\d\.\d\d +7\.000/);
 });
 
 test("by score it speaks in the score's units, and of pass rates in percent", async () => {
   const report = await reportFor(["a", "b", "c"]);
   expect(report).toMatch(
-    /verdict +mean score +95% interval +cost +latency +errors\nc\/y +\S+ +7\.500 .*●/,
+    /verdict +mean score +lead +95% interval .*\nc\/y \* +\S+ +7\.500 .*\n\S+ +\S+ +6\.500 +-1\.000 /,
   );
-  expect(report).toMatch(/From scores of 0 to 12 on 60 examples[\s\S]*model: c +\+1\.000/);
+  expect(report).toMatch(/From scores of 0 to 12 on 60 examples[\s\S]*c is first, 2 ahead of a/);
   const passes = range(500).flatMap((example) => [
     { example, config: "a", score: Number(example < 456) },
     { example, config: "b", score: Number(example >= 47) },

@@ -235,6 +235,8 @@ const fourfold = (judgments) => ({
   ),
 });
 
+const NOWHERE = { levers: { command: (name) => name } };
+
 test("reordering sets and rows changes nothing", () => {
   fc.assert(
     fc.property(anyJudgments.map(fourfold), (judgments) => {
@@ -243,7 +245,7 @@ test("reordering sets and rows changes nothing", () => {
         sets: judgments.sets.toReversed().map((set) => ({ ...set, rows: set.rows.toReversed() })),
       };
       const [before, after] = [judgments, reversed].map((given) =>
-        analyse(datasetOf(given), settingsOf(given)),
+        analyse(datasetOf(given), settingsOf(given), NOWHERE),
       );
       // A finding shows the first rows behind it.
       const comparable = (result) => ({
@@ -264,7 +266,11 @@ test("relabelling configs changes nothing", () => {
       fc.shuffledSubarray([..."uvwxyz"], { minLength: CONFIGS }),
       (judgments, names) => {
         const summary = (name) => {
-          const { configs, terms } = analyse(datasetOf(judgments, name), settingsOf(judgments));
+          const { configs, terms } = analyse(
+            datasetOf(judgments, name),
+            settingsOf(judgments),
+            NOWHERE,
+          );
           const own = range(CONFIGS).map((config) => configs.find(({ id }) => id === name(config)));
           return {
             // Between configs that are exactly equal, the name decides which is deployed and which is in reserve.

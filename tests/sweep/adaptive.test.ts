@@ -266,7 +266,7 @@ describe("--next", () => {
     await run(project.path("design.yaml"));
     const { next } = await fit(project.path("design.yaml"), { next: project.path("next.yaml") });
     expect(readFileSync(next.file, "utf8")).toMatch(
-      /^# Kept\.[\s\S]*only:\n +- 3\/[pq]\n +- 3\/[pq]\n$/,
+      /^# Kept\.[\s\S]*only:\n +- 3\/[pq]\n +- 3\/[pq]\nname: design-next\n$/,
     );
     expect(await plan(next.file, { trials: 0 })).toMatchObject({
       name: "design-next",

@@ -2,7 +2,7 @@ import { parse } from "csv-parse/sync";
 import { expect, test } from "vitest";
 import { fit } from "../../src/index.ts";
 import { file } from "../helpers/files.ts";
-import { expectAlike } from "../helpers/results.ts";
+import { decisionOf, expectAlike } from "../helpers/results.ts";
 import { bench, byNumber, examplesOf, quality } from "../helpers/sweeps.ts";
 
 /** Has identical outputs, failures and costs. */
@@ -19,6 +19,7 @@ async function expectRoundTrip(sweep) {
   const { csv, options } = await sweep.export();
   const comparable = (result) => ({
     ...result,
+    decision: decisionOf(result),
     warnings: [],
     agreement: [],
     configs: result.configs.map(({ metrics, emptyRate, refusalRate, cutOffRate, ...rest }) => rest),

@@ -74,7 +74,7 @@ describe("people's picks", () => {
     });
     expect([result.sweep.stopped, (await sweep.run()).sweep.plannedSets]).toEqual(["review", 20]);
     while (await review(url, "first", byNumber));
-    expect((await sweep.run()).sweep).toMatchObject({ stopped: "review", plannedSets: 30 });
+    expect((await sweep.run()).sweep).toMatchObject({ stopped: "review", plannedSets: 25 });
   });
 
   test("when few, are not swamped by the sets whose outputs were identical", async () => {
