@@ -12,7 +12,7 @@ export default defineConfig({
     unstubEnvs: true,
     // Loading the source afresh for each file would take a tenth of the suite's time.
     isolate: false,
-    // Many tests wait on a service or a timer, so there is work for one more than the cores.
-    maxWorkers: availableParallelism() + 1,
+    // Many tests wait on a service or a timer, so there is work for more than the cores.
+    maxWorkers: availableParallelism() + 2,
   },
 });

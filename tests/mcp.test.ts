@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
@@ -54,8 +54,8 @@ test("an agent can init, plan, run, fit, compare, route and get the next grid", 
   });
   expect(existsSync(path("sweep/.bestworst"))).toBe(false);
 
-  write(
-    design,
+  writeFileSync(
+    path(design),
     readFileSync(path(design), "utf8").replace("strategy: adaptive", "strategy: balanced"),
   );
   await call("run", { design, maxCost: 1, limit: 8 });

@@ -157,7 +157,7 @@ export class Lanes {
   private start(lane: Lane, now: number): void {
     const { pace, quota } = lane;
     const waiter = this.leave(lane);
-    const ticket = pace.start(now);
+    const ticket = pace.start(now, waiter?.isRetry ?? false);
     const correct = quota?.take(now, waiter?.to.tokens?.());
     this.active++;
     waiter?.grant({

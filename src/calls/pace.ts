@@ -5,6 +5,7 @@
 export interface Ticket {
   readonly number: number;
   readonly at: number;
+  readonly isRetry: boolean;
 }
 
 /** A moment, and the calls that had been accepted by then. */
@@ -34,6 +35,8 @@ const FLOOR = { factor: 1.6, calls: 40, high: 0.45, low: 0.28, briefMs: 2500 };
  * calls taken between them, one is sent at once. If so many in a row are taken, the pace was not the cause, and is doubled.
  */
 const RETEST = { after: 2, calls: 3, passes: 2 };
+/** Nor is the pace the cause if, this many times over, every first attempt is refused and every retry taken. */
+const MOST_ALTERNATIONS = 14;
 
 /**
  * Calls go unspaced until one is refused. A limit is used up at the moment of a refusal, so the calls
@@ -56,6 +59,8 @@ export class Pace {
   private audit = { at: 0, started: 0, refused: 0, longestMs: 0 };
   private shortRuns = 0;
   private passes = 0;
+  /** Counts up in halves: a first attempt refused, then a retry taken. */
+  private alternations = 0;
   private openedAt = 0;
   private currentGap = 0;
   /** A second, or less where the design asks for quicker retries. */
@@ -79,7 +84,7 @@ export class Pace {
     return this.openedAt + OPENING.doublingMs * Math.log2(beyond);
   }
 
-  start(now: number): Ticket {
+  start(now: number, isRetry: boolean): Ticket {
     const { last } = this;
     const accepted = this.started - this.refused;
     if (this.started === 0) this.openedAt = now;
@@ -94,18 +99,24 @@ export class Pace {
     // Counting from when it was due makes up for timers that fire late.
     const due = Math.max(this.nextAt, now - gap / 2);
     [this.nextAt, this.currentGap] = [due + gap, gap];
-    return { number: this.started++, at: now };
+    return { number: this.started++, at: now, isRetry };
   }
 
   /** The call ended in some other way than a refusal. */
   answer(ticket: Ticket): void {
     this.answered++;
+    this.alternations = ticket.isRetry ? Math.ceil(this.alternations) : 0;
     if (ticket.at > this.streak.since) this.streak = { ...this.streak, refusals: 0 };
   }
 
   refuse(ticket: Ticket, now: number, retryAfterMs: number | undefined): void {
     const { last, streak } = this;
     const accepted = ticket.number - this.refused++;
+    this.alternations = ticket.isRetry ? 0 : Math.floor(this.alternations) + 0.5;
+    if (this.alternations > MOST_ALTERNATIONS) {
+      [this.gap, this.nextAt] = [0, now + (retryAfterMs ?? 0)];
+      return;
+    }
     if (last && ticket.at < last.at) {
       // It went out before the last refusal was known.
       if (last.resumedAt !== undefined) last.accepted--;

@@ -2,10 +2,12 @@ import { spawn } from "node:child_process";
 import { resolve } from "node:path";
 
 const MAIN = resolve("dist/cli/main.js");
+/** In a process that lives for a second or two, the optimising compiler takes more CPU time than it saves. */
+const BRIEF = ["--max-opt=1"];
 
 /** Starts the built program. `done` gives its status and output. */
 export function start(args, { cwd, input = "", env = {}, node = [] } = {}) {
-  const child = spawn(process.execPath, [...node, MAIN, ...args], {
+  const child = spawn(process.execPath, [...BRIEF, ...node, MAIN, ...args], {
     cwd,
     env: { ...process.env, ...env },
   });

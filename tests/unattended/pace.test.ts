@@ -23,7 +23,7 @@ async function drive(limiter, { calls, concurrency = 8, saysWhen, stated, used, 
   const [started, count] = [performance.now(), { refused: 0 }];
   const call = async (isRetry = false) => {
     const turn = await lanes.enter({ ...entrant, isRetry });
-    const wait = limiter(performance.now());
+    const wait = limiter(performance.now(), isRetry);
     await sleep(wait ? 20 : answerMs);
     if (wait)
       turn.refused(new RateLimitError("", saysWhen ? 1000 * Math.ceil(wait / 1000) : undefined));
@@ -85,6 +85,11 @@ test("a server that refuses every other call at any pace is hardly slowed down",
   let requests = 0;
   const { minutes } = await drive(() => requests++ % 2, { calls: 200, answerMs: 2000 });
   expect(minutes).toBeLessThan(2 * ((200 * 2) / 8 / 60));
+});
+
+test("a server that refuses each call once, at any pace, is hardly slowed down", async () => {
+  const { minutes } = await drive((_, isRetry) => Number(!isRetry), { calls: 400, answerMs: 2000 });
+  expect(minutes).toBeLessThan(2 * ((400 * 2) / 8 / 60));
 });
 
 test("a server that refuses a tenth of calls at any pace does not bring them to a crawl", async () => {
