@@ -1,4 +1,4 @@
-// npm run bench:calibration [-- --experiments N] [--only TEXT]
+// npm run bench:calibration [-- --experiments N] [--only PATTERN]
 import { parseArgs } from "node:util";
 import { isMainThread } from "node:worker_threads";
 import { SCENARIOS } from "../scenarios.ts";
@@ -16,7 +16,7 @@ if (isMainThread) {
     },
   });
   const jobs: Job[] = SCENARIOS.filter((scenario) =>
-    nameOf(scenario).includes(values.only),
+    new RegExp(values.only).test(nameOf(scenario)),
   ).flatMap((scenario) =>
     ["2x2x2", "4x3x2"].map((grid) => ({
       ...scenario,

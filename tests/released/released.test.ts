@@ -1,6 +1,7 @@
-// v1/ is what the first release wrote and offered. It is never edited. Its store was filled by
-// running each design there, against stand-ins that say the size and prefer the larger number.
+// Each folder is what a release wrote and offered, by the version of its store. They are never edited. A store was
+// filled by running each design there, against stand-ins that say the size and prefer the larger number.
 import { copyFileSync, readFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { expect, test } from "vitest";
 import { fit, history, plan, run } from "../../src/index.ts";
 import { folder } from "../helpers/files.ts";
@@ -16,13 +17,12 @@ function storeCopy(from = V1) {
 }
 
 test.each([
-  ["modules", 6],
-  ["programs", 3],
-  ["http", 3],
-  ["anthropic", 3],
-  ["openai", 3],
+  ["v1/modules", 6],
+  ...["v1/programs", "v1/http", "v1/anthropic", "v1/openai"].map((name) => [name, 3]),
+  ...["v2/ranking", "v2/persistent", "v2/llm", "v2/http"].map((name) => [name, 3]),
 ])("the stored sweep of %s.yaml is whole, and has nothing left to pay for", async (name, sets) => {
-  const [design, options] = [`${V1}/${name}.yaml`, { store: storeCopy(), label: "default" }];
+  const design = `tests/released/${name}.yaml`;
+  const options = { store: storeCopy(dirname(design)), label: "default" };
   expect(await plan(design, { ...options, trials: 0 })).toMatchObject({
     runs: 0,
     judgeCalls: 0,
