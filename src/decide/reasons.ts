@@ -91,7 +91,7 @@ export function reasonFor(
       }
       return decision.leaders.includes(config)
         ? `Leads, but ${rival} could still beat it by more than ${margin}.`
-        : `Trails ${rival} so far, but is not ruled out.`;
+        : `Trails ${decision.leaders.length === 1 ? id(decision.leaders[0]) : rival} so far, but is not ruled out.`;
     }
   }
 }

@@ -11,7 +11,7 @@ import type { Decision, Verdict } from "./result.ts";
 import type { FullDecision } from "./verdicts.ts";
 
 /** The summary names the likeliest undecided config that saves this much, if any does. */
-const NOTABLE_SAVING = 0.1;
+export const NOTABLE_SAVING = 0.1;
 
 export function winRate({ best, shown }: Pick<ConfigTally, "best" | "shown">): number | null {
   return shown > 0 ? best / shown : null;

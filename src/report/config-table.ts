@@ -17,7 +17,7 @@ const MOST_ROWS = 100;
 const BAR = { narrowest: 11, widest: 31 };
 
 /** Each config against the recommended one, on the scale of the summary. A figure that no config has gets no column. */
-export function configTable({ configs: all, decision }: Result): string[] {
+export function configTable({ configs: all, decision, fit }: Result): string[] {
   const configs = all.slice(0, MOST_ROWS);
   const { passFail, recommend, deploy } = decision;
   const units = unitsOf(decision);
@@ -50,8 +50,10 @@ export function configTable({ configs: all, decision }: Result): string[] {
         `${percent(decision.confidence)} interval`,
         ({ lower, upper }) => `${gap(lower)} to ${gap(upper)}`,
       ),
-      ...numbers("examples", configs, ({ examples }) => examples, formatCount),
-      ...measurements(configs),
+      ...(configs.some(({ examples }) => examples !== fit.examples)
+        ? numbers("examples", configs, ({ examples }) => examples, formatCount)
+        : []),
+      ...measurements(configs).filter(({ cells }) => cells.some((cell) => cell !== "0%")),
     ]),
     ...(hidden > 0 ? [`... and ${plural(hidden, "more config")}; --json lists them all.`] : []),
   ];

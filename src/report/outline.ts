@@ -31,13 +31,15 @@ const MATRIX_CONFIGS = 12;
 
 /** The full report of a result, in reading order. */
 export function outline(result: Result, title: string, history: readonly Block[] = []): Document {
+  const [headline, ...rest] = result.decision.summary.split(/(?<=\.) (?=Expect it |It )/);
   const configs = result.configs.slice(0, MOST_CONFIGS);
   return {
     title,
     sections: withContent([
       {
         blocks: [
-          { text: result.decision.summary, tone: "lead" },
+          { text: headline, tone: "lead" },
+          ...(rest.length > 0 ? [{ text: rest.join(" ") }] : []),
           ...alternativeSentences(result).map((text) => ({ text })),
           ...(result.configs.length > 1 && result.decision.nextStep.kind !== "ship"
             ? [

@@ -1,7 +1,7 @@
 import { listOf, money, percent, plural, signed } from "../core/words.ts";
 import { points, scoreGapInWords } from "../decide/margin.ts";
 import type { ConfigResult, Result } from "../decide/result.ts";
-import { winRate } from "../decide/summary.ts";
+import { NOTABLE_SAVING, winRate } from "../decide/summary.ts";
 import { unitsOf } from "./units.ts";
 
 // Wording that the terminal report and the full report share.
@@ -11,10 +11,11 @@ const MOST_ALTERNATIVES = 3;
 export function alternativeSentences({
   decision: { alternatives, prefer, passFail },
 }: Result): string[] {
-  if (alternatives.length === 0) return [];
+  const notable = alternatives.filter(({ saving }) => saving >= NOTABLE_SAVING);
+  if (notable.length === 0) return [];
   // The cheapest is always worth a look.
-  const shown = alternatives.filter(
-    (_, i) => i < MOST_ALTERNATIVES - 1 || i === alternatives.length - 1,
+  const shown = notable.filter(
+    (_, i) => i < MOST_ALTERNATIVES - 1 || i === notable.length - 1,
   );
   const each = shown.map(
     ({ id, saving, expectedLoss }) =>
