@@ -70,7 +70,10 @@ test("an agent can init, plan, run, fit, compare, route and get the next grid", 
     { design, maxCost: 1 },
     { onprogress: (own) => progress.push(own) },
   );
-  expect([ran.content[0].text.slice(0, 17), progress.find(({ total }) => total).total]).toEqual(["Deploy words/all:", 48]);
+  expect([ran.content[0].text.slice(0, 17), progress.find(({ total }) => total).total]).toEqual([
+    "Deploy words/all:",
+    48,
+  ]);
   expect((await call("fit", { source })).structuredContent.decision).toEqual(
     ran.structuredContent.decision,
   );

@@ -1,9 +1,10 @@
-import { InputError } from "../core/errors.ts";
+import { badOption, InputError } from "../core/errors.ts";
 import { omit } from "../core/json.ts";
 import { commandLine } from "../core/options.ts";
 import { quote } from "../core/words.ts";
 import { analyse } from "../decide/analyse.ts";
 import { analysisOf } from "../decide/options.ts";
+import type { Checked } from "../decide/people/check.ts";
 import type { Result } from "../decide/result.ts";
 import { DEFAULT_SETTINGS } from "../decide/settings.ts";
 import { readJudgments, segmentationIn } from "../formats/judgments.ts";
@@ -28,14 +29,25 @@ export async function fit(source: TableSource | Design, options: FitOptions = {}
 }
 
 async function fitTable(source: TableSource, options: FitOptions): Promise<Result> {
-  const settings = { ...DEFAULT_SETTINGS, ...analysisOf(options) };
-  const { segment } = options;
+  const { segment, people, next } = options;
+  if (people === undefined && options.basis === "people")
+    throw badOption("--basis people needs their votes. Name that file with --people.");
+  const basis = people === undefined ? "judge" : "people";
+  const settings = { ...DEFAULT_SETTINGS, basis, ...analysisOf(options) } as const;
   const judgments = await readSource(source, options, { required: segment });
   const { data, warnings } = judgments;
   const { against } = options;
   const second = against === undefined ? undefined : await readJudgments([against], options);
+  let checked: Checked | undefined;
   const analysed = analyse(data, settings, {
     warnings,
+    people:
+      people === undefined
+        ? undefined
+        : await (await import("./people.ts")).readVotes(people, data, options),
+    onChecked: (found) => {
+      checked = found;
+    },
     levers: {
       command: (name, own) =>
         commandLine(
@@ -52,16 +64,21 @@ async function fitTable(source: TableSource, options: FitOptions): Promise<Resul
   });
   const result = {
     ...analysed,
-    ...(options.next && {
-      next: (await import("./next.ts")).writeNextSets(
-        options.next,
-        data,
-        settings,
-        options,
-        analysed.decision.nextStep,
-      ),
+    ...(next && {
+      next: checked
+        ? await (await import("./people.ts")).writeNextRows(next, source, options, checked)
+        : (await import("./next.ts")).writeNextSets(
+            next,
+            data,
+            settings,
+            options,
+            analysed.decision.nextStep,
+          ),
     }),
   };
+  const theirs = checked?.people.evidence.data;
+  const common = theirs && data.exampleIds && agreement(data, theirs, settings.confidence);
+  if (common) result.agreement = [{ judges: ["the judge", "people"], ...common }];
   if (!second) return result;
   const shared =
     data.exampleIds && second.data.exampleIds && agreement(data, second.data, settings.confidence);
@@ -77,7 +94,7 @@ async function fitTable(source: TableSource, options: FitOptions): Promise<Resul
   const [first, other] = [source, against].map((table, index) =>
     typeof table === "string" ? table : `judge ${index + 1}`,
   );
-  return { ...result, agreement: [{ judges: [first, other], ...shared }] };
+  return { ...result, agreement: [...result.agreement, { judges: [first, other], ...shared }] };
 }
 
 async function fitSweep(design: string | Design, options: FitOptions): Promise<Result> {

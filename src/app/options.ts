@@ -29,6 +29,11 @@ export type SourceOptions = OptionsOf<typeof sourceOptions>;
 
 export const fitOptions = {
   against: option(tableSource, "<file>", "a second judge's file, to measure agreement with"),
+  people: option(
+    tableSource,
+    "<file>",
+    "people's votes on the same sets, for their verdict and a check of the judge",
+  ),
   segment: option(names.min(1), "<fields>", "also rank the configs within each value of these"),
   next: option(text, "<file>", "write what to test next: sets as .csv, or a design as .yaml"),
   ...sourceOptions,

@@ -27,6 +27,7 @@ export async function report(
   const format = formatOf(out, FORMATS, [
     ...(await inputsOf(source)),
     options.against,
+    options.people,
     ...(options.more ?? []),
   ]);
   const result = await fit(source, options);

@@ -14,7 +14,7 @@ import type { Design } from "../spec/schema.ts";
 import type { SourceOptions } from "./options.ts";
 
 const ONLY_FOR = {
-  table: [...Object.keys(readOptions), "more", "against"],
+  table: [...Object.keys(readOptions), "more", "against", "people"],
   design: [...Object.keys({ ...sweepOptions, ...judgeOption, ...labelOptions }), "retryErrors"],
 };
 

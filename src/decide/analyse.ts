@@ -1,19 +1,16 @@
-import { range } from "../core/column.ts";
 import type { Dataset } from "../core/dataset.ts";
 import type { Warning } from "../core/errors.ts";
-import { twoSidedZ } from "../stats/distributions.ts";
-import { chanceOfBest, rankIntervals } from "../stats/standard-errors/ranks.ts";
-import type { ConfigTally } from "../stats/tally.ts";
-import { metricMeans } from "../stats/tally.ts";
 import { withChecks } from "./checks/check.ts";
+import { describeConfigs } from "./config-results.ts";
 import { frontier, spreadOf } from "./costs.ts";
-import { decide } from "./decide.ts";
-import type { Scores } from "./estimators/score.ts";
-import { comparedIn, type Evidence, gatherEvidence } from "./evidence.ts";
+import { decide, type Look } from "./decide.ts";
+import { type Evidence, gatherEvidence } from "./evidence.ts";
 import { explainFactors } from "./explanation.ts";
 import { type Levers, nextStep } from "./next-step.ts";
-import { moreExamples, reasonFor } from "./reasons.ts";
-import { recommend } from "./recommend.ts";
+import { type Checked, checkJudge, type Judged, unchecked, type Votes } from "./people/check.ts";
+import { withPeople } from "./people/step.ts";
+import { checkSentences } from "./people/words.ts";
+import { type Recommendation, recommend } from "./recommend.ts";
 import type { ConfigResult, Result, Segments } from "./result.ts";
 import { describeSegments } from "./segment-results.ts";
 import { estimateSegments, partition, type Segmentation } from "./segments.ts";
@@ -32,21 +29,76 @@ export interface Provenance {
   readonly warnings?: readonly EvidenceWarning[];
   readonly segmentation?: Segmentation;
   readonly levers: Levers;
+  /** The models that judged, if it is known that any did. */
+  readonly models?: readonly string[];
+  /** People's votes on the same configs, or "these" if the dataset is theirs and no judge is to be checked. */
+  readonly people?: Votes | "these";
+  /** Is told what the votes leave open. */
+  readonly onChecked?: (checked: Checked) => void;
+}
+
+/** The judge's verdicts, and the config that they favour. */
+export function judgedBy(
+  data: Dataset,
+  settings: AnalysisSettings,
+  warnings: readonly EvidenceWarning[],
+): Judged & { recommendation: Recommendation | undefined } {
+  const evidence = gatherEvidence(data, settings);
+  const decision = decide(evidence, warnings);
+  const recommendation = recommend(evidence, decision);
+  const choice = recommendation?.config ?? decision.deploy;
+  return {
+    evidence,
+    decision,
+    recommendation,
+    choice: choice === null ? null : data.configs[choice].id,
+  };
+}
+
+/** The look whose verdicts are given. A judge that people overrule gives none. */
+function lookToGive(judge: Look, checked: Checked | undefined): Look {
+  if (checked && judge.evidence.settings.basis === "people") return checked.people;
+  if (checked?.check.status !== "overruled") return judge;
+  const withhold = "people's votes overrule the judge";
+  const message =
+    "People's votes overrule the judge, so its verdicts are not given. --basis people gives theirs.";
+  const { evidence, decision } = judge;
+  const withheld = decide(evidence, [{ code: "overruled", message, withhold }]);
+  return {
+    evidence,
+    decision: { ...withheld, warnings: [withheld.warnings[0], ...decision.warnings] },
+  };
 }
 
 /** Everything that can be said of a dataset. */
 export function analyse(
-  data: Dataset,
+  given: Dataset,
   settings: AnalysisSettings,
-  { wholeGrid = false, warnings = [], segmentation, levers }: Provenance,
+  provenance: Provenance,
 ): Result {
-  const evidence = gatherEvidence(data, settings);
-  const decision = decide(evidence, withChecks(data, settings, warnings, { isPlanned: wholeGrid }));
+  const {
+    wholeGrid = false,
+    warnings = [],
+    segmentation,
+    levers,
+    models = [],
+    people,
+  } = provenance;
+  const judge = judgedBy(
+    given,
+    settings,
+    withChecks(given, settings, warnings, { isPlanned: wholeGrid }),
+  );
+  const checked = typeof people === "object" ? checkJudge(judge, people) : undefined;
+  if (checked) provenance.onChecked?.(checked);
+  const look = lookToGive(judge, checked);
+  const { evidence, decision } = look;
+  const { data } = evidence;
   const { counts } = evidence;
   const { perConfig, bias } = evidence.utilities;
   const { warnings: termWarnings, ...explanation } = explainFactors(evidence, decision, wholeGrid);
   const costFrontier = frontier(evidence, "meanCost");
-  const recommendation = recommend(evidence, decision);
+  const recommendation = look === judge ? judge.recommendation : recommend(evidence, decision);
   const configs = describeConfigs(
     evidence,
     decision,
@@ -54,6 +106,11 @@ export function analyse(
     recommendation?.config ?? decision.leaders.at(0),
   );
   const ids = (indices: readonly number[]): string[] => indices.map((i) => data.configs[i].id);
+  const basis = people === "these" || look === checked?.people ? "people" : "judge";
+  const check = checked?.check ?? unchecked(people === "these" ? null : judge.choice);
+  const facts = { ...describeDecision(evidence, decision, recommendation), basis, check } as const;
+  const step = nextStep(evidence, decision, recommendation, levers);
+  const codes = decision.warnings.map(({ code }) => code);
   return {
     schemaVersion: 1,
     fit: {
@@ -68,8 +125,12 @@ export function analyse(
     configs,
     ...explanation,
     decision: {
-      ...describeDecision(evidence, decision, recommendation),
-      nextStep: nextStep(evidence, decision, recommendation, levers),
+      ...facts,
+      summary: [
+        facts.summary,
+        ...(people === "these" ? [] : checkSentences(check, basis, models)),
+      ].join(" "),
+      nextStep: people === "these" ? step : withPeople(step, facts, codes, levers),
     },
     frontier: { cost: ids(costFrontier), latency: ids(frontier(evidence, "medianLatencyMs")) },
     spread: { cost: spreadOf(data, "cost"), latency: spreadOf(data, "latencyMs") },
@@ -98,107 +159,6 @@ function modelName({ data, counts, settings }: Evidence): Result["fit"]["model"]
   if (data.outcome === "score") return "scores";
   if (counts.largestSet === 2) return "bradley-terry";
   return data.outcome === "rank" ? "plackett-luce" : settings.model;
-}
-
-function describeConfigs(
-  evidence: Evidence,
-  decision: FullDecision,
-  costFrontier: readonly number[],
-  reference: number | undefined,
-): ConfigResult[] {
-  const { data, counts, compared, settings } = evidence;
-  const { estimates, utilities, scores } = evidence;
-  const { estimate: utility, uncertainty } = utilities;
-  const z = twoSidedZ(settings.confidence);
-  // Across groups that were never compared, there are no ranks and no best.
-  const whole = compared.length === 1 ? estimates.uncertainty?.guarded : undefined;
-  const ranks = whole && rankIntervals(compared[0], estimates.estimate, whole, settings.confidence);
-  const pBest = whole && chanceOfBest(compared[0], estimates.estimate, whole);
-  const metrics = metricMeans(data);
-  const estimated = new Set(compared.flat());
-  const hasUtility = new Set(comparedIn(utilities, data).flat());
-  const order = [...estimated, ...range(data.configs.length).filter((i) => !estimated.has(i))];
-
-  return order.map((i) => {
-    const { shown, examples, best, worst, meanScore, meanCost, medianLatencyMs, errorRate } =
-      counts.configs[i];
-    const u = hasUtility.has(i) ? utility[i] : null;
-    const se = u !== null && uncertainty ? Math.sqrt(uncertainty.reported.variance[i]) : null;
-    return {
-      ...data.configs[i],
-      utility: u,
-      se,
-      lower: u === null || se === null ? null : u - z * se,
-      upper: u === null || se === null ? null : u + z * se,
-      lead: leadOver(reference, i, evidence),
-      rankLower: ranks?.get(i)?.lower ?? null,
-      rankUpper: ranks?.get(i)?.upper ?? null,
-      pBest: pBest?.get(i) ?? null,
-      ...{ shown, examples, best, worst, meanScore, meanCost, medianLatencyMs, errorRate },
-      verdict: decision.verdicts.get(i)?.verdict ?? null,
-      reason: reasonFor(i, evidence, decision, costFrontier),
-      moreExamples: moreExamples(i, evidence, decision),
-      ...describeScore(i, estimated.has(i) ? scores : undefined, settings),
-      ...describeRates(counts.configs[i]),
-      ...(metrics && { metrics: metrics[i] }),
-    };
-  });
-}
-
-function leadOver(
-  reference: number | undefined,
-  config: number,
-  { estimates, compared, settings, scores }: Evidence,
-): ConfigResult["lead"] {
-  const group = compared.find((own) => own.includes(config));
-  if (reference === undefined || !group?.includes(reference)) return null;
-  if (config === reference) return { estimate: 0, lower: 0, upper: 0 };
-  const { estimate, bound, scale } = estimates;
-  const whole = scores ? scores.range[1] - scores.range[0] : 1;
-  const [lower, upper] = [-1, 1].map((side) => {
-    const { value } = bound(config, reference, side * twoSidedZ(settings.confidence));
-    return Math.max(-whole, Math.min(whole, scale.fromGap(value)));
-  });
-  return { estimate: scale.fromGap(estimate[config] - estimate[reference]), lower, upper };
-}
-
-function describeScore(
-  config: number,
-  scores: Scores | undefined,
-  { confidence, prior }: AnalysisSettings,
-): Pick<ConfigResult, "score" | "scoreLead" | "scoreSe" | "scoreLower" | "scoreUpper"> {
-  if (!scores)
-    return { score: null, scoreLead: null, scoreSe: null, scoreLower: null, scoreUpper: null };
-  const { estimate, uncertainty, unit, mean, halfWidth } = scores;
-  const [scoreLower, scoreUpper] = [-1, 1].map((side) => {
-    const { guarded, plain } = halfWidth(config, undefined, side * twoSidedZ(confidence));
-    return unit * (estimate[config] + side * (prior === "none" ? plain : guarded));
-  });
-  const scoreSe = uncertainty && unit * Math.sqrt(uncertainty.reported.variance[config]);
-  return {
-    score: mean[config],
-    scoreLead: unit * estimate[config],
-    scoreSe,
-    scoreLower,
-    scoreUpper,
-  };
-}
-
-function describeRates({
-  runs,
-  unmeasured,
-  defects,
-}: ConfigTally): Pick<ConfigResult, "unmeasuredRate" | "emptyRate" | "refusalRate" | "cutOffRate"> {
-  const checked = defects.reduce((sum, count) => sum + count);
-  const [, emptyRate, refusalRate, cutOffRate] = defects.map((count) =>
-    checked > 0 ? count / checked : null,
-  );
-  return {
-    unmeasuredRate: runs > 0 ? unmeasured / runs : null,
-    emptyRate,
-    refusalRate,
-    cutOffRate,
-  };
 }
 
 function headToHead({ data, compared, utilities }: Evidence): Result["headToHead"] {

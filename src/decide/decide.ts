@@ -5,6 +5,12 @@ import { warningsAbout } from "./warnings.ts";
 import type { EvidenceWarning } from "./withholding.ts";
 import { reasonToWithhold } from "./withholding.ts";
 
+/** One analysis of a dataset. */
+export interface Look {
+  readonly evidence: Evidence;
+  readonly decision: FullDecision;
+}
+
 /** The verdicts that the evidence supports. */
 export function decide(
   evidence: Evidence,

@@ -83,6 +83,11 @@ export const decisionShape = under("Decision:", {
     "<codes>",
     "give verdicts despite these findings about the evidence",
   ),
+  basis: option(
+    z.enum(["judge", "people"]),
+    "<judge|people>",
+    "whose verdict to give (default: the judge's; with --people, people's)",
+  ),
   prefer: option(
     z.enum(PREFERENCES),
     "<what>",

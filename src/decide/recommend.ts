@@ -24,7 +24,7 @@ export interface Recommendation {
 }
 
 /** These withhold a verdict for want of precision, and are no fault in the evidence. */
-const NO_FAULT = ["few-examples", "approximate-errors"];
+const NO_FAULT = ["few-examples", "approximate-errors", "not-reviewed"];
 const DRAWS = 2000;
 
 /** Undefined where the evidence has a fault, or no config is known to be within the limits. */

@@ -121,6 +121,29 @@ export interface NextStep {
   readonly command: string;
 }
 
+/** What people's votes say of the judge's choice. */
+export interface JudgeCheck {
+  /**
+   * `confirmed`: they show it within the margin of every rival. `overruled`: they show it worse than one by more
+   * than the margin, or deploy another and prune it. `open`: neither yet. `unchecked`: there are no votes.
+   */
+  readonly status: "unchecked" | "open" | "confirmed" | "overruled";
+  /** The config that the judge deploys, or else its best bet. */
+  readonly choice: string | null;
+  readonly votes: number;
+  /** About how many more directed votes people's verdict will take. Null while that cannot be told. */
+  readonly votesLeft: number | null;
+  /** People's leader. */
+  readonly against: string | null;
+  /** For each other config: its lead over that one by the judge, less its lead by people, in net preference. */
+  readonly flattery: readonly {
+    readonly id: string;
+    readonly estimate: number;
+    readonly lower: number;
+    readonly upper: number;
+  }[];
+}
+
 export interface Decision {
   /** The decision in a few sentences. */
   readonly summary: string;
@@ -147,6 +170,9 @@ export interface Decision {
     readonly expectedLoss: number;
   }[];
   readonly nextStep: NextStep;
+  /** Whose judgments the verdicts, and all the estimates, come from. */
+  readonly basis: "judge" | "people";
+  readonly check: JudgeCheck;
   readonly leader: string | null;
   /** The most by which the leader could trail the best config, in net preference. */
   readonly leaderRisk: number | null;
@@ -230,6 +256,9 @@ export interface Result {
     readonly examples: number;
     /** The share of compared pairs that are not known ties. */
     readonly decisiveShare: number;
+    /** Of people's judgments in a sweep: their picks, and the sets of identical outputs that count beside those. */
+    readonly picks?: number;
+    readonly identical?: number;
   };
   /** Best first. */
   readonly configs: readonly ConfigResult[];
@@ -251,6 +280,10 @@ export interface Result {
     readonly probability: readonly (readonly (number | null)[])[];
   };
   readonly bias: JudgeBias;
+  /** After an edit to the judge: the share of pairs that it orders as people do, before and now, and an interval on the rise. */
+  readonly agreementChange?: Readonly<
+    Record<"examples" | "before" | "after" | "lower" | "upper", number>
+  >;
   /** One for each two judges, or passes, of the same sets. */
   readonly agreement: readonly (Agreement & { readonly judges: readonly [string, string] })[];
   /** Sweeps only. */

@@ -18,6 +18,8 @@ export interface DecisionSettings {
   readonly accept?: readonly string[];
   /** How to choose among configs that are good enough. Default: cost if known, else quality. */
   readonly prefer?: Preference;
+  /** Whose verdict to give. Default: the judge's, unless people overrule it. */
+  readonly basis?: "judge" | "people";
   /** `sequential` when the data has been analysed before and then added to. */
   readonly boundary: "fixed" | "sequential";
   /** A config is out if its mean cost, median latency or error rate is above these. */
@@ -83,3 +85,11 @@ export const FINDINGS = [
   "means-disagree",
   "stored-thinking",
 ] as const;
+
+/** The settings that still hold where picks take the place of scores. */
+export function forPicks<Own extends Partial<AnalysisSettings>>(
+  settings: Own,
+): Omit<Own, "by" | "scoreMargin" | "scoreRange"> {
+  const { by: _, scoreMargin: __, scoreRange: ___, ...rest } = settings;
+  return rest;
+}

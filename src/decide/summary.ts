@@ -21,7 +21,7 @@ export function describeDecision(
   evidence: Evidence,
   decision: FullDecision,
   recommendation: Recommendation | undefined,
-): Omit<Decision, "nextStep"> {
+): Omit<Decision, "nextStep" | "basis" | "check"> {
   const { data, counts, settings } = evidence;
   const id = (config: number): string => data.configs[config].id;
   const withVerdict = (verdict: Verdict): number[] =>
@@ -120,7 +120,7 @@ function naiveChoices(
 }
 
 function summarise(
-  facts: Omit<Decision, "summary" | "nextStep">,
+  facts: Omit<Decision, "summary" | "nextStep" | "basis" | "check">,
   evidence: Evidence,
   decision: FullDecision,
   recommendation: Recommendation | undefined,

@@ -14,9 +14,7 @@ export function alternativeSentences({
   const notable = alternatives.filter(({ saving }) => saving >= NOTABLE_SAVING);
   if (notable.length === 0) return [];
   // The cheapest is always worth a look.
-  const shown = notable.filter(
-    (_, i) => i < MOST_ALTERNATIVES - 1 || i === notable.length - 1,
-  );
+  const shown = notable.filter((_, i) => i < MOST_ALTERNATIVES - 1 || i === notable.length - 1);
   const each = shown.map(
     ({ id, saving, expectedLoss }) =>
       `${id} saves ${percent(saving)} and is expected to lose ${scoreGapInWords(expectedLoss, passFail !== false)}`,

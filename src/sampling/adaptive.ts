@@ -5,6 +5,7 @@ import { LIMITS } from "../core/limits.ts";
 import { type Random, seeded } from "../core/random.ts";
 import { decide } from "../decide/decide.ts";
 import { type Evidence, gatherEvidence } from "../decide/evidence.ts";
+import { type OpenQuestion, openQuestions, setsToAnswer } from "../decide/questions.ts";
 import { type AnalysisSettings, MIN_EXAMPLES } from "../decide/settings.ts";
 import type { FullDecision } from "../decide/verdicts.ts";
 import type { EvidenceWarning } from "../decide/withholding.ts";
@@ -16,7 +17,6 @@ import { efficientFraction } from "./factor-model.ts";
 import { Outlook } from "./information.ts";
 import type { PlannedSet, Sampling } from "./plan.ts";
 import { promisingUntried } from "./proposals.ts";
-import { type OpenQuestion, openQuestions, setsToAnswer } from "./questions.ts";
 import { thompsonSets } from "./thompson.ts";
 import { type Unit, Units } from "./units.ts";
 

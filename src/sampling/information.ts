@@ -1,7 +1,7 @@
 import { LIMITS } from "../core/limits.ts";
 import type { Estimates } from "../decide/estimators/estimator.ts";
+import type { OpenQuestion } from "../decide/questions.ts";
 import { errorOfDifference, type Uncertainty } from "../stats/standard-errors/covariance.ts";
-import type { OpenQuestion } from "./questions.ts";
 
 /** Only this many of the most pressing questions bear on the choice of a set. */
 const MOST_QUESTIONS = 24;

@@ -1,8 +1,8 @@
-import { sequentialBoundary } from "../decide/comparisons.ts";
-import type { Evidence } from "../decide/evidence.ts";
-import { examplesLacking } from "../decide/settings.ts";
-import type { FullDecision } from "../decide/verdicts.ts";
 import { errorOfDifference } from "../stats/standard-errors/covariance.ts";
+import { sequentialBoundary } from "./comparisons.ts";
+import type { Evidence } from "./evidence.ts";
+import { examplesLacking } from "./settings.ts";
+import type { FullDecision } from "./verdicts.ts";
 
 /** A difference between two configs that more evidence could pin down, and so change the decision. */
 export interface OpenQuestion {

@@ -1,0 +1,91 @@
+import { shuffle } from "simple-statistics";
+import { InputError } from "../core/errors.ts";
+import { seeded } from "../core/random.ts";
+import { columnFor, isJudgmentsHeader, type Shape, shapeOf } from "./judgment-columns.ts";
+import type { ReadOptions } from "./options.ts";
+import { cellName, cellText, columnKey, isMissing, type Row } from "./rows.ts";
+import { forEachRow, openTable, type Table, type TableSource } from "./table.ts";
+
+/** A set of a judgments file, without the judge's answer. */
+export interface BlankSet {
+  readonly example: string;
+  readonly ids: readonly string[];
+  readonly rows: readonly (readonly string[])[];
+}
+
+const GIVEAWAYS = /reason|rationale|explanation|^(pick|rank|score|winner)$/;
+
+/** The sets of a file, in its own columns, for someone else to judge. */
+export async function readBlankSets(
+  source: TableSource,
+  options: ReadOptions,
+): Promise<{ header: string[]; sets: BlankSet[] }> {
+  const table = await openTable(source, options.encoding, (cells) =>
+    isJudgmentsHeader(cells, options),
+  );
+  const shape = shapeOf(table, options);
+  if (!shape || columnFor(table, options, "count") >= 0) {
+    const message =
+      "With --people, --next copies rows of the judge's file, so that must be a table with a row for each output or comparison.";
+    throw new InputError("unknown-shape", message, { file: table.file });
+  }
+  const [exampleAt, setAt, configAt] = (["example", "set", "config"] as const).map((role) =>
+    columnFor(table, options, role),
+  );
+  const hidden = answerColumns(table, shape, options);
+  const sets = new Map<string, { example: string; ids: string[]; rows: string[][] }>();
+  const visit = (row: Row, line: number): void => {
+    const place = shape.kind === "long" ? cellName(row[setAt]) : `row-${line}`;
+    const example = exampleAt < 0 ? place : cellName(row[exampleAt]);
+    const set = sets.get(`${example}\0${place}`) ?? { example, ids: [], rows: [] };
+    sets.set(`${example}\0${place}`, set);
+    const cells = table.columns.map((_, column) =>
+      hidden.includes(column) ? "" : cellText(row[column]),
+    );
+    if (shape.kind !== "long")
+      set.ids = shape.items
+        .map((column) => cellName(row[column]))
+        .filter((id) => !isMissing(id) || id === "none");
+    else
+      set.ids.push(
+        (shape.factors.length > 0 ? shape.factors : [configAt])
+          .map((column) => cellName(row[column]))
+          .join("/"),
+      );
+    // An ordering is its own answer, so it is shuffled and becomes a row of picks.
+    if (shape.kind === "orderings") {
+      const names = shuffle([...set.ids], seeded("blank", line));
+      for (const [position, column] of shape.items.entries()) cells[column] = names[position] ?? "";
+      cells.push("", "");
+    }
+    set.rows.push(exampleAt < 0 ? [example, ...cells] : cells);
+  };
+  await forEachRow(table, visit, () => {});
+  const header =
+    shape.kind === "orderings"
+      ? [
+          ...table.columns.map((name, column) =>
+            shape.items.includes(column) ? `item${shape.items.indexOf(column) + 1}` : name,
+          ),
+          "best",
+          "worst",
+        ]
+      : [...table.columns];
+  return { header: exampleAt < 0 ? ["example", ...header] : header, sets: [...sets.values()] };
+}
+
+function answerColumns(table: Table, shape: Shape, options: ReadOptions): number[] {
+  const own =
+    shape.kind === "long"
+      ? [columnFor(table, options, shape.outcome)]
+      : shape.kind === "pairs"
+        ? [shape.winner]
+        : shape.kind === "wide"
+          ? [shape.best, shape.worst]
+          : [];
+  const factors = shape.kind === "long" ? shape.factors : [];
+  const others = table.columns.flatMap((name, column) =>
+    GIVEAWAYS.test(columnKey(name)) && !factors.includes(column) ? [column] : [],
+  );
+  return [...own, ...others];
+}
