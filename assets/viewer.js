@@ -1,4 +1,4 @@
-// The viewer's pages are whole without this. It adds keys, instant filters and live updates.
+// The viewer's pages are whole without this. It adds instant filters and live updates.
 
 const POLL_MS = 2000;
 
@@ -6,33 +6,12 @@ document.addEventListener("change", ({ target }) => {
   if (target.matches("[data-instant] select")) target.form.requestSubmit();
 });
 
-/** A letter picks the best, the next one the worst, and a third starts again. */
-function pick(form, letter) {
-  const radio = (name) => form.querySelector(`[name="${name}"][value="${letter}"]`);
-  if (!radio("best")) return;
-  const { best, worst } = form.elements;
-  const isSecond = best.value && !worst.value && best.value !== letter;
-  for (const other of worst) other.checked = false;
-  const chosen = radio(isSecond ? "worst" : "best");
-  chosen.checked = true;
-  chosen.scrollIntoView({ block: "nearest" });
-}
-
-document.addEventListener("keydown", (event) => {
-  const { key, target, repeat, altKey, ctrlKey, metaKey } = event;
-  if (repeat || altKey || ctrlKey || metaKey || target.matches("input:not([type=radio]), select"))
-    return;
-  if (key === "Enter" && target.matches("a, button, summary")) return;
-  if (key === "ArrowRight" && target.matches("input")) return;
-  const control = [...document.querySelectorAll("[data-key]")].find(
-    ({ dataset }) => dataset.key === key,
-  );
-  const form = document.querySelector("#review");
-  if (control) {
-    event.preventDefault();
-    control.click();
-  } else if (form && /^[a-z]$/i.test(key)) pick(form, key.toUpperCase());
-});
+// A reviewer's name is offered again at their next visit.
+const typed = new URLSearchParams(location.search).get("reviewer");
+const field = document.querySelector("input[list=reviewers]");
+if (field) field.value = localStorage.getItem("reviewer") ?? "";
+else if (typed) localStorage.setItem("reviewer", typed);
+field?.select();
 
 /** Redraws the page when the store has changed, unless the reader is in the middle of something. */
 async function refresh() {

@@ -13,11 +13,13 @@ export type {
   FitOptions,
   InitOptions,
   ReportOptions,
+  ReviewOptions,
   RouteOptions,
   WorkerOptions,
 } from "./app/options.ts";
 export { plan } from "./app/plan.ts";
 export { report } from "./app/report.ts";
+export { review } from "./app/review.ts";
 export { route } from "./app/route.ts";
 export { run } from "./app/run.ts";
 export { synthesizeExamples } from "./app/synthesize.ts";
@@ -34,6 +36,7 @@ export type { MetricFunction } from "./metrics/metric.ts";
 export type { Monitored } from "./monitoring/monitor.ts";
 export type { HistoryOptions, MonitorOptions } from "./monitoring/options.ts";
 export { formatReport } from "./report/terminal.ts";
+export type { Reviewed } from "./review/standing.ts";
 export type { Routing } from "./routing/result.ts";
 export type { RunnerFunction } from "./runners/runner.ts";
 export type { Design } from "./spec/schema.ts";

@@ -37,15 +37,23 @@ export function judgeOf(pairs: readonly Pair[]): Judged {
   return judgedBy(datasetOf(configs, pairs, "judge"), DEFAULT_SETTINGS, []);
 }
 
-/** Asks people what `fit --people --next` would, until they deploy a config or have judged every pair. */
-export function askPeople(judge: Judged, pairs: readonly Pair[]): Checked {
-  const sets = pairs.map((pair, index) => ({ ...pair, rows: [[String(index)]] }));
+/** People's first look with a deploy verdict, and their last. */
+type Looks = readonly [verdict: Checked, last: Checked];
+
+/** Asks people what `fit --people --next` would, until it has nothing more to ask. */
+export function askPeople(judge: Judged, pairs: readonly Pair[]): Looks {
+  const sets = pairs.map(({ example, ids }, index) => ({
+    example,
+    ids: ids.toSorted(),
+    rows: [[String(index)]],
+  }));
   const voted: Pair[] = [];
-  for (;;) {
+  for (let verdict: Checked | undefined; ; ) {
     const data = datasetOf(judge.evidence.data.configs, voted, "people");
     const checked = checkJudge(judge, { data, count: voted.length, warnings: () => [] });
-    const next = checked.people.decision.deploy === null ? rowsForPeople(checked, sets) : [];
-    if (next.length === 0) return checked;
+    if (checked.people.decision.deploy !== null) verdict ??= checked;
+    const next = rowsForPeople(checked, sets);
+    if (next.length === 0) return [verdict ?? checked, checked];
     voted.push(...next.map(({ rows }) => pairs[Number(rows[0][0])]));
   }
 }
@@ -58,17 +66,21 @@ export interface Summary {
   readonly overruled: number;
 }
 
-/** @param replay Gives people's last look, and whether a config would be wrong to deploy at a margin. */
+/** @param replay Gives people's looks, and whether a config would be wrong to deploy at a margin. */
 export function summarise(
   seeds: number,
-  replay: (seed: number) => [Checked, (id: string, margin: number) => boolean],
+  replay: (seed: number) => [Looks, (id: string, margin: number) => boolean],
 ): Summary {
   const all = range(seeds).map((seed) => {
-    const [{ check, people }, isWrong] = replay(seed);
+    const [[{ check, people }, last], isWrong] = replay(seed);
     const { deploy } = people.decision;
     const { data, estimates } = people.evidence;
     return {
-      ...{ votes: check.votes, decided: deploy !== null, overruled: check.status === "overruled" },
+      ...{
+        votes: check.votes,
+        decided: deploy !== null,
+        overruled: last.check.status === "overruled",
+      },
       wrong: deploy !== null && isWrong(data.configs[deploy].id, estimates.margin),
     };
   });

@@ -5,7 +5,7 @@ import { netPreference, utilityGap } from "../../src/decide/margin.ts";
 import { askPeople, judgeOf, type Summary, summarise } from "./replay.ts";
 
 const CONFIGS = 5;
-const PAIRS = 12_000;
+const PAIRS = 8000;
 
 /** What a judge sees in an output, from what people see in it, its config's number and its length in SDs. */
 export const JUDGES = {

@@ -1,4 +1,4 @@
-// npm run bench [-- fits|sweeps|python|queue|limits|deleting|router]
+// npm run bench [-- fits|sweeps|python|queue|limits|deleting|review|router]
 
 import { mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism, cpus, tmpdir } from "node:os";
@@ -9,6 +9,7 @@ import { fitBenchmarks } from "./fits.ts";
 import { limitBenchmarks } from "./limits.ts";
 import type { Line } from "./process.ts";
 import { pythonBenchmarks } from "./python.ts";
+import { reviewBenchmarks } from "./review.ts";
 import { queueBenchmarks, routerBenchmarks } from "./services.ts";
 import { sweepBenchmarks } from "./sweeps.ts";
 
@@ -24,6 +25,7 @@ try {
     queue: queueBenchmarks,
     limits: limitBenchmarks,
     deleting: deletingBenchmarks,
+    review: reviewBenchmarks,
     router: routerBenchmarks,
   })) {
     if ((process.argv[2] ?? name) !== name) continue;

@@ -1,3 +1,4 @@
+import type { Warning } from "../core/errors.ts";
 import { badOption } from "../core/errors.ts";
 import type { Fields } from "../core/json.ts";
 import { checkOptions } from "../core/options.ts";
@@ -44,9 +45,13 @@ export async function addExamples(
     const added = await add(candidates);
     return { ...added, warnings: [...warnings, ...added.warnings] };
   }
-  return add(
+  const warnings: Warning[] = [];
+  const added = await add(
     await withProject(design, options, ({ store, current }) =>
-      store.consistently(() => failedExamples(store, current, file, options)),
+      store.consistently(() =>
+        failedExamples(store, current, file, options, (own) => warnings.push(own)),
+      ),
     ),
   );
+  return { ...added, warnings: [...warnings, ...added.warnings] };
 }

@@ -49,7 +49,9 @@ export async function exportJudgments(
     // A file does not say that the sweep meant to run some configs on fewer examples.
     const unequal = withChecks(data, settings, []).some(({ code }) => code === "missing-examples");
     const changed = Object.entries({ ...settings, ...sweep.design.analysis }).filter(
-      ([name, value]) => String(value) !== String(DEFAULT_SETTINGS[name as keyof AnalysisSettings]),
+      ([name, value]) =>
+        name !== "basis" &&
+        String(value) !== String(DEFAULT_SETTINGS[name as keyof AnalysisSettings]),
     );
     // Naming a score column would make it the outcome, unless the picks are named too.
     const outcome =

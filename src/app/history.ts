@@ -1,6 +1,6 @@
 import { badOption, InputError, type Warning } from "../core/errors.ts";
 import { checkOptions } from "../core/options.ts";
-import { quote, suggest } from "../core/words.ts";
+import { listOf, quote, suggest } from "../core/words.ts";
 import { labelsCompared } from "../gate/across-labels.ts";
 import { historyOf } from "../monitoring/history.ts";
 import type { HistoryEntry } from "../monitoring/history-entry.ts";
@@ -8,6 +8,8 @@ import { historyOutline } from "../monitoring/history-report.ts";
 import type { HistoryOptions } from "../monitoring/options.ts";
 import { historyOptions } from "../monitoring/options.ts";
 import { notRun } from "../results/find.ts";
+import { TraceReviews } from "../results/people/trace-reviews.ts";
+import { Sweep } from "../results/sweep.ts";
 import type { Design } from "../spec/schema.ts";
 import type { Store } from "../store/store.ts";
 import { formatOf, writeDocument } from "./files.ts";
@@ -41,10 +43,17 @@ export async function history(
       ? undefined
       : formatOf(out, ["html", "md", "json"] as const, await inputsOf(design));
   const result = await withProject(design, options, async ({ store }): Promise<History> => {
-    const deleted = labelsToDelete(store, options);
+    const { deleted, spared } = labelsToDelete(store, options);
+    const message = `Kept ${listOf(spared.map(quote))}, which people have reviewed. To lose their picks too, name the label with --delete.`;
     if (!options.dryRun && deleted.length > 0) await deleteLabels(store, deleted);
     const entries = store.consistently(() => historyOf(store, last));
-    return { schemaVersion: 1, name: store.name, entries, deleted, warnings: [] };
+    return {
+      schemaVersion: 1,
+      name: store.name,
+      entries,
+      deleted,
+      warnings: spared.length > 0 ? [{ code: "reviews-kept", message }] : [],
+    };
   });
   if (out && format) await writeDocument(out, format, historyOutline(result), result);
   return result;
@@ -53,7 +62,7 @@ export async function history(
 function labelsToDelete(
   store: Store,
   { delete: named = [], keep, prefix = "" }: HistoryOptions,
-): string[] {
+): { deleted: string[]; spared: string[] } {
   const kinds = [store.labels("sweep"), store.labels("monitor")];
   const labels = kinds.flat();
   if (labels.length === 0) throw notRun(store);
@@ -68,12 +77,21 @@ function labelsToDelete(
     keep === undefined
       ? []
       : kinds.flatMap((own) => own.filter((label) => label.startsWith(prefix)).slice(keep));
-  return [...new Set([...named, ...old])];
+  const spared = old.filter(
+    (label) => !named.includes(label) && store.find("sweep", label)?.results.reviewers().length,
+  );
+  return {
+    deleted: [...new Set([...named, ...old])].filter((label) => !spared.includes(label)),
+    spared,
+  };
 }
 
 /** The comparisons that they are a side of go with them. */
 function deleteLabels(store: Store, labels: readonly string[]): Promise<void> {
   const isDoomed = (label: string): boolean => labels.includes(label);
+  for (const record of store.all("monitor"))
+    if (isDoomed(record.row.label) && record.results.reviewers().length > 0)
+      store.atomically(() => new TraceReviews(store, new Sweep(record)).preserve(store));
   return store.delete([
     ...store.all("comparison").filter(({ row }) => labelsCompared(row.label).some(isDoomed)),
     ...[...store.all("sweep"), ...store.all("monitor")].filter(({ row }) => isDoomed(row.label)),

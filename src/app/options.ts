@@ -25,7 +25,9 @@ const sourceOptions = {
   /** More judgments, to read together with the first. */
   more: z.array(tableSource).optional(),
 };
-export type SourceOptions = OptionsOf<typeof sourceOptions>;
+/** The gate and routing take people's picks by --judge, and give no check of the judge. */
+const { basis: _, ...judgedOptions } = sourceOptions;
+export type SourceOptions = OptionsOf<typeof judgedOptions>;
 
 export const fitOptions = {
   against: option(tableSource, "<file>", "a second judge's file, to measure agreement with"),
@@ -53,7 +55,7 @@ export const compareOptions = {
     { value: "<file>", repeats: true },
     "also write .md, .xml (JUnit), .html or .json; may be repeated",
   ),
-  ...sourceOptions,
+  ...judgedOptions,
 };
 export type CompareOptions = OptionsOf<typeof compareOptions>;
 
@@ -66,7 +68,7 @@ export const routeOptions = {
   out: option(text, "<file>", "the .json file to write the policy to"),
   maxMeanCost: option(dollars, "<dollars>", "choose the best mix within this cost a request"),
   report: option(text, "<file>", "also write .html, with charts, or .md"),
-  ...sourceOptions,
+  ...judgedOptions,
 };
 export type RouteOptions = OptionsOf<typeof routeOptions>;
 
@@ -85,6 +87,24 @@ export const viewOptions = {
   ...encodingOption,
 };
 export type ViewOptions = OptionsOf<typeof viewOptions>;
+
+export const reviewOptions = {
+  out: option(
+    text,
+    "<file>",
+    "write a packet of blind sets, as .html, for a colleague to review offline",
+  ),
+  sets: option(z.int().min(1).max(1000), "<n>", "how many sets the packet holds (default: 40)"),
+  import: option(
+    z.union([text, z.array(text)]),
+    { value: "<file>", repeats: true },
+    "store the picks that a packet saved; may be repeated",
+  ),
+  ...storeOption,
+  label: option(text, "<label>", "which sweep (default: the latest, or that of the picks)"),
+  ...encodingOption,
+};
+export type ReviewOptions = OptionsOf<typeof reviewOptions>;
 
 export const workerOptions = {
   queue: required(z.string(), "<url>", "the Redis URL that run is given"),

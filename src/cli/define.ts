@@ -47,12 +47,10 @@ function flagFor(
   const takesNumbers = (own: z.core.$ZodType): boolean =>
     formsOf(own).some((form) => form instanceof z.ZodNumber);
   if (takesNumbers(inner)) option.argParser(number);
-  if (inner instanceof z.ZodArray) {
+  if (repeats) option.argParser((text, before: string[] = []) => [...before, text]);
+  else if (inner instanceof z.ZodArray) {
     const read = takesNumbers(inner.element) ? number : String;
-    option.argParser((text, before: unknown[] = []) => [
-      ...before,
-      ...(repeats ? [text] : list(text).map(read)),
-    ]);
+    option.argParser((text, before: unknown[] = []) => [...before, ...list(text).map(read)]);
   }
   if (heading) option.helpGroup(heading);
   return option.makeOptionMandatory(inner === schema);

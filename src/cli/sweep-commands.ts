@@ -2,7 +2,13 @@
 
 import { once } from "node:events";
 import type { Command } from "commander";
-import { exportOptions, initOptions, viewOptions, workerOptions } from "../app/options.ts";
+import {
+  exportOptions,
+  initOptions,
+  reviewOptions,
+  viewOptions,
+  workerOptions,
+} from "../app/options.ts";
 import { printable } from "../core/plain-text.ts";
 import { listOf, shellWord } from "../core/words.ts";
 import { historyOptions } from "../monitoring/options.ts";
@@ -61,7 +67,10 @@ export function addStartingCommands(program: Command): void {
       const result = await supervise((controls) =>
         run(design, { ...options, ...controls, onPlan }),
       );
-      await printResult(result, json, details);
+      if (options.reviewed && !json) {
+        print((await import("../report/people.ts")).formatTrial(result));
+        await printWarnings(result);
+      } else await printResult(result, json, details);
       if (result.report) process.stderr.write(`\nFull report: ${printable(result.report)}\n`);
       process.exitCode = statusOf(result.warnings);
     },
@@ -80,6 +89,18 @@ export function addStoreCommands(program: Command): void {
       else print(`The viewer is at ${url}\nPress Ctrl-C to stop it.\n`);
       await Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
       close();
+    },
+  });
+
+  define(program, "review", {
+    description: "send blind sets to colleagues, take in their picks, and see people's verdict",
+    args: DESIGN,
+    options: reviewOptions,
+    examples: ["review design.yaml --out packet.html", "review design.yaml --import picks.json"],
+    action: async ([design], options, json) => {
+      const reviewed = await (await import("../app/review.ts")).review(design, options);
+      const { reviewOutline } = await import("../review/standing.ts");
+      await printDocument(reviewed, reviewOutline(reviewed), json);
     },
   });
 

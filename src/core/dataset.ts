@@ -17,8 +17,8 @@ export const UNRANKED = Number.NEGATIVE_INFINITY;
 /** The value of a run that failed, and so was not shown. */
 export const FAILED = Number.NaN;
 
-/** How a run was shown to the judge. */
-export const DETAILS = ["group", "position", "length"] as const;
+/** How a run was shown to the judge, and for comparing two judges, which repeat it was. */
+export const DETAILS = ["group", "position", "length", "repeat"] as const;
 export type Detail = (typeof DETAILS)[number];
 
 /**

@@ -135,7 +135,8 @@ function summarise(
   const about = scores ? "" : "about ";
   const id = (config: number): string => evidence.data.configs[config].id;
   if (evidence.data.configs.length === 1) return describeOnly(id(0), evidence.counts.configs[0]);
-  if (decision.verdicts.size === 0) return "No decision: no two configs have been compared.";
+  if (decision.verdicts.size === 0)
+    return `No decision: ${evidence.settings.basis === "people" ? "people have not compared any two configs yet" : "no two configs have been compared"}.`;
   const bet = recommendation ? ` ${describeBet(evidence, recommendation)}` : "";
   if (decision.withheld && bet) return `No decision: ${decision.withheld}.${bet}`;
   if (decision.withheld) {

@@ -1,9 +1,10 @@
 import { dirname, relative } from "node:path";
-import { InputError, requireConfig } from "../core/errors.ts";
+import { InputError, requireConfig, type Warning } from "../core/errors.ts";
 import type { Fields } from "../core/json.ts";
+import { listOf, quote } from "../core/words.ts";
 import { analyseSweep } from "../results/analyse.ts";
-import { failuresOf, reviewOf } from "../results/failures.ts";
 import { findSweep } from "../results/find.ts";
+import { standingOf, TraceReviews } from "../results/people/trace-reviews.ts";
 import type { Sweep } from "../results/sweep.ts";
 import type { LoadedDesign } from "../spec/load.ts";
 import type { Store } from "../store/store.ts";
@@ -18,6 +19,7 @@ export function failedExamples(
   current: LoadedDesign | InputError,
   file: string,
   { failures, label, config }: AddExamplesOptions,
+  warn: (warning: Warning) => void,
 ): Fields[] {
   const monitors = label === undefined ? store.labels("monitor").reverse() : [];
   const sweeps =
@@ -29,10 +31,19 @@ export function failedExamples(
   const wanted = config ?? (failures === "sweep" ? leaderOf(sweeps[0]) : null);
 
   return sweeps.flatMap((sweep) => {
-    const found = failuresOf(sweep).filter(
-      (failure) =>
-        failure.config === (wanted ?? failure.config) && reviewOf(sweep, failure.key) !== "cleared",
-    );
+    const traces = new TraceReviews(store, sweep);
+    const reviews = traces.reviews();
+    const own = traces.failures.filter((failure) => failure.config === (wanted ?? failure.config));
+    const being = (...standings: string[]): typeof own =>
+      own.filter(({ key }) => standings.includes(standingOf(reviews.get(key))));
+    const [found, disputed] = [being("unreviewed", "confirmed"), being("disputed")];
+    if (disputed.length > 0) {
+      const message = `Left out ${listOf(
+        disputed.map(({ example }) => quote(example)),
+        4,
+      )} of label ${quote(sweep.label)}, which one person confirmed and another cleared. Settle that in the viewer's Production tab.`;
+      warn({ code: "disputed-traces", message });
+    }
     return [...new Set(found.map(({ example }) => example))].map((id) => {
       const fields = sweep.record.exampleFields(id);
       const loaded = current instanceof InputError ? undefined : current.examples.get(id);

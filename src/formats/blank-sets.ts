@@ -9,6 +9,7 @@ import { forEachRow, openTable, type Table, type TableSource } from "./table.ts"
 /** A set of a judgments file, without the judge's answer. */
 export interface BlankSet {
   readonly example: string;
+  /** In order of name, and not as shown. */
   readonly ids: readonly string[];
   readonly rows: readonly (readonly string[])[];
 }
@@ -61,6 +62,7 @@ export async function readBlankSets(
     set.rows.push(exampleAt < 0 ? [example, ...cells] : cells);
   };
   await forEachRow(table, visit, () => {});
+  for (const { ids } of sets.values()) ids.sort();
   const header =
     shape.kind === "orderings"
       ? [

@@ -11,6 +11,7 @@ import { leadOverAverage, qualityOf } from "../decide/quality.ts";
 import type { ConfigResult, Result } from "../decide/result.ts";
 import { type Column, column, numbers } from "./document.ts";
 import { columnWidth, table, WIDTH, wideTable } from "./layout.ts";
+import { wholePoints } from "./people.ts";
 import { faultRates, plainAverages, unitsOf } from "./units.ts";
 
 const MOST_ROWS = 100;
@@ -57,11 +58,6 @@ export function configTable({ configs: all, decision, fit }: Result): string[] {
     ]),
     ...(hidden > 0 ? [`... and ${plural(hidden, "more config")}; --json lists them all.`] : []),
   ];
-}
-
-function wholePoints(net: number): string {
-  const points = Math.round(100 * net);
-  return points > 0 ? `+${points}` : String(points + 0);
 }
 
 function measurements(configs: readonly ConfigResult[]): Column[] {

@@ -15,6 +15,7 @@ import {
 import { factorBlocks } from "./factor-blocks.ts";
 import { judgeBlocks } from "./judge-blocks.ts";
 import { lossBlocks } from "./loss-blocks.ts";
+import { changeSentences, flatteryBlocks } from "./people.ts";
 import { segmentBlocks } from "./segment-blocks.ts";
 import {
   agreementSentences,
@@ -31,7 +32,7 @@ const MATRIX_CONFIGS = 12;
 
 /** The full report of a result, in reading order. */
 export function outline(result: Result, title: string, history: readonly Block[] = []): Document {
-  const [headline, ...rest] = result.decision.summary.split(/(?<=\.) (?=Expect it |It )/);
+  const [headline, ...rest] = result.decision.summary.split(/(?<=\.) (?=Expect it |It |The judge)/);
   const configs = result.configs.slice(0, MOST_CONFIGS);
   return {
     title,
@@ -62,7 +63,11 @@ export function outline(result: Result, title: string, history: readonly Block[]
       { heading: "Head to head", blocks: matrixBlocks(result) },
       {
         heading: "The judge",
-        blocks: [...judgeBlocks(result), ...agreementSentences(result).map((text) => ({ text }))],
+        blocks: [
+          ...judgeBlocks(result),
+          ...[...agreementSentences(result), ...changeSentences(result)].map((text) => ({ text })),
+          ...flatteryBlocks(result),
+        ],
       },
       { heading: "Why configs lose", blocks: lossBlocks(result.losses ?? []) },
       { heading: "History", blocks: history },

@@ -42,7 +42,7 @@ export function basisSentence({ fit, decision, configs }: Result, isAgainstOne =
   }
   const wins = (share: number): number => Number((50 * share).toFixed(1));
   return (
-    `From ${plural(fit.judgments, "judgment")} on ${examples}.${against} Points are ` +
+    `From ${fit.identical ? `${plural(fit.picks ?? 0, "pick")} and ${plural(fit.identical, "set")} of identical outputs` : plural(fit.judgments, "judgment")} on ${examples}.${against} Points are ` +
     `wins minus losses in 100 head-to-heads. The margin, the gap too small to matter, is about ` +
     `${points(margin)} (${wins(1 + margin)} wins to ${wins(1 - margin)}).${looks}`
   );

@@ -2,8 +2,10 @@ import { printable } from "../core/plain-text.ts";
 import { listOf, plural } from "../core/words.ts";
 import type { Result } from "../decide/result.ts";
 import { configTable, detailTable, metricTable } from "./config-table.ts";
+import type { Block } from "./document.ts";
 import { factorSection } from "./factor-section.ts";
 import { paragraph } from "./layout.ts";
+import { changeSentences, flatteryBlocks } from "./people.ts";
 import { segmentBlocks } from "./segment-blocks.ts";
 import {
   agreementSentences,
@@ -36,13 +38,10 @@ export function formatReport(result: Result, { details = false }: ReportStyle = 
     details && !isAlone ? detailTable(result) : [],
     details || isAlone ? metricTable(result) : [],
     factorSection(result, details),
-    result.segments
-      ? toText([{ heading: "Segments", blocks: segmentBlocks(result.segments, result.decision) }])
-          .trimEnd()
-          .split("\n")
-      : [],
-    isAlone ? [] : reasons(result),
-    paragraphs(agreementSentences(result)),
+    linesOf("Segments", result.segments ? segmentBlocks(result.segments, result.decision) : []),
+    isAlone || result.fit.judgments === 0 ? [] : reasons(result),
+    paragraphs([...agreementSentences(result), ...changeSentences(result)]),
+    linesOf(undefined, flatteryBlocks(result)),
     [
       ...paragraphs(spendSentences(result)),
       // A command is never wrapped, so that it can be copied.
@@ -66,6 +65,10 @@ export function formatWarnings({ warnings }: Pick<Result, "warnings">): string {
     )
     .map((line) => `${line}\n`)
     .join("");
+}
+
+function linesOf(heading: string | undefined, blocks: readonly Block[]): string[] {
+  return blocks.length > 0 ? toText([{ heading, blocks }]).trimEnd().split("\n") : [];
 }
 
 function paragraphs(texts: readonly string[]): string[] {

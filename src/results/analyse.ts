@@ -1,18 +1,25 @@
+import type { Dataset } from "../core/dataset.ts";
+import { defined } from "../core/json.ts";
 import { analyse } from "../decide/analyse.ts";
+import { withChecks } from "../decide/checks/check.ts";
+import type { Votes } from "../decide/people/check.ts";
 import { hasEnded, type Result, type Stopped } from "../decide/result.ts";
 import type { AnalysisSettings } from "../decide/settings.ts";
+import type { EvidenceWarning } from "../decide/withholding.ts";
 import type { StoredDesign } from "../spec/stored.ts";
 import { fingerprintsOf, PEOPLE } from "../spec/stored.ts";
-import { agreement } from "../stats/bias/agreement.ts";
-import { SweepData } from "./dataset.ts";
 import { type Gathered, gatherSweep } from "./gather.ts";
 import type { JudgedSet } from "./judged-sets.ts";
 import { leversOf, type Named } from "./levers.ts";
 import { LossBook } from "./losses.ts";
+import { agreementChange, agreementsOf, Opinions } from "./people/agreement.ts";
+import { aboutFamily, aboutPanel, judgeModels } from "./people/doubts.ts";
+import { noGaps } from "./ran-set.ts";
+import { judgedSets } from "./read-sets.ts";
 import { segmentationOf } from "./segmentation.ts";
 import type { Selection } from "./selection.ts";
 import type { Sweep } from "./sweep.ts";
-import { aboutAgreement } from "./warnings.ts";
+import { aboutAgreement, aboutStalePicks } from "./warnings.ts";
 
 /**
  * Analyses what the store holds of a sweep.
@@ -26,43 +33,69 @@ export function analyseSweep(
 ): Gathered & { result: Result; losses: LossBook } {
   const { design, label, results, record } = sweep;
   const { split } = named;
+  const { asRun } = sweep;
+  const given = { ...design.analysis, ...overrides };
   const isReviewed = results.reviewers().length > 0;
-  const byJudge = new Map<string, SweepData>();
-  const hasSeveralJudges = isReviewed || design.judges.length * design.passes > 1;
-  const losses = new LossBook(design);
+  const [judges, reviewers] = [sweep, asRun.judgedBy(PEOPLE)].map(
+    (own) => new Opinions(own, given),
+  );
+  const isCompared = isReviewed || design.judges.length * design.passes > 1;
+  const [byJudge, byPeople] = [new LossBook(design), new LossBook(design)];
   const visit = (set: JudgedSet): void => {
-    losses.add(set);
-    if (!hasSeveralJudges) return;
-    const own =
-      byJudge.get(set.judge) ?? new SweepData(sweep, { ...design.analysis, ...overrides });
-    byJudge.set(set.judge, own);
-    own.add(set);
+    byJudge.add(set);
+    if (design.people) reviewers.addReview(set);
+    else if (isCompared) judges.add(set);
   };
   const gathered = gatherSweep(sweep, { split, limit, overrides, visit });
   const { data, settings, warnings, sets, gaps } = gathered;
+  const theirs =
+    !design.people && (isReviewed || settings.basis === "people")
+      ? gatherSweep(asRun.judgedBy(PEOPLE), {
+          ...{ split, limit },
+          visit: (set) => {
+            byPeople.add(set);
+            reviewers.addReview(set);
+          },
+        })
+      : undefined;
+  const opinions = design.people ? opinionsBeside(sweep, sets, given) : judges.datasets();
+  const votes = reviewers.datasets();
+  const models = judgeModels(design, asRun.design.judges);
+  const doubts = [...aboutFamily(design, models), ...aboutPanel(design, opinions, settings)];
   const state = stateOf(design, gathered, stopped);
   const result = analyse(data, settings, {
     levers: leversOf(sweep, gathered, state, named, overrides),
     wholeGrid: true,
-    warnings,
+    warnings: [...warnings, ...doubts],
     segmentation: segment && segmentationOf(sweep, segment),
+    models,
+    people: design.people
+      ? "these"
+      : theirs && votesIn(theirs, () => withChecks(data, settings, warnings, { isPlanned: true })),
   });
-  const judges = [...byJudge].map(([name, own]) => ({ name, data: own.dataset() }));
-  if (isReviewed && !design.people)
-    judges.push({ name: PEOPLE, data: gatherSweep(sweep.judgedBy(PEOPLE), { split, limit }).data });
-  const agreements = judges.flatMap((first, index) =>
-    judges.slice(index + 1).flatMap((second) => {
-      const found = agreement(first.data, second.data, settings.confidence);
-      return found ? [{ judges: [first.name, second.name] as const, ...found }] : [];
-    }),
-  );
+  const isTheirs = result.decision.basis === "people";
+  const losses = isTheirs && theirs ? byPeople : byJudge;
+  const { picks, identical } = (theirs ?? gathered).gaps;
+  const agreements = agreementsOf(opinions, votes, settings.confidence).map((own) => ({
+    ...own,
+    judges: [
+      own.judges[0],
+      own.judges[1] === PEOPLE ? (design.people?.reviewer ?? PEOPLE) : own.judges[1],
+    ] as const,
+  }));
   return {
     ...gathered,
     losses,
     result: {
       ...result,
+      ...defined({ agreementChange: agreementChange(sweep, sets, votes.get(PEOPLE), settings) }),
+      fit: isTheirs ? { ...result.fit, picks, identical } : result.fit,
       agreement: agreements,
-      warnings: [...result.warnings, ...aboutAgreement(agreements)],
+      warnings: [
+        ...result.warnings,
+        ...aboutStalePicks((theirs ?? gathered).gaps),
+        ...aboutAgreement(agreements),
+      ],
       losses: losses.losses(
         result.configs.map((config) => config.id),
         results,
@@ -79,6 +112,28 @@ export function analyseSweep(
       spend: record.ledger.spend(),
     },
   };
+}
+
+/** Findings about the outputs hold whoever judges them. */
+const OF_OUTPUTS = /-outputs$|^(repeated-examples|stored-thinking|failed-runs|unmeasured-runs)$/;
+
+function votesIn({ data, gaps }: Gathered, found: () => readonly EvidenceWarning[]): Votes {
+  return {
+    data,
+    count: gaps.picks,
+    warnings: () => found().filter(({ code }) => OF_OUTPUTS.test(code)),
+  };
+}
+
+/** The design's own judges, where the fit is of people's picks. */
+function opinionsBeside(
+  { asRun }: Sweep,
+  sets: Gathered["sets"],
+  settings: Partial<AnalysisSettings>,
+): Map<string, Dataset> {
+  const opinions = new Opinions(asRun, settings);
+  if (!asRun.design.people) for (const set of judgedSets(asRun, sets, noGaps())) opinions.add(set);
+  return opinions.datasets();
 }
 
 /** The last run may have been of other examples than these, or under another judge. */

@@ -1,5 +1,5 @@
 import type { Dataset } from "../core/dataset.ts";
-import { DatasetBuilder } from "../core/dataset-builder.ts";
+import { DatasetBuilder, type RowDetails } from "../core/dataset-builder.ts";
 import { DEFECTS } from "../core/runs.ts";
 import { statusOfError } from "../core/status.ts";
 import type { AnalysisSettings } from "../decide/settings.ts";
@@ -7,9 +7,9 @@ import { rangeOfMetric } from "../metrics/built-in.ts";
 import type { PlannedSet } from "../sampling/plan.ts";
 import { outcomeOf, type StoredDesign } from "../spec/stored.ts";
 import type { JudgedSet } from "./judged-sets.ts";
-import { judgedSets } from "./judged-sets.ts";
 import { OutputReader } from "./outputs.ts";
 import type { Gaps, JudgedRow, RanSet } from "./ran-set.ts";
+import { judgedSets } from "./read-sets.ts";
 import type { Sweep } from "./sweep.ts";
 
 /** The metric whose score is shown beside a run: the one that judges, else the first. */
@@ -113,7 +113,7 @@ export class SweepData {
     }
   }
 
-  add({ example, rows }: JudgedSet): void {
+  add({ example, rows }: JudgedSet, details?: RowDetails): void {
     const set = this.builder.addSet(this.builder.addExample(example));
     for (const row of rows) {
       const { output, position } = row;
@@ -125,6 +125,7 @@ export class SweepData {
         continue;
       const isRanked = outcomeOf(this.design) === "rank" && !Number.isNaN(row.value);
       this.builder.addRow(set, this.indexOf(row.config), isRanked ? -(row.rank ?? 1) : row.value, {
+        ...details,
         run: this.runOf(example, row),
         group: position,
         position,

@@ -1,7 +1,7 @@
 import type { StoredDesign } from "../spec/stored.ts";
-import { judgedSets } from "./judged-sets.ts";
 import { losersOf } from "./losses.ts";
 import { type JudgedRow, noGaps, ranSet } from "./ran-set.ts";
+import { judgedSets } from "./read-sets.ts";
 import type { Sweep } from "./sweep.ts";
 
 export interface Failure {
@@ -34,11 +34,4 @@ export function failuresOf(sweep: Sweep): Failure[] {
   for (const set of judgedSets(sweep, sets, noGaps()))
     for (const row of losersOf(set)) add(set.example, row, ["It came last"]);
   return [...found.values()];
-}
-
-/** What people made of a trace that failed. A review that picks it as best clears it. */
-export function reviewOf(sweep: Sweep, key: string): "unreviewed" | "confirmed" | "cleared" {
-  const reviews = sweep.results.reviews(key);
-  if (reviews.length === 0) return "unreviewed";
-  return reviews.some(({ worst }) => worst !== null) ? "confirmed" : "cleared";
 }

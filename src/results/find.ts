@@ -3,8 +3,9 @@ import { InputError } from "../core/errors.ts";
 import { quote, suggest } from "../core/words.ts";
 import { describeChanges } from "../spec/changes.ts";
 import type { LoadedDesign } from "../spec/load.ts";
-import { toStored } from "../spec/stored.ts";
+import { type StoredDesign, toStored } from "../spec/stored.ts";
 import type { Store } from "../store/store.ts";
+import { aboutLostPicks } from "./people/reviewed-sets.ts";
 import { Sweep } from "./sweep.ts";
 
 export function notRun({ name, file }: Pick<Store, "name" | "file">): InputError {
@@ -29,15 +30,20 @@ export function findSweep(
   throw kind === "sweep" ? notRun(store) : new InputError("not-run", message, { file });
 }
 
+/** What differs between a sweep as it last ran and a new design, and what follows from it. */
+export function changesTo(sweep: Sweep, design: StoredDesign, loaded: LoadedDesign): string[] {
+  const changes = describeChanges(sweep.design, design, sweep.record, loaded);
+  return changes.length > 0
+    ? [...changes, ...aboutLostPicks(sweep, new Sweep(sweep.record, design, sweep.plan))]
+    : [];
+}
+
 /** Says so if the design's files have changed since a sweep ran, or no longer load. */
-export function aboutChanges(
-  { design, record }: Sweep,
-  current: LoadedDesign | InputError,
-): Warning[] {
+export function aboutChanges(sweep: Sweep, current: LoadedDesign | InputError): Warning[] {
   const changes =
     current instanceof InputError
       ? [current.message]
-      : describeChanges(design, toStored(current, design), record, current);
+      : changesTo(sweep, toStored(current, sweep.design), current);
   const message = `This is the design as it was last run, and its files have changed since. At the next run: ${changes.join(" ")}`;
   return changes.length > 0 ? [{ code: "design-changed", message }] : [];
 }

@@ -37,6 +37,10 @@ export interface Gaps {
   notRecorded: number;
   /** Sets that are waiting for a person. */
   unreviewed: number;
+  /** People's picks that are in the fit, the sets of identical outputs that count beside them, and picks of outputs that have changed. */
+  picks: number;
+  identical: number;
+  stalePicks: number;
   readonly noReference: Set<string>;
 }
 
@@ -50,7 +54,7 @@ export function noGaps(): Gaps {
     looselyRead: new Set(),
     maskedAlike: 0,
     notRecorded: 0,
-    unreviewed: 0,
+    ...{ unreviewed: 0, picks: 0, identical: 0, stalePicks: 0 },
     noReference: new Set(),
   };
 }

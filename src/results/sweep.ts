@@ -42,6 +42,8 @@ export class Sweep {
   readonly plan: readonly PlannedSet[];
   readonly label: string;
   readonly results: Results;
+  /** With all its judges, whichever this one is seen by. */
+  asRun: Sweep = this;
   private readonly examples: ReadonlyMap<string, ExampleRow>;
   private readonly sweep: string;
   /** Removed configs whose stored outputs can still be compared with the others. */
@@ -71,11 +73,8 @@ export class Sweep {
   /** The same sweep, as if this judge, metric or reviewer were its only judge. */
   judgedBy(name: string | undefined): Sweep {
     if (name === undefined) return this;
-    return new Sweep(
-      this.record,
-      asJudgedBy(this.design, name, this.results.reviewers()),
-      this.plan,
-    );
+    const design = asJudgedBy(this.asRun.design, name, this.results.reviewers());
+    return Object.assign(new Sweep(this.record, design, this.plan), { asRun: this.asRun });
   }
 
   /** The planned sets that belong to the design as it is now, and to the selected examples. */

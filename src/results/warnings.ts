@@ -15,6 +15,12 @@ export function* aboutUnlisted(count: number): Generator<EvidenceWarning> {
   yield { code: "not-compared", message };
 }
 
+export function* aboutStalePicks({ stalePicks }: Gaps): Generator<EvidenceWarning> {
+  if (stalePicks === 0) return;
+  const message = `Left out ${plural(stalePicks, "review")} by people, of outputs or examples that have changed since. Undoing the edit brings them back.`;
+  yield { code: "stale-reviews", message };
+}
+
 export function* aboutGaps(gaps: Gaps, unusableReplies: number): Generator<EvidenceWarning> {
   const { noJudgments, noScores, notRecorded, noReference } = gaps;
   const retry = "--retry-errors asks again.";

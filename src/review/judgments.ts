@@ -1,5 +1,6 @@
 import { BEST, WORST } from "../core/dataset.ts";
-import { type JudgedSet, judgmentsOf, reviewsOf } from "../results/judged-sets.ts";
+import { type JudgedSet, judgmentsOf } from "../results/judged-sets.ts";
+import { reviewsOf } from "../results/people/reviewed-sets.ts";
 import { noGaps, type RanSet, ranSet } from "../results/ran-set.ts";
 import type { Sweep } from "../results/sweep.ts";
 import type { PlannedSet } from "../sampling/plan.ts";

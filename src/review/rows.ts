@@ -10,30 +10,32 @@ import { directedSets, isSettled } from "../sampling/directed.ts";
 const BATCH = { least: 20, most: 100, share: 0.15 };
 const RANDOM_SHARE = 0.05;
 
-const keyOf = (ids: readonly string[]): string => JSON.stringify(ids.toSorted());
+const keyOf = (ids: readonly string[]): string => ids.join("\0");
 
 /** The sets of the judge's file for people to judge next, of those that they have not. */
 export function rowsForPeople(checked: Checked, all: readonly BlankSet[]): BlankSet[] {
   if (isSettled(checked)) return [];
   const { data } = checked.people.evidence;
-  const done = new Map<string, number>();
+  const done = new Map<string, string[]>();
   for (const example of range(exampleCount(data))) {
-    for (let set = data.exampleStart[example]; set < data.exampleStart[example + 1]; set++) {
-      const configs = data.config.subarray(data.setStart[set], data.setStart[set + 1]);
-      const key =
-        exampleId(data, example) + keyOf(Array.from(configs, (config) => data.configs[config].id));
-      done.set(key, (done.get(key) ?? 0) + 1);
-    }
+    const keys = range(data.exampleStart[example + 1] - data.exampleStart[example]).map(
+      (offset) => {
+        const set = data.exampleStart[example] + offset;
+        const configs = data.config.subarray(data.setStart[set], data.setStart[set + 1]);
+        return keyOf(Array.from(configs, (config) => data.configs[config].id).sort());
+      },
+    );
+    done.set(exampleId(data, example), keys);
   }
   const { votes, votesLeft } = checked.check;
   const random = seeded("rows for people", votes);
   const rivals = new Set(checked.rivals);
   const byConfigs = new Map<string, BlankSet[]>();
   const left = all.filter(({ example, ids }) => {
-    const key = example + keyOf(ids);
-    const count = done.get(key) ?? 0;
-    if (count > 0) done.set(key, count - 1);
-    return count === 0 && ids.filter((id) => rivals.has(id)).length > 1;
+    const keys = done.get(example);
+    const place = keys?.indexOf(keyOf(ids)) ?? -1;
+    if (place >= 0) keys?.splice(place, 1);
+    return place < 0 && ids.filter((id) => rivals.has(id)).length > 1;
   });
   if (left.length === 0) return [];
   const order = shuffle(left, random);

@@ -3,81 +3,72 @@ import type { Fields } from "../core/json.ts";
 import { LIMITS } from "../core/limits.ts";
 import { quote } from "../core/words.ts";
 import { readJudgment } from "../judges/judge.ts";
-import { inReviewOrder } from "../results/judged-sets.ts";
-import type { Lineup, Sweep } from "../results/sweep.ts";
+import { type Showing, showingOf } from "../results/people/reviewed-sets.ts";
+import type { Sweep } from "../results/sweep.ts";
 import type { PlannedSet } from "../sampling/plan.ts";
-import type { StoredDesign } from "../spec/stored.ts";
 import { judgeNames } from "../spec/stored.ts";
+import type { ReviewRow } from "../store/results.ts";
 
-/** Undefined for a set that there is nothing to pick from, yet or at all. */
-export function lineupOf(sweep: Sweep, set: PlannedSet): Lineup | undefined {
-  const fingerprint = sweep.exampleFingerprint(set.example);
-  const members = sweep.members(set);
-  const lineup =
-    fingerprint !== undefined && members.every(({ output }) => output)
-      ? sweep.lineup(fingerprint, members)
-      : undefined;
-  return lineup && lineup.candidates.length > 1 && lineup.candidates.length <= LIMITS.pickSetSize
-    ? lineup
-    : undefined;
+/** A set for a person to judge. */
+export interface Item extends Showing {
+  /** Names it in an address or a packet: its number in the plan, or for a directed pair "repeat:a,b:example". */
+  readonly name: string;
 }
 
-/** The next set that nobody has reviewed or, failing that, the next that this person has not. */
-export function nextToReview(
-  sweep: Sweep,
-  reviewer: string,
-  after: PlannedSet | undefined,
-): PlannedSet | undefined {
-  const queue = inReviewOrder(sweep.sets());
-  const start = after ? queue.indexOf(after) + 1 : 0;
-  let second: PlannedSet | undefined;
-  for (const set of [...queue.slice(start), ...queue.slice(0, start)]) {
-    const lineup = lineupOf(sweep, set);
-    const reviews = lineup && sweep.results.reviews(lineup.key);
-    if (reviews?.length === 0) return set;
-    if (reviews?.every((review) => review.reviewer !== reviewer)) second ??= set;
-  }
-  return second;
+export const LONGEST = { name: 80, reason: 2000 };
+
+export function pairName({ repeat, configs, example }: PlannedSet): string {
+  return `${repeat}:${configs}:${example}`;
+}
+
+/** Undefined for a set that there is nothing to pick from, yet or at all. */
+export function itemNamed(sweep: Sweep, name: string): Item | undefined {
+  const [, repeat, a, b, example] = /^(\d+):(\d+),(\d+):(.*)$/s.exec(name) ?? [];
+  const planned =
+    example === undefined
+      ? sweep.plan[Number(name) - 1]
+      : { example, repeat: Number(repeat), configs: [Number(a), Number(b)], catchUp: false };
+  const showing = planned?.configs.every((config) => sweep.design.configs[config])
+    ? showingOf(sweep, planned)
+    : undefined;
+  const size = showing?.lineup.candidates.length ?? 0;
+  return showing && size > 1 && size <= LIMITS.pickSetSize ? { ...showing, name } : undefined;
 }
 
 /**
- * Stores a person's judgment of a set.
- * @param key That of the line-up that they were shown.
- * @param reply As a judge's is: the labels of a best and a worst, or a tie.
+ * A person's judgment of a set, as it is to be stored.
+ * @param reply The `set`'s name and the `key` of what they were shown, with the labels of a best and a worst, or a tie.
  */
-export function reviewSet(
-  sweep: Sweep,
-  set: PlannedSet,
-  reviewer: string,
-  key: unknown,
-  reply: Fields,
-): void {
-  const lineup = lineupOf(sweep, set);
-  if (!lineup || lineup.key !== key)
+export function reviewOf(sweep: Sweep, reviewer: string, reply: Fields, at: number): ReviewRow {
+  const item = itemNamed(sweep, String(reply.set));
+  if (!item || item.lineup.key !== reply.key)
     throw new InputError(
       "stale-review",
-      "This set's outputs changed while it was shown. Open the review again.",
+      "This set's outputs changed while it was shown, so the picks were not saved.",
     );
-  const judgment = readJudgment(reply, lineup.candidates.length, true);
+  const judgment = readJudgment(reply, item.lineup.candidates.length, true);
   if ("failure" in judgment)
-    throw new InputError(
-      "bad-review",
-      "Pick one output as the best, and another as the worst. Go back to do so.",
-    );
-  const reason = judgment.reason?.trim() || null;
-  sweep.results.saveReview(lineup.key, { ...judgment, reviewer, reason });
+    throw new InputError("bad-review", "Pick one output as the best, and another as the worst.");
+  const { best, worst } = judgment;
+  const reason = judgment.reason?.trim().slice(0, LONGEST.reason) || null;
+  const directed = item.name.includes(":") ? JSON.stringify(item.set.planned) : null;
+  return { key: item.lineup.key, reviewer, at, best, worst, reason, directed };
 }
 
-export const LONGEST_NAME = 80;
-
-export function reviewerOf(design: StoredDesign, typed = ""): string {
-  const name = typed.trim().normalize("NFC");
-  if (name === "" || name.length > LONGEST_NAME)
-    throw new InputError("bad-reviewer", `Give your name, in at most ${LONGEST_NAME} characters.`);
+/** The name that was typed or, if it differs from a known reviewer's only in case, that one. */
+export function reviewerOf({ asRun: { design }, results }: Sweep, typed = ""): string {
+  const name = typed.trim().normalize("NFC").replace(/\s+/g, " ");
+  if (name === "" || name.length > LONGEST.name)
+    throw new InputError("bad-reviewer", `Give your name, in at most ${LONGEST.name} characters.`);
   if (judgeNames(design).includes(name))
     throw new InputError(
       "bad-reviewer",
       `${quote(name)} already names a judge or a metric. Choose another name.`,
     );
-  return name;
+  const known = results.reviewers();
+  return (
+    known.find((own) => own === typed) ??
+    known.find((own) => own.toLowerCase() === name.toLowerCase()) ??
+    name
+  );
 }

@@ -4,7 +4,7 @@ import type { Fields } from "../core/json.ts";
 import { asText, canonicalJson, defined } from "../core/json.ts";
 import { quote, suggest } from "../core/words.ts";
 import type { SweepSummary } from "../decide/result.ts";
-import type { AnalysisSettings } from "../decide/settings.ts";
+import { type AnalysisSettings, forPicks } from "../decide/settings.ts";
 import type { LoadedExample } from "../formats/examples.ts";
 import type { Blinding } from "../judges/blinding.ts";
 import { isCorrected } from "../metrics/built-in.ts";
@@ -50,6 +50,8 @@ export interface StoredDesign {
   /** Set where the verdicts are people's: one reviewer's, or with null everyone's. */
   readonly people: { readonly reviewer: string | null } | null;
   readonly metrics: readonly StoredMetric[];
+  /** The judge before it was last edited, whose judgments are still stored. */
+  readonly formerJudge?: Judging;
   /** The fingerprint of the helper model, if there is one. */
   readonly helper?: string;
   readonly sampling: Sampling;
@@ -59,9 +61,11 @@ export interface StoredDesign {
   readonly unwatched?: readonly Unwatched[];
   /** The settings as checked, for the record. A policy takes the levels' values from here. */
   readonly settings: Pick<DesignSettings, "factors"> &
-    Partial<Pick<DesignSettings, "metrics" | "runner" | "prices" | "budget">>;
+    Partial<Pick<DesignSettings, "metrics" | "runner" | "prices" | "budget" | "judge">>;
   readonly examples: readonly ExampleRow[];
 }
+
+type Judging = Pick<StoredDesign, "judges" | "passes" | "ranks" | "judgeMetric" | "metrics">;
 
 /** @param keepOutputs Treat whatever changed since `before` as giving the same outputs. */
 export function toStored(
@@ -100,7 +104,7 @@ export function toStored(
     examples: typeof settings.examples === "string" ? settings.examples : undefined,
   };
 
-  return {
+  const design: StoredDesign = {
     name: loaded.name,
     factors: Object.keys(settings.factors),
     configs,
@@ -121,6 +125,10 @@ export function toStored(
     settings: written,
     examples,
   };
+  if (!before || before.people || judgeFingerprint(before) === judgeFingerprint(design))
+    return { ...design, formerJudge: before?.formerJudge };
+  const { judges, passes, ranks, judgeMetric, metrics } = before;
+  return { ...design, formerJudge: { judges, passes, ranks, judgeMetric, metrics } };
 }
 
 export function configFingerprint(levels: Fields, values: Fields, files?: string): string {
@@ -159,10 +167,18 @@ function maskedWords({ settings: { judge, factors }, runner, grid }: LoadedDesig
   return [...new Set([...words, ...models.filter((model) => masked.includes(model))])];
 }
 
-export function fingerprintsOf(design: StoredDesign): SweepSummary["fingerprints"] {
-  const { examples } = design;
+function judgeFingerprint(design: StoredDesign): string {
   const judgingMetric = design.metrics.find(({ name }) => name === design.judgeMetric);
   const parts = design.metrics.filter(({ name }) => name in (judgingMetric?.weights ?? {}));
+  return fingerprint(
+    [...design.judges, judgingMetric, ...parts].map((part) => part?.fingerprint),
+    design.passes,
+    design.blinding.trace,
+  );
+}
+
+export function fingerprintsOf(design: StoredDesign): SweepSummary["fingerprints"] {
+  const { examples } = design;
   return {
     runner: design.runner,
     configs: fingerprint(
@@ -174,11 +190,7 @@ export function fingerprintsOf(design: StoredDesign): SweepSummary["fingerprints
     examples: fingerprint(
       examples.map((row) => row.inputFingerprint + row.expectedFingerprint).sort(),
     ),
-    judge: fingerprint(
-      [...design.judges, judgingMetric, ...parts].map((part) => part?.fingerprint),
-      design.passes,
-      design.blinding.trace,
-    ),
+    judge: judgeFingerprint(design),
   };
 }
 
@@ -201,17 +213,17 @@ export function asJudgedBy(
   name: string,
   reviewers: readonly string[],
 ): StoredDesign {
-  const nobody = { ...design, judges: [], judgeMetric: null, people: null };
-  const { by: _, scoreMargin: __, scoreRange: ___, ...forPicks } = design.analysis;
+  const nobody = { ...design, judges: [], judgeMetric: null, people: null, formerJudge: undefined };
+  const ofPicks = forPicks(design.analysis);
   const judge = design.judges.find((candidate) => candidate.name === name);
-  if (judge) return { ...nobody, judges: [judge], analysis: forPicks };
+  if (judge) return { ...nobody, judges: [judge], analysis: ofPicks };
   if (name === PEOPLE || reviewers.includes(name))
-    return { ...nobody, people: { reviewer: name === PEOPLE ? null : name }, analysis: forPicks };
+    return { ...nobody, people: { reviewer: name === PEOPLE ? null : name }, analysis: ofPicks };
   if (design.metrics.some((metric) => metric.name === name))
     return {
       ...nobody,
       judgeMetric: name,
-      analysis: { ...(name === design.judgeMetric ? design.analysis : forPicks), adjust: [] },
+      analysis: { ...(name === design.judgeMetric ? design.analysis : ofPicks), adjust: [] },
     };
   throw new InputError(
     "unknown-judge",

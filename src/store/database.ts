@@ -103,7 +103,11 @@ export class Database {
   /** Changes whenever anyone writes to the store. */
   revision(): string {
     const own = this.get<{ count: number }>("SELECT total_changes() AS count")?.count;
-    return `${this.sqlite.pragma("data_version", { simple: true })}.${own}`;
+    return `${this.othersRevision()}.${own}`;
+  }
+
+  othersRevision(): string {
+    return String(this.sqlite.pragma("data_version", { simple: true }));
   }
 
   /** Gives the space of deleted rows back to the disk. */

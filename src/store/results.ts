@@ -46,7 +46,12 @@ export interface JudgmentRow extends Asked {
 
 /** A person's picks, as positions from 0. Two nulls are a tie. */
 export interface ReviewRow extends Pick<JudgmentRow, "best" | "worst" | "reason"> {
+  readonly key: string;
   readonly reviewer: string;
+  /** When it was made, in milliseconds. */
+  readonly at: number;
+  /** JSON: the set, where it was chosen to bear on the decision and is not one of the plan's. */
+  readonly directed?: string | null;
 }
 
 export interface ScoreRow extends Asked {
@@ -148,27 +153,18 @@ export class Results {
     this.db.run("UPDATE outputs SET cost = ? WHERE key = ?", cost, key);
   }
 
-  reviews(key: string): ReviewRow[] {
-    return this.db.all(
-      "SELECT reviewer, best, worst, reason FROM reviews WHERE key = ? ORDER BY reviewer",
-      key,
-    );
+  /** Those under one key, or else all of the label's. */
+  reviews(key?: string): ReviewRow[] {
+    const select = "SELECT *, created_at AS at FROM reviews WHERE";
+    return key === undefined
+      ? this.db.all(`${select} sweep = ? ORDER BY created_at, key, reviewer`, this.sweep)
+      : this.db.all(`${select} key = ? ORDER BY reviewer`, key);
   }
 
   /** Replaces the same person's earlier picks. */
-  saveReview(key: string, row: ReviewRow): void {
-    this.db.run(
-      "REPLACE INTO reviews VALUES (?, :reviewer, ?, ?, :best, :worst, :reason)",
-      key,
-      this.sweep,
-      Date.now(),
-      row,
-    );
-  }
-
-  reviewCount(reviewer: string): number {
-    const sql = "SELECT count(*) AS count FROM reviews WHERE sweep = ? AND reviewer = ?";
-    return this.db.get<{ count: number }>(sql, this.sweep, reviewer)?.count ?? 0;
+  saveReview({ key, reviewer, at, best, worst, reason, directed = null }: ReviewRow): void {
+    const row = [key, reviewer, this.sweep, at, best, worst, reason, directed];
+    this.db.run("REPLACE INTO reviews VALUES (?, ?, ?, ?, ?, ?, ?, ?)", ...row);
   }
 
   reviewers(): string[] {

@@ -137,6 +137,7 @@ export const MIGRATIONS: readonly string[] = [
   // Without these indexes, deleting a label reads every other label's rows.
   `
   ALTER TABLE judgments ADD COLUMN ranking TEXT;
+  ALTER TABLE reviews ADD COLUMN directed TEXT;
   CREATE INDEX looks_of_sweep ON looks (sweep);
   CREATE INDEX outputs_of_sweep ON outputs (sweep);
   CREATE INDEX judgments_of_sweep ON judgments (sweep);

@@ -6,8 +6,8 @@ import type { LabelRow } from "./label.ts";
 import { LabelRecord } from "./label.ts";
 import { claim } from "./lock.ts";
 
-/** What a label is of: a sweep, two sweeps judged against each other, production traces, or written examples. */
-export type LabelKind = "sweep" | "comparison" | "monitor" | "synthesis";
+/** What a label is of: a sweep, two sweeps judged against each other, production traces, written examples, or the reviews of deleted traces. */
+export type LabelKind = "sweep" | "comparison" | "monitor" | "synthesis" | "reviews";
 
 const SELECT = `SELECT id, label, token, created_at AS createdAt, stopped, design FROM sweeps
   WHERE name = ? AND kind = ?`;
@@ -140,5 +140,10 @@ export class Store {
   /** Changes whenever anyone writes to the store. */
   revision(): string {
     return this.db.revision();
+  }
+
+  /** Changes whenever anyone but this `Store` does. */
+  othersRevision(): string {
+    return this.db.othersRevision();
   }
 }

@@ -10,6 +10,7 @@ import type { Plan } from "./forecast.ts";
 export const planOptions = {
   ...sweepOptions,
   limit: option(count, "<n>", "only the first n examples, to try the set-up"),
+  reviewed: flag("only the sets that people have reviewed, to try an edited judge"),
   ...spendingOptions,
   effect: option(
     z.number().gt(0).lt(1),

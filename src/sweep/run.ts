@@ -73,6 +73,7 @@ export async function runSweep(
   const {
     sweep: staged,
     added,
+    sets,
     examples,
     plan,
     pricesBefore,
@@ -97,11 +98,11 @@ export async function runSweep(
   const lastCallAt = record.ledger.lastCallAt();
   const settings = { ...DEFAULT_SETTINGS, ...sweep.design.analysis, ...analysisOf(options) };
   const steer =
-    plan.strategy === "adaptive"
+    plan.strategy === "adaptive" && !options.reviewed
       ? steerer(sweep, examples, settings, plan.cost && plan.cost / Math.max(1, plan.sets))
       : undefined;
   const ending = await dispatch(record, (executor) =>
-    execute({ plugins: design, sweep, store }, sweep.sets(options), controls, { executor, steer }),
+    execute({ plugins: design, sweep, store }, sets, controls, { executor, steer }),
   );
 
   const ran = steer ? new Sweep(record, sweep.design) : sweep;
@@ -109,7 +110,7 @@ export async function runSweep(
     store.consistently(() => analyseSweep(ran, options, analysisOf(options), ending.stopped));
   let { result, losses } = analysed();
   const unlabelled: Warning[] = [];
-  if (design.helper && hasEnded(ending.stopped)) {
+  if (design.helper && !options.reviewed && hasEnded(ending.stopped)) {
     const requests = losses.requests(result.configs.map((config) => config.id));
     const quietly = { ...controls, onProgress: undefined };
     // The verdicts do not rest on these labels, so no fault of the helper's may cost them.
@@ -138,7 +139,11 @@ export async function runSweep(
     ({ result } = analysed());
   }
   // Someone may add to a sweep because of what it reported. A crash or an outage is no such choice.
-  if (["finished", "budget"].includes(ending.stopped) && result.fit.examples >= MIN_EXAMPLES)
+  if (
+    !options.reviewed &&
+    ["finished", "budget"].includes(ending.stopped) &&
+    result.fit.examples >= MIN_EXAMPLES
+  )
     await record.ledger.commits.add(() =>
       record.recordLook(options.split, result.sweep?.finishedSets ?? 0),
     );

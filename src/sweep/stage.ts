@@ -1,11 +1,13 @@
+import { badOption } from "../core/errors.ts";
 import { unsetIn } from "../providers/plugins.ts";
 import type { Prices } from "../providers/prices.ts";
+import { changesTo } from "../results/find.ts";
 import { DEFAULT_LABEL } from "../results/options.ts";
+import { reviewedOf } from "../results/people/reviewed-sets.ts";
 import { select } from "../results/selection.ts";
 import { Sweep } from "../results/sweep.ts";
 import type { PlannedSet } from "../sampling/plan.ts";
 import { extendPlan } from "../sampling/plan.ts";
-import { describeChanges } from "../spec/changes.ts";
 import type { LoadedDesign } from "../spec/load.ts";
 import { pluginsOf } from "../spec/load.ts";
 import { readDesign } from "../spec/save.ts";
@@ -22,6 +24,8 @@ export interface Staged {
   readonly sweep: Sweep;
   /** The end of its plan, which is not stored yet. */
   readonly added: readonly PlannedSet[];
+  /** The sets to finish. */
+  readonly sets: readonly PlannedSet[];
   /** The ids of the selected examples. */
   readonly examples: readonly string[];
   readonly plan: Plan;
@@ -43,9 +47,9 @@ export function stage(
   const record = store.find("sweep", label);
   const before = record && readDesign(record);
   const design = toStored(loaded, before, options.keepOutputs);
-  const changes = before ? describeChanges(before, design, record, loaded) : [];
   const configs = design.configs.flatMap((config, number) => (config.live ? [number] : []));
   const planned = record?.sets() ?? [];
+  const changes = before ? changesTo(new Sweep(record, before, planned), design, loaded) : [];
   const everPlanned = new Set(planned.flatMap((set) => set.configs));
 
   const { sampling } = design;
@@ -56,10 +60,11 @@ export function stage(
   );
   const isAdaptive = sampling.strategy === "adaptive";
   const mustPass = examples.filter((id) => loaded.examples.get(id)?.example.mustPass);
-  const added = isAdaptive ? [] : extendPlan({ ...request, newcomers, mustPass });
+  const added =
+    isAdaptive || options.reviewed ? [] : extendPlan({ ...request, newcomers, mustPass });
   // What an adaptive sweep may yet add, if it gave one set to each example left.
   const possible =
-    isAdaptive && (record?.row.stopped !== "decided" || changes.length > 0)
+    isAdaptive && !options.reviewed && (record?.row.stopped !== "decided" || changes.length > 0)
       ? extendPlan({
           ...request,
           newcomers: [],
@@ -68,11 +73,16 @@ export function stage(
       : [];
 
   const sweep = new Sweep(record ?? store.blank(label), design, [...planned, ...added]);
-  const { plan, prices } = forecast(
-    { plugins: loaded, sweep, store },
-    [...sweep.sets(options), ...possible],
-    { maxCost, retryErrors, changes },
-  );
+  const sets = options.reviewed ? reviewedOf(sweep, sweep.sets(options)) : sweep.sets(options);
+  if (options.reviewed && sets.length === 0)
+    throw badOption(
+      "--reviewed judges the whole sets that people have reviewed, and this label has none. Review some with bestworst view.",
+    );
+  const { plan, prices } = forecast({ plugins: loaded, sweep, store }, [...sets, ...possible], {
+    maxCost,
+    retryErrors,
+    changes,
+  });
   const units = examples.length * sampling.repeats;
   // A run with --limit is a trial of the set-up, and is not meant to decide.
   const isInDoubt =
@@ -83,7 +93,7 @@ export function stage(
       : null;
   const missingVariables = unsetIn([...pluginsOf(loaded), loaded.helper]);
   return {
-    ...{ sweep, added, examples },
+    ...{ sweep, added, sets, examples },
     plan: { ...plan, prospects, missingVariables: purpose === "plan" ? missingVariables : [] },
     pricesBefore: before?.settings.prices ?? {},
   };

@@ -1,6 +1,6 @@
 import { html } from "hono/html";
-import { asText, omit } from "../core/json.ts";
 import { type Html, page } from "../report/html.ts";
+import { LONGEST } from "../review/sets.ts";
 import { judgeNames } from "../spec/stored.ts";
 import type { Snapshot } from "./site.ts";
 
@@ -14,7 +14,7 @@ export interface Content {
 }
 
 export const STYLES = html`<link rel="stylesheet" href="/report.css"><link rel="stylesheet" href="/viewer.css">`;
-export const HEAD = html`${STYLES}<script src="/viewer.js" type="module"></script>`;
+export const HEAD = html`${STYLES}<script src="/keys.js" type="module"></script><script src="/viewer.js" type="module"></script>`;
 const TABS = {
   "/": "Report",
   "/sets": "Sets",
@@ -68,21 +68,14 @@ export function carried(link: string): Html[] {
   );
 }
 
-export function verbatim(value: unknown): Html {
-  // A parser drops the first line break of a pre.
-  return html`<pre>\n${asText(value, 2)}</pre>`;
-}
-
-/** An example as the judge saw it. */
-export function exampleHtml(snapshot: Snapshot, id: string): Html {
-  const fields = omit(snapshot.fieldsOf(id), ["id", "attachments"]);
-  const files = snapshot.attachmentsOf(id).map(({ mediaType }, index) => {
-    const link = snapshot.link("/attachment", { example: id, index });
-    const name = `Attachment ${index + 1}`;
-    return html`<a href="${link}">${mediaType.startsWith("image/") ? html`<img src="${link}" alt="${name}">` : `${name} (PDF)`}</a>`;
-  });
-  const entries = Object.entries(fields).map(
-    ([name, value]) => html`<div><h3>${name}</h3>${verbatim(value)}</div>`,
-  );
-  return html`<div class="example">${entries}${files}</div>`;
+/** Asks for a reviewer's name, and offers those that are known. */
+export function nameForm(
+  action: string,
+  link: string,
+  known: readonly string[],
+  problem?: string,
+): Html {
+  return html`${problem && html`<p class="warning" role="alert">${problem}</p>`}<form action="${action}" class="filters">${carried(link)}
+<label>Your name <input name="reviewer" list="reviewers" required autofocus maxlength="${LONGEST.name}"></label>
+<datalist id="reviewers">${known.map((name) => html`<option value="${name}"></option>`)}</datalist><button>Start</button></form>`;
 }

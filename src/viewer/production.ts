@@ -1,72 +1,123 @@
 import { html } from "hono/html";
 import { omit } from "../core/json.ts";
-import { formatCount, plural } from "../core/words.ts";
+import { formatCount, listOf, plural } from "../core/words.ts";
 import { type Html, page } from "../report/html.ts";
-import { findSweep } from "../results/find.ts";
-import type { Sweep } from "../results/sweep.ts";
+import type { Failure } from "../results/failures.ts";
+import { type Standing, standingOf, type TraceReviews } from "../results/people/trace-reviews.ts";
+import { verbatim } from "../review/markup.ts";
 import { reviewerOf } from "../review/sets.ts";
-import { reviewTrace, tracesToReview } from "../review/traces.ts";
-import { carried, HEAD, type Query, select, verbatim } from "./frame.ts";
+import { reviewTrace } from "../review/traces.ts";
+import type { ReviewRow } from "../store/results.ts";
+import { carried, HEAD, nameForm, type Query, select } from "./frame.ts";
 import type { Site } from "./site.ts";
 
-function linkWithin({ label }: Sweep, query: Record<string, string>): string {
-  return `/production?${new URLSearchParams({ monitor: label, ...query })}`;
+const STANDINGS = ["confirmed", "cleared", "disputed", "unreviewed"] as const;
+const MOST_LISTED = 500;
+/** Only this many of the latest labels are counted beside the one that is open. */
+const MOST_LABELS = 60;
+
+function linkWithin({ monitor }: TraceReviews, query: Query = {}): string {
+  const given = Object.entries(query).filter((entry): entry is [string, string] =>
+    Boolean(entry[1]),
+  );
+  return `/production?${new URLSearchParams([["monitor", monitor.label], ...given])}`;
+}
+
+function whoSaid(reviews: readonly ReviewRow[] = []): string {
+  return listOf(
+    reviews.map(
+      ({ reviewer, worst }) => `${reviewer} ${worst === null ? "cleared" : "confirmed"} it`,
+    ),
+  );
 }
 
 /** The traces that failed a metric, one at a time, for a person to confirm or clear. */
-export function productionPage(site: Site, { monitor, reviewer: typed, key, after }: Query): Html {
+export function productionPage(
+  site: Site,
+  { monitor, reviewer: typed, key, after, list }: Query,
+): Html {
   const { store } = site.project;
-  const { name } = store;
-  const sweep = findSweep(store, monitor || undefined, "monitor");
-  const failures = tracesToReview(sweep);
-  const link = (query: Record<string, string>): string => linkWithin(sweep, query);
-  const reviewer = typed && reviewerOf(sweep.design, typed);
-  const count = (wanted: string): string =>
-    formatCount(failures.filter(({ review }) => review === wanted).length);
+  const traces = site.traces(monitor);
+  const { monitor: sweep, failures } = traces;
+  const reviews = traces.reviews();
+  const reviewer = typed && reviewerOf(sweep, typed);
+  const link = (query?: Query): string => linkWithin(traces, { reviewer, ...query });
+  const being = (wanted: Standing): Failure[] =>
+    failures.filter((own) => standingOf(reviews.get(own.key)) === wanted);
   const start = failures.findIndex((failure) => failure.key === after) + 1;
+  const isOpen = (failure: Failure): boolean => !reviews.has(failure.key);
   const next =
     failures.find((failure) => failure.key === key) ??
-    [...failures.slice(start), ...failures.slice(0, start)].find(
-      ({ review }) => review === "unreviewed",
-    );
+    failures.slice(start).find(isOpen) ??
+    failures.find(isOpen);
   const back =
-    reviewer &&
-    after &&
-    html`<a data-key="Backspace" href="${link({ reviewer, key: after })}">Back</a>`;
+    reviewer && after && html`<a data-key="Backspace" href="${link({ key: after })}">Back</a>`;
+  const labels = store.labels("monitor");
 
+  const elsewhere = (): Html[] =>
+    labels.slice(0, MOST_LABELS).flatMap((label) => {
+      const own = site.traces(label);
+      const done = own.reviews();
+      const left =
+        own === traces ? 0 : own.failures.filter((failure) => !done.has(failure.key)).length;
+      return left > 0
+        ? html`<li><a href="${linkWithin(own, { reviewer })}"><bdi>${label}</bdi></a> has ${formatCount(left)} to review.</li>`
+        : [];
+    });
   const body = (): Html => {
-    if (!next) return html`<p>Nothing is left to review. ${back}</p>`;
+    const listed = STANDINGS.find((own) => own === list);
+    if (listed) {
+      const rows = being(listed)
+        .slice(0, MOST_LISTED)
+        .map(
+          (own) =>
+            html`<tr><th><a href="${link({ key: own.key })}"><bdi>${own.example}</bdi></a></th><td><bdi>${own.causes.join("; ")}</bdi></td><td><bdi>${whoSaid(reviews.get(own.key))}</bdi></td></tr>`,
+        );
+      return html`<h2>Traces that are ${listed}</h2><div class="scroll"><table class="sets"><tbody>${rows}</tbody></table></div><p class="note">At most ${MOST_LISTED} are listed. <a href="${link()}">Go on reviewing</a>.</p>`;
+    }
+    if (!next) {
+      const others = elsewhere();
+      return html`<p>Nothing is left to review${others.length > 0 && " in this label"}. ${back}</p><ul>${others}</ul>`;
+    }
     if (!reviewer)
-      return html`<form action="/production" class="filters">${carried(link({}))}<label>Your name <input name="reviewer" required autofocus></label><button>Start</button></form>`;
+      return html`${nameForm("/production", link({ key }), sweep.results.reviewers())}<ul>${elsewhere()}</ul>`;
     const { output, trace } = sweep.results.body(next.key);
     const fields = Object.entries({
       ...omit(sweep.record.exampleFields(next.example), ["id"]),
       output,
     });
     return html`<h2><bdi>Trace ${next.example}</bdi></h2><p class="warning"><bdi>${next.causes.join("; ")}</bdi></p>
+${reviews.has(next.key) && html`<p><bdi>${whoSaid(reviews.get(next.key))}</bdi>.</p>`}
 <div class="example">${fields.map(([field, value]) => html`<div><h3>${field}</h3>${verbatim(value)}</div>`)}</div>
 ${trace !== undefined && html`<details><summary>Trace</summary>${verbatim(trace)}</details>`}
-<form method="post" action="/production" class="filters bar">${carried(link({ reviewer, key: next.key }))}
+<form method="post" action="/production" class="filters bar">${carried(link({ key: next.key }))}
 <button data-key="f" name="verdict" value="failure">A real failure</button><button data-key="o" name="verdict" value="fine">It is fine</button>
-<a data-key="ArrowRight" href="${link({ reviewer, after: next.key })}">Skip</a> ${back}
+<a data-key="ArrowRight" href="${link({ after: next.key })}">Skip</a> ${back}
 <span class="note">Keys: <kbd>f</kbd> failure, <kbd>o</kbd> fine, <kbd>→</kbd> skip, <kbd>Backspace</kbd> back.</span></form>`;
   };
+  const [confirmed, cleared, disputed, open] = STANDINGS.map((standing) => {
+    const { length } = being(standing);
+    const text = `${formatCount(length)} ${standing === "unreviewed" ? "to review" : standing}`;
+    return length > 0
+      ? html`<a href="${link({ list: standing })}">${text}</a>`
+      : standing !== "disputed" && text;
+  });
   return page(
-    `Production: ${name}`,
+    `Production: ${store.name}`,
     HEAD,
-    html`<header><b><bdi>${name}</bdi></b><nav>${store.find("sweep") && html`<a href="/">Report</a>`}<a href="/production" aria-current="true">Production</a></nav>
-<form action="/production" data-instant>${select("Label", "monitor", store.labels("monitor"), sweep.label)}</form></header>
-<main><p class="note">${formatCount(failures.length)} of ${plural(sweep.plan.length, "trace")} failed: ${count("confirmed")} confirmed, ${count("cleared")} cleared and ${count("unreviewed")} to review. Cleared ones are not added to the examples.</p>${body()}</main>`,
+    html`<header><b><bdi>${store.name}</bdi></b><nav>${store.find("sweep") && html`<a href="/">Report</a>`}<a href="/production" aria-current="true">Production</a></nav>
+<form action="/production" data-instant>${select("Label", "monitor", labels, sweep.label)}</form></header>
+<main><p class="note">${formatCount(failures.length)} of ${plural(sweep.plan.length, "trace")} failed: ${confirmed}, ${cleared}${disputed && html`, ${disputed}`} and ${open}. Cleared and disputed ones are not added to the examples.</p>${body()}</main>`,
   );
 }
 
 /** Stores a person's view of a trace, and gives the address of the next. */
 export function saveTraceReview(
-  { project }: Site,
+  site: Site,
   { monitor, reviewer: typed, key = "", verdict }: Query,
 ): string {
-  const sweep = findSweep(project.store, monitor || undefined, "monitor");
-  const reviewer = reviewerOf(sweep.design, typed);
-  reviewTrace(sweep, key, reviewer, verdict);
-  return linkWithin(sweep, { reviewer, after: key });
+  const traces = site.traces(monitor);
+  const reviewer = reviewerOf(traces.monitor, typed);
+  reviewTrace(traces, key, reviewer, verdict);
+  return linkWithin(traces, { reviewer, after: key });
 }

@@ -1,70 +1,137 @@
 import { html } from "hono/html";
-import { plural } from "../core/words.ts";
-import { blind } from "../judges/blinding.ts";
+import { InputError } from "../core/errors.ts";
+import { abbreviate, formatCount, plural } from "../core/words.ts";
 import { labelOf } from "../judges/judge.ts";
-import type { Html } from "../report/html.ts";
+import { type Html, sectionsHtml } from "../report/html.ts";
+import { changeSentences, flatteryBlocks } from "../report/people.ts";
 import { agreementSentences } from "../report/sentences.ts";
-import { LONGEST_NAME, lineupOf, nextToReview, reviewerOf, reviewSet } from "../review/sets.ts";
-import { type Content, carried, exampleHtml, type Query, verbatim } from "./frame.ts";
+import type { Desk } from "../review/desk.ts";
+import { itemHtml } from "../review/markup.ts";
+import { itemNamed, reviewerOf, reviewOf } from "../review/sets.ts";
+import { isSettled } from "../sampling/directed.ts";
+import { PEOPLE } from "../spec/stored.ts";
+import { type Content, carried, nameForm, type Query } from "./frame.ts";
 import { setTable } from "./set-list.ts";
-import type { Snapshot } from "./site.ts";
+import type { Site, Snapshot } from "./site.ts";
 
-export function reviewPage(snapshot: Snapshot, query: Query): Content {
-  const title = "Review";
-  if (!query.reviewer) {
-    const body = html`<h2>Review</h2><p>Pick the best and the worst of each set, without knowing the configs. Your picks are stored under your name, apart from the judge's.</p>
-<form action="/review" class="filters">${carried(snapshot.link(""))}<label>Your name <input name="reviewer" required autofocus maxlength="${LONGEST_NAME}"></label><button>Start</button></form>`;
-    return { title, body };
+const title = "Review";
+const MOST_LISTED = 500;
+
+/** @param problem What was wrong with the picks in `query`, which are then shown again. */
+export function reviewPage(
+  snapshot: Snapshot,
+  query: Query,
+  site: Site,
+  problem?: string,
+): Content {
+  const { sweep } = snapshot;
+  const start = (cause?: string): Content => ({
+    title,
+    body: html`<h2>Review</h2><p>Pick the best and the worst of each set, without knowing the configs. Your picks are stored under your name, apart from the judge's.</p>
+${nameForm("/review", snapshot.link("", { queue: query.queue }), sweep.results.reviewers(), cause)}`,
+  });
+  if (!query.reviewer) return start();
+  let reviewer: string;
+  try {
+    reviewer = reviewerOf(sweep, query.reviewer);
+  } catch (error) {
+    if (error instanceof InputError) return start(error.message);
+    throw error;
   }
-  const reviewer = reviewerOf(snapshot.asRun.design, query.reviewer);
-  const set = query.set
-    ? snapshot.setNumbered(query.set)
-    : nextToReview(snapshot.sweep, reviewer, snapshot.sweep.plan[Number(query.after) - 1]);
-  const lineup = set && lineupOf(snapshot.sweep, set);
-  const back =
-    query.after &&
-    html`<a data-key="Backspace" href="${snapshot.link("/review", { reviewer, set: query.after })}">Back</a>`;
-  const done = html`<span class="note">${plural(snapshot.sweep.results.reviewCount(reviewer), "set")} reviewed by <bdi>${reviewer}</bdi></span>`;
-  if (!set || !lineup)
+  const desk = site.desk(snapshot);
+  const link = (own: Query = {}): string =>
+    snapshot.link("/review", { reviewer, queue: query.queue, ...own });
+  if (query.list) return { title, body: listHtml(desk, reviewer, link) };
+
+  const item =
+    (query.set ? itemNamed(sweep, query.set) : undefined) ??
+    desk.next(reviewer, query.after, query.queue === "whole");
+  const mine = desk.reviews().filter((own) => own.reviewer === reviewer);
+  const place = mine.findIndex(({ key }) => key === item?.lineup.key);
+  const before = place >= 0 ? mine[place - 1]?.name : (query.after ?? mine.at(-1)?.name);
+  const back = before && html`<a data-key="Backspace" href="${link({ set: before })}">Back</a>`;
+  const status = html`${problem && html`<p class="warning" role="alert">${problem}</p>`}<p class="note"><a href="${link({ list: "yes" })}">${plural(mine.length, "set")} reviewed by <bdi>${reviewer}</bdi></a>. ${standingHtml(snapshot, desk)}</p>`;
+  if (!item) {
+    const { design, record, plan } = snapshot.asRun;
+    const hasMore =
+      design.people !== null &&
+      design.sampling.strategy === "adaptive" &&
+      record.row.stopped !== "decided" &&
+      new Set(plan.map(({ example }) => example)).size < design.examples.length;
+    const heading = hasMore ? "This batch is done" : "Nothing is left to review";
     return {
-      title,
-      live: true,
-      body: html`<h2>Nothing is left to review</h2><p>${done} ${back} <a href="${snapshot.link("/agreement")}">See the agreement</a></p>`,
+      ...{ title, live: true },
+      body: html`${status}<h2>${heading}</h2><p>${hasMore && "Run the sweep again, and it will choose the next sets from these picks. This page then goes on by itself."} ${back} <a href="${snapshot.link("/agreement")}">See the agreement</a></p>`,
     };
-  const number = snapshot.numberOf(set);
-  const reference = snapshot.sweep.reference(set.example);
-  const body = html`${exampleHtml(snapshot, set.example)}${reference && html`<h3>reference output</h3>${verbatim(snapshot.sweep.results.body(reference.key).output)}`}
-<form method="post" action="${snapshot.link("/review")}" id="review">${carried(`?${new URLSearchParams({ reviewer, set: String(number), key: lineup.key })}`)}
-<div class="cards">${lineup.candidates.map(([{ key }], position) => candidateHtml(snapshot, key, position))}</div>
-<div class="filters bar"><label>Reason <input name="reason" maxlength="2000" placeholder="optional"></label>
-<button data-key="Enter">Save</button><button data-key="=" name="tie" value="yes" formnovalidate>All equal</button>
-<a data-key="ArrowRight" href="${snapshot.link("/review", { reviewer, after: number })}">Skip</a> ${back} ${done}
-<span class="note">Keys: the best's letter, the worst's letter, <kbd>Enter</kbd>. <kbd>=</kbd> all equal, <kbd>→</kbd> skip, <kbd>Backspace</kbd> back.</span></div></form>`;
+  }
+  const positionOf = (label: string | undefined): number => (label ?? "").charCodeAt(0) - 65;
+  const saved =
+    problem && item.lineup.key === query.key
+      ? { best: positionOf(query.best), worst: positionOf(query.worst), reason: query.reason }
+      : mine[place];
+  const moves = html`<a data-key="ArrowRight" href="${link({ after: item.name })}">Skip</a> ${back}`;
+  const body = html`${status}${place >= 0 && html`<p class="note">You have reviewed this set${mine[place].best === null && ", and called it all equal"}. Saving replaces that.</p>`}
+<form method="post" action="${snapshot.link("/review")}" id="review" class="review">${carried(link())}${itemHtml(sweep, item, snapshot.linksTo(item.set.planned.example), moves, saved)}</form>`;
   return { title, body };
 }
 
-function candidateHtml({ sweep }: Snapshot, key: string, position: number): Html {
-  const { output, trace } = blind(sweep.results.body(key), sweep.design.blinding);
-  const label = labelOf(position);
-  const choices = ["best", "worst"].map(
-    (end) =>
-      html`<label><input type="radio" name="${end}" value="${label}" required> ${end}</label> `,
-  );
-  return html`<article><h3><kbd>${label}</kbd> ${choices}</h3>${verbatim(output)}${trace !== undefined && html`<details><summary>Trace</summary>${verbatim(trace)}</details>`}</article>`;
+/** How much is left. It names no config, since the reviewer must stay blind. */
+function standingHtml(snapshot: Snapshot, desk: Desk): Html | string {
+  const { checked } = desk;
+  if (!checked) return `${plural(desk.unreviewed(), "set")} left to review.`;
+  if (checked.people.decision.deploy !== null) {
+    const rest = isSettled(checked)
+      ? "Further sets only measure agreement with the judge."
+      : "A few more sets will settle the judge's choice.";
+    return html`<b>People's verdict is in.</b> <a href="${snapshot.link("/agreement")}">See it</a>. ${rest}`;
+  }
+  const { votesLeft } = checked.check;
+  return votesLeft
+    ? `About ${formatCount(votesLeft)} more are left until people's verdict.`
+    : "It is too early to say how many are left until people's verdict.";
+}
+
+function listHtml(desk: Desk, reviewer: string, link: (query?: Query) => string): Html {
+  const mine = desk
+    .reviews()
+    .filter((own) => own.reviewer === reviewer)
+    .reverse();
+  const rows = mine.slice(0, MOST_LISTED).map(({ name, best, worst, reason }) => {
+    const example = itemNamed(desk.queue.sweep, name)?.set.planned.example;
+    const picks =
+      best === null || worst === null
+        ? "All equal"
+        : `Best ${labelOf(best)}, worst ${labelOf(worst)}`;
+    return html`<tr><th><a href="${link({ set: name })}"><bdi>${example}</bdi></a></th><td>${picks}</td><td><bdi>${abbreviate(reason ?? "", 160)}</bdi></td></tr>`;
+  });
+  return html`<h2>Reviews by <bdi>${reviewer}</bdi></h2><p class="note">The latest ${formatCount(rows.length)} of ${formatCount(mine.length)}. Open one to change it, or <a href="${link()}">go on reviewing</a>.</p>
+<div class="scroll"><table class="sets"><thead><tr><th>Example</th><th>Picks</th><th>Reason</th></tr></thead><tbody>${rows}</tbody></table></div>`;
 }
 
 /** Stores a submitted review, and gives the address of the next. */
 export function saveReview(snapshot: Snapshot, form: Query): string {
-  const reviewer = reviewerOf(snapshot.asRun.design, form.reviewer);
-  const reply = { ...form, tie: form.tie !== undefined };
-  reviewSet(snapshot.sweep, snapshot.setNumbered(form.set), reviewer, form.key, reply);
-  return snapshot.link("/review", { reviewer, after: form.set });
+  const { sweep } = snapshot;
+  const reviewer = reviewerOf(sweep, form.reviewer);
+  sweep.results.saveReview(
+    reviewOf(sweep, reviewer, { ...form, tie: form.tie !== undefined }, Date.now()),
+  );
+  return snapshot.link("/review", { reviewer, queue: form.queue, after: form.set });
 }
 
-export function agreementPage(snapshot: Snapshot, { after }: Query): Content {
-  const sentences = agreementSentences(snapshot.result).map((text) => html`<p>${text}</p>`);
-  const body = html`<h2>Agreement</h2>${sentences.length > 0 ? sentences : html`<p>No set has two judgments yet. <a href="${snapshot.link("/review")}">Review some</a>.</p>`}
-<p class="note">Kappa is 0 for agreement by chance, and 1 for full agreement.</p>
-<h2>Where they differ</h2>${setTable(snapshot, "/agreement", { outcome: "disputed", after })}`;
+export function agreementPage(snapshot: Snapshot, { after }: Query, site: Site): Content {
+  const { result } = site.snapshot({ label: snapshot.sweep.label });
+  const { judge = PEOPLE } = snapshot;
+  const own = result.agreement.filter(({ judges }) => judges.includes(judge));
+  const agreement = judge === PEOPLE || own.length === 0 ? result.agreement : own;
+  const { check } = result.decision;
+  const theirs = check.votes > 0 ? snapshot.byPeople() : undefined;
+  const sentences = [
+    ...agreementSentences({ ...result, agreement }),
+    ...changeSentences(result),
+  ].map((text) => html`<p>${text}</p>`);
+  const body = html`${theirs && sectionsHtml([{ heading: "People's verdict", blocks: [{ text: theirs }, ...flatteryBlocks(result)] }])}
+<h2>Agreement</h2>${sentences.length > 0 ? sentences : html`<p>No set has two judgments yet. <a href="${snapshot.link("/review")}">Review some</a>.</p>`}
+<p class="note">Kappa is 0 for agreement by chance, and 1 for full agreement. It is measured on whole sets: <a href="${snapshot.link("/review", { queue: "whole" })}">review only those</a>.</p>
+<h2>Where they differ</h2>${setTable(site.snapshot({ label: snapshot.sweep.label }), "/agreement", { outcome: "disputed", after })}`;
   return { title: "Agreement", live: true, body };
 }

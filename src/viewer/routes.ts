@@ -19,6 +19,7 @@ const ASSETS = {
   "report.css": "text/css",
   "viewer.css": "text/css",
   "viewer.js": "text/javascript",
+  "keys.js": "text/javascript",
 };
 const SELF = ["'self'"];
 
@@ -79,15 +80,16 @@ export function routes(site: Site): Hono {
     );
   });
 
-  const show = (build: (snapshot: Snapshot, query: Query) => Content) => (context: Context) => {
-    const query = { ...context.req.query(), ...context.req.param() };
-    return context.html(
-      store.consistently(() => {
-        const snapshot = site.snapshot(query);
-        return frame(snapshot, context.req.path, build(snapshot, query));
-      }),
-    );
-  };
+  const show =
+    (build: (snapshot: Snapshot, query: Query, site: Site) => Content) => (context: Context) => {
+      const query = { ...context.req.query(), ...context.req.param() };
+      return context.html(
+        store.consistently(() => {
+          const snapshot = site.snapshot(query);
+          return frame(snapshot, context.req.path, build(snapshot, query, site));
+        }),
+      );
+    };
   const hasSweep = (): boolean => store.find("sweep") !== undefined;
   app.get("/", (context) =>
     hasSweep() ? show(reportPage)(context) : context.redirect("/production"),
@@ -100,13 +102,24 @@ export function routes(site: Site): Hono {
   app.get("/review", show(reviewPage));
   app.get("/agreement", show(agreementPage));
   app.get("/history", show(historyPage));
-  const take = (path: string, save: (form: Query, query: Query) => string): unknown =>
-    app.post(path, bodyLimit({ maxSize: 100_000 }), async (context) => {
-      const form = Object.fromEntries(new URLSearchParams(await context.req.text()));
-      return context.redirect(save(form, context.req.query()), 303);
-    });
-  take("/production", (form) => saveTraceReview(site, form));
-  take("/review", (form, query) => saveReview(site.snapshot(query), form));
+  const limited = bodyLimit({ maxSize: 100_000 });
+  const formOf = async ({ req }: Context): Promise<Query> =>
+    Object.fromEntries(new URLSearchParams(await req.text()));
+  app.post("/production", limited, async (context) =>
+    context.redirect(saveTraceReview(site, await formOf(context)), 303),
+  );
+  app.post("/review", limited, async (context) => {
+    const [form, snapshot] = [await formOf(context), site.snapshot(context.req.query())];
+    try {
+      return context.redirect(saveReview(snapshot, form), 303);
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      return context.html(
+        frame(snapshot, "/review", reviewPage(snapshot, form, site, error.message)),
+        400,
+      );
+    }
+  });
   app.get("/revision", (context) => context.text(store.revision()));
   app.get("/attachment", async (context) => {
     const { example, index, ...choice } = context.req.query();

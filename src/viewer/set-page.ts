@@ -6,7 +6,8 @@ import { labelOf } from "../judges/judge.ts";
 import type { Html } from "../report/html.ts";
 import type { JudgedRow } from "../results/ran-set.ts";
 import { type Story, storyOf } from "../review/judgments.ts";
-import { type Content, carried, exampleHtml, type Query, select, verbatim } from "./frame.ts";
+import { exampleHtml, verbatim } from "../review/markup.ts";
+import { type Content, carried, type Query, select } from "./frame.ts";
 import type { Snapshot } from "./site.ts";
 
 const DIFF_MS = 500;
@@ -16,7 +17,7 @@ export function setPage(snapshot: Snapshot, query: Query): Content {
   const planned = snapshot.setNumbered(query.set);
   const story = storyOf(snapshot.sweep, planned);
   const title = `Example ${planned.example}`;
-  const top = html`<h2><bdi>${title}</bdi>${snapshot.sweep.design.sampling.repeats > 1 && `, repeat ${planned.repeat + 1}`}</h2>${exampleHtml(snapshot, planned.example)}`;
+  const top = html`<h2><bdi>${title}</bdi>${snapshot.sweep.design.sampling.repeats > 1 && `, repeat ${planned.repeat + 1}`}</h2>${exampleHtml(snapshot.sweep, planned.example, snapshot.linksTo(planned.example))}`;
   if (!story)
     return {
       title,

@@ -12,9 +12,9 @@ export async function serve(design, options) {
 }
 
 /** Submits the next review in someone's queue, choosing by `pick(outputs)`. False if none is left. */
-export async function review(url, reviewer, pick) {
+export async function review(url, reviewer, pick, queue = "whole") {
   const { document } = (await import("linkedom")).parseHTML(
-    await (await fetch(`${url}review?reviewer=${reviewer}`)).text(),
+    await (await fetch(`${url}review?reviewer=${reviewer}&queue=${queue}`)).text(),
   );
   const form = document.querySelector("#review");
   if (!form) return false;
@@ -35,4 +35,10 @@ export async function review(url, reviewer, pick) {
   });
   if (reply.status !== 303) throw new Error(await reply.text());
   return true;
+}
+
+/** The text of a page's main part. */
+export async function mainAt(url) {
+  const { document } = (await import("linkedom")).parseHTML(await (await fetch(url)).text());
+  return document.querySelector("main").textContent.replace(/\s+/g, " ");
 }

@@ -1,7 +1,7 @@
 import { pathToFileURL } from "node:url";
 import { expect } from "vitest";
 import { seeded } from "../../src/core/random.ts";
-import { report } from "../../src/index.ts";
+import { report, review } from "../../src/index.ts";
 import { browserTest, layoutFaults, openPage } from "../helpers/browser.ts";
 import { folder } from "../helpers/files.ts";
 import { range } from "../helpers/results.ts";
@@ -110,7 +110,9 @@ browserTest(
 browserTest("a person completes a blind review by keyboard, and can go back", async () => {
   const sweep = bench({ examples: examplesOf(3) });
   await sweep.run();
-  const { page } = await openPage(`${await serve(sweep.design, { store: sweep.store })}review`);
+  const { page } = await openPage(
+    `${await serve(sweep.design, { store: sweep.store })}review?queue=whole`,
+  );
   const press = (key) => Promise.all([page.waitForEvent("load"), page.keyboard.press(key)]);
   const pickByNumber = async () => {
     expect(await page.locator("main").innerHTML()).not.toMatch(/small|large|terse|chatty|formal/);
@@ -140,3 +142,89 @@ browserTest("the viewer follows a sweep as it grows", async () => {
   await sweep.run();
   await page.getByText("From 24 judgments").waitFor();
 });
+
+const lettersOn = async (page) => {
+  const outputs = await page.locator("article pre:visible").allTextContents();
+  const { best, worst } = byNumber({
+    candidates: outputs.map((output, slot) => ({ output, label: "abcde"[slot] })),
+  });
+  return best + worst;
+};
+
+browserTest("two people share a review, and a doubled key or click decides one set", async () => {
+  const sweep = bench();
+  await sweep.run();
+  const url = await serve(sweep.design, { store: sweep.store });
+  const pages = [];
+  for (const name of ["ann", "bo"])
+    pages.push((await openPage(`${url}review?reviewer=${name}`)).page);
+  for (const page of [...pages, ...pages, ...pages]) {
+    await page.keyboard.type(await lettersOn(page));
+    await Promise.all([page.waitForEvent("load"), page.keyboard.press("Enter")]);
+  }
+  const count = () =>
+    sweep.rows("SELECT count(*) AS picks, count(DISTINCT key) AS sets FROM reviews");
+  expect(count()).toEqual([{ picks: 6, sets: 6 }]);
+  expect((await sweep.fit({ basis: "people" })).fit).toMatchObject({ picks: 6, decisiveShare: 1 });
+
+  const [page] = pages;
+  await page.clock.setFixedTime(0);
+  await Promise.all([page.waitForEvent("load"), page.keyboard.press("=")]);
+  await page.keyboard.press("=");
+  const { x, y } = await page.getByText("All equal", { exact: true }).boundingBox();
+  await page.mouse.move(x + 5, y + 5);
+  await page.mouse.down({ clickCount: 2 });
+  await page.mouse.up({ clickCount: 2 });
+  await page.goto(`${url}review`);
+  expect([count()[0].picks, await page.locator("[name=reviewer]").inputValue()]).toEqual([
+    7,
+    "ann",
+  ]);
+});
+
+browserTest(
+  "a packet is blind, needs no network, survives a reload, and is imported once",
+  async () => {
+    const sweep = bench(
+      {
+        examples: examplesOf(24).map((own) => ({
+          ...own,
+          input: `${own.input} </script>${HOSTILE}`,
+        })),
+      },
+      { picker: (input) => ({ ...byNumber(input), reason: "The judge's reason." }) },
+    );
+    await sweep.run();
+    const [{ path }, { store }] = [folder(), sweep];
+    await review(sweep.design, { store, out: path("packet.html"), sets: 5 });
+    const { page, requests } = await openPage(`file://${path("packet.html")}`);
+    expect(await page.locator("main").innerHTML()).not.toMatch(
+      /small|large|terse|chatty|formal|judge's reason/,
+    );
+    for (const done of range(5)) {
+      if (done === 2) await page.reload();
+      expect(await page.locator("#progress").textContent()).toContain(`${done} of 5 reviewed`);
+      await page.keyboard.type(await lettersOn(page));
+      await page.keyboard.press("Enter");
+    }
+    await page.keyboard.press("Backspace");
+    expect(await page.locator("input:checked:visible").count()).toBe(2);
+    await page.locator("[name=reviewer]").fill("cy");
+    const [download] = await Promise.all([
+      page.waitForEvent("download"),
+      page.getByRole("button", { name: "Download my picks" }).click(),
+    ]);
+    await download.saveAs(path("picks.json"));
+    expect(requests.filter((own) => !/^(file|blob):/.test(own))).toEqual([]);
+
+    const { imported, result } = await review(sweep.design, {
+      store,
+      import: [path("picks.json"), path("picks.json")],
+    });
+    expect(imported).toMatchObject([
+      { reviewer: "cy", added: 5 },
+      { added: 0, known: 5 },
+    ]);
+    expect([result.fit.picks, result.agreement[0].observed]).toEqual([5, 1]);
+  },
+);

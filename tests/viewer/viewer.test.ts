@@ -44,7 +44,7 @@ describe("people's picks", () => {
   test("are kept apart from the judge's, and either can be fitted", async () => {
     const { sweep, result, url } = await served();
     while (await review(url, "contrary", contrary));
-    expect((await sweep.fit()).configs).toEqual(result.configs);
+    expect(byId(await sweep.fit(), "utility")).toEqual(byId(result, "utility"));
     expect((await sweep.fit()).agreement).toMatchObject([{ sets: 24, observed: 0 }]);
     expect(await examplesAt(`${url}agreement`)).toHaveLength(24);
     expect(byId(await sweep.fit({ judge: "contrary" }), "best")).toEqual(byId(result, "worst"));

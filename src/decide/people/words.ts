@@ -12,7 +12,7 @@ export function checkSentences(
   const named = `the ${models.length > 1 ? "models" : "model"} ${listOf(models)}`;
   const whose =
     basis === "people"
-      ? `It goes by ${plural(votes, "vote")} of people, and none of the judge's.`
+      ? votes > 0 && `It goes by ${plural(votes, "vote")} of people, and none of the judge's.`
       : models.length > 0 && `It goes by the judgments of ${named}.`;
   const its = `The judge's choice${choice === null ? "" : `, ${choice},`}`;
   const theirs = basis === "people" ? "" : ` by ${plural(votes, "vote")} of people`;

@@ -87,6 +87,22 @@ export function agreement(first: Dataset, second: Dataset, confidence: number): 
   };
 }
 
+/** For each example, the share of pairs on which two judges agree. */
+export function agreementByExample(first: Dataset, second: Dataset): Map<string, number> {
+  const theirs = relationsBySet(second);
+  const totals = new Map<string, [agreed: number, sets: number]>();
+  for (const [key, { example, judgments }] of relationsBySet(first)) {
+    const both = saidByBoth(judgments, theirs.get(key)?.judgments ?? []);
+    const [agreed, sets] = totals.get(example) ?? [0, 0];
+    if (both.length > 0)
+      totals.set(example, [
+        agreed + both.filter(([, mine, other]) => mine === other).length / both.length,
+        sets + 1,
+      ]);
+  }
+  return new Map([...totals].map(([example, [agreed, sets]]) => [example, agreed / sets]));
+}
+
 function add(sum: Counts, part: Counts, weight: number): Counts {
   return sum.map((count, i) => count + weight * part[i]) as Counts;
 }
@@ -141,7 +157,7 @@ function relationsBySet(data: Dataset): Map<string, Judged> {
         }),
       );
       const ids = rows.map((row) => data.configs[config[row]].id);
-      const key = JSON.stringify([example, ...ids]);
+      const key = JSON.stringify([example, details.repeat?.[from] ?? 0, ...ids]);
       const pairs = ids.flatMap((a, place) => ids.slice(place + 1).map((b) => `${a}\0${b}`));
       const entry = found.get(key) ?? { example, pairs, judgments: [] };
       entry.judgments.push(relations);

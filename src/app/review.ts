@@ -1,0 +1,75 @@
+import { badOption, InputError } from "../core/errors.ts";
+import { checkOptions } from "../core/options.ts";
+import { quote } from "../core/words.ts";
+import { readWholeText } from "../formats/text.ts";
+import { analyseSweep } from "../results/analyse.ts";
+import { aboutChanges, findSweep } from "../results/find.ts";
+import { importPicks, packetHtml, packetItems, readPicks } from "../review/packet.ts";
+import { disputesIn, type Reviewed } from "../review/standing.ts";
+import type { Design } from "../spec/schema.ts";
+import { formatOf, writeFile } from "./files.ts";
+import { type ReviewOptions, reviewOptions } from "./options.ts";
+import { withProject } from "./project.ts";
+
+const DEFAULT_SETS = 40;
+
+/**
+ * Takes in colleagues' picks, writes a packet of sets for them, and says where their verdict stands.
+ * @throws InputError If some picks are of outputs that have changed. The others are stored first.
+ */
+export async function review(
+  design: string | Design,
+  options: ReviewOptions = {},
+): Promise<Reviewed> {
+  checkOptions(reviewOptions, options);
+  const { out, sets = DEFAULT_SETS } = options;
+  if (out !== undefined) formatOf(out, ["html"], []);
+  else if (options.sets !== undefined)
+    throw badOption("--sets is the size of a packet. Name its file with --out.");
+  const files = await Promise.all(
+    [options.import ?? []]
+      .flat()
+      .map(async (file) => ({ file, picks: readPicks(await readWholeText(file), file) })),
+  );
+  return withProject(design, options, ({ store, current }) => {
+    const label = options.label ?? files.at(0)?.picks.label;
+    for (const { file, picks } of files) {
+      if (picks.name === store.name && picks.label === label) continue;
+      const message = `These picks are for ${quote(picks.name)}, label ${quote(picks.label)}. Import them into that sweep.`;
+      throw new InputError("other-sweep", message, { file });
+    }
+    const sweep = findSweep(store, label);
+    const imports = files.map(({ file, picks }) =>
+      store.atomically(() => importPicks(sweep, picks, file)),
+    );
+    const refusal = imports.find((own) => own.refusal)?.refusal;
+    if (refusal) throw refusal;
+
+    return store.consistently(() => {
+      const items = out === undefined ? [] : packetItems(sweep, sets, out);
+      if (out !== undefined) {
+        if (items.length === 0)
+          throw new InputError(
+            "nothing-to-review",
+            "No set is waiting for review, so no packet was written. Add examples, and run the sweep again.",
+          );
+        if (current instanceof InputError) throw current;
+        writeFile(
+          out,
+          packetHtml(sweep, items, (example) => current.examples.get(example)?.attachments ?? []),
+        );
+      }
+      const { result } = analyseSweep(sweep, { ...options, design }, { basis: "people" });
+      return {
+        schemaVersion: 1,
+        ...{ imported: imports.map(({ imported }) => imported), result },
+        packet: out === undefined ? null : { file: out, sets: items.length },
+        disputes: disputesIn(sweep),
+        warnings: [
+          ...aboutChanges(sweep, current),
+          ...result.warnings.filter(({ code }) => code === "stale-reviews"),
+        ],
+      };
+    });
+  });
+}

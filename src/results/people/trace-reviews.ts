@@ -1,0 +1,58 @@
+// People's word on production traces. A review that picks a trace as best clears it.
+
+import { digest } from "../../providers/fingerprint.ts";
+import type { ReviewRow } from "../../store/results.ts";
+import type { Store } from "../../store/store.ts";
+import { type Failure, failuresOf } from "../failures.ts";
+import type { Sweep } from "../sweep.ts";
+
+export type Standing = "unreviewed" | "confirmed" | "cleared" | "disputed";
+
+/** The key under which a trace's reviews are kept once its label is deleted. It depends on the trace alone. */
+function lastingKeys({ design }: Sweep): (example: string) => string {
+  const prints = new Map(design.examples.map((row) => [row.id, row.inputFingerprint]));
+  return (example) => digest(`trace ${design.name} ${prints.get(example)}`);
+}
+
+/** A monitor's failed traces, which are read once, and their reviews, which are read when asked for. */
+export class TraceReviews {
+  readonly monitor: Sweep;
+  readonly failures: readonly Failure[];
+  private readonly inherited = new Map<string, ReviewRow[]>();
+
+  constructor(store: Store, monitor: Sweep) {
+    this.monitor = monitor;
+    this.failures = failuresOf(monitor);
+    const kept = store.find("reviews")?.results;
+    const keyOf = lastingKeys(monitor);
+    for (const { key, example } of kept ? this.failures : []) {
+      const reviews = kept?.reviews(keyOf(example)) ?? [];
+      if (reviews.length > 0) this.inherited.set(key, reviews);
+    }
+  }
+
+  /** For each trace that has any, the latest word of each person. */
+  reviews(): Map<string, ReviewRow[]> {
+    const byKey = new Map(this.inherited);
+    for (const review of this.monitor.results.reviews()) {
+      const others = byKey.get(review.key)?.filter(({ reviewer }) => reviewer !== review.reviewer);
+      byKey.set(review.key, [...(others ?? []), review]);
+    }
+    return byKey;
+  }
+
+  /** Copies the reviews to where they outlast the label. They hold nothing of the trace but its fingerprint. */
+  preserve(store: Store): void {
+    const [reviews, keyOf] = [this.reviews(), lastingKeys(this.monitor)];
+    const { results } = store.begin("reviews", "kept", "{}");
+    for (const { key, example } of this.failures)
+      for (const review of reviews.get(key) ?? [])
+        results.saveReview({ ...review, key: keyOf(example) });
+  }
+}
+
+export function standingOf(reviews: readonly ReviewRow[] = []): Standing {
+  const confirming = reviews.filter(({ worst }) => worst !== null).length;
+  if (reviews.length === 0) return "unreviewed";
+  return confirming === 0 ? "cleared" : confirming === reviews.length ? "confirmed" : "disputed";
+}

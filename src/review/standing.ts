@@ -1,0 +1,99 @@
+import type { Warning } from "../core/errors.ts";
+import { listOf, plural } from "../core/words.ts";
+import type { Result } from "../decide/result.ts";
+import { type Document, withContent } from "../report/document.ts";
+import { changeSentences, flatteryBlocks } from "../report/people.ts";
+import { agreementSentences } from "../report/sentences.ts";
+import { reviewedOf } from "../results/people/reviewed-sets.ts";
+import type { Sweep } from "../results/sweep.ts";
+import { storyOf } from "./judgments.ts";
+import type { Imported } from "./packet.ts";
+
+/** A set on which a person differs from the judge, or from another person. */
+export interface Dispute {
+  readonly example: string;
+  /** A tie has no best and no worst. */
+  readonly judgments: readonly {
+    readonly judge: string;
+    readonly best: readonly string[];
+    readonly worst: readonly string[];
+    readonly reason: string | null;
+  }[];
+}
+
+export interface Reviewed {
+  readonly schemaVersion: 1;
+  readonly imported: readonly Imported[];
+  /** The packet that was written, and the number of sets in it. */
+  readonly packet: { readonly file: string; readonly sets: number } | null;
+  /** The sweep by people's votes. */
+  readonly result: Result;
+  readonly disputes: readonly Dispute[];
+  readonly warnings: readonly Warning[];
+}
+
+const MOST_LISTED = 20;
+
+export function disputesIn(sweep: Sweep): Dispute[] {
+  const ids = (configs: readonly number[]): string[] =>
+    configs.map((config) => sweep.design.configs[config].id);
+  return reviewedOf(sweep, sweep.sets()).flatMap((planned) => {
+    const story = storyOf(sweep, planned);
+    if (!story?.disputed) return [];
+    const judgments = story.judgments.map(({ judge, best, worst, reason }) => ({
+      judge,
+      best: ids(best),
+      worst: ids(worst),
+      reason,
+    }));
+    return { example: planned.example, judgments };
+  });
+}
+
+/** Where people's review of a sweep stands. */
+export function reviewOutline({ imported, packet, result, disputes }: Reviewed): Document {
+  const done = [
+    ...imported.map(
+      ({ file, reviewer, added, known }) =>
+        `From ${file}: stored ${plural(added, "pick")} of ${reviewer}${known > 0 ? `, and had ${known} already` : ""}.`,
+    ),
+    ...(packet
+      ? [
+          `Wrote ${plural(packet.sets, "set")} to ${packet.file}. It opens in any browser, and saves a small file of picks. Give that to review --import.`,
+        ]
+      : []),
+  ];
+  const { summary, nextStep } = result.decision;
+  const lines = disputes.slice(0, MOST_LISTED).flatMap(({ example, judgments }) => [
+    { text: `Example ${example}`, tone: "subheading" as const },
+    ...judgments.map(({ judge, best, worst, reason }) => ({
+      text: `${judge}: ${best.length === 0 ? "a tie" : `best ${listOf(best, 3)}, worst ${listOf(worst, 3)}`}. ${reason ?? ""}`.trimEnd(),
+    })),
+  ]);
+  const hidden = disputes.length - MOST_LISTED;
+  return {
+    title: "Review",
+    sections: withContent([
+      { blocks: done.map((text) => ({ text })) },
+      {
+        blocks: [summary, ...agreementSentences(result), ...changeSentences(result)].map(
+          (text) => ({ text }),
+        ),
+      },
+      { blocks: flatteryBlocks(result) },
+      {
+        heading: "Where they differ",
+        blocks: [
+          ...lines,
+          ...(hidden > 0 ? [{ text: `--json lists the other ${plural(hidden, "set")}.` }] : []),
+        ],
+      },
+      {
+        blocks:
+          nextStep.kind === "review" && !packet
+            ? [{ text: `Next: ${nextStep.advice} ${nextStep.command}` }]
+            : [],
+      },
+    ]),
+  };
+}

@@ -1,0 +1,252 @@
+import { readFileSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { normal, seeded } from "../../src/core/random.ts";
+import { formatReport, history, review as reviewSweep } from "../../src/index.ts";
+import { formatTrial } from "../../src/report/people.ts";
+import { fakeAnthropic, promptOf } from "../helpers/fake-anthropic.ts";
+import { file, folder } from "../helpers/files.ts";
+import { codes, range, warning } from "../helpers/results.ts";
+import { verdictOn } from "../helpers/server.ts";
+import { bench, byNumber, examplesOf, quality } from "../helpers/sweeps.ts";
+import { mainAt, review, serve } from "../helpers/viewer.ts";
+
+const contrary = (input) => ({
+  best: byNumber(input).worst,
+  worst: byNumber(input).best,
+  reason: "Less is more.",
+});
+const noisy = ({ values, example, repeat }) => ({
+  output: values.x + normal(seeded(values.x, example.id, repeat)),
+});
+const GRID = { factors: { x: [0, 1, 2, 3] }, examples: examplesOf(200) };
+
+async function served(settings, plugins) {
+  const sweep = bench(settings, plugins);
+  await sweep.run();
+  return { sweep, url: await serve(sweep.design, { store: sweep.store }) };
+}
+const setAt = async (url) => /name="set" value="([^"]+)"/.exec(await (await fetch(url)).text())[1];
+
+describe("the directed queue", () => {
+  test("asks mostly for pairs, says when the verdict is in, and overrules a judge that is wrong", async () => {
+    const { sweep, url } = await served(GRID, { agent: noisy });
+    const sizes = [];
+    const pick = (input) => sizes.push(input.candidates.length) && contrary(input);
+    while (!(await mainAt(`${url}review?reviewer=ann`)).includes("verdict is in"))
+      await review(url, "ann", pick, "");
+    const pairs = sizes.filter((size) => size === 2).length / sizes.length;
+    expect([sizes.length < 150, pairs > 0.6, pairs < 0.95]).toEqual([true, true, true]);
+    expect((await sweep.fit({ basis: "people" })).decision).toMatchObject({
+      deploy: "0",
+      check: { status: "overruled", choice: "3", votes: sizes.length },
+    });
+    expect((await sweep.run()).decision).toMatchObject({ basis: "judge", deploy: null, prune: [] });
+    expect(await mainAt(`${url}agreement`)).toMatch(/Deploy 0.*overruled.*Flattery/);
+  });
+
+  test("checks a metric too, and counts identical outputs in proportion", async () => {
+    const agent = ({ values, example }) => {
+      const score = Number(example.id.slice(1)) % 2 === 0 ? 0.5 : values.x;
+      return { output: score, score };
+    };
+    const { sweep, url } = await served(
+      { ...GRID, factors: { x: [0, 1] }, judge: { metric: "recorded" } },
+      { agent },
+    );
+    for (const _ of range(40)) await review(url, "ann", byNumber, "");
+    const { decision, fit } = await sweep.fit({ basis: "people" });
+    expect([decision.deploy, decision.check.status, fit.picks]).toEqual(["1", "confirmed", 40]);
+    expect(Math.abs(fit.decisiveShare - 0.5)).toBeLessThan(0.15);
+  });
+
+  test("shares the work between two people, with some overlap", async () => {
+    const { sweep, url } = await served(GRID, { agent: noisy });
+    expect(await setAt(`${url}review?reviewer=ann`)).not.toBe(
+      await setAt(`${url}review?reviewer=bo`),
+    );
+    for (const _ of range(12))
+      for (const name of ["ann", "bo"]) await review(url, name, byNumber, "");
+    const [{ sets }] = sweep.rows("SELECT count(DISTINCT key) AS sets FROM reviews");
+    expect(sets).toBe(22);
+  });
+});
+
+describe("a review", () => {
+  test("is shown again for editing, is listed, and is found under any case of the name", async () => {
+    const { sweep, url } = await served();
+    const set = await setAt(`${url}review?reviewer=alice&queue=whole`);
+    await review(url, "alice", contrary);
+    const again = await (await fetch(`${url}review?reviewer=Alice&set=${set}`)).text();
+    expect([again.match(/ checked/g).length, again.includes('value="Less is more."')]).toEqual([
+      2,
+      true,
+    ]);
+    await review(url, "ALICE", contrary);
+    expect(await mainAt(`${url}review?reviewer=alice&list=yes`)).toContain("latest 2 of 2");
+    expect(await (await fetch(`${url}review`)).text()).toContain('<option value="alice">');
+    expect(sweep.rows("SELECT DISTINCT reviewer FROM reviews")).toEqual([{ reviewer: "alice" }]);
+  });
+
+  test("that makes no sense comes back on its form", async () => {
+    const { url } = await served();
+    const refused = review(url, "ann", () => ({ best: "A", worst: "A", reason: "Kept." }));
+    await expect(refused).rejects.toThrow(
+      /another as the worst[\s\S]*id="review"[\s\S]*value="Kept\."/,
+    );
+  });
+
+  test("is not lost in silence to an edit, or to history --keep", async () => {
+    const { sweep, url } = await served();
+    for (const _ of range(3)) await review(url, "ann", byNumber);
+    await sweep.run({ label: "later" });
+    expect(await history(sweep.design, { store: sweep.store, keep: 1 })).toMatchObject({
+      deleted: [],
+      warnings: [{ code: "reviews-kept" }],
+    });
+    sweep.design.examples = examplesOf(24).map((example) => ({ ...example, expected: "other" }));
+    expect((await sweep.plan()).changes.join(" ")).toContain("3 reviews by people leave the fit");
+    expect(warning(await sweep.run(), "stale-reviews")).toContain("3 reviews");
+    expect(await mainAt(`${url}review?reviewer=ann&label=default`)).toContain("0 sets reviewed");
+  });
+
+  test("is told apart from sets of identical outputs, and an adaptive batch says how to go on", async () => {
+    const agent = (input) =>
+      Number(input.example.id.slice(1)) < 20 ? quality(input) : { output: 0 };
+    const { sweep, url } = await served(
+      { judge: { human: true }, examples: examplesOf(200) },
+      { agent },
+    );
+    for (const _ of range(2)) await review(url, "ann", byNumber);
+    expect(formatReport(await sweep.fit())).toContain(
+      "From 2 picks and 18 sets of identical outputs",
+    );
+    expect(await mainAt(`${url}review?reviewer=ann`)).toContain("18 sets left");
+    const adaptive = await served({ judge: { human: true }, sampling: { strategy: "adaptive" } });
+    while (await review(adaptive.url, "ann", byNumber));
+    expect(await mainAt(`${adaptive.url}review?reviewer=ann`)).toContain("Run the sweep again");
+  });
+});
+
+test("agreement is given for each reviewer and between them, on the same repeats", async () => {
+  const { sweep, url } = await served(
+    { ...GRID, examples: examplesOf(4), sampling: { repeats: 3 } },
+    { agent: noisy },
+  );
+  while (await review(url, "ann", byNumber));
+  while (await review(url, "bo", contrary));
+  const shares = ({ agreement }) =>
+    Object.fromEntries(agreement.map(({ judges, observed }) => [judges.join(" "), observed]));
+  expect(shares(await sweep.fit())).toEqual({
+    "function people": 0.5,
+    "function ann": 1,
+    "function bo": 0,
+    "ann bo": 0,
+  });
+  expect(shares(await sweep.fit({ judge: "bo" }))).toEqual({ "function bo": 0 });
+  expect(await mainAt(`${url}agreement?judge=ann`)).toContain("function and ann order 100%");
+});
+
+test("an edited judge is tried on the reviewed sets alone, against the one before", async () => {
+  const { sweep, url } = await served(
+    { ...GRID, examples: examplesOf(60) },
+    { agent: noisy, picker: (input) => ({ ...byNumber(input), reason: "More is more." }) },
+  );
+  await expect(sweep.run({ reviewed: true })).rejects.toThrow("has none");
+  for (const _ of range(15)) await review(url, "ann", contrary);
+  const { disputes } = await reviewSweep(sweep.design, { store: sweep.store });
+  expect([disputes.length, disputes[0].judgments.map(({ reason }) => reason)]).toEqual([
+    15,
+    ["More is more.", "Less is more."],
+  ]);
+  [sweep.picker, sweep.design.judge.version] = [contrary, 2];
+  const tried = await sweep.run({ reviewed: true });
+  expect([sweep.judged.length, tried.agreementChange]).toMatchObject([
+    75,
+    { examples: 15, before: 0, after: 1 },
+  ]);
+  expect(formatTrial(tried).replace(/\s+/g, " ")).toContain("a rise beyond noise");
+  expect([(await sweep.run()).decision.deploy, sweep.judged.length]).toEqual(["0", 120]);
+});
+
+describe("a model that judges", () => {
+  const judgedBy = async (model, factors) => {
+    const { url: baseUrl } = await fakeAnthropic({
+      reply: (params) => ({ json: verdictOn(promptOf(params)) }),
+    });
+    const agent = ({ config }) => ({ output: config.model.length });
+    return bench(
+      { factors, judge: { anthropic: { baseUrl, model } } },
+      { agent: (input) => ({ output: agent(input).output + quality(input).output / 1000 }) },
+    ).run();
+  };
+
+  test("is named, and is doubted where some configs are of its family", async () => {
+    const mixed = await judgedBy("claude-haiku-4-5", {
+      model: { house: "anthropic:claude-sonnet-5-6", gpt: "openai:gpt-5" },
+    });
+    expect(mixed.decision.summary).toMatch(
+      /^Deploy house.*the model claude-haiku-4-5\. That is unchecked/,
+    );
+    expect([warning(mixed, "same-family"), mixed.decision.nextStep.kind]).toEqual([
+      expect.stringContaining("with house,"),
+      "review",
+    ]);
+    const alike = await judgedBy("claude-haiku-4-5", { model: ["claude-opus-4", "haiku"] });
+    expect([codes(alike).includes("same-family"), alike.decision.nextStep.kind]).toEqual([
+      false,
+      "ship",
+    ]);
+  });
+});
+
+test("a panel whose members would decide differently is warned of", async () => {
+  const panel = [
+    { module: byNumber, name: "high" },
+    { module: contrary, name: "low" },
+  ];
+  const result = await bench(
+    { ...GRID, examples: examplesOf(60), judge: { panel } },
+    { agent: noisy },
+  ).run();
+  expect(warning(result, "panel-split")).toContain(
+    "high alone would deploy 3, and low alone would deploy 0",
+  );
+});
+
+test("picks of outputs that have changed are refused by name, and the others are kept", async () => {
+  const sweep = bench({ ...GRID, examples: examplesOf(30) }, { agent: noisy });
+  await sweep.run();
+  const [out, { store }] = [folder().path("packet.html"), sweep];
+  await reviewSweep(sweep.design, { store, out, sets: 6 });
+  const forms = [
+    ...readFileSync(out, "utf8").matchAll(
+      /data-example="(\w+)"[\s\S]*?name="set" value="([^"]+)"[\s\S]*?name="key" value="(\w+)"/g,
+    ),
+  ];
+  const picks = forms.map(([, example, set, key]) => ({ example, set, key, tie: true, at: 1 }));
+  const sent = {
+    format: "bestworst-picks",
+    version: 1,
+    name: "default",
+    label: "default",
+    reviewer: "cy",
+    picks,
+  };
+  const changed = picks[0].example;
+  sweep.design.examples = examplesOf(30).map((own) =>
+    own.id === changed ? { ...own, input: "new" } : own,
+  );
+  await sweep.run();
+  const take = (content) =>
+    reviewSweep(sweep.design, { store, import: file("picks.json", content) });
+  await expect(take(sent)).rejects.toMatchObject({
+    code: "stale-packet",
+    message: expect.stringMatching(new RegExp(`picks.json.*"${changed}"`)),
+  });
+  expect(sweep.rows("SELECT key FROM reviews")).toHaveLength(
+    picks.filter(({ example }) => example !== changed).length,
+  );
+  await expect(take({ ...sent, name: "other" })).rejects.toMatchObject({ code: "other-sweep" });
+  await expect(take({ ...sent, version: 2 })).rejects.toThrow("later release");
+  await expect(take("<html>")).rejects.toThrow("not a file of picks");
+});
