@@ -17,7 +17,8 @@ function project(parent: string, count: number): string {
   const files = {
     "examples.jsonl": lines((id) => ({ id, input: `question ${id}` })),
     "traces.jsonl": lines((id) => ({ id, input: `question ${id}`, output: id % 2 ? "yes" : "no" })),
-    "agent.mjs": "export default ({ config }) => ({ output: `yes ${config.x} ${Math.random()}` });",
+    "agent.mjs":
+      "export default ({ config }) => ({ output: ['yes', config.x, Math.random()].join() });",
     "design.json": JSON.stringify({
       ...{
         factors: { x: ["a", "b", "c"] },

@@ -1,7 +1,7 @@
 import { InputError } from "../core/errors.ts";
-import type { Surroundings } from "../providers/call.ts";
 import { digestOfPath, fingerprint } from "../providers/fingerprint.ts";
 import { modelKeyIn } from "../providers/model.ts";
+import type { Surroundings } from "../providers/surroundings.ts";
 import { commandJudge, httpJudge, moduleJudge } from "./external.ts";
 import type { Judge } from "./judge.ts";
 import { modelJudge } from "./model.ts";

@@ -2,7 +2,7 @@
 
 import { basename } from "node:path";
 import { asText, isObject } from "../core/json.ts";
-import type { CallContext, Surroundings } from "../providers/call.ts";
+import type { CallContext } from "../providers/call.ts";
 import type { CommandSettings } from "../providers/external/command.ts";
 import { command } from "../providers/external/command.ts";
 import type { HttpSettings } from "../providers/external/http.ts";
@@ -11,6 +11,7 @@ import { chargeReported, userModule } from "../providers/external/module.ts";
 import { readPrinted } from "../providers/external/printed.ts";
 import { retryable } from "../providers/faults.ts";
 import type { Unusable } from "../providers/grading.ts";
+import type { Surroundings } from "../providers/surroundings.ts";
 import { type Judge, type JudgeFunction, type JudgeInput, labelOf, readJudgment } from "./judge.ts";
 
 function asking(

@@ -1,11 +1,11 @@
 import { InputError } from "../core/errors.ts";
-import type { Surroundings } from "../providers/call.ts";
 import type { ChatRequest } from "../providers/chat.ts";
 import { Grader, readStructured } from "../providers/grader.ts";
 import type { GradingTask } from "../providers/grading.ts";
 import type { ModelKey } from "../providers/model.ts";
 import { resolveModel } from "../providers/model.ts";
 import { PROVIDERS } from "../providers/registry.ts";
+import type { Surroundings } from "../providers/surroundings.ts";
 import { type BatchRoute, type Judge, labelOf, readJudgment } from "./judge.ts";
 import type { ModelJudgeSettings } from "./settings.ts";
 

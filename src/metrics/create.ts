@@ -1,4 +1,4 @@
-import type { Surroundings } from "../providers/call.ts";
+import type { Surroundings } from "../providers/surroundings.ts";
 import { builtInMetric } from "./built-in.ts";
 import { commandMetric, moduleMetric } from "./external.ts";
 import type { Metric } from "./metric.ts";

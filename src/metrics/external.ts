@@ -3,12 +3,12 @@ import { InputError } from "../core/errors.ts";
 import { asText, isObject, tryParseJson } from "../core/json.ts";
 import { statusOfError } from "../core/status.ts";
 import { quote } from "../core/words.ts";
-import type { Surroundings } from "../providers/call.ts";
 import { command } from "../providers/external/command.ts";
 import { chargeReported, userModule } from "../providers/external/module.ts";
 import { readPrinted } from "../providers/external/printed.ts";
 import { digestOfPath, fingerprint } from "../providers/fingerprint.ts";
 import type { Unusable } from "../providers/grading.ts";
+import type { Surroundings } from "../providers/surroundings.ts";
 import type { Metric, MetricInput, MetricTask, Score } from "./metric.ts";
 import type { SettingsOf } from "./settings.ts";
 

@@ -1,8 +1,8 @@
 import { asText } from "../core/json.ts";
-import type { Surroundings } from "../providers/call.ts";
 import { Grader } from "../providers/grader.ts";
 import { stepsOf } from "../providers/grading.ts";
 import { modelKeyIn, resolveModel } from "../providers/model.ts";
+import type { Surroundings } from "../providers/surroundings.ts";
 import type { Metric } from "./metric.ts";
 import type { SettingsOf } from "./settings.ts";
 

@@ -1,7 +1,3 @@
-import type { ModuleHost } from "./external/host.ts";
-import type { Prices } from "./prices.ts";
-import type { Environment } from "./secrets.ts";
-
 /** What a call may use while it runs. */
 export interface CallContext {
   /** Fires at the timeout, and when the sweep is abandoned. */
@@ -58,14 +54,4 @@ export interface Plugin {
   readonly open?: () => Promise<unknown>;
   /** Ends the programs that it has kept alive. A later call starts them again. */
   readonly close?: () => Promise<unknown>;
-}
-
-/** What a plug-in is made with, beside its own settings. */
-export interface Surroundings {
-  /** The folder that the design's paths are relative to. */
-  readonly dir: string;
-  readonly prices: Prices;
-  readonly env: Environment;
-  /** Where the design's modules run. */
-  readonly host: ModuleHost;
 }

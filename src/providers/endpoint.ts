@@ -1,7 +1,7 @@
 import { InputError, messageOf } from "../core/errors.ts";
 import { isObject, omit } from "../core/json.ts";
 import { quote } from "../core/words.ts";
-import type { Call, CallContext, Destination, Plugin, Surroundings } from "./call.ts";
+import type { Call, CallContext, Destination, Plugin } from "./call.ts";
 import type { ChatReply, ChatRequest, Dialect } from "./chat.ts";
 import { concede } from "./dialect.ts";
 import { estimate, typicalUsage, unboundedBy } from "./estimate.ts";
@@ -12,6 +12,7 @@ import type { Tariff } from "./prices.ts";
 import { listTariff, ownTariff } from "./prices.ts";
 import { PROVIDERS } from "./registry.ts";
 import { Server } from "./server.ts";
+import type { Surroundings } from "./surroundings.ts";
 import { limitedTokens, promptTokens } from "./usage.ts";
 
 /** The statuses with which a server turns down the form of a request. */

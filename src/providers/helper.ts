@@ -2,10 +2,11 @@ import type { z } from "zod";
 import type { Fields } from "../core/json.ts";
 import { asText } from "../core/json.ts";
 import { oneOf, section } from "../core/schema.ts";
-import type { Call, Plugin, Surroundings } from "./call.ts";
+import type { Call, Plugin } from "./call.ts";
 import { Grader } from "./grader.ts";
 import { type GradingTask, graderKeys, objectSchema, type Unusable } from "./grading.ts";
 import { MODEL_KEYS, modelKeyIn, resolveModel } from "./model.ts";
+import type { Surroundings } from "./surroundings.ts";
 
 export const helperSchema = section(graderKeys).check(oneOf(MODEL_KEYS));
 export type HelperSettings = z.infer<typeof helperSchema>;

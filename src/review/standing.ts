@@ -64,12 +64,13 @@ export function reviewOutline({ imported, packet, result, disputes }: Reviewed):
       : []),
   ];
   const { summary, nextStep } = result.decision;
-  const lines = disputes.slice(0, MOST_LISTED).flatMap(({ example, judgments }) => [
-    { text: `Example ${example}`, tone: "subheading" as const },
-    ...judgments.map(({ judge, best, worst, reason }) => ({
-      text: `${judge}: ${best.length === 0 ? "a tie" : `best ${listOf(best, 3)}, worst ${listOf(worst, 3)}`}. ${reason ?? ""}`.trimEnd(),
-    })),
-  ]);
+  const lines = disputes.slice(0, MOST_LISTED).map(({ example, judgments }) => {
+    const each = judgments.map(({ judge, best, worst, reason }) => {
+      const picks = best.length === 0 ? "called it a tie" : `put ${listOf(best, 3)} first, and ${listOf(worst, 3)} last`;
+      return `${judge} ${picks}${reason === null ? "." : `: "${reason}"`}`;
+    });
+    return { text: `On ${example}, ${each.join(" ")}` };
+  });
   const hidden = disputes.length - MOST_LISTED;
   return {
     title: "Review",

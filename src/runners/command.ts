@@ -1,11 +1,11 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { tryParseJson } from "../core/json.ts";
-import type { Surroundings } from "../providers/call.ts";
 import type { CommandSettings } from "../providers/external/command.ts";
 import { command } from "../providers/external/command.ts";
 import { chargeReported } from "../providers/external/module.ts";
 import { readPrinted } from "../providers/external/printed.ts";
 import { ConfigurationError } from "../providers/faults.ts";
+import type { Surroundings } from "../providers/surroundings.ts";
 import { inputOf, type Runner, readReply } from "./runner.ts";
 
 const REPLY_KEYS = ["output", "error"];

@@ -1,6 +1,6 @@
-import type { Surroundings } from "../providers/call.ts";
 import type { HttpSettings } from "../providers/external/http.ts";
 import { userServer } from "../providers/external/http.ts";
+import type { Surroundings } from "../providers/surroundings.ts";
 import { inputOf, type Runner, readReply } from "./runner.ts";
 
 /** Posts JSON to a server for each output. */

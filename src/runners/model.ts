@@ -1,10 +1,10 @@
 import { canonicalJson, isObject, omit } from "../core/json.ts";
-import type { Surroundings } from "../providers/call.ts";
 import type { ChatReply } from "../providers/chat.ts";
 import { Endpoint } from "../providers/endpoint.ts";
 import { type UserModule, userModule } from "../providers/external/module.ts";
 import { fingerprint } from "../providers/fingerprint.ts";
 import type { ModelKey } from "../providers/model.ts";
+import type { Surroundings } from "../providers/surroundings.ts";
 import type { GridConfig } from "../sampling/grid.ts";
 import { Conversation } from "./conversation.ts";
 import { type FirstRequest, firstRequest } from "./model-request.ts";

@@ -1,5 +1,5 @@
-import type { Surroundings } from "../providers/call.ts";
 import { userModule } from "../providers/external/module.ts";
+import type { Surroundings } from "../providers/surroundings.ts";
 import { inputOf, type Runner, type RunnerFunction, readReply } from "./runner.ts";
 
 export function moduleRunner(source: string | RunnerFunction, surroundings: Surroundings): Runner {

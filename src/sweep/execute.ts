@@ -3,7 +3,6 @@ import { Caller } from "../calls/caller.ts";
 import type { Controls } from "../calls/controls.ts";
 import type { Ending } from "../calls/ending.ts";
 import type { Executor } from "../calls/executor.ts";
-import type { CallSession } from "../calls/session.ts";
 import { closePlugins, openPlugins } from "../providers/plugins.ts";
 import type { NextBatch } from "../sampling/adaptive.ts";
 import type { PlannedSet } from "../sampling/plan.ts";
@@ -25,7 +24,7 @@ export async function execute(
     steer,
   }: {
     executor?: Executor;
-    steer?: (sets: readonly PlannedSet[], session: CallSession) => NextBatch;
+    steer?: (sets: readonly PlannedSet[], session: Caller["session"]) => NextBatch;
   } = {},
 ): Promise<Ending> {
   const {

@@ -1,4 +1,4 @@
-import type { CallSession } from "../calls/session.ts";
+import type { Caller } from "../calls/caller.ts";
 import { withChecks } from "../decide/checks/check.ts";
 import type { AnalysisSettings } from "../decide/settings.ts";
 import { SweepData } from "../results/dataset.ts";
@@ -19,7 +19,7 @@ export function steerer(
   examples: readonly string[],
   settings: AnalysisSettings,
   expectedPerSet: number | null,
-): (planned: readonly PlannedSet[], session: CallSession) => NextBatch {
+): (planned: readonly PlannedSet[], session: Caller["session"]) => NextBatch {
   const { design, record } = sweep;
   const units = unitsInOrder(examples, design.sampling.repeats, design.sampling.seed);
   const gathered = new SweepData(sweep, settings, "run");

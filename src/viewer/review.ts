@@ -129,7 +129,7 @@ export function agreementPage(snapshot: Snapshot, { after }: Query, site: Site):
     ...agreementSentences({ ...result, agreement }),
     ...changeSentences(result),
   ].map((text) => html`<p>${text}</p>`);
-  const body = html`${theirs && sectionsHtml([{ heading: "People's verdict", blocks: [{ text: theirs }, ...flatteryBlocks(result)] }])}
+  const body = html`${theirs && html`<h2>People's verdict</h2>${sectionsHtml([{ blocks: [{ text: theirs }, ...flatteryBlocks(result)] }])}`}
 <h2>Agreement</h2>${sentences.length > 0 ? sentences : html`<p>No set has two judgments yet. <a href="${snapshot.link("/review")}">Review some</a>.</p>`}
 <p class="note">Kappa is 0 for agreement by chance, and 1 for full agreement. It is measured on whole sets: <a href="${snapshot.link("/review", { queue: "whole" })}">review only those</a>.</p>
 <h2>Where they differ</h2>${setTable(site.snapshot({ label: snapshot.sweep.label }), "/agreement", { outcome: "disputed", after })}`;

@@ -1,11 +1,11 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { addExamples, history, monitor } from "../../src/index.ts";
 import { rankShift } from "../../src/stats/unpaired.ts";
 import { browserTest, openPage } from "../helpers/browser.ts";
 import { folder } from "../helpers/files.ts";
 import { codes, expectWithin, range } from "../helpers/results.ts";
 import { bench } from "../helpers/sweeps.ts";
-import { HOSTILE, serve } from "../helpers/viewer.ts";
+import { HOSTILE, mainAt, serve } from "../helpers/viewer.ts";
 
 /** Traces of which `bad` in each ten are rude. */
 const traffic = (day, count, bad) =>
@@ -174,4 +174,52 @@ test("--config takes a config that any label has seen, and refuses one that none
     addExamples(site.design, { store: site.store, failures: "production", to, config });
   await expect(add("canery")).rejects.toThrow(/"canery" is no config here.*"canary"/);
   expect((await add("canary")).added.map(({ id }) => id)).toEqual(["canary-0"]);
+});
+
+describe("reviews of traces", () => {
+  async function reviewed(...words) {
+    const site = watched();
+    await site.monitor(traffic("mon", 10, 2));
+    const url = await serve(site.design, { store: site.store });
+    const [, key] = /name="key" value="(\w+)"/.exec(
+      await (await fetch(`${url}production?reviewer=x`)).text(),
+    );
+    for (const [index, verdict] of words.entries()) {
+      const body = new URLSearchParams({ reviewer: `person ${index}`, key, verdict });
+      await fetch(`${url}production`, {
+        method: "POST",
+        body,
+        headers: { origin: url.slice(0, -1) },
+      });
+    }
+    const add = () =>
+      addExamples(site.design, {
+        store: site.store,
+        failures: "production",
+        to: folder().path("new.jsonl"),
+      });
+    return { site, url, add };
+  }
+
+  test("that conflict are shown, and the trace is not added", async () => {
+    const { url, add } = await reviewed("failure", "fine");
+    expect(await mainAt(`${url}production?list=disputed`)).toMatch(
+      /1 disputed.*person 0 confirmed it and person 1 cleared it/,
+    );
+    const result = await add();
+    expect([result.added.length, codes(result)]).toEqual([
+      1,
+      expect.arrayContaining(["disputed-traces"]),
+    ]);
+  });
+
+  test("are counted by label, and outlast a label that is deleted", async () => {
+    const { site, url, add } = await reviewed("fine");
+    await site.monitor(traffic("tue", 10, 0), { label: "tue" });
+    expect(await mainAt(`${url}production`)).toContain("mon has 1 to review");
+    await history(site.design, { store: site.store, keep: 1 });
+    await site.monitor(traffic("mon", 10, 2), { label: "wed" });
+    expect(await mainAt(`${url}production`)).toContain("1 cleared and 1 to review");
+    expect((await add()).added).toHaveLength(1);
+  });
 });

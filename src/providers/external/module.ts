@@ -1,8 +1,9 @@
 import { resolve } from "node:path";
 import { z } from "zod";
 import { isObject } from "../../core/json.ts";
-import type { CallContext, Plugin, Surroundings } from "../call.ts";
+import type { CallContext, Plugin } from "../call.ts";
 import { digest, fingerprint, unreadable } from "../fingerprint.ts";
+import type { Surroundings } from "../surroundings.ts";
 import { collectImports } from "./imports.ts";
 
 /** A path to a module whose default export is the function or, from the library, the function. */

@@ -120,8 +120,8 @@ export class ReviewedSets {
         gaps.identical += Number(showing.lineup.candidates[0]?.length > 1);
         yield withPicks(showing.set, showing.lineup, PEOPLE);
       }
-      gaps.picks += reviews;
     }
+    gaps.picks = used.size;
     if (this.sets.length === this.sweep.sets().length) gaps.stalePicks = all.length - used.size;
   }
 
