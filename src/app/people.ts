@@ -82,6 +82,6 @@ export async function writeNextRows(
   const { votesLeft } = checked.check;
   const advice =
     `Wrote ${plural(sets.length, "set")} to ${file}${votesLeft ? `, of about ${plural(votesLeft, "vote")} that are left` : ""}. Show people the outputs ` +
-    "without their configs' names, and fill in their answers. Then add those rows to people's file, and fit again.";
+    "without their configs' names or anything else that the judge said, and fill in their answers. Then add those rows to people's file, and fit again.";
   return { file, advice };
 }

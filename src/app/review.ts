@@ -4,7 +4,13 @@ import { quote } from "../core/words.ts";
 import { readWholeText } from "../formats/text.ts";
 import { analyseSweep } from "../results/analyse.ts";
 import { aboutChanges, findSweep } from "../results/find.ts";
-import { importPicks, packetHtml, packetItems, readPicks } from "../review/packet.ts";
+import {
+  importPicks,
+  importSentence,
+  packetHtml,
+  packetItems,
+  readPicks,
+} from "../review/packet.ts";
 import { disputesIn, type Reviewed } from "../review/standing.ts";
 import type { Design } from "../spec/schema.ts";
 import { formatOf, writeFile } from "./files.ts";
@@ -42,8 +48,12 @@ export async function review(
     const imports = files.map(({ file, picks }) =>
       store.atomically(() => importPicks(sweep, picks, file)),
     );
-    const refusal = imports.find((own) => own.refusal)?.refusal;
-    if (refusal) throw refusal;
+    if (imports.some(({ refusal }) => refusal)) {
+      const lines = imports.map(
+        ({ imported, refusal }) => `${importSentence(imported)}${refusal ? ` ${refusal}` : ""}`,
+      );
+      throw new InputError("stale-packet", `${lines.join("\n")}\nWrite a new packet for the rest.`);
+    }
 
     return store.consistently(() => {
       const items = out === undefined ? [] : packetItems(sweep, sets, out);

@@ -50,9 +50,9 @@ async function fromTable(source: TableSource, options: RouteOptions): Promise<Ro
 }
 
 async function fromSweep(design: string | Design, options: RouteOptions): Promise<RoutingInput> {
-  const [{ withSweep }, { gatherSweep }, { segmentationOf }] = await Promise.all([
+  const [{ withSweep }, { gatherOnBasis }, { segmentationOf }] = await Promise.all([
     import("./project.ts"),
-    import("../results/gather.ts"),
+    import("../results/people/basis.ts"),
     import("../results/segmentation.ts"),
   ]);
   return withSweep(design, options, (sweep, warnings) => {
@@ -60,7 +60,7 @@ async function fromSweep(design: string | Design, options: RouteOptions): Promis
       data,
       settings,
       warnings: more,
-    } = gatherSweep(sweep, { split: options.split, overrides: analysisOf(options) });
+    } = gatherOnBasis(sweep, { split: options.split, overrides: analysisOf(options) });
     return {
       data,
       settings,

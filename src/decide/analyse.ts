@@ -7,7 +7,14 @@ import { decide, type Look } from "./decide.ts";
 import { type Evidence, gatherEvidence } from "./evidence.ts";
 import { explainFactors } from "./explanation.ts";
 import { type Levers, nextStep } from "./next-step.ts";
-import { type Checked, checkJudge, type Judged, unchecked, type Votes } from "./people/check.ts";
+import {
+  type Checked,
+  checkJudge,
+  type Judged,
+  OVERRULED,
+  unchecked,
+  type Votes,
+} from "./people/check.ts";
 import { withPeople } from "./people/step.ts";
 import { checkSentences } from "./people/words.ts";
 import { type Recommendation, recommend } from "./recommend.ts";
@@ -59,9 +66,8 @@ export function judgedBy(
 function lookToGive(judge: Look, checked: Checked | undefined): Look {
   if (checked && judge.evidence.settings.basis === "people") return checked.people;
   if (checked?.check.status !== "overruled") return judge;
-  const withhold = "people's votes overrule the judge";
-  const message =
-    "People's votes overrule the judge, so its verdicts are not given. --basis people gives theirs.";
+  const { withhold, fact } = OVERRULED;
+  const message = `${fact} --basis people gives theirs.`;
   const { evidence, decision } = judge;
   const withheld = decide(evidence, [{ code: "overruled", message, withhold }]);
   return {
@@ -130,7 +136,10 @@ export function analyse(
         facts.summary,
         ...(people === "these" ? [] : checkSentences(check, basis, models)),
       ].join(" "),
-      nextStep: people === "these" ? step : withPeople(step, facts, codes, levers),
+      nextStep:
+        people === "these"
+          ? step
+          : withPeople(step, facts, codes, levers, judge.evidence.counts.judgments),
     },
     frontier: { cost: ids(costFrontier), latency: ids(frontier(evidence, "medianLatencyMs")) },
     spread: { cost: spreadOf(data, "cost"), latency: spreadOf(data, "latencyMs") },

@@ -14,7 +14,9 @@ export interface BlankSet {
   readonly rows: readonly (readonly string[])[];
 }
 
-const GIVEAWAYS = /reason|rationale|explanation|^(pick|rank|score|winner)$/;
+/** Columns that may hold the judge's opinion, which would sway people towards it. */
+const GIVEAWAYS =
+  /reason|rationale|explanation|critique|judg|verdict|grade|score|rating|note|comment|confidence|vote|winner|^(pick|rank|pass|passed|correct)$/;
 
 /** The sets of a file, in its own columns, for someone else to judge. */
 export async function readBlankSets(
@@ -85,9 +87,14 @@ function answerColumns(table: Table, shape: Shape, options: ReadOptions): number
         : shape.kind === "wide"
           ? [shape.best, shape.worst]
           : [];
-  const factors = shape.kind === "long" ? shape.factors : [];
+  const naming = [
+    ...(shape.kind === "long" ? shape.factors : shape.items),
+    ...(["example", "set", "config", "position", "group"] as const).map((role) =>
+      columnFor(table, options, role),
+    ),
+  ];
   const others = table.columns.flatMap((name, column) =>
-    GIVEAWAYS.test(columnKey(name)) && !factors.includes(column) ? [column] : [],
+    GIVEAWAYS.test(columnKey(name)) && !naming.includes(column) ? [column] : [],
   );
   return [...own, ...others];
 }

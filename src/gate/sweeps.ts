@@ -5,7 +5,7 @@ import { plural, quote } from "../core/words.ts";
 import { analysisOf } from "../decide/options.ts";
 import type { EvidenceWarning } from "../decide/withholding.ts";
 import { aboutChanges, findSweep } from "../results/find.ts";
-import { gatherSweep } from "../results/gather.ts";
+import { gatherOnBasis } from "../results/people/basis.ts";
 import { select } from "../results/selection.ts";
 import type { Sweep } from "../results/sweep.ts";
 import type { LoadedDesign } from "../spec/load.ts";
@@ -42,7 +42,7 @@ export async function compareSweeps(
     );
   return store.consistently(() => {
     const sweep = findSweep(store, candidate.label);
-    const { data, settings, warnings } = gatherSweep(sweep.judgedBy(options.judge), {
+    const { data, settings, warnings } = gatherOnBasis(sweep.judgedBy(options.judge), {
       split: options.split,
       overrides: analysisOf(options),
     });
@@ -101,7 +101,7 @@ async function acrossLabels(
     const sets = sweep.sets({ split });
     const ending = await grade({ plugins, sweep, store }, sets, { ...options, maxCost });
 
-    const gathered = gatherSweep(sweep, { split, overrides: analysisOf(options) });
+    const gathered = gatherOnBasis(sweep, { split, overrides: analysisOf(options) });
     const stops = aboutEnding(ending, maxCost, gathered.gaps.finishedSets, sets.length);
     const found = gate({
       ...gathered,

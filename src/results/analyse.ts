@@ -1,11 +1,8 @@
 import type { Dataset } from "../core/dataset.ts";
 import { defined } from "../core/json.ts";
 import { analyse } from "../decide/analyse.ts";
-import { withChecks } from "../decide/checks/check.ts";
-import type { Votes } from "../decide/people/check.ts";
 import { hasEnded, type Result, type Stopped } from "../decide/result.ts";
 import type { AnalysisSettings } from "../decide/settings.ts";
-import type { EvidenceWarning } from "../decide/withholding.ts";
 import type { StoredDesign } from "../spec/stored.ts";
 import { fingerprintsOf, PEOPLE } from "../spec/stored.ts";
 import { type Gathered, gatherSweep } from "./gather.ts";
@@ -13,6 +10,7 @@ import type { JudgedSet } from "./judged-sets.ts";
 import { leversOf, type Named } from "./levers.ts";
 import { LossBook } from "./losses.ts";
 import { agreementChange, agreementsOf, Opinions } from "./people/agreement.ts";
+import { votesIn } from "./people/basis.ts";
 import { aboutFamily, aboutPanel, judgeModels } from "./people/doubts.ts";
 import { noGaps } from "./ran-set.ts";
 import { judgedSets } from "./read-sets.ts";
@@ -69,9 +67,7 @@ export function analyseSweep(
     warnings: [...warnings, ...doubts],
     segmentation: segment && segmentationOf(sweep, segment),
     models,
-    people: design.people
-      ? "these"
-      : theirs && votesIn(theirs, () => withChecks(data, settings, warnings, { isPlanned: true })),
+    people: design.people ? "these" : theirs && votesIn(theirs, gathered),
   });
   const isTheirs = result.decision.basis === "people";
   const losses = isTheirs && theirs ? byPeople : byJudge;
@@ -111,17 +107,6 @@ export function analyseSweep(
       },
       spend: record.ledger.spend(),
     },
-  };
-}
-
-/** Findings about the outputs hold whoever judges them. */
-const OF_OUTPUTS = /-outputs$|^(repeated-examples|stored-thinking|failed-runs|unmeasured-runs)$/;
-
-function votesIn({ data, gaps }: Gathered, found: () => readonly EvidenceWarning[]): Votes {
-  return {
-    data,
-    count: gaps.picks,
-    warnings: () => found().filter(({ code }) => OF_OUTPUTS.test(code)),
   };
 }
 

@@ -39,6 +39,12 @@ export function storyOf(sweep: Sweep, planned: PlannedSet): Story | undefined {
   return { ...set, judgments, fitted: sweep.design.people ? reviewed : judged, disputed };
 }
 
+/** What people made of a set, which need not be one of the plan's. */
+export function reviewsOn(sweep: Sweep, planned: PlannedSet): Picks[] {
+  const set = ranSet(sweep, planned, noGaps());
+  return set ? reviewsOf(sweep, set).map(picksOf) : [];
+}
+
 function picksOf({ judge, reason, rows }: JudgedSet): Picks {
   const values = rows.map(({ value }) => value).filter((value) => !Number.isNaN(value));
   const isPicks = rows.some(({ position }) => position !== null);

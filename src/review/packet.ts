@@ -90,7 +90,7 @@ export function importPicks(
   sweep: Sweep,
   { reviewer: typed, picks }: Picks,
   file: string,
-): { imported: Imported; refusal?: InputError } {
+): { imported: Imported; refusal?: string } {
   const reviewer = reviewerOf(sweep, typed);
   const refused: string[] = [];
   let added = 0;
@@ -113,6 +113,10 @@ export function importPicks(
   const kept = picks.length - refused.length;
   const imported = { file, reviewer, added, known: kept - added };
   if (refused.length === 0) return { imported };
-  const message = `Refused ${plural(refused.length, "pick")} of ${reviewer}, on ${listOf([...new Set(refused)].map(quote), 8)}, whose outputs or examples have changed since the packet was written. ${kept === 1 ? "The other one is" : `The other ${kept} are`} kept. Write a new packet for the rest.`;
-  return { imported, refusal: new InputError("stale-packet", message, { file }) };
+  const refusal = `Refused ${plural(refused.length, "pick")} on ${listOf([...new Set(refused)].map(quote), 8)}, whose outputs or examples have changed since the packet was written.`;
+  return { imported, refusal };
+}
+
+export function importSentence({ file, reviewer, added, known }: Imported): string {
+  return `From ${file}: stored ${plural(added, "pick")} of ${reviewer}${known > 0 ? `, and had ${known} already` : ""}.`;
 }

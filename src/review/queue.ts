@@ -2,8 +2,10 @@ import { shuffle } from "simple-statistics";
 import { seeded } from "../core/random.ts";
 import { judgedBy } from "../decide/analyse.ts";
 import { type Checked, checkJudge, type Judged } from "../decide/people/check.ts";
+import type { EvidenceWarning } from "../decide/withholding.ts";
 import { SweepData } from "../results/dataset.ts";
 import { gatherSweep } from "../results/gather.ts";
+import { aboutOutputs } from "../results/people/basis.ts";
 import { ReviewedSets } from "../results/people/reviewed-sets.ts";
 import { noGaps } from "../results/ran-set.ts";
 import type { Sweep } from "../results/sweep.ts";
@@ -21,6 +23,7 @@ export class Queue {
   readonly reviewed: ReviewedSets;
   /** Absent where people are the only judge. */
   private readonly judge: Judged | undefined;
+  private readonly findings: readonly EvidenceWarning[] = [];
   private readonly numbers: ReadonlyMap<PlannedSet, number>;
 
   constructor({ asRun }: Sweep) {
@@ -28,8 +31,9 @@ export class Queue {
     this.reviewed = new ReviewedSets(this.sweep, asRun.sets());
     this.numbers = new Map(asRun.plan.map((set, index) => [set, index + 1]));
     if (asRun.design.people) return;
-    const { data, settings } = gatherSweep(asRun);
-    this.judge = judgedBy(data, settings, []);
+    const gathered = gatherSweep(asRun);
+    this.judge = judgedBy(gathered.data, gathered.settings, []);
+    this.findings = aboutOutputs(gathered);
   }
 
   /** Where people's verdict stands. */
@@ -37,7 +41,11 @@ export class Queue {
     if (!this.judge) return undefined;
     const [votes, gaps] = [new SweepData(this.sweep, {}, "run"), noGaps()];
     for (const set of this.reviewed.judged(gaps)) votes.add(set);
-    return checkJudge(this.judge, { data: votes.dataset(), count: gaps.picks, warnings: () => [] });
+    return checkJudge(this.judge, {
+      data: votes.dataset(),
+      count: gaps.picks,
+      warnings: () => this.findings,
+    });
   }
 
   nameOf(planned: PlannedSet): string {

@@ -6,8 +6,9 @@ import { changeSentences, flatteryBlocks } from "../report/people.ts";
 import { agreementSentences } from "../report/sentences.ts";
 import { reviewedOf } from "../results/people/reviewed-sets.ts";
 import type { Sweep } from "../results/sweep.ts";
-import { storyOf } from "./judgments.ts";
-import type { Imported } from "./packet.ts";
+import type { PlannedSet } from "../sampling/plan.ts";
+import { type Picks, reviewsOn, storyOf } from "./judgments.ts";
+import { type Imported, importSentence } from "./packet.ts";
 
 /** A set on which a person differs from the judge, or from another person. */
 export interface Dispute {
@@ -37,26 +38,48 @@ const MOST_LISTED = 20;
 export function disputesIn(sweep: Sweep): Dispute[] {
   const ids = (configs: readonly number[]): string[] =>
     configs.map((config) => sweep.design.configs[config].id);
-  return reviewedOf(sweep, sweep.sets()).flatMap((planned) => {
-    const story = storyOf(sweep, planned);
-    if (!story?.disputed) return [];
-    const judgments = story.judgments.map(({ judge, best, worst, reason }) => ({
+  const disputeOf = (example: string, picks: readonly Picks[]): Dispute => ({
+    example,
+    judgments: picks.map(({ judge, best, worst, reason }) => ({
       judge,
       best: ids(best),
       worst: ids(worst),
       reason,
-    }));
-    return { example: planned.example, judgments };
+    })),
   });
+  const sets = sweep.sets();
+  const whole = reviewedOf(sweep, sets);
+  const found = whole.flatMap((planned) => {
+    const story = storyOf(sweep, planned);
+    return story?.disputed ? disputeOf(planned.example, story.judgments) : [];
+  });
+  // A directed pair is disputed where the judge, in a larger set, put its two outputs the other way round.
+  for (const directed of new Set(
+    sweep.results.reviews().flatMap((review) => review.directed ?? []),
+  )) {
+    const pair: PlannedSet = JSON.parse(directed);
+    const holding = sets.find(
+      ({ example, repeat, configs }) =>
+        example === pair.example &&
+        repeat === pair.repeat &&
+        pair.configs.every((own) => configs.includes(own)),
+    );
+    if (!holding || whole.includes(holding)) continue;
+    const judges = storyOf(sweep, holding)?.fitted ?? [];
+    const isAbove = ({ best, worst }: Picks, a: number, b: number): boolean =>
+      (best.includes(a) && !best.includes(b)) || (worst.includes(b) && !worst.includes(a));
+    const differing = reviewsOn(sweep, pair).filter(
+      ({ best, worst }) => best.length > 0 && judges.some((own) => isAbove(own, worst[0], best[0])),
+    );
+    if (differing.length > 0) found.push(disputeOf(pair.example, [...judges, ...differing]));
+  }
+  return found;
 }
 
 /** Where people's review of a sweep stands. */
 export function reviewOutline({ imported, packet, result, disputes }: Reviewed): Document {
   const done = [
-    ...imported.map(
-      ({ file, reviewer, added, known }) =>
-        `From ${file}: stored ${plural(added, "pick")} of ${reviewer}${known > 0 ? `, and had ${known} already` : ""}.`,
-    ),
+    ...imported.map(importSentence),
     ...(packet
       ? [
           `Wrote ${plural(packet.sets, "set")} to ${packet.file}. It opens in any browser, and saves a small file of picks. Give that to review --import.`,
@@ -66,7 +89,10 @@ export function reviewOutline({ imported, packet, result, disputes }: Reviewed):
   const { summary, nextStep } = result.decision;
   const lines = disputes.slice(0, MOST_LISTED).map(({ example, judgments }) => {
     const each = judgments.map(({ judge, best, worst, reason }) => {
-      const picks = best.length === 0 ? "called it a tie" : `put ${listOf(best, 3)} first, and ${listOf(worst, 3)} last`;
+      const picks =
+        best.length === 0
+          ? "called it a tie"
+          : `put ${listOf(best, 3)} first, and ${listOf(worst, 3)} last`;
       return `${judge} ${picks}${reason === null ? "." : `: "${reason}"`}`;
     });
     return { text: `On ${example}, ${each.join(" ")}` };

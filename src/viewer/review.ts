@@ -1,6 +1,7 @@
 import { html } from "hono/html";
 import { InputError } from "../core/errors.ts";
 import { abbreviate, formatCount, plural } from "../core/words.ts";
+import { FINDINGS } from "../decide/settings.ts";
 import { labelOf } from "../judges/judge.ts";
 import { type Html, sectionsHtml } from "../report/html.ts";
 import { changeSentences, flatteryBlocks } from "../report/people.ts";
@@ -85,6 +86,14 @@ function standingHtml(snapshot: Snapshot, desk: Desk): Html | string {
       : "A few more sets will settle the judge's choice.";
     return html`<b>People's verdict is in.</b> <a href="${snapshot.link("/agreement")}">See it</a>. ${rest}`;
   }
+  const { withheld, warnings } = checked.people.decision;
+  if (
+    withheld &&
+    warnings.some(
+      ({ code, withhold }) => withhold === withheld && FINDINGS.some((own) => own === code),
+    )
+  )
+    return html`People's verdict is withheld, whatever the votes. <a href="${snapshot.link("/")}">The report</a> says why.`;
   const { votesLeft } = checked.check;
   return votesLeft
     ? `About ${formatCount(votesLeft)} more are left until people's verdict.`

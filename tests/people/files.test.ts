@@ -103,7 +103,14 @@ test("--next leads to people's verdict, on blank rows that they have not judged"
       .sort()
       .map(([, id]) => id);
     const winner = vote(3 * (Number(model_a === "b") - Number(model_b === "b")));
-    return { example: `q${example}`, model_a, model_b, winner, reason: `${winner} wins` };
+    return {
+      example: `q${example}`,
+      model_a,
+      model_b,
+      winner,
+      reason: `${winner} wins`,
+      judge_score: 0.9,
+    };
   });
   const [people, dir] = [[], folder()];
   let result = null;
@@ -111,7 +118,9 @@ test("--next leads to people's verdict, on blank rows that they have not judged"
     result = await fit(judge, { people, next: dir.path(`${people.length}.csv`) });
     const rows = result.next.file ? rowsIn(result.next.file) : [];
     if (result.next.file) expect([rows.length >= 20, rows.length <= 100]).toEqual([true, true]);
-    expect(rows.filter(({ winner, reason }) => winner + reason)).toEqual([]);
+    expect(rows.filter(({ winner, reason, judge_score }) => winner + reason + judge_score)).toEqual(
+      [],
+    );
     people.push(
       ...rows.map((row) => ({
         ...row,

@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { normal, seeded } from "../../src/core/random.ts";
-import { formatReport, history, review as reviewSweep } from "../../src/index.ts";
+import { compare, formatReport, history, review as reviewSweep, route } from "../../src/index.ts";
 import { formatTrial } from "../../src/report/people.ts";
 import { fakeAnthropic, promptOf } from "../helpers/fake-anthropic.ts";
 import { file, folder } from "../helpers/files.ts";
-import { codes, range, warning } from "../helpers/results.ts";
+import { byId, codes, expectWithin, range, warning } from "../helpers/results.ts";
 import { verdictOn } from "../helpers/server.ts";
 import { bench, byNumber, examplesOf, quality } from "../helpers/sweeps.ts";
 import { mainAt, review, serve } from "../helpers/viewer.ts";
@@ -41,6 +41,14 @@ describe("the directed queue", () => {
       check: { status: "overruled", choice: "3", votes: sizes.length },
     });
     expect((await sweep.run()).decision).toMatchObject({ basis: "judge", deploy: null, prune: [] });
+    const { design, store } = sweep;
+    const sides = { store, baseline: "0", candidate: "3" };
+    expect((await compare(design, sides)).outcome).not.toBe("pass");
+    expect((await compare(design, { ...sides, judge: "people" })).outcome).toBe("regression");
+    expect(codes(await route(design, { store, segment: ["id"] }))).toContain("overruled");
+    expect((await reviewSweep(design, { store })).disputes.length).toBeGreaterThan(
+      sizes.length / 2,
+    );
     expect(await mainAt(`${url}agreement`)).toMatch(/Deploy 0.*overruled.*Flattery/);
   });
 
@@ -125,6 +133,28 @@ describe("a review", () => {
     while (await review(adaptive.url, "ann", byNumber));
     expect(await mainAt(`${adaptive.url}review?reviewer=ann`)).toContain("Run the sweep again");
   });
+});
+
+test("outputs that repeat get no extra weight in a partial review", async () => {
+  // Config a wins the 30% of examples on which both always say the same, and b wins the rest.
+  const agent = ({ config, example, repeat }) => {
+    const isStable = Number(example.id.slice(1)) % 10 < 3;
+    return {
+      output: isStable ? Number(config.x === "a") : Number(config.x === "b") + repeat / 100,
+    };
+  };
+  const settings = {
+    factors: { x: ["a", "b"] },
+    examples: examplesOf(200),
+    sampling: { repeats: 8 },
+    judge: { human: true },
+  };
+  const { sweep, url } = await served(settings, { agent });
+  for (const _ of range(60)) await review(url, "ann", byNumber);
+  const result = await sweep.fit();
+  const { a, b } = byId(result, "best");
+  expect(result.fit.picks).toBe(60);
+  expectWithin(b / (a + b), 0.7, 0.15);
 });
 
 test("agreement is given for each reviewer and between them, on the same repeats", async () => {

@@ -41,6 +41,11 @@ const FIRST_VOTES = 5;
 /** More votes than this are out of anyone's reach. */
 const MOST_VOTES = 100_000;
 
+export const OVERRULED = {
+  withhold: "people's votes overrule the judge",
+  fact: "People's votes overrule the judge, so its verdicts are not given.",
+};
+
 export function unchecked(choice: string | null): JudgeCheck {
   return { status: "unchecked", choice, votes: 0, votesLeft: null, against: null, flattery: [] };
 }

@@ -96,8 +96,8 @@ export class ReviewedSets {
     for (const stratum of [this.planned, ...this.directed(all)]) {
       const isPlanned = stratum === this.planned;
       let reviews = 0;
-      for (const { planned, key } of stratum.asked) {
-        const own = byKey.get(key)?.filter(({ directed }) => !(isPlanned && directed));
+      for (const { planned, key } of isPlanned ? drawnFrom(stratum.asked, byKey) : stratum.asked) {
+        const own = byKey.get(key);
         const showing = own && this.showing(planned);
         if (!showing) continue;
         for (const review of own) {
@@ -150,6 +150,25 @@ export class ReviewedSets {
       yield stratum;
     }
   }
+}
+
+/**
+ * The plan's sets, as far as people have come through them. Sets with the same outputs share their picks, and are
+ * likelier to have been met, so counting those that lie further on would give repeatable outputs too much weight.
+ */
+function drawnFrom(
+  asked: Stratum["asked"],
+  reviews: ReadonlyMap<string, readonly ReviewRow[]>,
+): Stratum["asked"] {
+  if (asked.every(({ key }) => reviews.has(key))) return asked;
+  const met = new Set<string>();
+  let end = 0;
+  for (const [index, { key }] of asked.entries()) {
+    if (met.has(key) || !reviews.get(key)?.some(({ directed }) => !directed)) continue;
+    met.add(key);
+    end = index + 1;
+  }
+  return asked.slice(0, end);
 }
 
 /** Puts a set in its place, and says whether it needs a reviewer. */
