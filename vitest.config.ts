@@ -1,11 +1,17 @@
 import { availableParallelism } from "node:os";
+import { resolve } from "node:path";
 import { defineConfig } from "vitest/config";
 
 // Tests talk only to loopback, and reading these can take longer than all else that a new process does.
 delete process.env.NODE_EXTRA_CA_CERTS;
 
 export default defineConfig({
+  // Tests run the build as Node loads it. Through Vite's module runner, simulations take about twice as long.
+  resolve: {
+    alias: [{ find: /^(?:\.\.\/)+src\/(.*)\.ts$/, replacement: `${resolve("dist")}/$1.js` }],
+  },
   test: {
+    server: { deps: { external: [/\/dist\//] } },
     include: ["tests/**/*.test.ts"],
     setupFiles: ["tests/helpers/setup.ts"],
     testTimeout: 240_000,
