@@ -11,7 +11,7 @@ const typed = new URLSearchParams(location.search).get("reviewer");
 const field = document.querySelector("input[list=reviewers]");
 if (field) field.value = localStorage.getItem("reviewer") ?? "";
 else if (typed) localStorage.setItem("reviewer", typed);
-field?.select();
+if (field?.value) field.addEventListener("focus", () => field.select(), { once: true });
 
 /** Redraws the page when the store has changed, unless the reader is in the middle of something. */
 async function refresh() {

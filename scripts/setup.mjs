@@ -1,10 +1,11 @@
 // Makes a checkout ready to use: installs what the lockfile asks for, if it is missing, and builds.
-import { spawnSync } from "node:child_process";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { chmodSync, existsSync, readFileSync } from "node:fs";
 
-function node(...args) {
+async function node(...args) {
   // Output goes to stderr so that `npm run demo` prints only the report on stdout.
-  const { status } = spawnSync(process.execPath, args, { stdio: ["ignore", 2, 2] });
+  const [status] = await once(spawn(process.execPath, args, { stdio: ["ignore", 2, 2] }), "close");
   if (status !== 0) process.exit(status ?? 1);
 }
 
@@ -31,10 +32,15 @@ const isComplete =
   Object.keys({ ...dependencies, ...devDependencies }).every((name) =>
     versionIn(`node_modules/${name}`),
   ) && Object.entries(packages).every(isInstalled);
+// A checkout whose SQLite was not compiled to the end has every package, and cannot run.
+const isCompiled = major > 12 || existsSync(`${SQLITE}/build/Release/better_sqlite3.node`);
 if (!isComplete) {
   console.error("Installing dependencies. On Node 20 this may compile SQLite, for a few minutes.");
-  npm("ci", ...(isSwapped ? ["--ignore-scripts"] : []));
-  if (isSwapped) npm("install", "--no-save", `better-sqlite3@${major}`);
+  await npm("ci", "--ignore-scripts");
+  if (isSwapped) await npm("install", "--no-save", `better-sqlite3@${major}`);
 }
-node("node_modules/typescript/bin/tsc");
+await Promise.all([
+  !isSwapped && !(isComplete && isCompiled) && npm("rebuild", "better-sqlite3"),
+  node("node_modules/typescript/bin/tsc"),
+]);
 chmodSync("dist/cli/main.js", 0o755);

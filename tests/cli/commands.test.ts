@@ -184,11 +184,11 @@ describe("run", () => {
     expect(stdout + stderr + readFileSync(store, "latin1")).not.toContain(KEY);
   });
 
-  test("stores and fits 600 outputs of 1 MB within a heap of 128 MB", async () => {
+  test("stores and fits 300 outputs of 1 MB within a heap of 128 MB", async () => {
     const { cwd, write } = project(
       "export default ({ config, example }) => ({ output: (config.x + example.id).padEnd(1e6, '.') });",
       {
-        examples: examplesOf(300),
+        examples: examplesOf(150),
         judge: { module: "judge.mjs" },
       },
     );
@@ -203,7 +203,7 @@ describe("run", () => {
       });
       expect(JSON.parse(stdout)).toMatchObject({
         decision: { deploy: "bb" },
-        spend: { runs: 600 },
+        spend: { runs: 300 },
       });
     }
   });

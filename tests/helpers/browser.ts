@@ -7,7 +7,11 @@ const CHROMIUM = process.env.BESTWORST_CHROMIUM ?? onPath("chromium");
 export const browserTest = testNeeding(CHROMIUM, "Chromium on PATH, or in BESTWORST_CHROMIUM");
 
 let launching = null;
-afterAll(async () => (await launching)?.close());
+// Test files share this module, so a later one may need a browser again.
+afterAll(async () => {
+  await (await launching)?.close();
+  launching = null;
+});
 
 /** A page that notes its requests. Any console message, script error or dialog fails the test. */
 export async function openPage(url, options = {}) {

@@ -74,6 +74,7 @@ export function query(store, sql) {
 /** What must not depend on timing or on interruptions. */
 export const findings = ({ configs, decision, terms }) => ({
   configs: configs.map(({ medianLatencyMs, ...rest }) => rest),
-  decision: decisionOf({ decision }),
+  // Its last sentences name the judge.
+  decision: { ...decisionOf({ decision }), summary: decision.summary.split(" It goes by")[0] },
   terms,
 });

@@ -27,7 +27,8 @@ test.each([
   const { result, text } = await written(games([name, "other", 12, 8]), "md");
   const { document } = parseHTML(`<html><body>${marked.parse(text)}</body></html>`);
   expect(document.querySelector("td").textContent).toBe(name);
-  expect(document.querySelector("strong").textContent).toBe(result.decision.summary);
+  const [headline, rest] = document.querySelectorAll("p");
+  expect(`${headline.textContent} ${rest.textContent}`).toBe(result.decision.summary);
   expect([...document.querySelectorAll("a, img, code, em, del, li")]).toEqual([]);
 });
 
