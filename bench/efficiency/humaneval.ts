@@ -1,7 +1,7 @@
 import { mean, median } from "simple-statistics";
 import { range } from "../../src/core/column.ts";
 import { formatCount } from "../../src/core/words.ts";
-import { recommend } from "../../src/decide/recommend.ts";
+import { recommend } from "../../src/decide/recommendation/recommend.ts";
 import { DEFAULT_SETTINGS } from "../../src/decide/settings.ts";
 import { readPastRuns } from "../../src/formats/replay-table.ts";
 import { within } from "../../src/sampling/allowance.ts";

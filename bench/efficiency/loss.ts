@@ -2,7 +2,7 @@ import { mean } from "simple-statistics";
 import { range } from "../../src/core/column.ts";
 import { seeded } from "../../src/core/random.ts";
 import { netPreference } from "../../src/decide/margin.ts";
-import { recommend } from "../../src/decide/recommend.ts";
+import { recommend } from "../../src/decide/recommendation/recommend.ts";
 import { DEFAULT_SETTINGS } from "../../src/decide/settings.ts";
 import { Simulation } from "../../src/sampling/simulation.ts";
 import { balancedSets, gridOf, type Scenario, truthsOf } from "../scenarios.ts";

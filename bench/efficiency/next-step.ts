@@ -1,8 +1,8 @@
 import { median } from "simple-statistics";
 import { range } from "../../src/core/column.ts";
 import { seeded } from "../../src/core/random.ts";
-import { nextStep } from "../../src/decide/next-step.ts";
-import { recommend } from "../../src/decide/recommend.ts";
+import { nextStep } from "../../src/decide/recommendation/next-step.ts";
+import { recommend } from "../../src/decide/recommendation/recommend.ts";
 import type { NextStep } from "../../src/decide/result.ts";
 import { DEFAULT_SETTINGS } from "../../src/decide/settings.ts";
 import { runsOf } from "../../src/sampling/allowance.ts";

@@ -4,7 +4,7 @@ import { plural } from "../core/words.ts";
 import type { BatchRoute, Judge } from "../judges/judge.ts";
 import type { BatchResult } from "../providers/chat.ts";
 import { ConfigurationError, SpendLimitError, TransientError } from "../providers/faults.ts";
-import type { GradingTask } from "../providers/grading.ts";
+import type { GradingTask } from "../providers/grading/grading.ts";
 import type { BatchedAttempt, BatchRow, CallSource } from "../store/ledger.ts";
 import type { Answers, JudgmentRow } from "../store/results.ts";
 import { judgmentRecord, problemOf } from "./records.ts";

@@ -2,7 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { defined } from "../core/json.ts";
 import type { Stopped } from "../decide/result.ts";
 import type { BatchRoute, Judge } from "../judges/judge.ts";
-import type { GradingTask, Unusable } from "../providers/grading.ts";
+import type { GradingTask, Unusable } from "../providers/grading/grading.ts";
 import type { DesignSettings } from "../spec/schema.ts";
 import type { LabelRecord } from "../store/label.ts";
 import type { CallSource } from "../store/ledger.ts";

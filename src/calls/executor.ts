@@ -2,7 +2,7 @@ import { duration } from "../core/words.ts";
 import type { MetricTask } from "../metrics/metric.ts";
 import type { Call, CallContext, Used } from "../providers/call.ts";
 import { Timeout } from "../providers/faults.ts";
-import type { GradingTask } from "../providers/grading.ts";
+import type { GradingTask } from "../providers/grading/grading.ts";
 import type { RunTask } from "../runners/runner.ts";
 import type { CallSource } from "../store/ledger.ts";
 import type { CallSession } from "./session.ts";

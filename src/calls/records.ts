@@ -4,7 +4,7 @@ import { LIMITS } from "../core/limits.ts";
 import type { Judgment } from "../judges/judge.ts";
 import type { Score } from "../metrics/metric.ts";
 import { digest } from "../providers/fingerprint.ts";
-import type { Unusable } from "../providers/grading.ts";
+import type { Unusable } from "../providers/grading/grading.ts";
 import type { RunResult } from "../runners/runner.ts";
 import type { Asked, JudgmentRow, NewOutput, ReplyRow, ScoreRow } from "../store/results.ts";
 import type { Answer } from "./attempts.ts";

@@ -6,7 +6,6 @@ import { frontier, spreadOf } from "./costs.ts";
 import { decide, type Look } from "./decide.ts";
 import { type Evidence, gatherEvidence } from "./evidence.ts";
 import { explainFactors } from "./explanation.ts";
-import { type Levers, nextStep } from "./next-step.ts";
 import {
   type Checked,
   checkJudge,
@@ -17,10 +16,11 @@ import {
 } from "./people/check.ts";
 import { withPeople } from "./people/step.ts";
 import { checkSentences } from "./people/words.ts";
-import { type Recommendation, recommend } from "./recommend.ts";
+import { type Levers, nextStep } from "./recommendation/next-step.ts";
+import { type Recommendation, recommend } from "./recommendation/recommend.ts";
 import type { ConfigResult, Result, Segments } from "./result.ts";
-import { describeSegments } from "./segment-results.ts";
-import { estimateSegments, partition, type Segmentation } from "./segments.ts";
+import { describeSegments } from "./segments/segment-results.ts";
+import { estimateSegments, partition, type Segmentation } from "./segments/segments.ts";
 import type { AnalysisSettings } from "./settings.ts";
 import { describeDecision } from "./summary.ts";
 import type { FullDecision } from "./verdicts.ts";

@@ -6,7 +6,7 @@ import { compareWithBest } from "./comparisons.ts";
 import type { Evidence } from "./evidence.ts";
 import { guardSentence, scoreInWords } from "./margin.ts";
 import { moreExamples } from "./reasons.ts";
-import type { Recommendation } from "./recommend.ts";
+import type { Recommendation } from "./recommendation/recommend.ts";
 import type { Decision, Verdict } from "./result.ts";
 import type { FullDecision } from "./verdicts.ts";
 

@@ -14,8 +14,8 @@ import type { Example } from "../core/example.ts";
 import { asText } from "../core/json.ts";
 import { listOf, quote } from "../core/words.ts";
 import { isExamplesHeader, readExamples } from "./examples.ts";
-import { readJsonDocument } from "./json-document.ts";
 import { columnKey, inert } from "./rows.ts";
+import { readJsonDocument } from "./syntax/json-document.ts";
 import { openTable } from "./table.ts";
 import { fileError } from "./text.ts";
 

@@ -6,8 +6,8 @@ import { LIMITS } from "../core/limits.ts";
 import { formatCount, listOf, quote } from "../core/words.ts";
 import { digestOfPath, fingerprint } from "../providers/fingerprint.ts";
 import { evalSetRows, fromQuery } from "./eval-sets.ts";
-import { readJsonDocument } from "./json-document.ts";
 import { cellName, cellText, columnKey, type Row, yesOrNo } from "./rows.ts";
+import { readJsonDocument } from "./syntax/json-document.ts";
 import {
   BadRow,
   findColumn,

@@ -4,7 +4,7 @@ import { badOption, InputError, requireConfig, type Warning } from "../core/erro
 import { mergeDatasets } from "../core/merge.ts";
 import { flagOf } from "../core/options.ts";
 import { listOf, quote, shellWord } from "../core/words.ts";
-import type { Segmentation } from "../decide/segments.ts";
+import type { Segmentation } from "../decide/segments/segments.ts";
 import type { EvidenceWarning } from "../decide/withholding.ts";
 import { finding } from "../decide/withholding.ts";
 import type { Shape } from "./judgment-columns.ts";

@@ -1,8 +1,8 @@
 import { InputError } from "../core/errors.ts";
 import { quote, suggest } from "../core/words.ts";
-import { csvRows } from "./csv-rows.ts";
-import { jsonLines, jsonList, objectRows } from "./json-rows.ts";
 import { type Batch, cellText, columnKey, type Row, type RowSource } from "./rows.ts";
+import { csvRows } from "./syntax/csv-rows.ts";
+import { jsonLines, jsonList, objectRows } from "./syntax/json-rows.ts";
 import { displayName, readText } from "./text.ts";
 
 /** A path ("-" for standard input) to CSV, TSV, JSONL or JSON, or the rows themselves. */

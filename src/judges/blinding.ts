@@ -1,5 +1,5 @@
 import { isObject } from "../core/json.ts";
-import { type Graded, stepsOf } from "../providers/grading.ts";
+import { type Graded, stepsOf } from "../providers/grading/grading.ts";
 
 /** What a judge may see of a run. */
 export interface Blinding {

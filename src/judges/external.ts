@@ -10,7 +10,7 @@ import { userServer } from "../providers/external/http.ts";
 import { chargeReported, userModule } from "../providers/external/module.ts";
 import { readPrinted } from "../providers/external/printed.ts";
 import { retryable } from "../providers/faults.ts";
-import type { Unusable } from "../providers/grading.ts";
+import type { Unusable } from "../providers/grading/grading.ts";
 import type { Surroundings } from "../providers/surroundings.ts";
 import { type Judge, type JudgeFunction, type JudgeInput, labelOf, readJudgment } from "./judge.ts";
 

@@ -2,7 +2,7 @@ import type { Example } from "../core/example.ts";
 import { asText, isObject } from "../core/json.ts";
 import type { Call, Plugin } from "../providers/call.ts";
 import type { BatchClient, ChatReply, ChatRequest } from "../providers/chat.ts";
-import type { GradingTask, Unusable } from "../providers/grading.ts";
+import type { GradingTask, Unusable } from "../providers/grading/grading.ts";
 
 /** What a judge is given. Nothing in it tells a candidate's config. */
 export interface JudgeInput {

@@ -1,7 +1,7 @@
 import { InputError } from "../core/errors.ts";
 import type { ChatRequest } from "../providers/chat.ts";
-import { Grader, readStructured } from "../providers/grader.ts";
-import type { GradingTask } from "../providers/grading.ts";
+import { Grader, readStructured } from "../providers/grading/grader.ts";
+import type { GradingTask } from "../providers/grading/grading.ts";
 import type { ModelKey } from "../providers/model.ts";
 import { resolveModel } from "../providers/model.ts";
 import { PROVIDERS } from "../providers/registry.ts";

@@ -3,7 +3,7 @@ import { oneOf, section } from "../core/schema.ts";
 import { commandSchema, persistentSchema } from "../providers/external/command.ts";
 import { httpSchema } from "../providers/external/http.ts";
 import { moduleSchema } from "../providers/external/module.ts";
-import { graderShape } from "../providers/grading.ts";
+import { graderShape } from "../providers/grading/grading.ts";
 import { MODEL_KEYS, modelSchema } from "../providers/model.ts";
 import type { JudgeFunction } from "./judge.ts";
 

@@ -4,7 +4,7 @@ import { asText, isObject, tryParseJson } from "../core/json.ts";
 import { toolsCalledIn } from "../core/message.ts";
 import { listOf } from "../core/words.ts";
 import { fingerprint } from "../providers/fingerprint.ts";
-import type { Unusable } from "../providers/grading.ts";
+import type { Unusable } from "../providers/grading/grading.ts";
 import {
   asJson,
   asSet,

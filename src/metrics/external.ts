@@ -7,7 +7,7 @@ import { command } from "../providers/external/command.ts";
 import { chargeReported, userModule } from "../providers/external/module.ts";
 import { readPrinted } from "../providers/external/printed.ts";
 import { digestOfPath, fingerprint } from "../providers/fingerprint.ts";
-import type { Unusable } from "../providers/grading.ts";
+import type { Unusable } from "../providers/grading/grading.ts";
 import type { Surroundings } from "../providers/surroundings.ts";
 import type { Metric, MetricInput, MetricTask, Score } from "./metric.ts";
 import type { SettingsOf } from "./settings.ts";

@@ -1,6 +1,6 @@
 import type { Attachment, Example } from "../core/example.ts";
 import type { Call, Plugin } from "../providers/call.ts";
-import type { Unusable } from "../providers/grading.ts";
+import type { Unusable } from "../providers/grading/grading.ts";
 
 /** What a metric's module is given. Like a judge, it is not told the config. */
 export interface MetricInput {

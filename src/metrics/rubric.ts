@@ -1,6 +1,6 @@
 import { asText } from "../core/json.ts";
-import { Grader } from "../providers/grader.ts";
-import { stepsOf } from "../providers/grading.ts";
+import { Grader } from "../providers/grading/grader.ts";
+import { stepsOf } from "../providers/grading/grading.ts";
 import { modelKeyIn, resolveModel } from "../providers/model.ts";
 import type { Surroundings } from "../providers/surroundings.ts";
 import type { Metric } from "./metric.ts";

@@ -3,7 +3,7 @@ import { oneOf, section } from "../core/schema.ts";
 import { listOf } from "../core/words.ts";
 import { commandSchema, persistentSchema } from "../providers/external/command.ts";
 import { moduleSchema } from "../providers/external/module.ts";
-import { graderKeys } from "../providers/grading.ts";
+import { graderKeys } from "../providers/grading/grading.ts";
 import { MODEL_KEYS } from "../providers/model.ts";
 import type { MetricFunction } from "./metric.ts";
 

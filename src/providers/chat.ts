@@ -1,6 +1,6 @@
 import type { Fields } from "../core/json.ts";
 import type { Message } from "../core/message.ts";
-import type { Usage } from "./usage.ts";
+import type { Usage } from "./pricing/usage.ts";
 
 export interface ToolDefinition {
   readonly name: string;

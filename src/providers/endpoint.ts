@@ -4,16 +4,16 @@ import { quote } from "../core/words.ts";
 import type { Call, CallContext, Destination, Plugin } from "./call.ts";
 import type { ChatReply, ChatRequest, Dialect } from "./chat.ts";
 import { concede } from "./dialect.ts";
-import { estimate, typicalUsage, unboundedBy } from "./estimate.ts";
 import { ABOUT_THE_CONTENT, ConfigurationError, faultOf, TransientError } from "./faults.ts";
 import { fingerprint } from "./fingerprint.ts";
 import type { Model } from "./model.ts";
-import type { Tariff } from "./prices.ts";
-import { listTariff, ownTariff } from "./prices.ts";
+import { estimate, typicalUsage, unboundedBy } from "./pricing/estimate.ts";
+import type { Tariff } from "./pricing/prices.ts";
+import { listTariff, ownTariff } from "./pricing/prices.ts";
+import { limitedTokens, promptTokens } from "./pricing/usage.ts";
 import { PROVIDERS } from "./registry.ts";
 import { Server } from "./server.ts";
 import type { Surroundings } from "./surroundings.ts";
-import { limitedTokens, promptTokens } from "./usage.ts";
 
 /** The statuses with which a server turns down the form of a request. */
 const REFUSALS: readonly unknown[] = [400, 404, 422];

@@ -3,8 +3,8 @@ import type { Fields } from "../core/json.ts";
 import { asText } from "../core/json.ts";
 import { oneOf, section } from "../core/schema.ts";
 import type { Call, Plugin } from "./call.ts";
-import { Grader } from "./grader.ts";
-import { type GradingTask, graderKeys, objectSchema, type Unusable } from "./grading.ts";
+import { Grader } from "./grading/grader.ts";
+import { type GradingTask, graderKeys, objectSchema, type Unusable } from "./grading/grading.ts";
 import { MODEL_KEYS, modelKeyIn, resolveModel } from "./model.ts";
 import type { Surroundings } from "./surroundings.ts";
 

@@ -1,5 +1,5 @@
 import type { ModuleHost } from "./external/host.ts";
-import type { Prices } from "./prices.ts";
+import type { Prices } from "./pricing/prices.ts";
 import type { Environment } from "./secrets.ts";
 
 /** What a plug-in is made with, beside its own settings. */

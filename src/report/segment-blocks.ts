@@ -1,7 +1,7 @@
 import { formatCount, percent } from "../core/words.ts";
 import { signedScore } from "../decide/margin.ts";
 import type { Decision, SegmentResult, Segments } from "../decide/result.ts";
-import { segmentName } from "../decide/segments.ts";
+import { segmentName } from "../decide/segments/segments.ts";
 import type { Block } from "./document.ts";
 import { column, note, numbers } from "./document.ts";
 import { unitsOf } from "./units.ts";

@@ -4,7 +4,7 @@ import { asText, type Fields, isObject, tryParseJson } from "../core/json.ts";
 import type { Role } from "../formats/options.ts";
 import { ROLES } from "../formats/options.ts";
 import { columnKey, inert, isError } from "../formats/rows.ts";
-import { readUsage } from "../providers/usage.ts";
+import { readUsage } from "../providers/pricing/usage.ts";
 import { outcomeOf } from "../spec/stored.ts";
 import { headlineMetric } from "./dataset.ts";
 import type { JudgedSet } from "./judged-sets.ts";

@@ -1,5 +1,5 @@
 import { commandLine } from "../core/options.ts";
-import type { Levers } from "../decide/next-step.ts";
+import type { Levers } from "../decide/recommendation/next-step.ts";
 import type { Stopped } from "../decide/result.ts";
 import type { AnalysisSettings } from "../decide/settings.ts";
 import type { Gathered } from "./gather.ts";

@@ -1,6 +1,6 @@
 import { badOption, InputError } from "../core/errors.ts";
 import { quote, suggest } from "../core/words.ts";
-import type { Segmentation } from "../decide/segments.ts";
+import type { Segmentation } from "../decide/segments/segments.ts";
 import { cellName } from "../formats/rows.ts";
 import type { Sweep } from "./sweep.ts";
 

@@ -1,5 +1,5 @@
 import { isAtMost, most } from "../core/order.ts";
-import type { Partition, SegmentEstimate, SegmentEstimates } from "../decide/segments.ts";
+import type { Partition, SegmentEstimate, SegmentEstimates } from "../decide/segments/segments.ts";
 import { MIN_EXAMPLES, type Preference } from "../decide/settings.ts";
 import { LIMITED, type Limit } from "../decide/verdicts.ts";
 import { oneSidedZ } from "../stats/distributions.ts";

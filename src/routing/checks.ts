@@ -2,8 +2,8 @@ import type { Warning } from "../core/errors.ts";
 import { InputError } from "../core/errors.ts";
 import { isAtMost } from "../core/order.ts";
 import { listOf, money, quote } from "../core/words.ts";
-import type { Partition } from "../decide/segments.ts";
-import { segmentName } from "../decide/segments.ts";
+import type { Partition } from "../decide/segments/segments.ts";
+import { segmentName } from "../decide/segments/segments.ts";
 import type { ConfigTally } from "../stats/tally.ts";
 import type { Assigner, Goal } from "./assignment.ts";
 

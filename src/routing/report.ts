@@ -1,5 +1,5 @@
 import { money, percent } from "../core/words.ts";
-import { segmentName } from "../decide/segments.ts";
+import { segmentName } from "../decide/segments/segments.ts";
 import {
   type Block,
   column,

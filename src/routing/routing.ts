@@ -7,8 +7,8 @@ import { decide } from "../decide/decide.ts";
 import type { Estimates } from "../decide/estimators/estimator.ts";
 import type { Scores } from "../decide/estimators/score.ts";
 import { gatherEvidence } from "../decide/evidence.ts";
-import { describeSegments } from "../decide/segment-results.ts";
-import type { SegmentEstimates } from "../decide/segments.ts";
+import { describeSegments } from "../decide/segments/segment-results.ts";
+import type { SegmentEstimates } from "../decide/segments/segments.ts";
 import {
   estimateSegments,
   inLogOdds,
@@ -17,7 +17,7 @@ import {
   type Segmentation,
   type SegmentEstimate,
   scoresIn,
-} from "../decide/segments.ts";
+} from "../decide/segments/segments.ts";
 import type { AnalysisSettings } from "../decide/settings.ts";
 import type { EvidenceWarning } from "../decide/withholding.ts";
 import { twoSidedZ } from "../stats/distributions.ts";

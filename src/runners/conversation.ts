@@ -6,7 +6,7 @@ import type { Call, CallContext, Destination } from "../providers/call.ts";
 import type { ChatReply } from "../providers/chat.ts";
 import type { Endpoint } from "../providers/endpoint.ts";
 import { faultOf, TransientError } from "../providers/faults.ts";
-import { addUsage, type Usage } from "../providers/usage.ts";
+import { addUsage, type Usage } from "../providers/pricing/usage.ts";
 import type { FirstRequest } from "./model-request.ts";
 import type { RunResult } from "./runner.ts";
 

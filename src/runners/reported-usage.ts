@@ -1,7 +1,7 @@
 import { isObject } from "../core/json.ts";
-import type { Prices } from "../providers/prices.ts";
-import { ownTariff } from "../providers/prices.ts";
-import { readUsage } from "../providers/usage.ts";
+import type { Prices } from "../providers/pricing/prices.ts";
+import { ownTariff } from "../providers/pricing/prices.ts";
+import { readUsage } from "../providers/pricing/usage.ts";
 import type { Runner, RunnerInput } from "./runner.ts";
 
 /**

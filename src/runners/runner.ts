@@ -3,8 +3,8 @@ import { asText, type Fields, isObject } from "../core/json.ts";
 import type { Call, CallContext, Plugin } from "../providers/call.ts";
 import { chargeReported } from "../providers/external/module.ts";
 import { ConfigurationError, retryable } from "../providers/faults.ts";
-import type { Prices } from "../providers/prices.ts";
-import { limitedTokens, readUsage } from "../providers/usage.ts";
+import type { Prices } from "../providers/pricing/prices.ts";
+import { limitedTokens, readUsage } from "../providers/pricing/usage.ts";
 import type { GridConfig } from "../sampling/grid.ts";
 
 /** What a runner is given. It is a copy, so nothing passes from one run to the next. */

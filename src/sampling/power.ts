@@ -2,7 +2,7 @@ import { mean, sample } from "simple-statistics";
 import { range } from "../core/column.ts";
 import type { Config } from "../core/dataset.ts";
 import { seeded } from "../core/random.ts";
-import { recommend } from "../decide/recommend.ts";
+import { recommend } from "../decide/recommendation/recommend.ts";
 import type { AnalysisSettings } from "../decide/settings.ts";
 import type { Assumption } from "./assumption.ts";
 import { extendPlan, type Sampling } from "./plan.ts";

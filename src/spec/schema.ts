@@ -7,7 +7,7 @@ import { analysisShape, decisionShape, onErrorShape } from "../decide/options.ts
 import { judgeSchema } from "../judges/settings.ts";
 import { metricSchema } from "../metrics/settings.ts";
 import { helperSchema } from "../providers/helper.ts";
-import { pricesSchema } from "../providers/prices.ts";
+import { pricesSchema } from "../providers/pricing/prices.ts";
 import { rateLimitSchema } from "../providers/rate-limit.ts";
 import { runnerSchema } from "../runners/settings.ts";
 

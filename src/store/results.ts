@@ -1,4 +1,4 @@
-import type { Unusable } from "../providers/grading.ts";
+import type { Unusable } from "../providers/grading/grading.ts";
 import type { Database } from "./database.ts";
 
 /** What is known of an output without reading it. */

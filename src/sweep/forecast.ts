@@ -1,4 +1,4 @@
-import { PRICES_AS_OF } from "../providers/prices.ts";
+import { PRICES_AS_OF } from "../providers/pricing/prices.ts";
 import { LABELLED } from "../results/losses.ts";
 import type { PlannedSet, Sampling } from "../sampling/plan.ts";
 import type { PowerAnalysis } from "../sampling/power.ts";

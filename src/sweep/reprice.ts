@@ -1,5 +1,5 @@
 import { canonicalJson, tryParseJson } from "../core/json.ts";
-import type { Prices } from "../providers/prices.ts";
+import type { Prices } from "../providers/pricing/prices.ts";
 import type { Sweep } from "../results/sweep.ts";
 import type { LoadedDesign } from "../spec/load.ts";
 

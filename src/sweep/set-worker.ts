@@ -10,7 +10,7 @@ import {
   scoreRecord,
 } from "../calls/records.ts";
 import { computed } from "../metrics/built-in.ts";
-import type { GradingTask } from "../providers/grading.ts";
+import type { GradingTask } from "../providers/grading/grading.ts";
 import type { Ballot, Member } from "../results/sweep.ts";
 import type { PlannedSet } from "../sampling/plan.ts";
 import type { StoredMetric } from "../spec/stored.ts";

@@ -1,6 +1,6 @@
 import { badOption } from "../core/errors.ts";
 import { unsetIn } from "../providers/plugins.ts";
-import type { Prices } from "../providers/prices.ts";
+import type { Prices } from "../providers/pricing/prices.ts";
 import { changesTo } from "../results/find.ts";
 import { DEFAULT_LABEL } from "../results/options.ts";
 import { reviewedOf } from "../results/people/reviewed-sets.ts";

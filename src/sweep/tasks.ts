@@ -4,7 +4,7 @@ import { omit } from "../core/json.ts";
 import type { LoadedExample } from "../formats/examples.ts";
 import { blind } from "../judges/blinding.ts";
 import type { MetricTask } from "../metrics/metric.ts";
-import type { GradingTask } from "../providers/grading.ts";
+import type { GradingTask } from "../providers/grading/grading.ts";
 import type { Ballot, Member, Sweep } from "../results/sweep.ts";
 import type { RunTask } from "../runners/runner.ts";
 import type { PlannedSet } from "../sampling/plan.ts";

@@ -12,7 +12,7 @@ import { defined, omit } from "../../core/json.ts";
 import type { MetricTask } from "../../metrics/metric.ts";
 import type { Call } from "../../providers/call.ts";
 import { TransientError } from "../../providers/faults.ts";
-import type { GradingTask } from "../../providers/grading.ts";
+import type { GradingTask } from "../../providers/grading/grading.ts";
 import { redactor } from "../../providers/secrets.ts";
 import { sendable } from "../../providers/sent-error.ts";
 import type { RunResult } from "../../runners/runner.ts";

@@ -1,5 +1,5 @@
 import { formatCount } from "../../core/words.ts";
-import type { Levers } from "../next-step.ts";
+import type { Levers } from "../recommendation/next-step.ts";
 import type { Decision, NextStep } from "../result.ts";
 
 /** Warnings that make a model's verdict doubtful until people have confirmed it. */

@@ -1,6 +1,6 @@
 import { listOf, plural } from "../../core/words.ts";
 import { points } from "../margin.ts";
-import type { JudgeCheck } from "../result.ts";
+import type { JudgeCheck } from "./result.ts";
 
 /** Whose verdict this is, and whether people have checked it. It is empty for an unchecked judge that is not known to be a model. */
 export function checkSentences(

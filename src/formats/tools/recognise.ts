@@ -1,7 +1,7 @@
 import { InputError } from "../../core/errors.ts";
 import { type Fields, isObject } from "../../core/json.ts";
 import { listOf, quote } from "../../core/words.ts";
-import { readJsonDocument } from "../json-document.ts";
+import { readJsonDocument } from "../syntax/json-document.ts";
 import type { TableSource } from "../table.ts";
 import { readAgentsCli } from "./agents-cli.ts";
 import { readInspect, sampleOf } from "./inspect.ts";

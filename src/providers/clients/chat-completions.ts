@@ -11,8 +11,8 @@ import { abbreviate } from "../../core/words.ts";
 import type { ChatReply, ChatRequest, Stop } from "../chat.ts";
 import { TransientError } from "../faults.ts";
 import { isStreamed, ownLimit, withParams } from "../params.ts";
+import { readUsage, tierOf } from "../pricing/usage.ts";
 import { splitThinking } from "../thinking.ts";
-import { readUsage, tierOf } from "../usage.ts";
 import { errorIn, isErrorBody, originalIn, unknownStop } from "./wire.ts";
 
 const STOPS: readonly (readonly [RegExp, Stop])[] = [

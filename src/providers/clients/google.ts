@@ -8,7 +8,7 @@ import { partsOf } from "../../core/message.ts";
 import type { ChatClient, ChatReply, ChatRequest, Connection, Stop } from "../chat.ts";
 import { patientFetch } from "../fetch.ts";
 import { isStreamed, ownLimit, withParams } from "../params.ts";
-import { readUsage, tierOf } from "../usage.ts";
+import { readUsage, tierOf } from "../pricing/usage.ts";
 import { addressOf, errorIn, isErrorBody, originalIn, unknownStop } from "./wire.ts";
 
 type LanguageModel = ReturnType<GoogleGenerativeAIProvider>;

@@ -7,7 +7,7 @@ import type { Message, Part } from "../../core/message.ts";
 import { readMessage } from "../../core/message.ts";
 import type { ChatReply, ChatRequest, Stop } from "../chat.ts";
 import { ownLimit, withParams } from "../params.ts";
-import { readUsage, tierOf } from "../usage.ts";
+import { readUsage, tierOf } from "../pricing/usage.ts";
 import { errorIn, isErrorBody, originalIn, unknownStop } from "./wire.ts";
 
 const CACHE = { cache_control: { type: "ephemeral" } } as const;

@@ -3,8 +3,8 @@
 import OpenAI, { AzureOpenAI, type ClientOptions } from "openai";
 import { formatCount } from "../../core/words.ts";
 import type { ChatClient, Connection } from "../chat.ts";
-import { sizeOf } from "../estimate.ts";
-import { promptTokens } from "../usage.ts";
+import { sizeOf } from "../pricing/estimate.ts";
+import { promptTokens } from "../pricing/usage.ts";
 import { complete } from "./chat-completions.ts";
 import { respond } from "./responses.ts";
 import { addressOf, fetchWithPlainErrors, SDK_OPTIONS } from "./wire.ts";

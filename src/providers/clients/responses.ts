@@ -6,7 +6,7 @@ import { asText, defined, type Fields, omit, tryParseJson } from "../../core/jso
 import type { Message, Part } from "../../core/message.ts";
 import type { ChatReply, ChatRequest, Stop } from "../chat.ts";
 import { isStreamed, LIMIT_NAMES, limitInParams, ownLimit, withParams } from "../params.ts";
-import { readUsage, tierOf } from "../usage.ts";
+import { readUsage, tierOf } from "../pricing/usage.ts";
 import { dataUrl } from "./chat-completions.ts";
 import { errorIn, isErrorBody, originalIn, unknownStop } from "./wire.ts";
 

@@ -1,6 +1,6 @@
 // Finding a grader's JSON in its reply. Servers with no structured output let it write more around that.
 
-import { canonicalJson, type Fields, isObject, tryParseJson } from "../core/json.ts";
+import { canonicalJson, type Fields, isObject, tryParseJson } from "../../core/json.ts";
 
 const OPENING = /\{\s*"/g;
 const TOKEN = /"(?:[^"\\]|\\.)*"|[{}]/gs;

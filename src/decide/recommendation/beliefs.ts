@@ -1,10 +1,10 @@
-import { range } from "../core/column.ts";
-import type { Config } from "../core/dataset.ts";
-import type { Random } from "../core/random.ts";
-import { invertSymmetric, times } from "../stats/dense.ts";
-import { centralMeanOver, type Likelihood, posteriorOver } from "../stats/posterior.ts";
-import { centre } from "../stats/space.ts";
-import type { Evidence } from "./evidence.ts";
+import { range } from "../../core/column.ts";
+import type { Config } from "../../core/dataset.ts";
+import type { Random } from "../../core/random.ts";
+import { invertSymmetric, times } from "../../stats/dense.ts";
+import { centralMeanOver, type Likelihood, posteriorOver } from "../../stats/posterior.ts";
+import { centre } from "../../stats/space.ts";
+import type { Evidence } from "../evidence.ts";
 
 /** The posterior of some configs' estimates. */
 export interface Beliefs {

@@ -1,12 +1,12 @@
-import { range } from "../core/column.ts";
-import { isAtMost, most } from "../core/order.ts";
-import { seeded } from "../core/random.ts";
+import { range } from "../../core/column.ts";
+import { isAtMost, most } from "../../core/order.ts";
+import { seeded } from "../../core/random.ts";
+import { compareWithBest } from "../comparisons.ts";
+import type { Evidence } from "../evidence.ts";
+import type { FullDecision } from "../verdicts.ts";
+import { brokenLimit, unmeasuredLimit } from "../verdicts.ts";
+import { reasonToWithhold } from "../withholding.ts";
 import { type Beliefs, beliefsOf } from "./beliefs.ts";
-import { compareWithBest } from "./comparisons.ts";
-import type { Evidence } from "./evidence.ts";
-import type { FullDecision } from "./verdicts.ts";
-import { brokenLimit, unmeasuredLimit } from "./verdicts.ts";
-import { reasonToWithhold } from "./withholding.ts";
 
 /** The config to ship if one must decide today. Losses are against the best config, in the scale's units. */
 export interface Recommendation {

@@ -1,9 +1,9 @@
 import { pipeline, Readable } from "node:stream";
 import { type CsvError, type Options, parse } from "csv-parse";
 import { parse as parseAll } from "csv-parse/sync";
-import { InputError } from "../core/errors.ts";
-import { LIMITS } from "../core/limits.ts";
-import type { Batch, RowSource } from "./rows.ts";
+import { InputError } from "../../core/errors.ts";
+import { LIMITS } from "../../core/limits.ts";
+import type { Batch, RowSource } from "../rows.ts";
 
 const DELIMITERS = [",", "\t", ";", "|"];
 /** The header is looked for among this many rows, which leaves room for a title and notes. */

@@ -1,11 +1,11 @@
 // What a request to a model may cost, before it is sent.
 
 import { statSync } from "node:fs";
-import { asText, type Fields, isObject } from "../core/json.ts";
-import type { Part } from "../core/message.ts";
-import type { Call } from "./call.ts";
-import type { ChatRequest } from "./chat.ts";
-import { flatParams, limitInParams } from "./params.ts";
+import { asText, type Fields, isObject } from "../../core/json.ts";
+import type { Part } from "../../core/message.ts";
+import type { Call } from "../call.ts";
+import type { ChatRequest } from "../chat.ts";
+import { flatParams, limitInParams } from "../params.ts";
 import type { Tariff } from "./prices.ts";
 import { tierOf, type Usage } from "./usage.ts";
 

@@ -1,13 +1,13 @@
 import { factorial } from "simple-statistics";
-import { setCount } from "../core/dataset.ts";
-import { formatCount, money, plural } from "../core/words.ts";
-import { noiseSources } from "../stats/noise-sources.ts";
-import type { Evidence } from "./evidence.ts";
+import { setCount } from "../../core/dataset.ts";
+import { formatCount, money, plural } from "../../core/words.ts";
+import { noiseSources } from "../../stats/noise-sources.ts";
+import type { Evidence } from "../evidence.ts";
+import type { NextStep, Stopped } from "../result.ts";
+import { MIN_EXAMPLES } from "../settings.ts";
+import type { FullDecision } from "../verdicts.ts";
 import { growthToShip } from "./evidence-needed.ts";
 import type { Recommendation } from "./recommend.ts";
-import type { NextStep, Stopped } from "./result.ts";
-import { MIN_EXAMPLES } from "./settings.ts";
-import type { FullDecision } from "./verdicts.ts";
 
 /** What can be done about a dataset, as its source knows. */
 export interface Levers {

@@ -1,4 +1,4 @@
-import { isObject } from "../core/json.ts";
+import { isObject } from "../../core/json.ts";
 
 /** Tokens, each counted once: `inputTokens` leaves out those read from or written to a cache. */
 export interface Usage {

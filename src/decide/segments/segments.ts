@@ -1,13 +1,13 @@
-import { range } from "../core/column.ts";
-import { type Dataset, exampleCount, exampleId } from "../core/dataset.ts";
-import { InputError } from "../core/errors.ts";
-import { LIMITS } from "../core/limits.ts";
-import { segmentText } from "../core/segment-text.ts";
-import { onExamples } from "../core/subset.ts";
-import { byCodeUnit, formatCount, plural } from "../core/words.ts";
-import { type Estimate, fitSegments } from "../stats/shrinkage.ts";
-import { type ConfigTally, tally } from "../stats/tally.ts";
-import type { Evidence } from "./evidence.ts";
+import { range } from "../../core/column.ts";
+import { type Dataset, exampleCount, exampleId } from "../../core/dataset.ts";
+import { InputError } from "../../core/errors.ts";
+import { LIMITS } from "../../core/limits.ts";
+import { segmentText } from "../../core/segment-text.ts";
+import { onExamples } from "../../core/subset.ts";
+import { byCodeUnit, formatCount, plural } from "../../core/words.ts";
+import { type Estimate, fitSegments } from "../../stats/shrinkage.ts";
+import { type ConfigTally, tally } from "../../stats/tally.ts";
+import type { Evidence } from "../evidence.ts";
 
 /** Which segment each example is in. */
 export interface Segmentation {

@@ -1,8 +1,8 @@
-import { InputError, messageOf } from "../core/errors.ts";
-import { type Fields, isObject, isTooDeep, TOO_DEEP, tryParseJson } from "../core/json.ts";
-import { LIMITS } from "../core/limits.ts";
-import type { TableSource } from "./table.ts";
-import { readText, readWholeText } from "./text.ts";
+import { InputError, messageOf } from "../../core/errors.ts";
+import { type Fields, isObject, isTooDeep, TOO_DEEP, tryParseJson } from "../../core/json.ts";
+import { LIMITS } from "../../core/limits.ts";
+import type { TableSource } from "../table.ts";
+import { readText, readWholeText } from "../text.ts";
 
 /** JSON in which a number may be NaN or Infinity, as Python writes it. Those become null. */
 export function parsePythonJson(text: string): unknown {

@@ -1,7 +1,7 @@
-import { range } from "../core/column.ts";
-import { normal, seeded } from "../core/random.ts";
-import { cholesky, invertSymmetric, times } from "../stats/dense.ts";
-import { centre } from "../stats/space.ts";
+import { range } from "../../core/column.ts";
+import { normal, seeded } from "../../core/random.ts";
+import { cholesky, invertSymmetric, times } from "../../stats/dense.ts";
+import { centre } from "../../stats/space.ts";
 import type { Recommendation } from "./recommend.ts";
 
 /** Only this many configs, the likeliest to be best, are simulated. */

@@ -1,17 +1,17 @@
-import { most } from "../core/order.ts";
-import { onExamples } from "../core/subset.ts";
-import { listOf, plural } from "../core/words.ts";
-import { dunnett } from "../stats/distributions.ts";
-import type { Estimate } from "../stats/shrinkage.ts";
-import { fitAlone } from "../stats/shrinkage.ts";
-import { errorOfDifference } from "../stats/standard-errors/covariance.ts";
-import { sequentialBoundary } from "./comparisons.ts";
-import { gapInWords } from "./estimators/estimator.ts";
-import type { Evidence } from "./evidence.ts";
-import type { SegmentResult, Segments } from "./result.ts";
+import { most } from "../../core/order.ts";
+import { onExamples } from "../../core/subset.ts";
+import { listOf, plural } from "../../core/words.ts";
+import { dunnett } from "../../stats/distributions.ts";
+import type { Estimate } from "../../stats/shrinkage.ts";
+import { fitAlone } from "../../stats/shrinkage.ts";
+import { errorOfDifference } from "../../stats/standard-errors/covariance.ts";
+import { sequentialBoundary } from "../comparisons.ts";
+import { gapInWords } from "../estimators/estimator.ts";
+import type { Evidence } from "../evidence.ts";
+import type { SegmentResult, Segments } from "../result.ts";
+import { examplesLacking, MIN_EXAMPLES } from "../settings.ts";
 import type { Partition, SegmentEstimates } from "./segments.ts";
 import { inLogOdds, scoresIn, segmentName } from "./segments.ts";
-import { examplesLacking, MIN_EXAMPLES } from "./settings.ts";
 
 /** Each segment's utilities, and whether its own examples show a config to beat the overall leader. */
 export function describeSegments(

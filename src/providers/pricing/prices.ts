@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import type * as PriceList from "@pydantic/genai-prices";
 import { z } from "zod";
-import { section } from "../core/schema.ts";
+import { section } from "../../core/schema.ts";
 import type { Usage } from "./usage.ts";
 import { promptTokens } from "./usage.ts";
 

@@ -1,7 +1,7 @@
-import { InputError, messageOf } from "../core/errors.ts";
-import { isObject, isTooDeep, TOO_DEEP, tryParseJson } from "../core/json.ts";
-import { LIMITS } from "../core/limits.ts";
-import type { Batch, Row, RowSource } from "./rows.ts";
+import { InputError, messageOf } from "../../core/errors.ts";
+import { isObject, isTooDeep, TOO_DEEP, tryParseJson } from "../../core/json.ts";
+import { LIMITS } from "../../core/limits.ts";
+import type { Batch, Row, RowSource } from "../rows.ts";
 
 /** Values, each with the line that it starts on. */
 type Records = (readonly [value: unknown, line: number])[];

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import type { Attachment, Example } from "../core/example.ts";
-import { type Fields, isObject } from "../core/json.ts";
-import { section } from "../core/schema.ts";
-import { endpointShape, modelSchema } from "./model.ts";
+import type { Attachment, Example } from "../../core/example.ts";
+import { type Fields, isObject } from "../../core/json.ts";
+import { section } from "../../core/schema.ts";
+import { endpointShape, modelSchema } from "../model.ts";
 
 /** The settings of a model that grades outputs, as a judge or as a metric. */
 export const graderShape = {

@@ -1,15 +1,15 @@
-import { asText, type Fields, omit } from "../core/json.ts";
-import type { Part } from "../core/message.ts";
-import { textOf } from "../core/message.ts";
-import type { Call } from "./call.ts";
-import type { ChatReply, ChatRequest } from "./chat.ts";
-import { LEAST_DEFAULT_TOKENS } from "./dialect.ts";
-import { Endpoint } from "./endpoint.ts";
-import { digest } from "./fingerprint.ts";
+import { asText, type Fields, omit } from "../../core/json.ts";
+import type { Part } from "../../core/message.ts";
+import { textOf } from "../../core/message.ts";
+import type { Call } from "../call.ts";
+import type { ChatReply, ChatRequest } from "../chat.ts";
+import { LEAST_DEFAULT_TOKENS } from "../dialect.ts";
+import { Endpoint } from "../endpoint.ts";
+import { digest } from "../fingerprint.ts";
+import type { Model } from "../model.ts";
+import type { Surroundings } from "../surroundings.ts";
 import type { GradingTask, Unusable } from "./grading.ts";
 import { objectSchema } from "./grading.ts";
-import type { Model } from "./model.ts";
-import type { Surroundings } from "./surroundings.ts";
 import { findVerdict } from "./verdict.ts";
 
 const ABOUT_BLOCKS =
