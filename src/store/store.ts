@@ -85,25 +85,27 @@ export class Store {
   }
 
   /**
-   * Deletes all of these labels with all that they hold or, while one is in use, none. Each has a
-   * commit of its own, between which a running sweep can write.
+   * Deletes all of these labels with all that they hold or, while one is in use, none. They go
+   * a few to a commit, and between commits a running sweep can write.
    */
   delete(records: readonly LabelRecord[]): Promise<void> {
     return this.whileLocked(new Set(records.map(({ row }) => row.label)), async () => {
       const hasFolders = existsSync(this.workRoot);
-      let pausedAt = performance.now();
-      for (const { row, ledger } of records) {
-        const outputs = await ledger.commits.add(() => {
-          const sql = "SELECT key FROM outputs WHERE sweep = ?";
-          const keys = hasFolders ? this.db.all<{ key: string }>(sql, row.id) : [];
-          this.db.run("DELETE FROM sweeps WHERE id = ?", row.id);
+      for (let done = 0; done < records.length; ) {
+        if (done > 0) await setTimeout(DELETING.pauseMs);
+        const turn = await records[done].ledger.commits.add(() => {
+          const [keys, until] = [[] as { key: string }[][], performance.now() + DELETING.ms];
+          for (const { row } of records.slice(done)) {
+            const sql = "SELECT key FROM outputs WHERE sweep = ?";
+            keys.push(hasFolders ? this.db.all(sql, row.id) : []);
+            this.db.run("DELETE FROM sweeps WHERE id = ?", row.id);
+            if (performance.now() > until) break;
+          }
           return keys;
         });
-        for (const { key } of outputs)
+        done += turn.length;
+        for (const { key } of turn.flat())
           rmSync(join(this.workRoot, key), { recursive: true, force: true });
-        if (performance.now() - pausedAt < DELETING.ms) continue;
-        await setTimeout(DELETING.pauseMs);
-        pausedAt = performance.now();
       }
       // Compacting holds up every write until it is done. Without it, the space is used again.
       if (!this.seemsRunning()) this.db.compact();
