@@ -16,6 +16,8 @@ export default defineConfig({
     setupFiles: ["tests/helpers/setup.ts"],
     testTimeout: 240_000,
     unstubEnvs: true,
+    // Simulations make much short-lived garbage, and the cores have no room for helper threads.
+    execArgv: ["--min-semi-space-size=32", "--max-semi-space-size=32", "--single-threaded-gc"],
     // Loading the source afresh for each file would take a tenth of the suite's time.
     isolate: false,
     // Many tests wait on a service or a timer, so there is work for more than the cores.

@@ -2,8 +2,8 @@ import { spawn } from "node:child_process";
 import { resolve } from "node:path";
 
 const MAIN = resolve("dist/cli/main.js");
-/** In a process that lives for a second or two, the optimising compiler takes more CPU time than it saves. */
-const BRIEF = ["--max-opt=1"];
+/** In a process that lives for a second or two, the optimising compiler and helper threads take more CPU time than they save. */
+const BRIEF = ["--max-opt=1", "--single-threaded-gc", "--min-semi-space-size=16"];
 
 /** Starts the built program. `done` gives its status and output. */
 export function start(args, { cwd, input = "", env = {}, node = [] } = {}) {
