@@ -99,8 +99,7 @@ export function analyse(
   if (checked) provenance.onChecked?.(checked);
   const look = lookToGive(judge, checked);
   const { evidence, decision } = look;
-  const { data } = evidence;
-  const { counts } = evidence;
+  const { data, counts } = evidence;
   const { perConfig, bias } = evidence.utilities;
   const { warnings: termWarnings, ...explanation } = explainFactors(evidence, decision, wholeGrid);
   const costFrontier = frontier(evidence, "meanCost");

@@ -81,12 +81,11 @@ export function reasonFor(
     }
     case "open": {
       const rival = id(verdict.threat.rival);
-      const more = moreExamples(config, evidence, decision);
       if (decision.verdicts.get(verdict.threat.rival)?.because === "thin") {
         return `Too close to call against ${rival}, which has been seen on too few examples.`;
       }
       const unknown = unmeasuredLimit(counts.configs[verdict.threat.rival], settings);
-      if (more === null && unknown) {
+      if (unknown && moreExamples(config, evidence, decision) === null) {
         return `Too close to call against ${rival}, whose ${LIMIT_WORDS[unknown].name} has a limit and is unknown.`;
       }
       return decision.leaders.includes(config)

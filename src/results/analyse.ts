@@ -34,9 +34,8 @@ export function analyseSweep(
   const { asRun } = sweep;
   const given = { ...design.analysis, ...overrides };
   const isReviewed = results.reviewers().length > 0;
-  const [judges, reviewers] = [sweep, asRun.judgedBy(PEOPLE)].map(
-    (own) => new Opinions(own, given),
-  );
+  const asPeople = asRun.judgedBy(PEOPLE);
+  const [judges, reviewers] = [sweep, asPeople].map((own) => new Opinions(own, given));
   const isCompared = isReviewed || design.judges.length * design.passes > 1;
   const [byJudge, byPeople] = [new LossBook(design), new LossBook(design)];
   const visit = (set: JudgedSet): void => {
@@ -48,7 +47,7 @@ export function analyseSweep(
   const { data, settings, warnings, sets, gaps } = gathered;
   const theirs =
     !design.people && (isReviewed || settings.basis === "people")
-      ? gatherSweep(asRun.judgedBy(PEOPLE), {
+      ? gatherSweep(asPeople, {
           ...{ split, limit },
           visit: (set) => {
             byPeople.add(set);

@@ -44,7 +44,8 @@ export function packetHtml(
   const moves = html`<button type="button" data-key="ArrowRight" data-move="1">Skip</button><button type="button" data-key="Backspace" data-move="-1">Back</button>`;
   const forms = items.map((item) => {
     const attachments = attachmentsOf(item.set.planned.example).map(({ mediaType, path }) => ({
-      ...{ mediaType, link: `data:${mediaType};base64,${readFileSync(path).toString("base64")}` },
+      mediaType,
+      link: `data:${mediaType};base64,${readFileSync(path).toString("base64")}`,
     }));
     return html`<form class="review" data-example="${item.set.planned.example}" hidden>${itemHtml(sweep, item, attachments, moves)}</form>`;
   });

@@ -1,5 +1,6 @@
 import { mean } from "simple-statistics";
 import type { Dataset } from "../../core/dataset.ts";
+import { byCodeUnit } from "../../core/words.ts";
 import type { Result } from "../../decide/result.ts";
 import type { AnalysisSettings } from "../../decide/settings.ts";
 import type { PlannedSet } from "../../sampling/plan.ts";
@@ -51,7 +52,7 @@ export function agreementsOf(
     ...judges,
     ...[...people]
       .filter(([name]) => name === PEOPLE || people.size > 2)
-      .sort(([a], [b]) => Number(b === PEOPLE) - Number(a === PEOPLE) || Number(a > b) - 0.5),
+      .sort(([a], [b]) => Number(b === PEOPLE) - Number(a === PEOPLE) || byCodeUnit(a, b)),
   ];
   return all.flatMap(([first, ours], index) =>
     all.slice(index + 1).flatMap(([second, theirs]) => {
