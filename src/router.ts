@@ -13,12 +13,29 @@ export interface Choice {
   readonly values: Readonly<Record<string, unknown>>;
   /** The ids to try next, in order. */
   readonly fallbacks: readonly string[];
-  /** The chance that this request had of getting this config. Log it, to weight the results by. */
+  /** The chance that this request had of getting this config, by any of the ways to get it. */
   readonly probability: number;
+  /** What to log beside the request's id and its result, for `fit --probability probability` to read. */
+  readonly record: ChoiceRecord;
+}
+
+export interface ChoiceRecord {
+  readonly config: string;
+  readonly probability: number;
+  /** The config that the request would have got with no `holdout` and no `explore`. */
+  readonly policyChoice: string;
+  /** The ids of the configs that it had a chance of getting, joined by commas. */
+  readonly candidates: string;
+  /** The segment values of the route that it took, joined by commas. It is "" for the default route. */
+  readonly route: string;
+  /** A hash of its `sticky` field, or null if it has none. */
+  readonly sticky: number | null;
 }
 
 export interface RouterOptions {
-  /** The share of requests that go to a config drawn by its chance of being the best. Default: 0. */
+  /** The share of requests that go to a config drawn uniformly from those that may serve them. Default: 0. */
+  readonly holdout?: number;
+  /** The share of the other requests that go to a config drawn by its chance of being the best. Default: 0. */
   readonly explore?: number;
   /** A field, such as a user's id. Requests with the same value of it get the same draw. */
   readonly sticky?: string;
@@ -34,11 +51,19 @@ export interface Router {
   readonly choose: (fields: object, options?: { readonly down?: readonly string[] }) => Choice;
 }
 
-/** A route, and the choices that it gives when nothing is down. */
-interface Leaf {
-  readonly route: Route;
-  readonly choices: readonly Choice[];
+/** A choice that a request may get, and its chance if the request is not held out. */
+interface Offer {
+  readonly choice: Choice;
+  readonly chance: number;
 }
+
+/** A route, and what it offers when nothing is down. */
+interface Leaf {
+  readonly route: NamedRoute;
+  readonly offers: readonly Offer[];
+}
+
+type NamedRoute = Route & { readonly when?: readonly string[] };
 
 interface Branch {
   readonly next: Map<string, Branch>;
@@ -50,46 +75,50 @@ interface Branch {
  * @throws Error if the policy is malformed or newer than this release, or an option is wrong.
  */
 export function createRouter(policy: unknown, options: RouterOptions = {}): Router {
-  const { explore = 0, sticky, random = Math.random, ...others } = options;
+  const { holdout = 0, explore = 0, sticky, random = Math.random, ...others } = options;
   const [unknown] = Object.keys(others);
   if (unknown !== undefined)
-    throw new Error(`Unknown option ${unknown}. Use explore, sticky or random.`);
-  if (!(explore >= 0 && explore <= 1)) throw new Error("explore must be a share from 0 to 1.");
+    throw new Error(`Unknown option ${unknown}. Use holdout, explore, sticky or random.`);
+  for (const [name, share] of Object.entries({ holdout, explore }))
+    if (!(share >= 0 && share <= 1)) throw new Error(`${name} must be a share from 0 to 1.`);
   const { configs, segment, routes, default: otherwise, text } = checked(policy);
   const byId = new Map(configs.map((config) => [config.id, config]));
 
-  const choicesOf = (route: Route, down: readonly string[]): Choice[] => {
+  const offersOf = (route: NamedRoute, down: readonly string[]): Offer[] => {
     const all = [route.config, ...route.fallbacks];
     const up = all.filter((id) => !down.includes(id));
     const order = up.length > 0 ? up : [route.config];
-    const chances = order.map(
-      (id) => route.estimates.find((estimate) => estimate.id === id)?.pBest ?? 0,
-    );
-    const total = chances.reduce((sum, chance) => sum + chance, 0);
-    const explored = total > 0 ? explore : 0;
+    const chances = chancesIn(route, order, explore);
+    const isCandidate = (id: string): boolean => holdout > 0 || chances[order.indexOf(id)] > 0;
+    const common = {
+      policyChoice: order[0],
+      candidates: [...byId.keys()].filter((id) => order.includes(id) && isCandidate(id)).join(),
+      route: route.when?.join() ?? "",
+      sticky: null,
+    };
     return order.flatMap((id, place) => {
       const config = byId.get(id);
       if (!config)
         throw new Error(
           `The policy routes to ${JSON.stringify(id)}, which is not among its configs.`,
         );
-      const probability =
-        (place === 0 ? 1 - explored : 0) + (explored && (explored * chances[place]) / total);
-      if (probability === 0) return [];
-      return [
-        Object.freeze({
-          ...config,
-          fallbacks: Object.freeze(order.filter((other) => other !== id)),
-          probability,
-        }),
-      ];
+      if (!isCandidate(id)) return [];
+      const chance = chances[place];
+      const probability = chance + holdout * (1 / order.length - chance);
+      const choice = Object.freeze({
+        ...config,
+        fallbacks: Object.freeze(order.filter((other) => other !== id)),
+        probability,
+        record: Object.freeze({ config: id, probability, ...common }),
+      });
+      return [{ choice, chance }];
     });
   };
 
   const scorer = text && scorerOf(text);
   const places = new Map(text?.configs.map(({ id }, place) => [id, place]));
   /** The route with its configs in the order that suits this request. */
-  const reordered = (route: Route, fields: object): Route | undefined => {
+  const reordered = (route: NamedRoute, fields: object): NamedRoute | undefined => {
     const scores = text && scorer?.(fieldOf(fields, text.field));
     if (!scores) return undefined;
     const scoreOf = (id: string): number =>
@@ -99,7 +128,7 @@ export function createRouter(policy: unknown, options: RouterOptions = {}): Rout
     );
     return { ...route, config, fallbacks };
   };
-  const leafOf = (route: Route): Leaf => ({ route, choices: choicesOf(route, []) });
+  const leafOf = (route: NamedRoute): Leaf => ({ route, offers: offersOf(route, []) });
   const unseen = leafOf(otherwise);
   const root: Branch = { next: new Map() };
   for (const route of routes) {
@@ -129,18 +158,50 @@ export function createRouter(policy: unknown, options: RouterOptions = {}): Rout
       }
       const leaf = branch?.leaf ?? unseen;
       const byText = scorer && reordered(leaf.route, fields);
-      const choices =
-        byText || down?.length ? choicesOf(byText ?? leaf.route, down ?? []) : leaf.choices;
-      if (choices.length === 1) return choices[0];
+      const offers =
+        byText || down?.length ? offersOf(byText ?? leaf.route, down ?? []) : leaf.offers;
       const key = sticky === undefined ? "" : textOf(fields, sticky);
-      let draw = key ? uniformFrom(key) : random();
-      for (const choice of choices) {
-        draw -= choice.probability;
-        if (draw < 0) return choice;
-      }
-      return choices[0];
+      if (key) return drawnByKey(offers, holdout, key);
+      if (offers.length === 1) return offers[0].choice;
+      const draw = random();
+      return draw < holdout
+        ? offers[Math.floor((draw / holdout) * offers.length)].choice
+        : drawnByChance(offers, (draw - holdout) / (1 - holdout));
     },
   };
+}
+
+/** The chance of each config in `order`, for a request that is not held out. */
+function chancesIn({ estimates }: Route, order: readonly string[], explore: number): number[] {
+  const pBest = order.map((id) => estimates.find((estimate) => estimate.id === id)?.pBest ?? 0);
+  const total = pBest.reduce((sum, chance) => sum + chance, 0);
+  const explored = total > 0 ? explore : 0;
+  return pBest.map(
+    (chance, place) => (place === 0 ? 1 - explored : 0) + (explored && (explored * chance) / total),
+  );
+}
+
+function drawnByChance(offers: readonly Offer[], draw: number): Choice {
+  let left = draw;
+  for (const { choice, chance } of offers) {
+    left -= chance;
+    if (left < 0) return choice;
+  }
+  return offers[0].choice;
+}
+
+/**
+ * Being held out is a draw of its own, so a holdout moves nobody else. A held-out key ranks the configs by
+ * a hash, so it keeps its config on every route that offers it, and under a new policy.
+ */
+function drawnByKey(offers: readonly Offer[], holdout: number, key: string): Choice {
+  const sticky = hashOf(key);
+  const rank = ({ choice }: Offer): number => hashOf(`config\n${choice.id}\n${key}`);
+  const { id, levels, values, fallbacks, probability, record } =
+    holdout > 0 && hashOf(`holdout\n${key}`) / HASHES < holdout
+      ? offers.reduce((best, offer) => (rank(offer) > rank(best) ? offer : best)).choice
+      : drawnByChance(offers, sticky / HASHES);
+  return { id, levels, values, fallbacks, probability, record: { ...record, sticky } };
 }
 
 function checked(policy: unknown): Policy {
@@ -171,12 +232,14 @@ function textOf(fields: object | undefined, name: string): string | undefined {
   return typeof value === "object" ? undefined : String(value);
 }
 
+const HASHES = 2 ** 32;
+
 /** FNV-1a and MurmurHash3's finaliser. A change to it would move users from one config to another. */
-function uniformFrom(key: string): number {
+function hashOf(key: string): number {
   let hash = 0x811c9dc5;
   for (let index = 0; index < key.length; index++)
     hash = Math.imul(hash ^ key.charCodeAt(index), 0x01000193);
   hash = Math.imul(hash ^ (hash >>> 16), 0x85ebca6b);
   hash = Math.imul(hash ^ (hash >>> 13), 0xc2b2ae35);
-  return ((hash ^ (hash >>> 16)) >>> 0) / 2 ** 32;
+  return (hash ^ (hash >>> 16)) >>> 0;
 }

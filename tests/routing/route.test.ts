@@ -227,7 +227,7 @@ test("a sweep's policy is by its examples' fields, and carries the levels' value
   await sweep.run();
   const by = (...segment) => route(sweep.design, { store: sweep.store, segment });
   const { choose } = createRouter((await by("tier", "paid")).policy);
-  expect(choose({ tier: 1, paid: true })).toEqual({
+  expect(choose({ tier: 1, paid: true })).toMatchObject({
     id: "b",
     levels: { model: "b" },
     values: { model: { headers: 2 } },

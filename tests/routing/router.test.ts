@@ -19,6 +19,14 @@ test("gives the route's config with its values and fallbacks, and the default fo
     values: { model: "model-b" },
     fallbacks: ["c", "a"],
     probability: 1,
+    record: {
+      config: "b",
+      probability: 1,
+      policyChoice: "b",
+      candidates: "b",
+      route: "law",
+      sticky: null,
+    },
   });
   expect(
     [{ topic: "cafe\u0301 " }, {}, { topic: ["law"] }, Object.create(law)].map(
@@ -52,6 +60,60 @@ test.each([
   expectWithin(choose(law, { down: ["b", "a"] }).probability, 1, 1e-12);
 });
 
+test.each([
+  ["at random", { random: seeded("holdout") }],
+  ["by a key", { sticky: "user" }],
+])("holds out %s, and gives the chance over holdout and explore together", (_, options) => {
+  const { choose } = createRouter(policy, { holdout: 0.3, explore: 0.2, ...options });
+  // Seven in ten are drawn as above, and the rest are shared equally among the configs that are up.
+  for (const [down, chances] of [
+    [[], { b: 0.758, c: 0.135, a: 0.107 }],
+    [["b"], { c: 0.7 * (0.8 + 0.2 / 1.2) + 0.15, a: 0.7 / 30 + 0.15 }],
+  ]) {
+    const choices = range(20_000).map((user) => choose({ ...law, user }, { down }));
+    for (const [id, expected] of Object.entries(chances)) {
+      const own = choices.filter((choice) => choice.id === id);
+      expectWithin(own[0].probability, expected, 1e-12);
+      expectWithin(own.length / 20_000, expected, 4 * Math.sqrt(0.25 / 20_000));
+      expect(own[0].record).toMatchObject({
+        config: id,
+        probability: own[0].probability,
+        policyChoice: Object.keys(chances)[0],
+        candidates: Object.keys(chances).sort().join(),
+      });
+    }
+  }
+});
+
+test("a holdout never serves a config that the route leaves out", () => {
+  const routes = policy.routes.map((route) => ({ ...route, fallbacks: route.fallbacks.slice(1) }));
+  const { choose } = createRouter({ ...policy, routes }, { holdout: 1, sticky: "user" });
+  const choices = range(200).map((user) => choose({ ...law, user }));
+  expect(new Set(choices.map(({ id, probability }) => `${id} ${probability}`))).toEqual(
+    new Set(["a 0.5", "b 0.5"]),
+  );
+});
+
+test("a held-out user keeps one config on every route, and while another config is down", () => {
+  const { choose } = createRouter(policy, { holdout: 1, sticky: "user" });
+  for (const user of range(200)) {
+    const { id, fallbacks, record } = choose({ ...law, user });
+    const elsewhere = choose({ topic: "café", user }, { down: [fallbacks[0]] });
+    expect([elsewhere.id, elsewhere.record.sticky]).toEqual([id, record.sticky]);
+  }
+});
+
+test("users keep the configs that the last release gave them, unless they are held out", () => {
+  const ids = (holdout, count) => {
+    const { choose } = createRouter(policy, { holdout, explore: 1, sticky: "user" });
+    return range(count).map((user) => choose({ ...law, user: `u${user}` }).id);
+  };
+  expect(ids(0, 40).join("")).toBe("bbbbcabccbbcbbbbacbbbcacbbbbcbcbbbbcbbbb");
+  const [before, after] = [ids(0, 5000), ids(0.06, 5000)];
+  // Two in three of those who are held out draw another config.
+  expectWithin(after.filter((id, user) => id !== before[user]).length / 5000, 0.04, 0.011);
+});
+
 test("a key gets the same config from every router", () => {
   const ids = () => {
     const { choose } = createRouter(policy, { explore: 1, sticky: "user" });
@@ -74,7 +136,7 @@ test.each([
 });
 
 test("no request makes it throw", () => {
-  const { choose } = createRouter(policy, { explore: 0.5, sticky: "user" });
+  const { choose } = createRouter(policy, { holdout: 0.3, explore: 0.5, sticky: "user" });
   const anything = fc.anything({ withBigInt: true, withNullPrototype: true });
   fc.assert(
     fc.property(fc.oneof(anything, fc.record({ topic: anything, user: anything })), (fields) =>
@@ -109,4 +171,11 @@ test("the manual's server routes with it", async () => {
     id: "c",
     values: { model: "model-c" },
   });
+});
+
+test("the record's hash of a key is the one that the manual gives", () => {
+  const { choose } = createRouter(policy, { sticky: "user" });
+  expect(["u1", "退款😀"].map((user) => choose({ user }).record.sticky)).toEqual([
+    612938007, 3281090180,
+  ]);
 });
