@@ -40,7 +40,7 @@ export const optionsOfCheck = {
   acceptWorse: option(
     names,
     { value: "<metrics>", heading: "Decision:" },
-    "do not watch these metrics, except through a rule",
+    "do not watch these metrics, except through a rule; errors stands for the runs that fail",
   ),
   confidence,
   scoreRange,

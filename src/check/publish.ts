@@ -143,7 +143,9 @@ export function publishCheck(facts: CheckFacts, again: Again): CheckResult {
   const { sweep, baseline, suite, found } = facts;
   const judging = found.watches.filter(
     (watch) =>
-      watch.measure === found.watches[0].measure && watch.cases.some(({ first }) => first.baseline),
+      watch.measure === found.watches[0].measure &&
+      watch.measure.kind !== "mustPass" &&
+      watch.cases.some(({ first }) => first.baseline),
   );
   const result = {
     schemaVersion: 1,

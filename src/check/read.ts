@@ -3,6 +3,7 @@
 import { BEST, WORST } from "../core/dataset.ts";
 import { metricsIn, rulesOf } from "../decide/guardrails/rule.ts";
 import type { AnalysisSettings } from "../decide/settings.ts";
+import { ERRORS } from "../gate/other-metrics.ts";
 import { judgmentsOf } from "../results/judged-sets.ts";
 import { noGaps, type RanSet, ranSet, scoresOf } from "../results/ran-set.ts";
 import type { Member } from "../results/sweep.ts";
@@ -88,6 +89,7 @@ export class SuiteReader {
       excluded: this.cases.filter(isExcluded),
       metrics: metricsOf(sweep.design, settings),
       hasPicks: sweep.design.judges.length > 0,
+      acceptsErrors: settings.acceptWorse?.includes(ERRORS),
       rules: rulesOf(settings),
       isBaselineStored: sweep.isBaselineStored,
       excludesUngraded: settings.onError === "exclude",

@@ -5,11 +5,12 @@ import { aboutEnding, aboutUnpriced, type Ending } from "../calls/ending.ts";
 import { exceptHere } from "../calls/executor.ts";
 import type { Dispatch } from "../calls/queue/dispatch.ts";
 import { range } from "../core/column.ts";
-import { badOption, InputError, type Warning } from "../core/errors.ts";
-import { listOf, plural, quote, suggest } from "../core/words.ts";
+import { InputError, type Warning } from "../core/errors.ts";
+import { listOf, plural, quote } from "../core/words.ts";
 import { analysisOf, overridden } from "../decide/options.ts";
 import { hasEnded } from "../decide/result.ts";
 import { DEFAULT_SETTINGS } from "../decide/settings.ts";
+import { checkAccepted } from "../gate/other-metrics.ts";
 import { fingerprint } from "../providers/fingerprint.ts";
 import { openPlugins } from "../providers/plugins.ts";
 import { select } from "../results/selection.ts";
@@ -35,6 +36,7 @@ export interface CheckFacts {
   readonly suite: ReturnType<SuiteReader["read"]>;
   readonly found: Review;
   readonly ending: Ending;
+  readonly maxCost: number | undefined;
   readonly warnings: readonly Warning[];
 }
 
@@ -43,7 +45,7 @@ interface Request {
   readonly loaded: LoadedDesign;
   readonly baseline: Baseline;
   /** Of the working tree, since a change may lie in a file that no fingerprint covers. */
-  readonly state: string | undefined;
+  readonly state: string;
   readonly dispatch: Dispatch;
 }
 
@@ -60,20 +62,18 @@ export function requireCheckable({ settings, judges }: LoadedDesign): void {
 export function runCheck(request: Request, options: CheckOptions): Promise<CheckFacts> {
   const { store, loaded, baseline, state } = request;
   const { maxCost = loaded.settings.budget?.maxCost } = options;
-  const design = checkDesign(loaded, baseline);
+  const design = checkDesign(loaded, baseline, fingerprint(state, options.label));
   checkOverrides(design, analysisOf(options));
   const { acceptWorse = [] } = options;
-  const metrics = design.metrics.map(({ name }) => name);
-  const stray = acceptWorse.find((name) => !metrics.includes(name));
-  if (stray !== undefined)
-    throw badOption(
-      `--accept-worse names ${quote(stray)}, which is no metric. ${suggest(stray, metrics)}`,
-    );
+  checkAccepted(
+    acceptWorse,
+    design.metrics.map(({ name }) => name),
+  );
   requirePrices([...pluginsOf(loaded), baseline.agent?.runner ?? {}], maxCost);
   const given = overridden(design.analysis, analysisOf(options));
   const settings = { ...DEFAULT_SETTINGS, ...given, acceptWorse };
   const sides = design.configs.map((config) => config.fingerprint);
-  const identity = fingerprint(sides, baseline.label?.record.row.token, state);
+  const identity = fingerprint(sides, baseline.label?.record.row.token);
   const label = `${options.label ?? "check"}-${identity.slice(0, 12)}`;
 
   return store.whileLocked([label], async () => {
@@ -105,6 +105,7 @@ export function runCheck(request: Request, options: CheckOptions): Promise<Check
       suite,
       found: found.outcome === "pass" && !isComplete ? { ...found, outcome: "unfinished" } : found,
       ending,
+      maxCost,
       warnings: [
         ...aboutEnding(ending, maxCost, done, suite.cases.length, "example"),
         ...baseline.warnings,

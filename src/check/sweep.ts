@@ -13,8 +13,8 @@ import type { LabelRecord } from "../store/label.ts";
 import type { Store } from "../store/store.ts";
 import { type Baseline, storedVersionOf, versionOf } from "./baseline.ts";
 
-/** Only so many of the latest sweeps are searched for the baseline's runs, and only so many runs of an example are taken. */
-const MOST = { sweeps: 12, runs: 10 };
+/** Only so many stored runs of an example are taken. */
+const MOST_RUNS = 10;
 
 /** A run, with what decides whether a stored score may stand for its own. */
 export interface CheckMember extends Member {
@@ -24,16 +24,24 @@ export interface CheckMember extends Member {
   readonly gradedBy?: Sweep;
 }
 
-/** A check's design has no one runner, so each config's fingerprint is its version, and then its place. */
-export function checkDesign(loaded: LoadedDesign, { pairs, label }: Baseline): StoredDesign {
+/**
+ * A check's design has no one runner, so each config's fingerprint is its version, and then its place.
+ * @param state Of the working tree. Today's configs may read any file in it, so their runs stand only while it does.
+ */
+export function checkDesign(
+  loaded: LoadedDesign,
+  { kind, pairs, label }: Baseline,
+  state: string,
+): StoredDesign {
   const present = toStored(loaded, label?.design);
   const reference = loaded.grid.filter(({ id }) => id === loaded.settings.expectedFrom);
+  const today = (version: string): string => fingerprint(version, state);
   const sides = [
     ...pairs.flatMap(({ baseline, candidate, version }) => [
-      { ...baseline, version },
-      { ...candidate, version: versionOf(loaded, candidate) },
+      { ...baseline, version: kind === "config" ? today(version) : version },
+      { ...candidate, version: today(versionOf(loaded, candidate)) },
     ]),
-    ...reference.map((config) => ({ ...config, version: versionOf(loaded, config) })),
+    ...reference.map((config) => ({ ...config, version: today(versionOf(loaded, config)) })),
   ];
   const isJudge = ({ name }: StoredMetric): number => Number(name === present.judgeMetric);
   const aliases = pairs.flatMap(({ versionOnceMerged }, pair) =>
@@ -61,13 +69,12 @@ function versionsIn(design: StoredDesign): string[] {
   );
 }
 
-/** The labels that may hold runs of a check's baseline, newest first. Later ones are left out, so that it resumes as it began. */
+/** The checks that may hold runs of a check's baseline, newest first. Later ones are left out, so that it resumes as it began. */
 export function sourcesFor(store: Store, record: LabelRecord, design: StoredDesign): Sweep[] {
   const wanted = versionsIn(design).filter((_, config) => config % 2 === 0);
-  const earlier = (kind: "sweep" | "check"): LabelRecord[] =>
-    store.all(kind).filter(({ row }) => row.id < record.row.id);
-  const checks = earlier("check").filter(({ row }) => wanted.some((v) => row.design.includes(v)));
-  return [...earlier("sweep").slice(-MOST.sweeps), ...checks]
+  return store
+    .all("check")
+    .filter(({ row }) => row.id < record.row.id && wanted.some((v) => row.design.includes(v)))
     .sort((a, b) => b.row.id - a.row.id)
     .map((source) => new Sweep(source, undefined, []));
 }
@@ -117,7 +124,7 @@ export class CheckSweep extends Sweep {
     return getOrInsert(this.histories, `${config} ${example}`, () => {
       const all = this.storedRuns(example, config);
       if (!this.isBaselineStored || config === this.design.reference)
-        return all.filter(({ output }) => output?.status === "ok").slice(0, MOST.runs);
+        return all.filter(({ output }) => output?.status === "ok").slice(0, MOST_RUNS);
       // A stored baseline's own failures are part of the evidence. Where it has only outages, one says so.
       const counted = all.filter(({ output }) => output?.cause !== "outage");
       return counted.length > 0 ? counted : all.slice(0, 1);
@@ -127,9 +134,9 @@ export class CheckSweep extends Sweep {
   private storedRuns(example: string, config: number): CheckMember[] {
     const runs: CheckMember[] = [];
     for (const origin of this.origins[config].filter(({ shared }) => shared.has(example))) {
-      if (runs.length >= MOST.runs) break;
+      if (runs.length >= MOST_RUNS) break;
       // A check that borrowed its first run has none of its own under repeat 0.
-      for (let repeat = 0; repeat < MOST.runs; repeat++) {
+      for (let repeat = 0; repeat < MOST_RUNS; repeat++) {
         const { key, output } = origin.sweep.member(example, origin.config, repeat);
         if (!output && repeat > 0) break;
         const isRepeated = runs.some((run) => run.output?.digest === output?.digest);

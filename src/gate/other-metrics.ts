@@ -20,7 +20,7 @@ export interface Loss extends Change {
 }
 
 /** What --accept-worse calls the share of runs that fail, as a rule does. */
-const ERRORS = "errors";
+export const ERRORS = "errors";
 const SUCCEEDED = STATUSES.indexOf("succeeded");
 
 export function nameInOptions({ kind, name }: Measurement): string {

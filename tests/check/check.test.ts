@@ -98,7 +98,7 @@ test("it keeps its cap, resumes, pays nothing twice, and shares the baseline wit
 
 test("a stored run that was lucky, or that the provider can no longer match, raises no alarm", async () => {
   const suite = project(() => right);
-  await suite.run();
+  await suite.check({ baseline: "old", candidate: "other" });
   suite.agent = (_, i) => (i < 9 ? wrong : right);
   expect(await suite.check()).toMatchObject({ outcome: "pass", broken: [], losses: [] });
 });
@@ -237,6 +237,15 @@ test("it watches every metric in its own direction, but not a length or a small 
     { example: "e0", measures: ["grade"] },
     { example: "e2", measures: ["toxic"], before: { mean: 0 }, after: { mean: 1 } },
   ]);
+});
+
+test("--accept-worse errors lets a wrong answer become a crash, but not a right one", async () => {
+  const suite = project((side, i) => (side === "new" && i < 2 ? crash() : i === 0 ? wrong : right));
+  expect(ids((await suite.check()).broken).sort()).toEqual(["e0", "e1"]);
+  expect((await suite.check({ ...SIDES, acceptWorse: ["errors"] })).broken).toMatchObject([
+    { example: "e1", measures: ["exact"] },
+  ]);
+  await expect(suite.check({ ...SIDES, acceptWorse: ["erors"] })).rejects.toThrow('"errors"?');
 });
 
 test("a rule fails the check only if the change newly breaks it", async () => {

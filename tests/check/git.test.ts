@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
-import { check, worker } from "../../src/index.ts";
+import { check, run, worker } from "../../src/index.ts";
 import { cli } from "../helpers/cli.ts";
 import { folder } from "../helpers/files.ts";
 import { onPath, testNeeding } from "../helpers/needs.ts";
@@ -129,6 +129,35 @@ test("so does a change in a file that has not been added yet", async () => {
   expect(await repo.broken()).toEqual([]);
   repo.write("evals/table.txt", "e1");
   expect(await repo.broken()).toEqual(["e1"]);
+});
+
+test.each([
+  ["in git", (files, design) => repository(files, design)],
+  [
+    "in a folder that git ignores",
+    (files, design) => repository({ ...files, ".gitignore": "evals\n" }, design),
+  ],
+  ["without git", (files, design) => folder({ ...files, "evals/design.json": design })],
+])("%s, no run of a config outlives an edit to a file that it reads", async (where, make) => {
+  // The old config looks its answers up in a table, which at first is wrong on e1. The new one always is.
+  const agent = `import { appendFileSync, readFileSync } from "node:fs";
+    export default ({ config, example }) => {
+      ${where === "in git" ? "" : 'appendFileSync(new URL("traces.jsonl", import.meta.url), "{}");'}
+      const table = readFileSync(new URL("table.txt", import.meta.url), "utf8");
+      return { output: example.id === (config.agent === "old" ? table : "e1") ? "no" : "yes" };
+    };`;
+  const { path, write } = make(
+    { "evals/agent.mjs": agent, "evals/table.txt": "e1" },
+    { ...DESIGN, factors: { agent: ["old", "new"] } },
+  );
+  const design = path("evals/design.json");
+  const sides = { baseline: "old", candidate: "new", out: [path("evals/check.md")] };
+  await run(design, { trials: 0 });
+  const { outcome, label, spend } = await check(design, sides);
+  expect(outcome).toBe("pass");
+  expect(await check(design, sides)).toMatchObject({ label, spend });
+  write("evals/table.txt", "none");
+  expect((await check(design, sides)).broken).toMatchObject([{ example: "e1" }]);
 });
 
 test("a level that replaces another is checked against it", async () => {

@@ -71,8 +71,11 @@ export class Repository {
     return !isAncestor && !(await this.isShallow());
   }
 
-  /** @param written The files that the check itself writes, which are no part of a change. */
-  async state(written: readonly string[]): Promise<TreeState> {
+  /**
+   * Undefined if git sees nothing of `dir`, because it ignores that or has no commit yet.
+   * @param written The files that the check itself writes, which are no part of a change.
+   */
+  async state(dir: string, written: readonly string[]): Promise<TreeState | undefined> {
     const inside = written
       .map((path) => relative(this.root, resolve(path)))
       .filter((path) => !path.startsWith(".."));
@@ -81,7 +84,7 @@ export class Repository {
       ...inside.map((path) => `:(exclude,literal)${path}`),
     ];
     const commit = await this.resolve("HEAD");
-    if (!commit) return { fingerprint: "" };
+    if (!commit || (await this.ask("check-ignore", "--", dir))) return undefined;
     const [edits, added, tree] = await Promise.all([
       this.git(["diff-index", "-p", "--full-index", commit, "--", ...others]),
       this.list("ls-files", "-z", "--others", "--exclude-standard", "--", ".", ...others),

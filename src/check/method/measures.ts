@@ -84,7 +84,7 @@ export function measuresOf(suite: Suite, seen: readonly Run[]): Measure[] {
   return [
     ...(suite.hasPicks ? [PICKS] : []),
     ...watched,
-    ERRORS,
+    ...(suite.acceptsErrors ? [] : [ERRORS]),
     ...suite.rules.map((rule) => ofRule(rule, suite)),
     passFail("mustPass", "mustPass", (run) => !run.failure && main?.value(run) !== worst),
   ];

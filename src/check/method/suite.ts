@@ -50,6 +50,8 @@ export interface Suite {
   /** The first is the one that judges, if any does. */
   readonly metrics: readonly SuiteMetric[];
   readonly hasPicks: boolean;
+  /** Whether more runs may fail. One that does still has the worst score, and loses its pair. */
+  readonly acceptsErrors?: boolean;
   readonly rules: readonly Rule[];
   /** A stored baseline cannot be run again, so each pair takes the next run of its history, in a circle. */
   readonly isBaselineStored: boolean;
