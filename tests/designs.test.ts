@@ -14,20 +14,18 @@ test("the demo's invoices are what its generator makes", () => {
   expect(readFileSync("designs/invoices/invoices.jsonl", "utf8")).toBe(invoicesJsonl());
 });
 
-test("the guide for analysts shows the help desk's real way to a switch", async () => {
-  const guide = readFileSync("docs/analysts.md", "utf8").replace(/\s+/g, " ");
+test("the help desk comes to a switch in the way that the manual tells", async () => {
   const options = { store: folder().path("store.db"), trials: 0 };
-  // The simulated agent takes no time to speak of, but a busy machine can make it seem to.
-  const opening = ({ decision }) =>
-    decision.summary.replace(/ and the median latency .*? m?s\./, ".");
   const first = await run("designs/help-desk/design.yaml", options);
-  expect(guide).toContain(opening(first));
+  expect(first.decision.change.answer).toBe("open");
+  expect(byId(first, "requirements")["large/careful"][0]).toMatchObject({
+    estimate: 1,
+    status: "unproven",
+  });
   expect(first.decision.prune).toEqual(["large/eager", "mid/eager", "small/eager"]);
   expect(first.decision.nextStep.command).toContain("--complete");
   const second = await run("designs/help-desk/design.yaml", { ...options, complete: true });
-  expect(second.decision.change.answer).toBe("switch");
-  expect(guide).toContain(opening(second));
-  expect(guide).toContain(`That takes ${second.spend.runs - first.spend.runs} more runs`);
+  expect(second.decision.change).toMatchObject({ answer: "switch", to: "large/careful" });
 });
 
 test("the README shows the demo's real output, times aside", async () => {

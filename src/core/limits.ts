@@ -1,4 +1,4 @@
-/** Sizes past which input is refused. docs/limits.md explains each. */
+/** Sizes past which input is refused. docs/reference.md#limits explains each. */
 export const LIMITS = {
   /** Rows of a judgments file, counting each candidate of a wide row. */
   rows: 20_000_000,

@@ -1,5 +1,5 @@
 // What a policy sees of a request. The router loads this file, so it imports nothing. It is part of the
-// policy's format, which docs/routing.md sets out: a change would send stored policies' requests elsewhere.
+// policy's format, which docs/policies.md sets out: a change would send stored policies' requests elsewhere.
 
 /** Only so much of a request is read, so a long one takes no more time. */
 const MOST = { units: 4096, pieces: 64 };
