@@ -1,18 +1,19 @@
 import { badOption, InputError } from "../core/errors.ts";
 import { checkOptions } from "../core/options.ts";
-import { quote } from "../core/words.ts";
 import { readWholeText } from "../formats/text.ts";
 import { publish } from "../report/publish.ts";
 import { analyseSweep } from "../results/analyse.ts";
 import { aboutChanges, findSweep } from "../results/find.ts";
+import { disputesIn } from "../review/disputes.ts";
 import {
+  checkPicks,
   importPicks,
   importSentence,
   packetHtml,
   packetItems,
   readPicks,
 } from "../review/packet.ts";
-import { disputesIn, type Reviewed } from "../review/status.ts";
+import { publishDispute, type Reviewed } from "../review/status.ts";
 import type { Design } from "../spec/schema.ts";
 import { formatOf, writeFile } from "./files.ts";
 import { type ReviewOptions, reviewOptions } from "./options.ts";
@@ -40,22 +41,20 @@ export async function review(
   );
   return withProject(design, options, (project) => {
     const { store, current } = project;
-    const label = options.label ?? files.at(0)?.picks.label;
-    for (const { file, picks } of files) {
-      if (picks.name === store.name && picks.label === label) continue;
-      const message = `These picks are for ${quote(picks.name)}, label ${quote(picks.label)}. Import them into that sweep.`;
-      throw new InputError("other-sweep", message, { file });
-    }
+    const label =
+      options.label ?? files.find(({ picks }) => picks.name === store.name)?.picks.label;
     const sweep = findSweep(store, label);
+    for (const { file, picks } of files) checkPicks(sweep, picks, file);
     const imports = files.map(({ file, picks }) =>
       store.atomically(() => importPicks(sweep, picks, file)),
     );
-    if (imports.some(({ refusal }) => refusal)) {
-      const lines = imports.map(
-        ({ imported, refusal }) => `${importSentence(imported)}${refusal ? ` ${refusal}` : ""}`,
-      );
-      throw new InputError("stale-packet", `${lines.join("\n")}\nWrite a new packet for the rest.`);
-    }
+    const stored = imports
+      .map(
+        ({ imported, refusal }) => `${importSentence(imported)}${refusal ? ` ${refusal}` : ""}\n`,
+      )
+      .join("");
+    if (imports.some(({ refusal }) => refusal))
+      throw new InputError("stale-packet", `${stored}Write a new packet for the rest.`);
 
     return store.consistently(() => {
       const items = out === undefined ? [] : packetItems(sweep, sets, out);
@@ -63,7 +62,7 @@ export async function review(
         if (items.length === 0)
           throw new InputError(
             "nothing-to-review",
-            "No set is waiting for review, so no packet was written. Add examples, and run the sweep again.",
+            `${stored}No set is waiting for review, so no packet was written. Add examples, and run the sweep again.`,
           );
         if (current instanceof InputError) throw current;
         writeFile(
@@ -78,7 +77,7 @@ export async function review(
         imported: imports.map(({ imported }) => imported),
         result,
         packet: out === undefined ? null : { file: out, sets: items.length },
-        disputes: disputesIn(sweep),
+        disputes: disputesIn(sweep).map((dispute) => publishDispute(sweep, dispute)),
         warnings: [
           ...aboutChanges(sweep, current),
           ...result.warnings.filter(({ code }) => code === "stale-reviews"),

@@ -176,11 +176,7 @@ export class SearchState {
 
   private saved(before: StoredDesign | undefined): SweepContext {
     const plugins = this.extended();
-    const design = {
-      ...toStored(plugins, before),
-      formerJudge: undefined,
-      improvement: this.progress,
-    };
+    const design = { ...toStored(plugins, before), improvement: this.progress };
     const { store, label } = this;
     const record = saveDesign(store, ["improvement", label], design, plugins.examples, []);
     return { plugins, store, sweep: new Sweep(record, design) };

@@ -9,7 +9,20 @@ export interface Blinding {
   readonly mask: readonly string[];
 }
 
-export function blind(run: { output: unknown; trace: unknown }, { trace, mask }: Blinding): Graded {
+/** Chats and traces are made of these keys, whichever config wrote them. */
+const STRUCTURE = new Set(
+  "output trace messages role content type text name input state turn turns".split(" "),
+);
+
+/**
+ * A run as a judge or a reviewer is shown it.
+ * @param masksKeys False gives the form from which the store's keys are made.
+ */
+export function blind(
+  run: { output: unknown; trace: unknown },
+  { trace, mask }: Blinding,
+  masksKeys = true,
+): Graded {
   const shown = trace ? { output: run.output, trace: stepsOf(run.trace) } : { output: run.output };
   if (mask.length === 0) return shown;
   const words = mask
@@ -19,9 +32,13 @@ export function blind(run: { output: unknown; trace: unknown }, { trace, mask }:
   const masked = (value: unknown): unknown => {
     if (typeof value === "string") return value.replace(pattern, "[masked]");
     if (Array.isArray(value)) return value.map(masked);
-    return isObject(value)
-      ? Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, masked(inner)]))
-      : value;
+    if (!isObject(value)) return value;
+    const fields = new Map<string, unknown>();
+    for (const [key, inner] of Object.entries(value)) {
+      const hidden = masksKeys && !STRUCTURE.has(key) ? key.replace(pattern, "[masked]") : key;
+      fields.set(fields.has(hidden) ? `${hidden} ${fields.size + 1}` : hidden, masked(inner));
+    }
+    return Object.fromEntries(fields);
   };
   return masked(shown) as Graded;
 }

@@ -140,7 +140,9 @@ export class Sweep {
       members
         .filter(({ output }) => output?.status === "ok")
         .map((member) => {
-          const seen = altered ? blind(this.results.body(member.key, String), blinding) : undefined;
+          const seen = altered
+            ? blind(this.results.body(member.key, String), blinding, false)
+            : undefined;
           // Unless the judge sees something else, this is the stored digest, so adding a mask re-judges only what it alters.
           const looks = seen
             ? digest(canonicalJson(blinding.trace ? seen : seen.output))

@@ -1,27 +1,28 @@
-import { BEST, WORST } from "../core/dataset.ts";
 import { type JudgedSet, judgmentsOf } from "../results/judged-sets.ts";
 import { reviewsOf } from "../results/people/reviewed-sets.ts";
 import { noGaps, type RanSet, ranSet } from "../results/ran-set.ts";
 import type { Sweep } from "../results/sweep.ts";
 import type { PlannedSet } from "../sampling/plan.ts";
 
-/** What one judge or reviewer made of a set. */
-export interface Picks extends Pick<JudgedSet, "judge" | "reason"> {
-  /** The configs that came first and last; none in a tie. */
-  readonly best: readonly number[];
-  readonly worst: readonly number[];
+export const ENDS = ["best", "worst"] as const;
+/** The configs that came first and last; none in a tie. */
+type Ends = Readonly<Record<(typeof ENDS)[number], readonly number[]>>;
+
+/** What one judge or reviewer made of a set's outputs. */
+export interface Picks extends Ends, Pick<JudgedSet, "judge" | "reason"> {
   /** Where each config was shown, from 1. */
   readonly positions: ReadonlyMap<number, number | null>;
 }
 
-/** Everything that is stored about a set, short of its outputs. */
-export interface Story extends RanSet {
+/** Everything that is stored about a set, short of its outputs. Its ends count a failed run as a loss. */
+export interface Story extends RanSet, Ends {
   /** The chosen judges', then any reviewers'. */
   readonly judgments: readonly Picks[];
   /** Those of them that the fit uses. */
   readonly fitted: readonly Picks[];
-  /** Whether a reviewer's best or worst is not the judge's, or another reviewer's. */
-  readonly disputed: boolean;
+  /** The configs whose runs failed, and those of them that have lost by it. */
+  readonly failed: readonly number[];
+  readonly forfeited: readonly number[];
 }
 
 export function storyOf(sweep: Sweep, planned: PlannedSet): Story | undefined {
@@ -30,27 +31,41 @@ export function storyOf(sweep: Sweep, planned: PlannedSet): Story | undefined {
   if (!set) return undefined;
   const judged = [...judgmentsOf(sweep, set, gaps)].map(picksOf);
   const reviewed = reviewsOf(sweep, set).map(picksOf);
-  const judgments = [...judged, ...reviewed];
-  const overlap = (a: readonly number[], b: readonly number[]): boolean =>
-    a.length + b.length === 0 || a.some((config) => b.includes(config));
-  const disputed = reviewed.some((mine) =>
-    judgments.some((other) => !overlap(mine.best, other.best) || !overlap(mine.worst, other.worst)),
+  const fitted = sweep.design.people ? reviewed : judged;
+
+  const made = set.rows.flatMap(({ config, output }) => (output.status === "ok" ? config : []));
+  const failures = set.rows.filter(({ output }) => output.status === "failed");
+  const isExcused = sweep.design.analysis.onError === "exclude";
+  const forfeited = failures.flatMap(({ config, output }) =>
+    made.length > 0 && (output.cause === "agent" || !isExcused) ? config : [],
   );
-  return { ...set, judgments, fitted: sweep.design.people ? reviewed : judged, disputed };
+  const [best, worst] = ENDS.map((end) => fitted.flatMap((picks) => picks[end]));
+  // Outputs that are level with each other have still beaten the runs that failed.
+  const isLevel = best.length === 0 && fitted.length > 0 && set.finished && set.unanswered === 0;
+  return {
+    ...set,
+    judgments: [...judged, ...reviewed],
+    fitted,
+    failed: failures.map(({ config }) => config),
+    forfeited,
+    best:
+      isLevel && forfeited.length > 0
+        ? made.filter((config) => fitted[0].positions.has(config))
+        : best,
+    worst: [...worst, ...forfeited],
+  };
 }
 
-/** What people made of a set, which need not be one of the plan's. */
-export function reviewsOn(sweep: Sweep, planned: PlannedSet): Picks[] {
-  const set = ranSet(sweep, planned, noGaps());
-  return set ? reviewsOf(sweep, set).map(picksOf) : [];
-}
-
-function picksOf({ judge, reason, rows }: JudgedSet): Picks {
-  const values = rows.map(({ value }) => value).filter((value) => !Number.isNaN(value));
-  const isPicks = rows.some(({ position }) => position !== null);
-  const [top, bottom] = isPicks ? [BEST, WORST] : [Math.max(...values), Math.min(...values)];
-  const at = (wanted: number): number[] =>
-    top === bottom ? [] : rows.filter((row) => row.value === wanted).map(({ config }) => config);
+export function picksOf({ judge, reason, rows, better }: JudgedSet): Picks {
+  const made = rows.filter(({ value }) => !Number.isNaN(value));
+  const heights = made.map(({ value, rank }) =>
+    rank ? -rank : better === "lower" ? -value : value,
+  );
+  const [top, bottom] = [Math.max(...heights), Math.min(...heights)];
+  const at = (height: number): number[] =>
+    top === bottom
+      ? []
+      : made.flatMap(({ config }, row) => (heights[row] === height ? config : []));
   return {
     judge,
     reason,

@@ -6,7 +6,7 @@ import { type Fields, omit } from "../core/json.ts";
 import { blind } from "../judges/blinding.ts";
 import { labelOf } from "../judges/judge.ts";
 import { contentHtml, episodeHtml } from "../report/page/content.ts";
-import type { Html } from "../report/page/markup.ts";
+import { type Html, typed } from "../report/page/markup.ts";
 import type { Sweep } from "../results/sweep.ts";
 import type { ReviewRow } from "../store/results.ts";
 import { type Item, LONGEST } from "./sets.ts";
@@ -26,9 +26,9 @@ export function exampleHtml(fields: Fields, attachments: readonly Linked[] | und
     return html`<a href="${link}"${link.startsWith("data:") && html` download="${name}"`}>${mediaType.startsWith("image/") ? html`<img src="${link}" alt="${name}">` : `${name} (PDF)`}</a>`;
   });
   const entries = Object.entries(omit(fields, ["id", "attachments"])).flatMap(([name, value]) =>
-    value === undefined ? [] : html`<div><h3>${name}</h3>${contentHtml(value)}</div>`,
+    value === undefined ? [] : html`<div><h3>${typed(name)}</h3>${contentHtml(value)}</div>`,
   );
-  const gone = html`<p class="warning">The attachment is not shown, since this example's files have changed or gone since the label ran.</p>`;
+  const gone = html`<p class="warning">The attachment is not shown, since this example's files have changed or gone since it was run.</p>`;
   return html`<div class="example">${entries}${files}</div>${!files && fields.attachments !== undefined && gone}`;
 }
 
@@ -67,9 +67,9 @@ export function itemHtml(
   });
   return html`${exampleHtml(omit(fieldsSeen(sweep, example), sweep.design.settings.user ? ["scenario"] : []), attachments)}
 <input type="hidden" name="set" value="${name}"><input type="hidden" name="key" value="${lineup.key}">
-<div class="cards">${cards}</div>
+<h2>${cards.length > 2 ? "Which output is the best, and which is the worst?" : "Which output is better?"}</h2><div class="cards">${cards}</div>
 <div class="filters bar"><label>Reason <input name="reason" maxlength="${LONGEST.reason}" placeholder="optional" value="${saved?.reason}"></label>
 <button data-key="Enter">Save</button><button data-key="=" name="tie" value="yes" formnovalidate>All equal</button>
 ${more}
-<span class="note">Keys: the best's letter, ${cards.length > 2 && "the worst's letter, "}<kbd>Enter</kbd>. <kbd>=</kbd> all equal, <kbd>→</kbd> skip, <kbd>Backspace</kbd> back.</span></div>`;
+<span class="note">By keyboard: type the letter of the best${cards.length > 2 && ", then that of the worst"}, and press <kbd>Enter</kbd>. Or <kbd>=</kbd> for all equal, <kbd>→</kbd> to skip and <kbd>Backspace</kbd> to go back.</span></div>`;
 }

@@ -19,6 +19,8 @@ import { type Item, LONGEST, reviewerOf, reviewOf } from "./sets.ts";
 /** A packet draws first from this share of the sets, chosen by its file's name, so that two colleagues mostly get different ones. */
 const OWN_SHARE = 0.25;
 
+const PICKS_VERSION = 2;
+
 export function packetItems(sweep: Sweep, count: number, file: string): Item[] {
   const queue = new Queue(sweep);
   const checked = queue.check();
@@ -52,10 +54,10 @@ export function packetHtml(
   const id = digest(items.map(({ lineup }) => lineup.key).join()).slice(0, 8);
   const body = html`<header><b>Review</b><span id="progress" role="status"></span>
 <form id="send"><label>Your name <input name="reviewer" required maxlength="${LONGEST.name}"></label><button>Download my picks</button></form></header>
-<main data-packet="${id}" data-name="${sweep.design.name}" data-label="${sweep.label}">
-<p class="note">Pick the best and the worst output of each set. Your picks stay in this browser as you go. Then download them, and send that file back.</p>
-<noscript><p class="warning">This page needs JavaScript.</p></noscript>${forms}
-<section id="end" hidden><h2>That was the last set</h2><p>Give your name above, download your picks, and send that file back.</p>
+<main data-packet="${id}" data-version="${PICKS_VERSION}" data-name="${sweep.design.name}" data-label="${sweep.label}">
+<p class="note">Each set has an example, and the outputs that different versions of an AI system gave for it. Type your name above, and judge as many sets as you can. Then download your picks, and send that file back. Until then they are kept in this browser.</p>
+<p id="problem" class="warning" role="alert" hidden></p><noscript><p class="warning">This page needs JavaScript.</p></noscript>${forms}
+<section id="end" hidden><h2>That was the last set</h2><p>Check your name above, press "Download my picks", and send that file back.</p>
 <button type="button" data-key="Backspace" data-move="-1">Back</button></section></main>
 <script type="module">${raw(script)}</script>`;
   return String(page("Review", head, body));
@@ -73,7 +75,7 @@ export type Picks = z.infer<typeof picksSchema>;
 
 export function readPicks(text: string, file: string): Picks {
   const { data } = picksSchema.safeParse(tryParseJson(text));
-  if (data && data.version <= 1) return data;
+  if (data && data.version <= PICKS_VERSION) return data;
   const message = data
     ? "These picks are from a later release of bestworst. Upgrade to import them."
     : 'This is not a file of picks. Pass the .json file that "Download my picks" saves in a packet.';
@@ -86,6 +88,23 @@ export interface Imported {
   /** Picks that were stored, and those that the store had already, or had a later version of. */
   readonly added: number;
   readonly known: number;
+}
+
+/** Throws unless a file's picks can go into this sweep, under the name that they have. */
+export function checkPicks(sweep: Sweep, { name, label, reviewer }: Picks, file: string): void {
+  const refusal = (code: string, message: string): InputError =>
+    new InputError(code, `${message} Nothing was stored, from any file.`, { file });
+  if (name !== sweep.design.name || label !== sweep.label)
+    throw refusal(
+      "other-sweep",
+      `These picks are for ${quote(name)}, label ${quote(label)}. Import them into that sweep.`,
+    );
+  try {
+    reviewerOf(sweep, reviewer);
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    throw refusal(error.code, `${error.message} The name is under "reviewer" in this file.`);
+  }
 }
 
 /** Stores the picks that still hold. `refusal` is about the others. */
@@ -117,5 +136,5 @@ export function importPicks(
 }
 
 export function importSentence({ file, reviewer, added, known }: Imported): string {
-  return `From ${file}: stored ${plural(added, "pick")} of ${reviewer}${known > 0 ? `, and had ${known} already` : ""}.`;
+  return `Stored ${plural(added, "pick")} by ${reviewer}, from ${file}.${known > 0 ? ` The store already had the other ${known}.` : ""}`;
 }

@@ -93,7 +93,7 @@ export class Queue {
     for (const planned of this.reviewed.pairings.of(configs)) {
       const showing = this.reviewed.showing(planned);
       if (showing && showing.lineup.candidates.length > 1 && isFree(showing.lineup.key))
-        yield { ...showing, name: pairName(planned) };
+        yield { ...showing, name: pairName(this.sweep, planned) };
     }
   }
 }

@@ -44,7 +44,7 @@ export class ReviewSession {
     return queue.sweep.results.reviews().flatMap((review) => {
       const pair = JSON.parse(review.directed ?? "null");
       const isLive = pair && queue.reviewed.showing(pair)?.lineup.key === review.key;
-      const name = isLive ? pairName(pair) : this.names?.get(review.key);
+      const name = isLive ? pairName(queue.sweep, pair) : this.names?.get(review.key);
       return name === undefined ? [] : [{ ...review, name }];
     });
   }

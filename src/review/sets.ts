@@ -3,6 +3,8 @@ import type { Fields } from "../core/json.ts";
 import { LIMITS } from "../core/limits.ts";
 import { quote } from "../core/words.ts";
 import { readJudgment } from "../judges/judge.ts";
+import { fingerprint } from "../providers/fingerprint.ts";
+import { Pairings } from "../results/people/pairings.ts";
 import { type Showing, showingOf } from "../results/people/reviewed-sets.ts";
 import type { Sweep } from "../results/sweep.ts";
 import type { PlannedSet } from "../sampling/plan.ts";
@@ -11,28 +13,40 @@ import type { ReviewRow } from "../store/results.ts";
 
 /** A set for a person to judge. */
 export interface Item extends Showing {
-  /** Names it in an address or a packet: its number in the plan, or for a directed pair "repeat:a,b:example". */
+  /** Names it in an address or a packet: its number in the plan, or for a directed pair "digest:example". */
   readonly name: string;
 }
 
 export const LONGEST = { name: 80, reason: 2000 };
 
-export function pairName({ repeat, configs, example }: PlannedSet): string {
-  return `${repeat}:${configs}:${example}`;
+/** It differs from one example to the next, so a reviewer cannot tell when the same configs come again. */
+export function pairName({ design }: Sweep, { repeat, configs, example }: PlannedSet): string {
+  const levels = configs.map((config) => design.configs[config].levels);
+  return `${fingerprint(levels, repeat, example).slice(0, 16)}:${example}`;
+}
+
+function pairNamed(sweep: Sweep, name: string): PlannedSet | undefined {
+  // Picks of version 1 name a pair by its repeat and its configs' numbers.
+  const [, repeat, a, b, id] = /^(\d{1,9}):(\d+),(\d+):(.*)$/s.exec(name) ?? [];
+  if (id !== undefined)
+    return { example: id, repeat: Number(repeat), configs: [Number(a), Number(b)], catchUp: false };
+  const example = name.slice(name.indexOf(":") + 1);
+  const pairings = new Pairings(sweep.plan.filter((set) => set.example === example));
+  return pairings.pairs
+    .flatMap((configs) => [...pairings.of(configs)])
+    .find((pair) => pairName(sweep, pair) === name);
 }
 
 /** Undefined for a set that there is nothing to pick from, yet or at all. */
 export function itemNamed(sweep: Sweep, name: string): Item | undefined {
-  const [, repeat, a, b, example] = /^(\d+):(\d+),(\d+):(.*)$/s.exec(name) ?? [];
-  const planned =
-    example === undefined
-      ? sweep.plan[Number(name) - 1]
-      : { example, repeat: Number(repeat), configs: [Number(a), Number(b)], catchUp: false };
+  const isPair = name.includes(":");
+  const planned = isPair ? pairNamed(sweep, name) : sweep.plan[Number(name) - 1];
   const showing = planned?.configs.every((config) => sweep.design.configs[config])
     ? showingOf(sweep, planned)
     : undefined;
   const size = showing?.lineup.candidates.length ?? 0;
-  return showing && size > 1 && size <= LIMITS.pickSetSize ? { ...showing, name } : undefined;
+  if (!showing || size < 2 || size > LIMITS.pickSetSize) return undefined;
+  return { ...showing, name: isPair ? pairName(sweep, showing.set.planned) : name };
 }
 
 /**
@@ -59,7 +73,10 @@ export function reviewOf(sweep: Sweep, reviewer: string, reply: Fields, at: numb
 export function reviewerOf({ asRun: { design }, results }: Sweep, typed = ""): string {
   const name = typed.trim().normalize("NFC").replace(/\s+/g, " ");
   if (name === "" || name.length > LONGEST.name)
-    throw new InputError("bad-reviewer", `Give your name, in at most ${LONGEST.name} characters.`);
+    throw new InputError(
+      "bad-reviewer",
+      `A reviewer needs a name, of at most ${LONGEST.name} characters.`,
+    );
   if (judgeNames(design).includes(name))
     throw new InputError(
       "bad-reviewer",

@@ -3,10 +3,8 @@ import { listOf, plural } from "../core/words.ts";
 import type { Result } from "../decide/result.ts";
 import { type Document, withContent } from "../report/document.ts";
 import { agreementSentences, flatteryBlocks } from "../report/people.ts";
-import { reviewedOf } from "../results/people/reviewed-sets.ts";
 import type { Sweep } from "../results/sweep.ts";
-import type { PlannedSet } from "../sampling/plan.ts";
-import { type Picks, reviewsOn, storyOf } from "./judgments.ts";
+import type { Opinions } from "./disputes.ts";
 import { type Imported, importSentence } from "./packet.ts";
 
 /** A set on which a person differs from the judge, or from another person. */
@@ -34,45 +32,21 @@ export interface Reviewed {
 
 const MOST_LISTED = 20;
 
-export function disputesIn(sweep: Sweep): Dispute[] {
+export function publishDispute(
+  { design }: Sweep,
+  { planned, judged, reviewed }: Opinions,
+): Dispute {
   const ids = (configs: readonly number[]): string[] =>
-    configs.map((config) => sweep.design.configs[config].id);
-  const disputeOf = (example: string, picks: readonly Picks[]): Dispute => ({
-    example,
-    judgments: picks.map(({ judge, best, worst, reason }) => ({
+    configs.map((config) => design.configs[config].id);
+  return {
+    example: planned.example,
+    judgments: [...judged, ...reviewed].map(({ judge, best, worst, reason }) => ({
       judge,
       best: ids(best),
       worst: ids(worst),
       reason,
     })),
-  });
-  const sets = sweep.sets();
-  const whole = reviewedOf(sweep, sets);
-  const found = whole.flatMap((planned) => {
-    const story = storyOf(sweep, planned);
-    return story?.disputed ? disputeOf(planned.example, story.judgments) : [];
-  });
-  // A directed pair is disputed where the judge, in a larger set, put its two outputs the other way round.
-  const pairs = new Set(sweep.results.reviews().flatMap((review) => review.directed ?? []));
-  for (const directed of pairs) {
-    const pair: PlannedSet = JSON.parse(directed);
-    const holding = sets.find(
-      ({ example, repeat, configs }) =>
-        example === pair.example &&
-        repeat === pair.repeat &&
-        pair.configs.every((config) => configs.includes(config)),
-    );
-    if (!holding || whole.includes(holding)) continue;
-    const judges = storyOf(sweep, holding)?.fitted ?? [];
-    const isAbove = ({ best, worst }: Picks, a: number, b: number): boolean =>
-      (best.includes(a) && !best.includes(b)) || (worst.includes(b) && !worst.includes(a));
-    const differing = reviewsOn(sweep, pair).filter(
-      ({ best, worst }) =>
-        best.length > 0 && judges.some((picks) => isAbove(picks, worst[0], best[0])),
-    );
-    if (differing.length > 0) found.push(disputeOf(pair.example, [...judges, ...differing]));
-  }
-  return found;
+  };
 }
 
 /** Where people's review of a sweep stands. */

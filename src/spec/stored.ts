@@ -50,8 +50,10 @@ export interface StoredDesign extends VersionHistory {
   /** Set where the verdicts are people's: one reviewer's, or with null everyone's. */
   readonly people: { readonly reviewer: string | null } | null;
   readonly metrics: readonly StoredMetric[];
-  /** The judge before it was last edited, whose judgments are still stored. */
+  /** The last judge before this one that ran in full. Its judgments are still stored. */
   readonly formerJudge?: Judging;
+  /** Whether this judge has been run only on the sets that people reviewed. */
+  readonly isJudgeOnTrial?: boolean;
   /** The fingerprint of the helper model, if there is one. */
   readonly helper?: string;
   readonly sampling: Sampling;
@@ -134,7 +136,7 @@ function storedWith(versions: Versions, loaded: LoadedDesign, before?: StoredDes
     examples: Array.isArray(settings.examples) ? undefined : settings.examples,
   };
 
-  const design: StoredDesign = {
+  return {
     name: loaded.name,
     factors: Object.keys(settings.factors),
     configs,
@@ -157,10 +159,6 @@ function storedWith(versions: Versions, loaded: LoadedDesign, before?: StoredDes
     settings: written,
     examples,
   };
-  if (!before || before.people || judgeFingerprint(before) === judgeFingerprint(design))
-    return { ...design, formerJudge: before?.formerJudge };
-  const { judges, passes, ranks, judgeMetric, metrics } = before;
-  return { ...design, formerJudge: { judges, passes, ranks, judgeMetric, metrics } };
 }
 
 export function configFingerprint(levels: Fields, values: Fields, files?: string): string {
@@ -206,7 +204,7 @@ function maskedWords({ settings: { judge, factors }, runner, grid }: LoadedDesig
   return [...new Set([...words, ...models.filter((model) => masked.includes(model))])];
 }
 
-function judgeFingerprint(design: StoredDesign): string {
+export function judgeFingerprint(design: StoredDesign): string {
   const judgingMetric = design.metrics.find(({ name }) => name === design.judgeMetric);
   const parts = design.metrics.filter(({ name }) => name in (judgingMetric?.weights ?? {}));
   return fingerprint(

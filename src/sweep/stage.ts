@@ -6,6 +6,7 @@ import { completionFor } from "../results/completion.ts";
 import { changesTo, refusePattern } from "../results/find.ts";
 import { gatherSweep } from "../results/gather.ts";
 import { DEFAULT_LABEL } from "../results/options.ts";
+import { withFormerJudge } from "../results/people/former-judge.ts";
 import { reviewedOf } from "../results/people/reviewed-sets.ts";
 import { select } from "../results/selection.ts";
 import { Sweep } from "../results/sweep.ts";
@@ -51,11 +52,16 @@ export function stage(
   refusePattern(store, label);
   const record = store.find("sweep", label);
   const before = record && readDesign(record);
-  const design = toStored(loaded, before, options.keepOutputs);
+  const planned = record?.sets() ?? [];
+  const last = record && new Sweep(record, before, planned);
+  const design = withFormerJudge(
+    toStored(loaded, before, options.keepOutputs),
+    last,
+    options.reviewed,
+  );
   checkOverrides(design, analysisOf(options));
   const configs = design.configs.flatMap((config, number) => (config.live ? [number] : []));
-  const planned = record?.sets() ?? [];
-  const changes = before ? changesTo(new Sweep(record, before, planned), design, loaded) : [];
+  const changes = last ? changesTo(last, design, loaded) : [];
   const everPlanned = new Set(planned.flatMap((set) => set.configs));
 
   const { sampling } = design;

@@ -4,7 +4,7 @@ import { type Dataset, exampleId } from "../core/dataset.ts";
 import { withFailuresRead } from "../core/failures.ts";
 import { gistOf } from "../core/read-message.ts";
 import { STATUSES } from "../core/runs.ts";
-import { abbreviate } from "../core/words.ts";
+import { abbreviate, percent } from "../core/words.ts";
 import { signOf } from "../decide/direction.ts";
 import { type Html, typed } from "../report/page/markup.ts";
 import { shading } from "../report/page/table.ts";
@@ -12,7 +12,11 @@ import { type Content, carried, offsetIn, pager, type Query, searchBox, select }
 import { type Subject, termsOf } from "./subject.ts";
 
 const PAGE = { examples: 50, configs: 12 };
-const ORDERS = ["disagreement", "worst", "as listed"];
+const ORDERS = {
+  disagreement: "where the configs differ most",
+  worst: "where they do worst",
+  "as listed": "as listed",
+};
 
 /** The mean outcome of each config on one example, and NaN where its runs all failed. */
 function cellsOf(data: Dataset, example: number, byScore: boolean): Map<number, number> {
@@ -89,7 +93,7 @@ function surveyOf({ data: given, onError, result }: Subject): Survey {
 /** A table of examples by configs, whose cells lead to the outputs. */
 export function examplesPage(subject: Subject, query: Query): Content {
   const { result } = subject;
-  const { q, order = ORDERS[0] } = query;
+  const { q, order = "disagreement" } = query;
   const { data, byScore, levelOf, mean, variance } = surveyOf(subject);
   const isShaded = !byScore || result.decision.better !== null;
   const matches = q ? subject.examplesWith(termsOf(q)) : undefined;
@@ -99,9 +103,13 @@ export function examplesPage(subject: Subject, query: Query): Content {
   if (order !== "as listed")
     examples.sort((a, b) => (order === "worst" ? mean[a] - mean[b] : variance[b] - variance[a]));
   const [from, first] = [offsetIn(query), offsetIn({ from: query.column })];
-  const configs = result.configs
-    .slice(first, first + PAGE.configs)
-    .map(({ id }) => ({ id, index: data.configs.findIndex((config) => config.id === id) }));
+  const ranked = result.configs.map(({ id }) => id);
+  const kept = query.columns?.split("\n").filter((id) => ranked.includes(id)) ?? [];
+  const ids = [...new Set([...kept, ...ranked.slice(first)])].slice(0, PAGE.configs);
+  const configs = ids.map((id) => ({
+    id,
+    index: data.configs.findIndex((config) => config.id === id),
+  }));
   const link = (changes: Query | { from?: number; column?: number }): string =>
     subject.link("/examples", { q, order, from, column: first, ...changes });
 
@@ -112,16 +120,17 @@ export function examplesPage(subject: Subject, query: Query): Content {
       const value = cells.get(config.index);
       if (value === undefined) return html`<td></td>`;
       const level = isShaded ? levelOf(value) : 0.5;
-      return html`<td class="number" style="${shading(level)}"><a href="${to(config.id)}">${Number.isNaN(value) ? "failed" : Number(value.toPrecision(2 + Number(value >= 100)))}</a></td>`;
+      return html`<td class="number" style="${shading(level)}"><a href="${to(config.id)}">${Number.isNaN(value) ? "failed" : byScore ? Number(value.toPrecision(2 + Number(value >= 100))) : percent(value)}</a></td>`;
     });
     const input = data.exampleIds ? abbreviate(gistOf(subject.fieldsOf(id)), 70) : "";
     return html`<tr id="example-${example}"><th scope="row"><a href="${to()}"><bdi>${abbreviate(id, 60)}</bdi></a> <bdi class="note">${input}</bdi></th>${shown}</tr>`;
   };
   const body = html`<form action="/examples" class="filters" autocomplete="off" data-instant>${carried(subject.link(""))}${select("Order", "order", ORDERS, order)}${searchBox(q)}<button>Find</button></form>
-<p class="note">Each cell is ${byScore ? html`the config's mean of "${typed(data.runs.scoreName)}"` : "the share of its rivals that the config beat"} on that example, and is blank if it has none. Disagreement is how far the cells of a row are apart.</p>
+<p class="note">Each cell shows ${byScore ? html`a config's mean score${data.runs.scoreName && html` on "${typed(data.runs.scoreName)}"`} for one example` : "the share of the other outputs that a config beat on one example"}, and opens its output. ${isShaded && "Blue is good, and orange is bad. "}A blank cell has no result.</p>
 ${pager(from, PAGE.examples, examples.length, "example", (to) => link({ from: to }))}
 ${result.configs.length > PAGE.configs && pager(first, PAGE.configs, result.configs.length, "config", (column) => link({ column }))}
 <div class="scroll" tabindex="0"><table class="matrix examples"><thead><tr><th scope="col">Example</th>${configs.map(({ id }) => html`<th scope="col" class="number">${id.split(/(?<=\/)/).map((part) => html`${typed(part)}<wbr>`)}</th>`)}</tr></thead>
 <tbody>${examples.slice(from, from + PAGE.examples).map(rowOf)}</tbody></table></div>`;
-  return { title: "Examples", live: true, body };
+  const place = { q, order, from: query.from, column: query.column };
+  return { title: "Examples", live: true, body, place, pinned: { columns: ids.join("\n") } };
 }

@@ -1,7 +1,8 @@
 import { html } from "hono/html";
 import { canonicalJson, omit } from "../core/json.ts";
 import { signOf } from "../decide/direction.ts";
-import { typed } from "../report/page/markup.ts";
+import { type Html, typed } from "../report/page/markup.ts";
+import { ENDS } from "../review/judgments.ts";
 import { exampleHtml } from "../review/markup.ts";
 import { type Content, carried, type Query, select } from "./frame.ts";
 import { cardHtml, differenceHtml, measurementsOf } from "./runs.ts";
@@ -16,7 +17,12 @@ export interface Labels {
 }
 
 /** Any two runs on one example, side by side. The left one may be of another label. */
-export function examplePage(subject: Subject, query: Query, labels?: Labels): Content {
+export function examplePage(
+  subject: Subject,
+  query: Query,
+  labels?: Labels,
+  judgments?: Html,
+): Content {
   const { id = "", against } = query;
   const fields = subject.fieldsOf(id);
   const isAcross = labels && against && against !== labels.current;
@@ -30,7 +36,8 @@ export function examplePage(subject: Subject, query: Query, labels?: Labels): Co
     hasRepeats ? `${config}, run ${repeat}` : config;
   const named = (runs: readonly ShownRun[], name?: string): ShownRun | undefined =>
     runs.find((run) => nameOf(run) === name) ?? runs.find(({ config }) => config === name);
-  const scoreOf = ({ scores }: ShownRun): number => {
+  const scoreOf = ({ scores, picks }: ShownRun): number => {
+    if (picks) return picks.reduce((net, end) => net + (end === "best" ? 1 : -1), 0);
     const { value } =
       scores.find(({ name }) => name === subject.data.runs.scoreName) ?? scores.at(0) ?? {};
     return typeof value === "number"
@@ -65,19 +72,33 @@ export function examplePage(subject: Subject, query: Query, labels?: Labels): Co
     ? html`<p class="warning">Label ${typed(against ?? "")} has no example with this id.</p>`
     : asked(other) !== asked(subject) &&
       html`<p class="warning">This example was different in label ${typed(against ?? "")}.</p><details><summary>As it was there</summary>${exampleHtml(other.fieldsOf(id), other.linksTo(id))}</details>`;
+  const pinned = { left: left && nameOf(left), right: right && nameOf(right) };
+  // The configs' order of merit changes during a sweep, so lists go by name.
+  const byName = (runs: readonly ShownRun[]): ShownRun[] =>
+    runs.toSorted((a, b) => nameOf(a).localeCompare(nameOf(b), "en", { numeric: true }));
   const form = html`<form action="/example" class="filters" autocomplete="off" data-instant>${carried(subject.link("", { id }))}
-${theirs.length > 0 && select("Left", "left", theirs.map(nameOf), left && nameOf(left))}${labels && labels.all.length > 1 && select("from label", "against", labels.all, against ?? labels.current)}
-${select("Right", "right", ours.map(nameOf), right && nameOf(right))}<button>Show</button></form>`;
-  const rows = ours.map(
+${theirs.length > 0 && select("Compare", "left", byName(theirs).map(nameOf), pinned.left)}${labels && labels.all.length > 1 && select("from label", "against", labels.all, against ?? labels.current)}
+${select("with", "right", byName(ours).map(nameOf), pinned.right)}<button>Show</button></form>`;
+  const rows = byName(ours).map(
     (run) =>
-      html`<tr><th scope="row"><a href="${subject.link("/example", { id, against, left: left && nameOf(left), right: nameOf(run) })}">${typed(nameOf(run))}</a></th><td>${typeof run.error === "string" && "failed "}${measurementsOf(run)}</td></tr>`,
+      html`<tr><th scope="row"><a href="${subject.link("/example", { id, against, ...pinned, right: nameOf(run) })}">${typed(nameOf(run))}</a></th><td>${marksOf(run)}${typeof run.error === "string" && "failed "}${typed(measurementsOf(run))}</td></tr>`,
   );
-  const runs = html`<h2>Outputs</h2>${form}${mismatch}<div class="cards">${sides.map(([title, run]) => cardHtml(run, title))}</div>
-${sides.length === 2 && differenceHtml(sides)}<h2>Every run on it</h2><table><tbody>${rows}</tbody></table>`;
+  const runs = html`<h2>Outputs</h2>${form}${mismatch}<div class="cards">${sides.map(([title, run]) => cardHtml(run, title, marksOf(run)))}</div>
+${sides.length === 2 && differenceHtml(sides)}${judgments}<h2>Every run on this example</h2><table><tbody>${rows}</tbody></table>`;
   const title = `Example ${id}`;
   return {
     title,
     live: true,
+    pinned,
     body: html`<h2>${typed(title)}</h2>${exampleHtml(fields, subject.linksTo(id))}${ours.length > 0 ? runs : html`<p>There is no output to show for this example.</p>`}`,
   };
+}
+
+function marksOf({ picks = [] }: ShownRun): Html[] {
+  return ENDS.flatMap((end) => {
+    const { length } = picks.filter((pick) => pick === end);
+    return length > 0
+      ? html`<span class="${end}">${end}${length > 1 && `, ${length} times`}</span> `
+      : [];
+  });
 }

@@ -2,10 +2,10 @@ import { html } from "hono/html";
 import { formatCount, plural } from "../core/words.ts";
 import { type Html, page, typed } from "../report/page/markup.ts";
 import { LONGEST } from "../review/sets.ts";
-import { judgeNames } from "../spec/stored.ts";
 import { BROWSED } from "../store/store.ts";
 import type { Site } from "./site.ts";
 import type { Snapshot } from "./snapshot.ts";
+import { address } from "./subject.ts";
 
 export type Query = Readonly<Record<string, string | undefined>>;
 
@@ -14,6 +14,10 @@ export interface Content {
   readonly body: Html | Html[];
   /** Whether it is redrawn when the store changes. */
   readonly live?: boolean;
+  /** What it chose to show, which a redrawing must not choose afresh. */
+  readonly pinned?: Query;
+  /** What finds the same place under another label or judge. By default, its whole query. */
+  readonly place?: Query;
 }
 
 export const STYLES = html`<link rel="stylesheet" href="/report.css"><link rel="stylesheet" href="/charts.css"><link rel="stylesheet" href="/viewer.css">`;
@@ -64,18 +68,24 @@ export function importedFrame(name: string, path: string, content: Content): Htm
   );
 }
 
-export function frame(site: Site, snapshot: Snapshot, path: string, content: Content): Html {
+export function frame(
+  site: Site,
+  snapshot: Snapshot,
+  path: string,
+  query: Query,
+  content: Content,
+): Html {
   const { sweep } = snapshot;
   const { store } = snapshot.project;
   const tabs = Object.fromEntries(
     Object.entries(TABS).map(([to, text]) => [snapshot.link(to), text]),
   );
-  const judges = [...judgeNames(snapshot.asRun.design), ...sweep.results.reviewers()];
-  const menus = html`<form action="${tabAt(path)}" autocomplete="off" data-instant>
+  const menus = html`<form action="${path}" autocomplete="off" data-instant><input type="hidden" name="place" value="${address("", content.place ?? query)}">
 ${select("Label", "label", store.labels(BROWSED), sweep.label)}
-${select("Judge", "judge", judges, snapshot.judge, "as designed")}<button>Show</button></form>`;
+${select("Judged by", "judge", snapshot.judges, snapshot.judge, "the design's judge")}<button>Show</button></form>`;
   const state =
     path !== "/" &&
+    content.live &&
     snapshot.isRunning &&
     html`<p class="state">This sweep is running. <a href="${snapshot.link("/")}">See its progress</a>.</p>`;
   return shell(
@@ -84,7 +94,7 @@ ${select("Judge", "judge", judges, snapshot.judge, "as designed")}<button>Show</
     TABS[tabAt(path)],
     menus,
     { ...content, body: html`${state}${content.body}` },
-    html` data-label="${sweep.label}"${content.live && html` data-revision="${site.stamp(sweep.label)}"`}`,
+    html` data-label="${sweep.label}"${content.live && html` data-revision="${site.stamp(sweep.label)}" data-pinned="${address("", content.pinned)}"`}`,
   );
 }
 
@@ -111,16 +121,23 @@ export function searchBox(search: string | undefined): Html {
   return html`<label>Search <input type="search" id="search" name="q" value="${search}" placeholder="words, or a &quot;phrase&quot;"></label>`;
 }
 
-/** @param blank What to call choosing nothing, if that is allowed. */
+/**
+ * @param values The choices, or for each of them the words to show.
+ * @param blank What to call choosing nothing, if that is allowed.
+ */
 export function select(
   title: string,
   name: string,
-  values: readonly string[],
+  values: readonly string[] | Readonly<Record<string, string>>,
   chosen: string | undefined,
   blank?: string,
 ): Html {
-  const options = values.map(
-    (value) => html`<option value="${value}"${value === chosen && " selected"}>${value}</option>`,
+  const choices = Array.isArray(values)
+    ? values.map((value) => [value, value])
+    : Object.entries(values);
+  const options = choices.map(
+    ([value, text]) =>
+      html`<option value="${value}"${value === chosen && " selected"}>${text}</option>`,
   );
   return html`<label>${title} <select name="${name}" id="menu-${name}">${blank && html`<option value="">${blank}</option>`}${options}</select></label>`;
 }

@@ -1,6 +1,6 @@
 import { html } from "hono/html";
 import { formatCount, listOf, plural } from "../core/words.ts";
-import type { Html } from "../report/page/markup.ts";
+import { type Html, typed } from "../report/page/markup.ts";
 import type { Failure } from "../results/failures.ts";
 import { statusOf, type TraceReviews, type TraceStatus } from "../results/people/trace-reviews.ts";
 import { exampleHtml } from "../review/markup.ts";
@@ -33,13 +33,13 @@ function whoSaid(reviews: readonly ReviewRow[] = []): string {
 /** The traces that failed a metric, one at a time, for a person to confirm or clear. */
 export function productionPage(
   site: Site,
-  { monitor, reviewer: typed, key, after, list, from }: Query,
+  { monitor, reviewer: name, key, after, list, from }: Query,
 ): Html {
   const { store } = site.project;
   const traces = site.traces(monitor);
   const { monitor: sweep, failures } = traces;
   const reviews = traces.reviews();
-  const reviewer = typed && reviewerOf(sweep, typed);
+  const reviewer = name && reviewerOf(sweep, name);
   const link = (query?: Query): string => linkWithin(traces, { reviewer, ...query });
   const being = (wanted: TraceStatus): Failure[] =>
     failures.filter((failure) => statusOf(reviews.get(failure.key)) === wanted);
@@ -71,7 +71,7 @@ export function productionPage(
         .slice(first, first + PAGE)
         .map(
           (failure) =>
-            html`<tr><th><a href="${link({ key: failure.key })}"><bdi>${failure.example}</bdi></a></th><td><bdi>${failure.causes.join("; ")}</bdi></td><td><bdi>${whoSaid(reviews.get(failure.key))}</bdi></td></tr>`,
+            html`<tr><th><a href="${link({ key: failure.key })}"><bdi>${failure.example}</bdi></a></th><td>${typed(failure.causes.join("; "), true)}</td><td>${typed(whoSaid(reviews.get(failure.key)))}</td></tr>`,
         );
       return html`<h2>Traces that are ${listed}</h2>${pager(first, PAGE, being(listed).length, "trace", (to) => link({ list, from: String(to) }))}<table class="sets"><tbody>${rows}</tbody></table><p class="note"><a href="${link()}">Go on reviewing</a>.</p>`;
     }
@@ -80,16 +80,16 @@ export function productionPage(
       return html`<p>Nothing is left to review${others.length > 0 && " in this label"}. ${back}</p><ul>${others}</ul>`;
     }
     if (!reviewer)
-      return html`${nameForm("/production", link({ key }), sweep.results.reviewers())}<ul>${elsewhere()}</ul>`;
+      return html`<p>These traces from production failed a metric. Look at each, and say whether it is a real failure.</p>${nameForm("/production", link({ key }), sweep.results.reviewers())}<ul>${elsewhere()}</ul>`;
     const config = sweep.design.configs.findIndex(({ id }) => id === next.config);
     const [run] = shownRun(sweep, next.example, 0, sweep.member(next.example, config, 0));
-    return html`<h2><bdi>Trace ${next.example}</bdi></h2><p class="warning"><bdi>${next.causes.join("; ")}</bdi></p>
-${reviews.has(next.key) && html`<p><bdi>${whoSaid(reviews.get(next.key))}</bdi>.</p>`}
+    return html`<h2>${typed(`Trace ${next.example}`)}: is this a real failure?</h2><p class="warning">Why it was flagged: ${typed(next.causes.join("; "), true)}</p>
+${reviews.has(next.key) && html`<p>${typed(whoSaid(reviews.get(next.key)))}.</p>`}
 ${exampleHtml(sweep.record.exampleFields(next.example), [])}${run && cardHtml(run, next.config)}
 <form method="post" action="/production" class="filters bar">${carried(link({ key: next.key }))}
 <button data-key="f" name="verdict" value="failure">A real failure</button><button data-key="o" name="verdict" value="fine">It is fine</button>
 <a data-key="ArrowRight" href="${link({ after: next.key })}">Skip</a> ${back}
-<span class="note">Keys: <kbd>f</kbd> failure, <kbd>o</kbd> fine, <kbd>→</kbd> skip, <kbd>Backspace</kbd> back.</span></form>`;
+<span class="note">By keyboard: <kbd>f</kbd> for a failure, <kbd>o</kbd> if it is fine, <kbd>→</kbd> to skip and <kbd>Backspace</kbd> to go back.</span></form>`;
   };
   const [confirmed, cleared, disputed, open] = STATUSES.map((status) => {
     const { length } = being(status);
@@ -102,10 +102,10 @@ ${exampleHtml(sweep.record.exampleFields(next.example), [])}${run && cardHtml(ru
     store.name,
     { ...(store.find(BROWSED) && { "/": "Report" }), "/production": "Production" },
     "Production",
-    html`<form action="/production" autocomplete="off" data-instant>${select("Label", "monitor", labels, sweep.label)}<button>Show</button></form>`,
+    html`<form action="/production" autocomplete="off" data-instant>${carried(address("", { reviewer, list }))}${select("Label", "monitor", labels, sweep.label)}<button>Show</button></form>`,
     {
       title: "Production",
-      body: html`<p class="note">${formatCount(failures.length)} of ${plural(sweep.plan.length, "trace")} failed: ${confirmed}, ${cleared}${disputed && html`, ${disputed}`} and ${open}. Cleared and disputed ones are not added to the examples.</p>${body()}`,
+      body: html`<p class="note">${formatCount(failures.length)} of ${plural(sweep.plan.length, "trace")} failed: ${confirmed}, ${cleared}${disputed && html`, ${disputed}`} and ${open}. A trace that someone clears as fine is not added to your examples.</p>${body()}`,
     },
   );
 }
@@ -113,10 +113,10 @@ ${exampleHtml(sweep.record.exampleFields(next.example), [])}${run && cardHtml(ru
 /** Stores a person's view of a trace, and gives the address of the next. */
 export function saveTraceReview(
   site: Site,
-  { monitor, reviewer: typed, key = "", verdict }: Query,
+  { monitor, reviewer: name, key = "", verdict }: Query,
 ): string {
   const traces = site.traces(monitor);
-  const reviewer = reviewerOf(traces.monitor, typed);
+  const reviewer = reviewerOf(traces.monitor, name);
   traces.save(key, reviewer, verdict);
   return linkWithin(traces, { reviewer, after: key });
 }

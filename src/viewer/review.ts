@@ -12,11 +12,11 @@ import { itemNamed, reviewerOf, reviewOf } from "../review/sets.ts";
 import { isSettled } from "../sampling/directed.ts";
 import { PEOPLE } from "../spec/stored.ts";
 import { type Content, carried, nameForm, offsetIn, pager, type Query } from "./frame.ts";
-import { setTable } from "./set-list.ts";
+import { linkToOutputs, picksHtml } from "./picks.ts";
+import { MOST_SAID, setTable } from "./set-list.ts";
 import type { Site } from "./site.ts";
 import type { Snapshot } from "./snapshot.ts";
 
-const title = "Review";
 const PAGE = 200;
 
 /** @param problem What was wrong with the picks in `query`, which are then shown again. */
@@ -27,9 +27,13 @@ export function reviewPage(
   problem?: string,
 ): Content {
   const { sweep } = snapshot;
+  const heading = {
+    title: "Review",
+    place: { reviewer: query.reviewer, queue: query.queue, list: query.list },
+  };
   const start = (cause?: string): Content => ({
-    title,
-    body: html`<h2>Review</h2><p>Pick the best and the worst of each set, without knowing the configs. Your picks are stored under your name, apart from the judge's.</p>
+    ...heading,
+    body: html`<h2>Review</h2><p>You will see a few outputs for the same example, without the names of the configs that wrote them. Pick the best and the worst. Your picks are stored under your name, and are used to check the judge. Reviewing makes no model calls.</p>
 ${nameForm("/review", snapshot.link("", { queue: query.queue }), sweep.results.reviewers(), cause)}`,
   });
   if (!query.reviewer) return start();
@@ -43,7 +47,7 @@ ${nameForm("/review", snapshot.link("", { queue: query.queue }), sweep.results.r
   const session = site.session(snapshot);
   const link = (changes: Query = {}): string =>
     snapshot.link("/review", { reviewer, queue: query.queue, ...changes });
-  if (query.list) return { title, body: listHtml(session, reviewer, link, offsetIn(query)) };
+  if (query.list) return { ...heading, body: listHtml(session, reviewer, link, offsetIn(query)) };
 
   const item =
     (query.set ? itemNamed(sweep, query.set) : undefined) ??
@@ -60,11 +64,10 @@ ${nameForm("/review", snapshot.link("", { queue: query.queue }), sweep.results.r
       design.sampling.strategy === "adaptive" &&
       record.row.stopped !== "decided" &&
       new Set(plan.map(({ example }) => example)).size < design.examples.length;
-    const heading = hasMore ? "This batch is done" : "Nothing is left to review";
     return {
-      title,
+      ...heading,
       live: true,
-      body: html`${status}<h2>${heading}</h2><p>${hasMore && "Run the sweep again, and it will choose the next sets from these picks. This page then goes on by itself."} ${back} <a href="${snapshot.link("/agreement")}">See the agreement</a></p>`,
+      body: html`${status}<h2>${hasMore ? "This batch is done" : "Nothing is left to review"}</h2><p>${hasMore && "Run the sweep again, and it will choose the next sets from these picks. This page then goes on by itself."} ${back} <a href="${snapshot.link("/agreement")}">See people's verdict</a></p>`,
     };
   }
   const positionOf = (label: string | undefined): number => (label ?? "").charCodeAt(0) - 65;
@@ -75,7 +78,7 @@ ${nameForm("/review", snapshot.link("", { queue: query.queue }), sweep.results.r
   const moves = html`<a data-key="ArrowRight" href="${link({ after: item.name })}">Skip</a> ${back}`;
   const body = html`${status}${place >= 0 && html`<p class="note">You have reviewed this set${mine[place].best === null && ", and called it all equal"}. Saving replaces that.</p>`}
 <form method="post" action="${snapshot.link("/review")}" id="review" class="review">${carried(link())}${itemHtml(sweep, item, snapshot.linksTo(item.set.planned.example), moves, saved)}</form>`;
-  return { title, body };
+  return { ...heading, body };
 }
 
 /** How much is left. It names no config, since the reviewer must stay blind. */
@@ -84,16 +87,16 @@ function progressHtml(snapshot: Snapshot, session: ReviewSession): Html | string
   if (!checked) return `${plural(session.unreviewed(), "set")} left to review.`;
   if (checked.people.decision.deploy !== null) {
     const rest = isSettled(checked)
-      ? "Further sets only measure agreement with the judge."
-      : "A few more sets will settle the judge's choice.";
+      ? "You can stop here. More reviews would only measure how often the judge agrees with people."
+      : "A few more reviews will show whether the judge chose well.";
     return html`<b>People's verdict is in.</b> <a href="${snapshot.link("/agreement")}">See it</a>. ${rest}`;
   }
   if (FINDINGS.some((code) => code === checked.people.decision.withheld?.code))
-    return html`People's verdict is withheld, whatever the votes. <a href="${snapshot.link("/")}">The report</a> says why.`;
+    return html`Something is wrong with the outputs, so more reviews will not give a verdict. <a href="${snapshot.link("/")}">The report</a> says why.`;
   const { votesLeft } = checked.check;
   return votesLeft
-    ? `About ${formatCount(votesLeft)} more are left until people's verdict.`
-    : "It is too early to say how many are left until people's verdict.";
+    ? `A verdict will take about ${formatCount(votesLeft)} more reviews.`
+    : "It is too early to say how many reviews a verdict will take.";
 }
 
 function listHtml(
@@ -129,7 +132,20 @@ export function saveReview(snapshot: Snapshot, form: Query): string {
 }
 
 export function agreementPage(snapshot: Snapshot, { from }: Query, site: Site): Content {
-  const { result } = site.snapshot({ label: snapshot.sweep.label });
+  const whole = site.snapshot({ label: snapshot.sweep.label });
+  const { result, sweep, disputes } = whole;
+  const table = setTable(
+    snapshot,
+    disputes,
+    "disagreement",
+    ["/agreement", { from }],
+    (dispute) => ({
+      id: `dispute-${disputes.indexOf(dispute)}`,
+      example: dispute.planned.example,
+      href: linkToOutputs(whole, dispute),
+      outcome: picksHtml(sweep, [...dispute.judged, ...dispute.reviewed], MOST_SAID),
+    }),
+  );
   const { judge = PEOPLE } = snapshot;
   const ofJudge = result.agreement.filter(({ judges }) => judges.includes(judge));
   const agreement = judge === PEOPLE || ofJudge.length === 0 ? result.agreement : ofJudge;
@@ -141,6 +157,6 @@ export function agreementPage(snapshot: Snapshot, { from }: Query, site: Site): 
   const body = html`${theirs && html`<h2>People's verdict</h2>${sectionsHtml([{ blocks: [{ text: theirs }, ...flatteryBlocks(result)] }])}`}
 <h2>Agreement</h2>${sentences.length > 0 ? sentences : html`<p>No set has two judgments yet. <a href="${snapshot.link("/review")}">Review some</a>.</p>`}
 <p class="note">Kappa is 0 for agreement by chance, and 1 for full agreement. It is measured on whole sets: <a href="${snapshot.link("/review", { queue: "whole" })}">review only those</a>.</p>
-<h2>Where they differ</h2>${setTable(site.snapshot({ label: snapshot.sweep.label }), "/agreement", { outcome: "disputed", from })}`;
+<h2>Where they differ</h2>${table}`;
   return { title: "Agreement", live: true, body };
 }

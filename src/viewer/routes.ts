@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import type { Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
+import { html } from "hono/html";
 import { attachmentsOf } from "../app/project.ts";
 import { InputError } from "../core/errors.ts";
 import { improvementOf } from "../improve/outcome.ts";
@@ -9,18 +10,20 @@ import { improvementOutline } from "../improve/report.ts";
 import { historyOutline } from "../monitoring/history-report.ts";
 import { outline } from "../report/outline.ts";
 import { sectionsHtml } from "../report/page/html.ts";
+import type { Html } from "../report/page/markup.ts";
 import { BROWSED } from "../store/store.ts";
 import { guardedApp } from "./app.ts";
 import { examplesPage } from "./example-list.ts";
 import { examplePage } from "./example-page.ts";
 import { type Content, frame, importedFrame, type Query } from "./frame.ts";
+import { judgmentsHtml } from "./picks.ts";
 import { productionPage, saveTraceReview } from "./production.ts";
 import { agreementPage, reviewPage, saveReview } from "./review.ts";
 import { listPage } from "./set-list.ts";
 import { setPage } from "./set-page.ts";
 import type { Site } from "./site.ts";
 import type { Snapshot } from "./snapshot.ts";
-import type { Subject } from "./subject.ts";
+import { address, type Subject } from "./subject.ts";
 
 function reportPage(snapshot: Snapshot): Content {
   if (snapshot.sweep.design.improvement)
@@ -46,11 +49,20 @@ function historyPage(_: Snapshot, __: Query, site: Site): Content {
 }
 
 function acrossLabels(snapshot: Snapshot, query: Query, site: Site): Content {
-  return examplePage(snapshot, query, {
+  const { id = "" } = query;
+  const labels = {
     current: snapshot.sweep.label,
     all: site.project.store.labels(BROWSED),
-    open: (label) => [site.snapshot({ label })].find((other) => other.has(query.id ?? "")),
-  });
+    open: (label: string) => [site.snapshot({ label })].find((other) => other.has(id)),
+  };
+  return examplePage(snapshot, query, labels, judgmentsHtml(snapshot, id));
+}
+
+/** Where the menus of labels and judges lead. A reviewer of one label may be none of another. */
+function samePlace(site: Site, path: string, { place, label, judge = "" }: Query): string {
+  const isKnown = site.snapshot({ label }).judges.includes(judge);
+  const query = Object.fromEntries(new URLSearchParams(place));
+  return address(path, { ...query, label, judge: isKnown ? judge : undefined });
 }
 
 export function importedRoutes(name: string, subject: Subject): Hono {
@@ -73,12 +85,20 @@ export function routes(site: Site): Hono {
   const show =
     (build: (snapshot: Snapshot, query: Query, site: Site) => Content) => (context: Context) => {
       const query = { ...context.req.query(), ...context.req.param() };
-      return context.html(
-        store.consistently(() => {
-          const snapshot = site.snapshot(query);
-          return frame(site, snapshot, context.req.path, build(snapshot, query, site));
-        }),
-      );
+      const { path } = context.req;
+      return store.consistently(() => {
+        if (query.place !== undefined) return context.redirect(samePlace(site, path, query));
+        const snapshot = site.snapshot(query);
+        const framed = (content: Content): Html => frame(site, snapshot, path, query, content);
+        try {
+          return context.html(framed(build(snapshot, query, site)));
+        } catch (error) {
+          if (!(error instanceof InputError && error.code === "not-found")) throw error;
+          // The menus stay, so that the reader can choose a label that has it.
+          const body = html`<p class="warning">${error.message}</p>`;
+          return context.html(framed({ title: "Not found", body }), 404);
+        }
+      });
     };
   const hasSweep = (): boolean => store.find(BROWSED) !== undefined;
   app.get("/", (context) =>
@@ -107,7 +127,7 @@ export function routes(site: Site): Hono {
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       return context.html(
-        frame(site, snapshot, "/review", reviewPage(snapshot, form, site, error.message)),
+        frame(site, snapshot, "/review", form, reviewPage(snapshot, form, site, error.message)),
         400,
       );
     }

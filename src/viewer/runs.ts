@@ -1,7 +1,7 @@
 // A run as a card, and two runs compared.
 import { diffLines, diffWordsWithSpace } from "diff";
 import { html } from "hono/html";
-import { asText, isObject } from "../core/json.ts";
+import { asText, hasLostDigits, isObject } from "../core/json.ts";
 import { isChat } from "../core/message.ts";
 import { duration, formatScore, money, plural } from "../core/words.ts";
 import { parsed } from "../report/page/content.ts";
@@ -11,6 +11,8 @@ import type { ShownRun } from "./subject.ts";
 
 const DIFF_MS = 120;
 const MOST_FIELDS = 300;
+const ROUNDED =
+  "The two outputs hold a number too long to be kept exactly, so they may have differed in its last digits. To keep every digit, give such a number as text.";
 
 export function measurementsOf({ scores, cost, latencyMs }: ShownRun): string {
   const known = (value: number | null | undefined, format: (value: number) => string): string[] =>
@@ -37,7 +39,7 @@ export function cardHtml(
       reason && html`<p class="note"><b>${typed(name)}:</b> <bdi>${reason}</bdi></p>`,
   );
   return html`<article${isFollowed && html` class="followed"`}><h3>${typed(title)}</h3>
-<div>${isFollowed && html`<span class="tag">followed</span> `}${marks}${error !== null && html`<span class="worst">failed</span> `}<span class="note">${measurementsOf(run)}</span></div>
+<div>${isFollowed && html`<span class="tag">the config that you chose</span> `}${marks}${error !== null && html`<span class="worst">failed</span> `}<span class="note">${typed(measurementsOf(run))}</span></div>
 ${reasons}${error === null ? (output === undefined ? html`<p class="note">The source has no output for this run.</p>` : outputHtml(output, trace)) : outputHtml(error, trace ?? (isChat(output) ? output : undefined))}</article>`;
 }
 
@@ -53,37 +55,49 @@ function leavesOf(value: unknown, path = ""): [path: string, text: string][] {
 export function differenceHtml(
   sides: readonly (readonly [title: string, run: ShownRun])[],
 ): Html | false {
-  const values = sides.map(([, run]) => parsed(run.body().output));
+  const outputs = sides.map(([, run]) => run.body().output);
+  const values = outputs.map(parsed);
   if (
     sides.some(([, { error }]) => typeof error === "string") ||
     values.some((value) => value === undefined || isChat(isObject(value) ? value.messages : value))
   )
     return false;
-  const [before, after] = values.map((value) => asText(value, 2));
-  const heading = html`<h2 id="diff">Difference</h2>`;
-  if (before === after) return html`${heading}<p>The two outputs are identical.</p>`;
+  const heading = html`<h2 id="diff">How the two differ</h2>`;
+  const exact = outputs.map((output) => JSON.stringify(output));
+  if (exact[0] === exact[1])
+    return html`${heading}<p>${outputs.some(hasLostDigits) ? ROUNDED : "The two outputs are identical."}</p>`;
   const titles = sides.map(([title]) => typed(title));
-  if (values.every((value) => typeof value === "object" && value !== null)) {
-    const [left, right] = values.map((value) => new Map(leavesOf(value)));
-    const paths = [...new Set([...left.keys(), ...right.keys()])];
-    const differing = paths.filter((path) => left.get(path) !== right.get(path));
-    const same = paths.length - differing.length;
-    const rows = differing
-      .slice(0, MOST_FIELDS)
-      .map(
-        (path) =>
-          html`<tr><th scope="row">${typed(path)}</th>${[left, right].map((leaves) => html`<td><bdi>${leaves.get(path) ?? "(absent)"}</bdi></td>`)}</tr>`,
-      );
-    return html`${heading}<table class="diff"><thead><tr><th>Field</th>${titles.map((title) => html`<th>${title}</th>`)}</tr></thead><tbody>${rows}</tbody></table>
+  const texts = outputs.map((output) => asText(output, 2));
+  // The text "1" and the number 1 read alike until one has its quotes.
+  return html`${heading}${fieldsHtml(titles, values) ?? wordsHtml(titles, texts[0] === texts[1] ? exact : texts)}`;
+}
+
+/** Undefined unless both have fields, and some of those differ. */
+function fieldsHtml(titles: readonly Html[], values: readonly unknown[]): Html | undefined {
+  if (!values.every((value) => typeof value === "object" && value !== null)) return undefined;
+  const [left, right] = values.map((value) => new Map(leavesOf(value)));
+  const paths = [...new Set([...left.keys(), ...right.keys()])];
+  const differing = paths.filter((path) => left.get(path) !== right.get(path));
+  if (differing.length === 0) return undefined;
+  const same = paths.length - differing.length;
+  const rows = differing
+    .slice(0, MOST_FIELDS)
+    .map(
+      (path) =>
+        html`<tr><th scope="row">${typed(path)}</th>${[left, right].map((leaves) => html`<td><bdi>${leaves.get(path) ?? "(absent)"}</bdi></td>`)}</tr>`,
+    );
+  return html`<table class="diff"><thead><tr><th>Field</th>${titles.map((title) => html`<th>${title}</th>`)}</tr></thead><tbody>${rows}</tbody></table>
 <p class="note">${same === 0 ? "Every field differs." : `${plural(same, "other field is", "other fields are")} the same.`}${differing.length > MOST_FIELDS && ` The raw outputs have ${differing.length - MOST_FIELDS} more differences.`}</p>`;
-  }
+}
+
+function wordsHtml(titles: readonly Html[], [before, after]: readonly string[]): Html {
   const changes =
     diffWordsWithSpace(before, after, { timeout: DIFF_MS }) ??
     diffLines(before, after, { timeout: DIFF_MS });
-  if (!changes) return html`${heading}<p class="note">These two are too different to line up.</p>`;
+  if (!changes) return html`<p class="note">These two are too different to line up.</p>`;
   const columns = titles.map((title, side) => {
     const ofSide = changes.filter(({ added, removed }) => !(side === 0 ? added : removed));
     return html`<div><h3>${title}</h3><pre>\n${ofSide.map(({ added, removed, value }) => (added || removed ? html`<mark>${value}</mark>` : value))}</pre></div>`;
   });
-  return html`${heading}<div class="cards diff">${columns}</div>`;
+  return html`<div class="cards diff">${columns}</div>`;
 }

@@ -2,7 +2,7 @@ import type { Sweep } from "../results/sweep.ts";
 import { storyOf } from "../review/judgments.ts";
 import type { PlannedSet } from "../sampling/plan.ts";
 
-export const OUTCOMES = ["best", "worst", "failed", "disputed"] as const;
+const OUTCOMES = ["best", "worst", "failed"] as const;
 
 /** What a set is filtered by. For each outcome it has the configs concerned. */
 interface Entry extends Record<(typeof OUTCOMES)[number], readonly number[]> {
@@ -36,19 +36,15 @@ export class SetIndex {
     for (const planned of sets) {
       const story = storyOf(sweep, planned);
       if (!story) continue;
-      const { fitted, rows, members, judgments } = story;
-      const failed = rows.flatMap(({ output, config }) =>
-        output.status === "failed" ? [config] : [],
-      );
+      const { best, worst, failed, members, judgments } = story;
       this.entries.push({
         planned,
         keys: planned.configs.map((config) =>
           short(members.find((member) => member.config === config)?.key ?? ""),
         ),
-        best: fitted.flatMap(({ best }) => best),
-        worst: fitted.flatMap(({ worst }) => worst),
+        best,
+        worst,
         failed: failed.length > 0 ? failed : NONE,
-        disputed: story.disputed ? planned.configs : NONE,
         reasons: judgments
           .map(({ reason }) => reason ?? "")
           .join("\n")

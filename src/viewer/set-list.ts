@@ -1,16 +1,23 @@
 import { html } from "hono/html";
 import { gistOf } from "../core/read-message.ts";
-import { abbreviate, listOf } from "../core/words.ts";
-import { type Html, typed } from "../report/page/markup.ts";
+import { abbreviate } from "../core/words.ts";
+import type { Html } from "../report/page/markup.ts";
 import { storyOf } from "../review/judgments.ts";
 import type { PlannedSet } from "../sampling/plan.ts";
 import { type Content, carried, offsetIn, pager, type Query, searchBox, select } from "./frame.ts";
-import { OUTCOMES } from "./set-index.ts";
-import { whyNoPick } from "./set-words.ts";
+import { outcomeHtml } from "./picks.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { termsOf } from "./subject.ts";
 
 const PAGE = 50;
+/** How much of a reason a list shows. */
+export const MOST_SAID = 160;
+const OUTCOMES = {
+  best: "it was the best",
+  worst: "it was the worst",
+  failed: "its run failed",
+  disputed: "a reviewer disagreed",
+};
 
 export function filtersIn({ config, outcome, split, q }: Query): Query {
   return { config, outcome, split, q };
@@ -26,7 +33,11 @@ export function setsIn(snapshot: Snapshot, query: Query): PlannedSet[] {
       ? snapshot.index.find({ config, outcome: query.outcome, terms: termsOf(query.q) })
       : snapshot.sets.filter((set) => config < 0 || set.configs.includes(config));
   const inSplit = new Set(examples.flatMap(({ id, split }) => (split === query.split ? [id] : [])));
-  return query.split ? sets.filter(({ example }) => inSplit.has(example)) : sets;
+  const disputed =
+    query.outcome === "disputed" && new Set(snapshot.disputes.flatMap(({ within }) => within));
+  return sets.filter(
+    (set) => (!query.split || inSplit.has(set.example)) && (!disputed || disputed.has(set)),
+  );
 }
 
 export function listPage(snapshot: Snapshot, query: Query): Content {
@@ -43,36 +54,38 @@ ${select(
 ${select("Outcome", "outcome", OUTCOMES, query.outcome, "any")}
 ${splits.length > 0 && select("Split", "split", splits, query.split, "any")}
 ${searchBox(query.q)}<button>Find</button></form>`;
-  return { title: "Sets", live: true, body: [filters, setTable(snapshot, "/sets", query)] };
-}
-
-export function setTable(snapshot: Snapshot, path: string, query: Query): Html {
-  const [sets, from, filters] = [setsIn(snapshot, query), offsetIn(query), filtersIn(query)];
-  const rows = sets.slice(from, from + PAGE).map((set) => rowHtml(snapshot, set, filters));
-  const table = html`<table class="sets"><thead><tr><th>Example</th><th>Input</th><th>Picks</th></tr></thead><tbody>${rows}</tbody></table>`;
-  return html`${pager(from, PAGE, sets.length, "set", (to) => snapshot.link(path, { ...filters, from: to }))}${rows.length > 0 && table}`;
-}
-
-function rowHtml(snapshot: Snapshot, planned: PlannedSet, filters: Query): Html {
   const { sweep } = snapshot;
-  const story = storyOf(sweep, planned);
-  const { judgments = [], rows = [] } = story ?? {};
-  const names = (configs: readonly number[]): Html =>
-    typed(
-      listOf(
-        configs.map((number) => sweep.design.configs[number].id),
-        3,
-      ),
-    );
-  const failed = rows.flatMap((row) => (row.output.status === "failed" ? [row.config] : []));
-  const picks = judgments
-    .filter(({ best }) => best.length > 0)
-    .map(
-      ({ judge, best, worst, reason }) =>
-        html`<div>${judgments.length > 1 && html`<b>${typed(judge)}:</b> `}<span class="best">Best</span> ${names(best)} <span class="worst">Worst</span> ${names(worst)} <bdi class="note">${abbreviate(reason ?? "", 160)}</bdi></div>`,
-    );
-  const number = sweep.numberOf(planned);
-  return html`<tr id="set-${number}"><th scope="row"><a href="${snapshot.link(`/sets/${number}`, filters)}"><bdi>${planned.example}</bdi></a></th>
-<td data-title="Input"><bdi>${abbreviate(gistOf(sweep.record.exampleFields(planned.example)), 120)}</bdi></td>
-<td>${picks.length > 0 ? picks : html`<div>${abbreviate(whyNoPick(sweep, story), 160)}</div>`}${failed.length > 0 && html`<span class="worst">Failed</span> ${names(failed)}`}</td></tr>`;
+  const table = setTable(snapshot, setsIn(snapshot, query), "set", ["/sets", query], (planned) => ({
+    id: `set-${sweep.numberOf(planned)}`,
+    example: planned.example,
+    href: snapshot.link(`/sets/${sweep.numberOf(planned)}`, filtersIn(query)),
+    outcome: outcomeHtml(sweep, storyOf(sweep, planned), MOST_SAID),
+  }));
+  const about = html`<p class="note">A set is one comparison: the outputs of several configs on the same example. Open one to see its outputs side by side.</p>`;
+  return { title: "Sets", live: true, body: [about, filters, table] };
+}
+
+interface Row {
+  readonly id: string;
+  readonly example: string;
+  readonly href: string;
+  readonly outcome: Html | Html[];
+}
+
+/** One page of a list, with each item's example and how it came out. */
+export function setTable<Item>(
+  snapshot: Snapshot,
+  items: readonly Item[],
+  noun: string,
+  [path, query]: readonly [string, Query],
+  rowOf: (item: Item) => Row,
+): Html {
+  const from = offsetIn(query);
+  const rows = items.slice(from, from + PAGE).map((item) => {
+    const { id, example, href, outcome } = rowOf(item);
+    const input = abbreviate(gistOf(snapshot.sweep.record.exampleFields(example)), 120);
+    return html`<tr id="${id}"><th scope="row"><a href="${href}"><bdi>${example}</bdi></a></th><td data-title="Input"><bdi>${input}</bdi></td><td>${outcome}</td></tr>`;
+  });
+  const table = html`<table class="sets"><thead><tr><th>Example</th><th>Input</th><th>How it was judged</th></tr></thead><tbody>${rows}</tbody></table>`;
+  return html`${pager(from, PAGE, items.length, noun, (to) => snapshot.link(path, { ...filtersIn(query), from: to }))}${rows.length > 0 && table}`;
 }

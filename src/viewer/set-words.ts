@@ -2,30 +2,41 @@ import { isSettled, problemOf } from "../calls/records.ts";
 import type { Sweep } from "../results/sweep.ts";
 import type { Story } from "../review/judgments.ts";
 
+export function aboutFailures(story: Story | undefined): string {
+  const count = story?.forfeited.length ?? 0;
+  if (count === 0) return "";
+  if (count < (story?.failed.length ?? 0))
+    return "A failure counts as a loss only where it is known to be the config's fault.";
+  return count === 1
+    ? "The run that failed counts as a loss."
+    : `The ${count} runs that failed count as losses.`;
+}
+
 /** What happened to a set that has no best output. */
 export function whyNoPick(sweep: Sweep, story: Story | undefined): string {
-  if (!story) return "Its runs are not all stored yet.";
+  if (!story) return "Its runs are not all done yet.";
   const { rows, lost, members, exampleFingerprint, fitted } = story;
   const made = rows.filter(({ output }) => output.status === "ok");
   if (made.length === 0)
     return rows.length === 0 && lost.length > 0
-      ? "Every run ended in a fault that was not its config's."
+      ? "Every run was cut short by an outage, which counts against no config."
       : "Every run failed.";
   if (made.length === 1)
     return rows.length + lost.length > 1
       ? "Every run but one failed, so there was nothing to compare."
       : "It has only one run.";
   const { judgeMetric, people } = sweep.design;
+  const outputs = made.length < rows.length ? "The runs that did not fail" : "The outputs";
   if (judgeMetric !== null) {
     const column = sweep.design.metrics.findIndex(({ name }) => name === judgeMetric);
     if (made.every(({ scores }) => scores[column] !== null))
-      return `The outputs have the same ${judgeMetric}.`;
+      return `${outputs} have the same score on "${judgeMetric}".`;
     return story.finished
-      ? `The metric ${judgeMetric} gave some of them no score.`
+      ? `The metric "${judgeMetric}" gave some of them no score.`
       : "It is waiting for its scores.";
   }
   if (sweep.lineup(exampleFingerprint, members).candidates.length < 2)
-    return "The outputs are identical.";
+    return `${outputs} ${sweep.design.blinding.mask.length > 0 ? "look the same once names are masked" : "are identical"}.`;
   if (people) return fitted.length > 0 ? "People called it a tie." : "It is waiting for a review.";
   const stored = sweep
     .ballots(exampleFingerprint, members)

@@ -13,8 +13,11 @@ import type { Named } from "../results/available-steps.ts";
 import { aboutChanges, findSweep } from "../results/find.ts";
 import { noGaps, scoresOf } from "../results/ran-set.ts";
 import type { Member, Sweep } from "../results/sweep.ts";
+import { disputesIn, type Opinions } from "../review/disputes.ts";
+import { ENDS, storyOf } from "../review/judgments.ts";
 import { fieldsSeen, type Linked } from "../review/markup.ts";
 import type { PlannedSet } from "../sampling/plan.ts";
+import { judgeNames } from "../spec/stored.ts";
 import { SetIndex } from "./set-index.ts";
 import { address, type LinkQuery, type ShownRun, type Subject } from "./subject.ts";
 
@@ -32,6 +35,7 @@ export class Snapshot implements Subject {
     readonly revision: string;
     analysis?: { result: Result; data: Dataset };
     index?: SetIndex;
+    disputes?: readonly Opinions[];
   } = { revision: "" };
 
   constructor(
@@ -80,6 +84,17 @@ export class Snapshot implements Subject {
     return kept.index;
   }
 
+  get disputes(): readonly Opinions[] {
+    const { kept } = this;
+    kept.disputes ??= disputesIn(this.sweep);
+    return kept.disputes;
+  }
+
+  /** The judges, metrics and reviewers that it can be seen by. */
+  get judges(): string[] {
+    return [...judgeNames(this.asRun.design), ...this.sweep.results.reviewers()];
+  }
+
   get isRunning(): boolean {
     return (
       this.sweep.record.row.stopped === "unfinished" &&
@@ -92,12 +107,17 @@ export class Snapshot implements Subject {
     return summarise(analyseSweep(this.asRun, {}, { basis: "people" }).analysis).summary;
   }
 
-  setNumbered(number: unknown): PlannedSet {
-    const set = this.sweep.plan[Number(number) - 1];
+  /** @param example Given when the number is another label's. If the set is on another example, this one's first is taken. */
+  setNumbered(number: unknown, example?: string): PlannedSet {
+    const numbered = this.sweep.plan[Number(number) - 1];
+    const set =
+      example === undefined || numbered?.example === example
+        ? numbered
+        : this.sets.find((other) => other.example === example);
     if (set && this.sets.includes(set)) return set;
     throw new InputError(
       "not-found",
-      "This sweep has no such set. Choose one from the list of sets.",
+      `Label ${quote(this.sweep.label)} has no such set. Choose one under Sets.`,
     );
   }
 
@@ -121,13 +141,22 @@ export class Snapshot implements Subject {
   }
 
   runsOn(example: string): ShownRun[] {
-    const { design } = this.sweep;
-    const configs = new Set(
-      this.sets.flatMap((set) => (set.example === example ? set.configs : [])),
-    );
-    return [...configs].flatMap((config) =>
-      range(design.sampling.repeats).flatMap((repeat) =>
-        shownRun(this.sweep, example, repeat, this.sweep.member(example, config, repeat)),
+    const { sweep } = this;
+    const sets = this.sets.filter((set) => set.example === example);
+    const stories =
+      sweep.design.judgeMetric === null
+        ? sets.flatMap((set) => storyOf(sweep, set) ?? [])
+        : undefined;
+    const picksOn = (config: number, repeat: number): ShownRun["picks"] =>
+      stories?.flatMap((story) =>
+        ENDS.filter((end) => story.planned.repeat === repeat && story[end].includes(config)),
+      );
+    return [...new Set(sets.flatMap(({ configs }) => configs))].flatMap((config) =>
+      range(sweep.design.sampling.repeats).flatMap((repeat) =>
+        shownRun(sweep, example, repeat, sweep.member(example, config, repeat)).map((run) => ({
+          ...run,
+          picks: picksOn(config, repeat),
+        })),
       ),
     );
   }

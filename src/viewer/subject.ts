@@ -14,6 +14,8 @@ export interface ShownRun {
     readonly value: number | null;
     readonly reason?: string | null;
   }[];
+  /** Where a judge picks: each time that it was the best or the worst of a set. */
+  readonly picks?: readonly ("best" | "worst")[];
   readonly cost?: number | null;
   readonly latencyMs?: number | null;
   readonly body: () => { output: unknown; trace?: unknown };

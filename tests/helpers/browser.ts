@@ -14,23 +14,27 @@ afterAll(async () => {
   launching = null;
 });
 
-/** A page that notes its requests. Any console message, script error or dialog fails the test. */
-export async function openPage(url, options = {}) {
+/**
+ * A page that notes its requests. Any console message, script error or dialog fails the test.
+ * @param beside A page in whose browser this one is another tab.
+ */
+export async function openPage(url, options = {}, beside = undefined) {
   launching ??= chromium.launch({
     executablePath: CHROMIUM,
     args: ["--disable-background-networking"],
   });
-  const page = await (await launching).newPage(options);
+  const context = beside?.context() ?? (await (await launching).newContext(options));
+  const page = await context.newPage();
   const [requests, complaints] = [[], []];
   page.on("request", (request) => requests.push(request.url()));
   for (const event of ["console", "pageerror", "dialog"])
     page.on(event, (said) => complaints.push(String(said.text?.() ?? said)));
   onTestFinished(async () => {
-    await page.close();
+    await context.close();
     expect(complaints).toEqual([]);
   });
   await page.goto(url);
-  return { page, requests };
+  return { page, requests, complaints };
 }
 
 /** The texts that stick out of the page or of their chart, or that overlap another in their chart. */

@@ -198,6 +198,66 @@ test("an edited judge is tried on the reviewed sets alone, against the one befor
   expect([(await sweep.run()).decision.deploy, sweep.judged.length]).toEqual(["0", 120]);
 });
 
+test.each([
+  ["on the reviewed sets", { reviewed: true }, 6],
+  ["on the reviewed sets, which were all of them", { reviewed: true }, 12],
+  ["on a few examples", { limit: 8 }, 6],
+])("a bad edit that was tried %s is not the judge to beat", async (_, trial, reviews) => {
+  const { sweep, url } = await served({ ...GRID, examples: examplesOf(12) }, { agent: noisy });
+  for (const _ of range(reviews)) await review(url, "ann", byNumber);
+  const edited = async (picker, version, options) => {
+    [sweep.picker, sweep.design.judge.version] = [picker, version];
+    return (await sweep.run(options)).agreementChange;
+  };
+  expect(await edited(contrary, 2, trial)).toMatchObject({ before: 1, after: 0 });
+  expect(await edited(byNumber, 3, { reviewed: true })).toMatchObject({ before: 1, after: 1 });
+  expect(await edited(byNumber, undefined, {})).toBeUndefined();
+  await edited(contrary, 2, {});
+  expect(await edited(byNumber, 3, { reviewed: true })).toMatchObject({ before: 0, after: 1 });
+});
+
+test("a pair's name, in a packet and in an address, is new on each example", async () => {
+  const { sweep, url } = await served({ ...GRID, examples: examplesOf(30) }, { agent: noisy });
+  const out = folder().path("packet.html");
+  await reviewSweep(sweep.design, { store: sweep.store, out, sets: 20 });
+  const names = [...readFileSync(out, "utf8").matchAll(/name="set" value="([^"]+):e\d+"/g)];
+  // There are only six pairs of configs.
+  expect(new Set(names.map(([, name]) => name)).size).toBe(16);
+  expect(await setAt(`${url}review?reviewer=ann&set=0:1,2:e3`)).toMatch(/^[\da-f]{16}:e3$/);
+});
+
+test("a mask covers the keys of JSON, and the sets stay as they were stored", async () => {
+  const agent = ({ config }) => ({ output: { [config.way]: 1, by: { plain: 2, role: 3 } } });
+  const picker = () => ({ best: "A", worst: "B" });
+  const settings = { factors: { way: ["plain", "fancy"] }, examples: examplesOf(1) };
+  const sweep = bench(settings, { agent, picker });
+  await sweep.run();
+  sweep.design.judge.mask = ["way"];
+  await sweep.run();
+  expect(sweep.judged).toHaveLength(1);
+  await sweep.run({ label: "fresh" });
+  expect(sweep.judged[1].candidates[0].output).toEqual({
+    "[masked]": 1,
+    by: { "[masked]": 2, role: 3 },
+  });
+  const url = await serve(sweep.design, { store: sweep.store });
+  expect(await mainAt(`${url}review?reviewer=ann`)).not.toMatch(/plain|fancy/);
+});
+
+test("every disagreement is listed, on pairs and on whole sets, and so is All equal", async () => {
+  const settings = { factors: { x: [0, 1, 2] }, examples: examplesOf(60) };
+  const { sweep, url } = await served(settings, { agent: noisy });
+  // Of three outputs, a best and a worst give the order of every pair.
+  for (const _ of range(10)) await review(url, "ann", contrary, "");
+  for (const _ of range(5)) await review(url, "ann", () => ({ tie: "yes" }), "");
+  for (const _ of range(4)) await review(url, "ann", byNumber, "");
+  const { disputes } = await reviewSweep(sweep.design, { store: sweep.store });
+  const text = await mainAt(`${url}agreement`);
+  expect([disputes.length, text.match(/ann: /g).length, text.match(/All equal/g)?.length]).toEqual([
+    15, 15, 5,
+  ]);
+});
+
 describe("a model that judges", () => {
   const judgedBy = async (model, factors) => {
     const { url: baseUrl } = await fakeAnthropic({
@@ -277,6 +337,14 @@ test("picks of outputs that have changed are refused by name, and the others are
     picks.filter(({ example }) => example !== changed).length,
   );
   await expect(take({ ...sent, name: "other" })).rejects.toMatchObject({ code: "other-sweep" });
-  await expect(take({ ...sent, version: 2 })).rejects.toThrow("later release");
+  const stored = sweep.rows("SELECT * FROM reviews");
+  const files = ["di", "people"].map((name) => file(`${name}.json`, { ...sent, reviewer: name }));
+  await expect(reviewSweep(sweep.design, { store, import: files })).rejects.toMatchObject({
+    code: "bad-reviewer",
+    file: files[1],
+    message: expect.stringContaining("Nothing was stored"),
+  });
+  expect(sweep.rows("SELECT * FROM reviews")).toEqual(stored);
+  await expect(take({ ...sent, version: 3 })).rejects.toThrow("later release");
   await expect(take("<html>")).rejects.toThrow("not a file of picks");
 });

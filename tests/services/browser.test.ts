@@ -1,9 +1,10 @@
+import { readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { expect } from "vitest";
 import { seeded } from "../../src/core/random.ts";
 import { report, review } from "../../src/index.ts";
 import { browserTest, layoutFaults, openAll, openPage } from "../helpers/browser.ts";
-import { folder } from "../helpers/files.ts";
+import { file, folder } from "../helpers/files.ts";
 import { range } from "../helpers/results.ts";
 import { bench, byNumber, examplesOf, quality } from "../helpers/sweeps.ts";
 import { HOSTILE, serve } from "../helpers/viewer.ts";
@@ -156,6 +157,64 @@ browserTest("a person completes a blind review by keyboard, and can go back", as
     { judges: [expect.any(String), "people"], sets: 3, observed: 1 },
   ]);
 });
+
+browserTest("a wide Markdown table scrolls inside its card", async () => {
+  const row = (cell) =>
+    `|${range(30)
+      .map(() => cell)
+      .join("|")}|`;
+  const rows = ["a", "b"].map((config, score) => ({
+    ...{ example: "e", config, score },
+    output: [row("heading"), row("---"), row(config)].join("\n"),
+  }));
+  const { page } = await openPage(`${await serve(file("results.json", rows))}example?id=e`);
+  for (const media of ["screen", "print"]) {
+    await page.emulateMedia({ media });
+    const overflows = (cards) => cards.map((card) => card.scrollWidth > card.clientWidth);
+    expect(await page.locator("article").evaluateAll(overflows)).toEqual([false, false]);
+  }
+});
+
+browserTest(
+  "a packet loses nothing to a second tab or person, and sends what it shows",
+  async () => {
+    const sweep = bench({ factors: { size: ["small", "large"] }, examples: examplesOf(3) });
+    await sweep.run();
+    const out = folder().path("packet.html");
+    await review(sweep.design, { store: sweep.store, out, sets: 3 });
+    const { page } = await openPage(pathToFileURL(out).href);
+    const { page: tab } = await openPage(pathToFileURL(out).href, {}, page);
+    const press = async (on, ...keys) => {
+      for (const key of keys) await on.keyboard.press(key);
+    };
+    const sentBy = async (name) => {
+      await page.locator("[name=reviewer]").fill(name);
+      const [download] = await Promise.all([
+        page.waitForEvent("download"),
+        page.getByRole("button", { name: "Download my picks" }).click(),
+      ]);
+      const { reviewer, picks } = JSON.parse(readFileSync(await download.path(), "utf8"));
+      return [reviewer, ...picks.map(({ best, reason }) => best + reason)];
+    };
+    await press(page, "a", "Enter");
+    await press(tab, "ArrowRight", "b", "Enter");
+    await page.getByText("2 of 3 reviewed").waitFor();
+    expect(await sentBy("ann")).toEqual(["ann", "A", "B"]);
+
+    await page.getByRole("button", { name: "Back" }).click();
+    await page.locator("[name=best][value=B]:visible").check();
+    await page.locator("[name=reason]:visible").fill(", after all");
+    expect(await sentBy("ann")).toEqual(["ann", "B, after all", "B"]);
+
+    await page.reload();
+    await page.locator("[name=reviewer]").fill("bo");
+    await press(page, "Tab");
+    expect(await page.locator("input:checked").count()).toBe(0);
+    await page.locator("[name=best][value=A]:visible").check();
+    expect(await sentBy("bo")).toEqual(["bo", "A"]);
+    expect(await sentBy("Ann")).toEqual(["Ann", "B, after all", "B"]);
+  },
+);
 
 const lettersOn = async (page) => {
   const outputs = await page.locator("article pre:visible").allTextContents();

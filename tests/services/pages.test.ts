@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process";
 import { pathToFileURL } from "node:url";
 import { expect } from "vitest";
 import { compare, monitor, report, review, route } from "../../src/index.ts";
+import { view } from "../../src/viewer/server.ts";
 import { accessibilityFaults, browserTest, openPage } from "../helpers/browser.ts";
 import { file, folder } from "../helpers/files.ts";
 import { games, range } from "../helpers/results.ts";
@@ -48,6 +49,69 @@ browserTest("a live update keeps the reader's place, focus, typing and label", a
   await front.goBack();
   expect(await front.locator("[name=label]").inputValue()).toBe("default");
 });
+
+browserTest(
+  "an example and the table of examples stay as they are while the order changes",
+  async () => {
+    const agent = ({ config, example }) => {
+      const score = Number((config.size === "small") === example.id < "e2");
+      return { output: config.size, score: example.id === "e0" ? 1 : score };
+    };
+    const sweep = bench(
+      {
+        factors: { size: ["small", "large"] },
+        examples: examplesOf(9),
+        judge: { metric: "recorded" },
+      },
+      { agent },
+    );
+    await sweep.run({ limit: 2 });
+    const url = await serve(sweep.design, { store: sweep.store });
+    const { page } = await openPage(`${url}example?id=e0`);
+    const { page: table } = await openPage(`${url}examples`, {}, page);
+    const order = async () => [
+      await page.locator("article h3, tbody th").allTextContents(),
+      await table.locator("thead th").allTextContents(),
+    ];
+    const before = await order();
+    await sweep.run();
+    await sweep.run({ label: "newer", limit: 1 });
+    for (const each of [page, table])
+      await each.locator("option[value=newer]").first().waitFor({ state: "attached" });
+    expect(await order()).toEqual(before);
+
+    await page.selectOption("[name=label]", "newer");
+    await page.waitForURL(/label=newer/);
+    expect(await page.locator("h2").first().textContent()).toBe("Example e0");
+  },
+);
+
+browserTest(
+  "a page says when the viewer has stopped, and no longer that the sweep runs",
+  async () => {
+    let release = () => {};
+    const sweep = bench({ examples: examplesOf(1) });
+    const asked = new Promise((onAsked) => {
+      sweep.picker = () =>
+        new Promise((answer) => {
+          release = () => answer({ best: "A", worst: "B" });
+          onAsked();
+        });
+    });
+    const running = sweep.run();
+    await asked;
+    const { url, close } = await view(sweep.design, { store: sweep.store, port: 0 });
+    const { page, complaints } = await openPage(url);
+    expect(await page.locator("main").textContent()).toContain("Running");
+    close();
+    release();
+    await running;
+    await page.getByText("The viewer has stopped").waitFor({ timeout: 20_000 });
+    expect(await page.locator("main").textContent()).not.toContain("Running");
+    await page.close();
+    for (const said of complaints.splice(0)) expect(said).toContain("net::ERR_");
+  },
+);
 
 browserTest("an open set gets its verdict, and the page does not move", async () => {
   const sweep = bench({

@@ -3,6 +3,8 @@ import { readFileSync } from "node:fs";
 import { parseHTML } from "linkedom";
 import { describe, expect, test } from "vitest";
 import { compare, history, monitor, report, route, run } from "../../src/index.ts";
+import { toHtml } from "../../src/report/page/html.ts";
+import { typed } from "../../src/report/page/markup.ts";
 import { file, folder } from "../helpers/files.ts";
 import { range, warning } from "../helpers/results.ts";
 import { bench, byNumber, examplesOf, quality } from "../helpers/sweeps.ts";
@@ -68,6 +70,51 @@ test("a set says what happened to it, and a long error keeps both ends", async (
   expect(await mainAt(`${url}sets/3`)).toMatch(/The judge failed.*style: It rambles/);
 });
 
+test("runs that crashed are the worst of their set, and the lowest score can be the best", async () => {
+  const agent = ({ values: { x }, example }) =>
+    x > 1 ? { error: "Crashed" } : { output: x, score: example.id === "e0" ? 1 : x };
+  const metrics = { harm: { type: "recorded", better: "lower" } };
+  const { url } = await served(
+    { factors: { x: [0, 1, 2, 3] }, examples: examplesOf(2), metrics, judge: { metric: "harm" } },
+    { agent },
+  );
+  const examplesWhere = async (config, outcome) =>
+    [
+      ...(await documentAt(`${url}sets?config=${config}&outcome=${outcome}`)).querySelectorAll(
+        "th a",
+      ),
+    ]
+      .map((link) => link.textContent)
+      .join();
+  const found = (outcome) => Promise.all(range(4).map((x) => examplesWhere(x, outcome)));
+  expect(await found("worst")).toEqual(["", "e1", "e0,e1", "e0,e1"]);
+  expect(await found("best")).toEqual(["e0,e1", "e0", "", ""]);
+  expect(await mainAt(`${url}sets/1`)).toContain("The 2 runs that failed count as losses");
+});
+
+test("an example's page has the judge's picks and reason, and leads to its sets", async () => {
+  const picker = (input) => ({ ...byNumber(input), reason: "It is the larger." });
+  const agent = ({ config }) => ({ output: config.size === "large" ? 2 : 1 });
+  const { url } = await served({}, { agent, picker });
+  const page = await documentAt(`${url}example?id=e1`);
+  expect(page.querySelector("main").textContent).toMatch(/Best large.*Worst small.*the larger/s);
+  expect(page.querySelector("article:has(.best) h3").textContent).toBe("large");
+  expect(page.querySelectorAll('a[href^="/sets/2?"]')).toHaveLength(1);
+});
+
+test.each([
+  ['{"id": 12345678901234567891}', '{"id": 12345678901234567892}'],
+  ["[0.12345678901234567891]", "[0.12345678901234567892]"],
+  ['{"a": 1e999}', '{"a": 2e999}'],
+  ['{"a": 1, "b": 2}', '{"b": 2, "a": 1}'],
+  ["1", 1],
+])("the outputs %s and %s are shown as different", async (...outputs) => {
+  const rows = outputs.map((output, config) => ({ example: "e", config, score: config, output }));
+  const page = await documentAt(`${await serve(file("results.json", rows))}example?id=e`);
+  expect(page.querySelector(".diff mark")).not.toBeNull();
+  expect(page.querySelector("main").textContent).not.toMatch(/identical|4567000|null/);
+});
+
 test("chats are turns, lists show the last user turn, and search finds what is there", async () => {
   const input = [
     { role: "system", content: "Be kind." },
@@ -98,7 +145,7 @@ test("chats are turns, lists show the last user turn, and search finds what is t
   for (const q of ['"Plus Pro"', "pro%plus"])
     expect(await mainAt(`${url}examples?${new URLSearchParams({ q })}`)).toContain("0 examples.");
   expect(await mainAt(`${url}example?id=e1`)).toMatch(
-    /Difference ?Field.*size.*3 other fields are the same/,
+    /How the two differ ?Field.*size.*3 other fields are the same/,
   );
 });
 
@@ -314,6 +361,68 @@ test("a cost axis has its ticks at the values that they name", async () => {
       4,
     );
   }
+});
+
+describe("charts", () => {
+  const drawn = (...charts) =>
+    parseHTML(
+      toHtml({ title: "", sections: charts.map((chart) => ({ blocks: [{ charts: [chart] }] })) }),
+    ).document;
+  const texts = (parent, selector) =>
+    [...parent.querySelectorAll(selector)].map((label) => label.textContent);
+  const scale = { title: "Cost", format: String };
+  const linesOf = (names, across = ["a", "b"], marked = []) => ({
+    caption: "",
+    across,
+    y: scale,
+    lines: names.map((name, i) => ({ name, marked, values: across.map(() => i) })),
+  });
+
+  test("a long name keeps the part that differs, and a ringed night is named", () => {
+    const names = ["small", "large"].flatMap((size) =>
+      ["terse", "chatty"].map(
+        (style) => `provider/the-family-of-${size}-2026-preview/${style}/with-the-usual-tools`,
+      ),
+    );
+    const nights = range(30).map((i) => `nightly-on-the-main-branch-2026-12-${10 + i}`);
+    const page = drawn(linesOf(names, nights, [3]));
+    for (const text of texts(page, ".end")) expect(text).toMatch(/(small|large).*(terse|chatty)/);
+    for (const text of [...texts(page, ".narrow .end"), ...texts(page, ".across .label")])
+      expect(text.length).toBeLessThan(24);
+    expect(texts(page, ".across .label").join()).toMatch(/12-13.*12-39/);
+  });
+
+  test("a config has one colour throughout, and no other in its chart has it", () => {
+    const page = drawn(linesOf(["a", "b", "c"]), linesOf(["d", "c", "a"]));
+    const [first, second] = [...page.querySelectorAll("figure")].map((chart) =>
+      Object.fromEntries(
+        [...chart.querySelectorAll(".end")].map((end) => [end.textContent, end.className]),
+      ),
+    );
+    expect([second.a, second.c]).toEqual([first.a, first.c]);
+    expect(new Set(Object.values(second)).size).toBe(3);
+  });
+
+  test("points that crowd together are named, and a log axis says that it is one", () => {
+    const points = [1, 1.01, 1.02, 1.03, 1.04, 1.05, 900].map((x, i) => ({
+      ...{ name: `the-config-${i}`, x, low: 0, mid: 0.5 + i / 1000, high: 1 },
+    }));
+    const page = drawn({ caption: "", x: scale, y: scale, points, frontier: [] });
+    for (const width of ["wide", "narrow"])
+      expect(texts(page, `.${width} .point`)).toEqual(points.map(({ name }) => name));
+    expect(texts(page, ".title")).toEqual(["Cost", "Cost (log scale)"]);
+  });
+});
+
+test.each([
+  ["نموذج 2 سريع", ["نموذج 2 سريع"]],
+  ["3 نماذج GPT سريعة", ["3 نماذج GPT سريعة"]],
+  ["Deploy גרסה 2.5 (חדש): it passes 95%.", ["גרסה 2.5 (חדש)"]],
+  ["Prune gpt-4/מהיר-2 and ישן/4o. קצר is close, at 85%.", ["מהיר-2", "ישן", "קצר"]],
+])("what runs from right to left in %s is set apart whole", (text, runs) => {
+  expect([...String(typed(text)).matchAll(/<bdi>(.*?)<\/bdi>/g)].map(([, run]) => run)).toEqual(
+    runs,
+  );
 });
 
 test("the grid marks verdicts, and a deploy beside no clear effect is explained", async () => {

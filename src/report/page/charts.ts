@@ -1,26 +1,31 @@
 // Users' names are HTML beside the marks, which sets any script in its own direction.
 import { html } from "hono/html";
 import { printable } from "../../core/plain-text.ts";
-import { bothEnds } from "../../core/words.ts";
 import type { FrontierChart, LineChart } from "../document.ts";
+import {
+  atEachWidth,
+  HEIGHT,
+  LINE_HEIGHT,
+  type Placed,
+  pointLabels,
+  shortNames,
+} from "./labels.ts";
 import {
   type Axis,
   axisOver,
   dot,
+  type Look,
   line,
   lookOf,
-  seriesLook,
   ticksAcross,
   verdictKey,
 } from "./marks.ts";
 import { type Html, typed } from "./markup.ts";
 
-/** In pixels. report.css has the same. */
-const HEIGHT = 240;
-const LINE_HEIGHT = 15;
-/** The least width of the plot at which each set of labels is shown. */
-const WIDTHS = { wide: 400, narrow: 240 };
-const MOST_ACROSS = { level: 5, upright: 12 };
+/** How many names fit under a chart, and how many letters: in all if they lie level, and in each if they stand upright. */
+const ACROSS = { level: { names: 5, letters: 44 }, upright: { names: 12, letters: 18 } };
+/** The names that a caption lists. */
+const MOST_LISTED = 4;
 
 function figure(
   title: string,
@@ -31,7 +36,7 @@ function figure(
   caption: string,
   kind: string,
 ): Html {
-  return html`<figure class="${kind}"><div class="title">${typed(title)}</div><div class="plot">
+  return html`<figure class="${kind}"><div class="title">${typed(title)}${y.note}</div><div class="plot">
 <svg role="img" aria-label="${printable(caption)}">${y.ticks.map(({ place }) => line("grid", 0, 100 - place, 100, 100 - place))}${marks}</svg>
 ${y.ticks.map(({ place, text }) => html`<span class="label up" aria-hidden="true" style="top:${100 - place}%">${text}</span>`)}${labels}</div>${below}<figcaption>${typed(caption)}</figcaption></figure>`;
 }
@@ -40,7 +45,10 @@ function endsOf(value: number, halfWidth = 0): number[] {
   return [value - halfWidth, value + halfWidth];
 }
 
-export function linesHtml({ caption, across, y: scale, lines }: LineChart): Html {
+export function linesHtml(
+  { caption, across, y: scale, lines }: LineChart,
+  lookOfSeries: (name: string) => Look,
+): Html {
   const y = axisOver(
     lines.flatMap(({ values, halfWidths }) =>
       values.flatMap((value, i) => (value === null ? [] : endsOf(value, halfWidths?.[i]))),
@@ -49,9 +57,9 @@ export function linesHtml({ caption, across, y: scale, lines }: LineChart): Html
     false,
     5,
   );
-  const drawn = lines.map(({ name, values, halfWidths, marked = [] }, series) => ({
+  const drawn = lines.map(({ name, values, halfWidths, marked = [] }) => ({
     name,
-    look: seriesLook(series),
+    look: lookOfSeries(name),
     points: values.flatMap((value, index) =>
       value === null
         ? []
@@ -88,20 +96,34 @@ export function linesHtml({ caption, across, y: scale, lines }: LineChart): Html
       }),
     ),
   ];
-  const labels = html`${ends.map(({ name, look, top }) => html`<span class="label end ${look[1]}" style="top:${top.toFixed(1)}%" title="${name}">${typed(name)}</span>`)}`;
-  const every = Math.ceil(across.length / MOST_ACROSS.upright);
-  const names = across.map(
-    (name, index) =>
-      html`<div>${(across.length - 1 - index) % every === 0 && html`<span class="label" title="${name}">${typed(name)}</span>`}</div>`,
+  const labels = atEachWidth((width) => {
+    const texts = shortNames(
+      ends.map(({ name }) => name),
+      Math.floor(width / 11),
+    );
+    return ends.map(
+      ({ name, look, top }, at) =>
+        html`<span class="label end ${look[1]}" style="top:${top.toFixed(1)}%" title="${name}">${typed(texts[at])}</span>`,
+    );
+  });
+  const below = acrossHtml(
+    across,
+    lines.flatMap(({ marked = [] }) => marked),
   );
-  const below = html`<div class="across${across.length > MOST_ACROSS.level && " upright"}">${names}</div>`;
   return figure(scale.title, y, marks, labels, below, caption, "lines");
 }
 
-interface Placed {
-  readonly name: string;
-  readonly x: number;
-  readonly y: number;
+/** As many of the names as have room: first the marked ones, which the caption names, and then from the end. */
+function acrossHtml(names: readonly string[], marked: readonly number[]): Html {
+  const texts = shortNames(names, ACROSS.upright.letters);
+  const isLevel =
+    names.length <= ACROSS.level.names &&
+    texts.every((text) => text.length * names.length <= ACROSS.level.letters);
+  const apart = Math.ceil(names.length / ACROSS.upright.names);
+  const shown: number[] = [];
+  for (const at of [...marked, ...[...names.keys()].reverse()])
+    if (shown.every((other) => Math.abs(at - other) >= apart)) shown.push(at);
+  return html`<div class="across${!isLevel && " upright"}">${names.map((name, at) => html`<div>${shown.includes(at) && html`<span class="label" title="${name}">${typed(texts[at])}</span>`}</div>`)}</div>`;
 }
 
 export function frontierHtml({
@@ -151,52 +173,13 @@ export function frontierHtml({
     ...(reference
       ? [{ name: reference.name, x: (from.x + 2 * to.x) / 3, y: (from.y + 2 * to.y) / 3 }]
       : []),
+    // A report speaks of the first few on the frontier, and of the first few in the ranking.
+    ...edge.slice(0, MOST_LISTED),
+    ...placed.slice(0, MOST_LISTED),
     ...edge.toReversed(),
     ...placed,
   ]);
-  const labels = html`${Object.entries(WIDTHS).map(([kind, width]) => html`<div class="${kind}">${labelsAt([...named], width, chosen)}</div>`)}`;
-  const below = html`${ticksAcross(x)}<div class="title across-title">${scales.x.title}</div>${verdictKey(points.map(({ verdict }) => verdict))}`;
+  const labels = atEachWidth((width) => pointLabels([...named], width, chosen));
+  const below = html`${ticksAcross(x)}<div class="title across-title">${scales.x.title}${x.note}</div>${verdictKey(points.map(({ verdict }) => verdict))}`;
   return figure(scales.y.title, y, marks, labels, below, caption, "frontier");
-}
-
-/** Names as many points as there is room for, in order. Labels that are apart at this width stay apart at any greater one. */
-function labelsAt(points: readonly Placed[], width: number, chosen?: string): Html[] {
-  type Box = readonly [left: number, top: number, right: number, bottom: number];
-  const pixels = points.map(({ x, y }) => [(x * width) / 100, (y * HEIGHT) / 100]);
-  const dots = pixels.map(([x, y]): Box => [x - 7, y - 6, x + 7, y + 6]);
-  const taken: Box[] = [];
-  const touches =
-    (a: Box) =>
-    (b: Box): boolean =>
-      a[0] < b[2] && b[0] < a[2] && a[1] < b[3] && b[1] < a[3];
-  return points.flatMap(({ name, x, y }, index) => {
-    // Ids often begin alike, so the cut is in the middle.
-    const text = bothEnds(name, Math.floor(width / 11)).replace(" … ", "…");
-    const wanted =
-      [...text].reduce((sum, letter) => sum + (/[a-ln-vx-z\d./ _$%-]/.test(letter) ? 7 : 12), 4) *
-      (name === chosen ? 1.15 : 1);
-    const length = Math.ceil(Math.min(0.7 * width, wanted));
-    const [across, down] = pixels[index];
-    const places = [
-      ...[-LINE_HEIGHT / 2, -LINE_HEIGHT - 3, 3].flatMap((dy) => [
-        { dx: 8, dy, align: "left" },
-        { dx: -8 - length, dy, align: "right" },
-      ]),
-      ...[-LINE_HEIGHT - 6, 6].map((dy) => ({ dx: -length / 2, dy, align: "center" })),
-    ].map(({ dx, dy, align }) => ({
-      dx,
-      dy,
-      align,
-      box: [across + dx, down + dy, across + dx + length, down + dy + LINE_HEIGHT] as const,
-    }));
-    const free = places.filter(
-      ({ box }) => box[0] >= 0 && box[2] <= width && !taken.some(touches(box)),
-    );
-    const place =
-      free.find(({ box }) => !dots.some(touches(box))) ?? (index === 0 ? free[0] : undefined);
-    if (!place) return [];
-    taken.push(place.box);
-    const style = `left:calc(${x.toFixed(2)}% + ${place.dx}px);top:calc(${y.toFixed(2)}% + ${place.dy}px);width:${length}px;text-align:${place.align}`;
-    return html`<span class="label point${name === chosen && " chosen"}" style="${style}" title="${name}">${typed(text)}</span>`;
-  });
 }

@@ -6,7 +6,8 @@ import { asText, type Fields, isObject, omit, tryParseJson } from "../../core/js
 import { isChat, type Part } from "../../core/message.ts";
 import { readMessage } from "../../core/read-message.ts";
 import { abbreviate } from "../../core/words.ts";
-import type { Html } from "./markup.ts";
+import { digitsOf } from "./marks.ts";
+import { type Html, typed } from "./markup.ts";
 
 // Tags, links and images stay as they were typed, so nothing runs and nothing is loaded.
 const markdown = new MarkdownIt({ html: false, breaks: true }).disable([
@@ -16,6 +17,9 @@ const markdown = new MarkdownIt({ html: false, breaks: true }).disable([
   "reference",
   "code",
 ]);
+
+markdown.renderer.rules.table_open = () => '<div class="scroll" tabindex="0"><table>';
+markdown.renderer.rules.table_close = () => "</table></div>";
 
 /** Other text, such as a table set with spaces, is shown as it is. */
 const MARKDOWN =
@@ -37,11 +41,15 @@ function verbatim(value: unknown): Html {
   return html`<pre${isLong && html` class="long" tabindex="0"`}>\n${text}</pre>`;
 }
 
-/** The object or list that a text holds, or else the value itself. */
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|(\d[\d.eE+-]*)/g;
+
+/** The object or list that a text holds, or else the value itself. JSON stays text if reading it would round a number. */
 export function parsed(value: unknown): unknown {
-  return (
-    (typeof value === "string" && /^\s*[[{]/.test(value) ? tryParseJson(value) : undefined) ?? value
-  );
+  if (typeof value !== "string" || !/^\s*[[{]/.test(value)) return value;
+  const read = tryParseJson(value);
+  const isExact = ([, number]: RegExpMatchArray): boolean =>
+    !number || digitsOf(number) === digitsOf(Number(number).toExponential());
+  return read !== undefined && [...value.matchAll(STRING_OR_NUMBER)].every(isExact) ? read : value;
 }
 
 function renderedOf(given: unknown, depth: number): Html | undefined {
@@ -59,7 +67,7 @@ function renderedOf(given: unknown, depth: number): Html | undefined {
       : undefined;
   const entries = isObject(value) ? Object.entries(value) : [];
   if (entries.length === 0 || entries.length > MOST.fields) return undefined;
-  return html`<dl>${entries.map(([name, field]) => html`<div><dt>${name}</dt><dd>${inner(field, depth)}</dd></div>`)}</dl>`;
+  return html`<dl>${entries.map(([name, field]) => html`<div><dt>${typed(name)}</dt><dd>${inner(field, depth)}</dd></div>`)}</dl>`;
 }
 
 function inner(value: unknown, depth = 0): Html {
@@ -73,7 +81,7 @@ function inner(value: unknown, depth = 0): Html {
 }
 
 function stepHtml(title: string, gist: string, body: Html): Html {
-  return html`<details class="step"><summary><b>${title}</b> <bdi>${abbreviate(gist.replace(/\s+/g, " "), 80)}</bdi></summary>${body}</details>`;
+  return html`<details class="step"><summary><b>${typed(title)}</b> <bdi>${abbreviate(gist.replace(/\s+/g, " "), 80)}</bdi></summary>${body}</details>`;
 }
 
 function turnHtml(turn: Fields): Html {

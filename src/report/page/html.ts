@@ -1,6 +1,7 @@
 import { html, raw } from "hono/html";
 import type { Block, Document, Section } from "../document.ts";
 import { frontierHtml, linesHtml } from "./charts.ts";
+import { type Look, seriesLooks } from "./marks.ts";
 import { asset, type Html, page, typed } from "./markup.ts";
 import { type LinkTo, tableHtml } from "./table.ts";
 
@@ -14,7 +15,12 @@ export function toHtml({ title, sections }: Document): string {
 }
 
 export function sectionsHtml(sections: readonly Section[], linkTo?: LinkTo): Html[] {
-  const all = (blocks: readonly Block[]): Html[] => blocks.map((block) => blockHtml(block, linkTo));
+  const setting = {
+    linkTo,
+    lookOf: seriesLooks(sections.flatMap(({ blocks }) => seriesIn(blocks))),
+  };
+  const all = (blocks: readonly Block[]): Html[] =>
+    blocks.map((block) => blockHtml(block, setting));
   return sections.map(({ heading, blocks, isFolded, isOpening }) => {
     const charts: Block[] = blocks.filter((block) => "charts" in block);
     if (isOpening && charts.length > 0)
@@ -28,10 +34,25 @@ export function sectionsHtml(sections: readonly Section[], linkTo?: LinkTo): Htm
   });
 }
 
-function blockHtml(block: Block, linkTo?: LinkTo): Html {
-  if ("columns" in block) return tableHtml(block, linkTo);
+/** The names of the lines in each chart. */
+function seriesIn(blocks: readonly Block[]): string[][] {
+  return blocks.flatMap((block) => {
+    if ("fold" in block) return seriesIn(block.blocks);
+    const charts = "charts" in block ? block.charts : [];
+    return charts.map((chart) => ("lines" in chart ? chart.lines.map(({ name }) => name) : []));
+  });
+}
+
+/** What holds for the whole page. */
+interface Setting {
+  readonly linkTo?: LinkTo;
+  readonly lookOf: (series: string) => Look;
+}
+
+function blockHtml(block: Block, setting: Setting): Html {
+  if ("columns" in block) return tableHtml(block, setting.linkTo);
   if ("charts" in block)
-    return html`<div class="figures">${block.charts.map((chart) => ("lines" in chart ? linesHtml(chart) : frontierHtml(chart)))}</div>`;
+    return html`<div class="figures">${block.charts.map((chart) => ("lines" in chart ? linesHtml(chart, setting.lookOf) : frontierHtml(chart)))}</div>`;
   if ("diff" in block) {
     const lines = block.diff
       .trimEnd()
@@ -48,7 +69,7 @@ function blockHtml(block: Block, linkTo?: LinkTo): Html {
   if ("items" in block)
     return html`<ul>${block.items.map((item) => html`<li>${typed(item, true)}</li>`)}</ul>`;
   if ("fold" in block)
-    return html`<details><summary>${typed(block.fold)}</summary>${block.blocks.map((inner) => blockHtml(inner, linkTo))}</details>`;
+    return html`<details><summary>${typed(block.fold)}</summary>${block.blocks.map((inner) => blockHtml(inner, setting))}</details>`;
   if ("next" in block)
     return html`<p class="next"><b>Next:</b> ${typed(block.next)}${block.command && html` <code>${typed(block.command)}</code>`}${block.alternative && html` ${typed(block.alternative)}`}</p>`;
   const text = typed(block.text, true);

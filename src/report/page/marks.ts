@@ -9,6 +9,8 @@ import type { Html } from "./markup.ts";
 export interface Axis {
   /** From 0 to 100. */
   readonly place: (value: number) => number;
+  /** What its title must add. */
+  readonly note: string;
   readonly ticks: readonly { readonly place: number; readonly text: string }[];
 }
 
@@ -38,14 +40,23 @@ export function axisOver(
       place: place(value),
       text: value === 0 && !format(0).endsWith("%") ? "0" : format(value),
     }));
-  return { place, ticks: ticks.filter((tick) => tick.place <= 96 && namesExactly(tick)) };
+  return {
+    place,
+    note: isLog ? " (log scale)" : "",
+    ticks: ticks.filter((tick) => tick.place <= 96 && namesExactly(tick)),
+  };
+}
+
+/** The significant digits of a number as it is written. */
+export function digitsOf(written: string): string {
+  return written.replace(/e.*|\D/gi, "").replace(/^0+|0+$/g, "");
 }
 
 /** Whether a label has all the digits of its value, in whatever decimal unit. */
 function namesExactly({ value, text }: { value: number; text: string }): boolean {
-  const digits = (written: string): string =>
-    written.replace(/e.*|\D/g, "").replace(/^0+|0+$/g, "");
-  return digits(text) === digits((text.endsWith("min") ? value / 60_000 : value).toExponential());
+  return (
+    digitsOf(text) === digitsOf((text.endsWith("min") ? value / 60_000 : value).toExponential())
+  );
 }
 
 const SHAPES = {
@@ -70,11 +81,24 @@ export function lookOf(verdict?: Verdict | null): Look {
   return verdict ? [OF_VERDICT[verdict], verdict] : ["circle", "plain"];
 }
 
-export function seriesLook(index: number): Look {
-  return [
-    (["circle", "square", "triangle", "diamond", "star", "times"] as const)[index % 6],
-    `series-${index % 6}`,
-  ];
+const OF_SERIES = ["circle", "square", "triangle", "diamond", "star", "times"] as const;
+
+/** One look for each name, in all of a page's charts. It takes the look that its charts, and then the page, have least of. */
+export function seriesLooks(charts: readonly (readonly string[])[]): (name: string) => Look {
+  const taken = new Map<string, number>();
+  for (const name of new Set(charts.flat())) {
+    const [beside, all] = [
+      charts.filter((names) => names.includes(name)).flat(),
+      [...taken.keys()],
+    ];
+    const uses = (names: readonly string[], look: number): number =>
+      names.filter((other) => taken.get(other) === look).length;
+    const [look] = range(OF_SERIES.length).sort(
+      (a, b) => uses(beside, a) - uses(beside, b) || uses(all, a) - uses(all, b),
+    );
+    taken.set(name, look);
+  }
+  return (name) => [OF_SERIES[taken.get(name) ?? 0], `series-${taken.get(name) ?? 0}`];
 }
 
 export function dot([shape, colour]: Look, x: number, y: number, title?: string): Html {

@@ -25,11 +25,23 @@ ${head}
 `;
 }
 
-const LETTER = "[\\u0590-\\u08ff\\ufb1d-\\ufdff\\ufe70-\\ufefc]";
-const RIGHT_TO_LEFT = new RegExp(`(${LETTER}+(?: ${LETTER}+)*)`);
+const LETTER = "[\\u0590-\\u08ff\\ufb1d-\\ufdff\\ufe70-\\ufefc\\u200c\\u200f]";
+const NUMBER = "\\d+(?:[.,:]\\d+)*(?![.,:]?\\d|[a-z])%?";
+/** What may follow a word within one name or phrase. A full stop ends it, since the next sentence may be ours. */
+const MORE = `(?:(?:[ /_'-]|, | - )?${LETTER}|[ /_-]?${NUMBER})*`;
+const PHRASE = `${LETTER}${MORE}(?: ?\\((?:${LETTER}|${NUMBER})${MORE}\\)${MORE})*`;
+const RIGHT_TO_LEFT = new RegExp(`((?:(?<=^|["/])${NUMBER} )?${PHRASE})`, "i");
 
-/** Text in the order that it was typed. Words that run from right to left would otherwise turn "C++" beside them round. */
+/** Whether a text starts and ends with letters that run from right to left, and mostly has those. */
+function runsRightToLeft(text: string): boolean {
+  const sides = (text.match(/\p{L}/gu) ?? []).map((letter) => RIGHT_TO_LEFT.test(letter));
+  return sides[0] && sides[sides.length - 1] && 2 * sides.filter(Boolean).length > sides.length;
+}
+
+/** Text in the order that it was typed. Each phrase that runs from right to left is set apart with its numbers, so that it cannot turn "C++" beside it round. */
 export function typed(text: string, keepLines = false): Html {
-  const parts = printable(text, keepLines).split(RIGHT_TO_LEFT);
+  const plain = printable(text, keepLines);
+  const parts = plain.split(RIGHT_TO_LEFT);
+  if (parts.length > 1 && runsRightToLeft(plain)) return html`<bdi>${plain}</bdi>`;
   return html`${parts.map((part, index) => (index % 2 === 1 ? html`<bdi>${part}</bdi>` : part))}`;
 }

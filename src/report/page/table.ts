@@ -62,6 +62,6 @@ export function tableHtml(whole: Table, linkTo?: LinkTo): Html {
   // Folding away a row or two would save nothing.
   const open = rows.length > ROWS.open + 4 ? ROWS.open : rows.length;
   const key = verdictKey(columns.flatMap(({ verdicts }) => verdicts ?? []));
-  return html`<div class="table"><div class="scroll" tabindex="0"><table class="${layout}${strips && " charted"}"><thead><tr>${withStrip(head, html`<th scope="col" class="strip">${strips?.title}${axis && ticksAcross(axis)}</th>`)}</tr></thead><tbody>${rows.slice(0, open)}</tbody>${open < rows.length && html`<tbody class="rest">${rows.slice(open)}</tbody>`}</table></div>
+  return html`<div class="table"><div class="scroll" tabindex="0"><table class="${layout}${strips && " charted"}"><thead><tr>${withStrip(head, html`<th scope="col" class="strip">${strips && typed(strips.title)}${axis?.note}${axis && ticksAcross(axis)}</th>`)}</tr></thead><tbody>${rows.slice(0, open)}</tbody>${open < rows.length && html`<tbody class="rest">${rows.slice(open)}</tbody>`}</table></div>
 ${open < rows.length && html`<details class="more"><summary>The other ${formatCount(rows.length - open)} rows</summary></details>`}${rest && html`<p class="note">${rest}</p>`}${key}</div>`;
 }

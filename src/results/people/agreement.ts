@@ -14,7 +14,8 @@ import type { JudgedSet } from "../judged-sets.ts";
 import { Pool, sweepsIn } from "../pool.ts";
 import { noGaps } from "../ran-set.ts";
 import { judgedSets } from "../read-sets.ts";
-import { Sweep } from "../sweep.ts";
+import type { Sweep } from "../sweep.ts";
+import { underFormerJudge } from "./former-judge.ts";
 import { reviewedOf } from "./reviewed-sets.ts";
 
 /** Each judge's or reviewer's own judgments, kept so that the same repeats can be matched. */
@@ -72,13 +73,9 @@ export function agreementChange(
   people: Dataset | undefined,
   settings: AnalysisSettings,
 ): Result["agreementChange"] {
-  const { design, record, plan } = sweep;
-  if (!design.formerJudge || !people || sweep instanceof Pool) return undefined;
+  if (!sweep.design.formerJudge || !people || sweep instanceof Pool) return undefined;
   const reviewed = reviewedOf(sweep, sets);
-  const [before, after] = [
-    new Sweep(record, { ...design, ranks: undefined, ...design.formerJudge }, plan),
-    sweep,
-  ].map((version) => {
+  const [before, after] = [underFormerJudge(sweep), sweep].map((version) => {
     const opinions = new Opinions(version, settings);
     for (const set of judgedSets(version, reviewed, noGaps())) opinions.add(set, "judge");
     const data = opinions.datasets().get("judge");

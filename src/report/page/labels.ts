@@ -1,0 +1,123 @@
+// The names on a chart: how they are shortened, and where they go.
+
+import { html } from "hono/html";
+import stringWidth from "string-width";
+import { range } from "../../core/column.ts";
+import { type Html, typed } from "./markup.ts";
+
+/** In pixels. charts.css has the same. */
+export const HEIGHT = 240;
+export const LINE_HEIGHT = 15;
+/** The least width of the plot at which each set of labels is shown. */
+const WIDTHS = { wide: 400, narrow: 240 };
+/** A plot is up to this many times as wide as its least. */
+const STRETCHES = [1, 1.3, 1.6, 1.9];
+/** So many of the first points are named even if that takes a line to the name. */
+const MOST_LED = 10;
+
+/** One set of labels for each width of plot. The style sheet shows the one that fits. */
+export function atEachWidth(labelsAt: (width: number) => Html[]): Html {
+  return html`${Object.entries(WIDTHS).map(([kind, width]) => html`<div class="${kind}">${labelsAt(width)}</div>`)}`;
+}
+
+const PART = /[\s/_:,=-]*[^\s/_:,=-]{1,12}|[\s/_:,=-]+$/gu;
+
+/** Names cut to about this many columns. Each keeps the parts where it first differs from another, and loses the commonest first. */
+export function shortNames(names: readonly string[], most: number): string[] {
+  const all = names.map((name): string[] => name.match(PART) ?? []);
+  const short = all.map((parts, which) => {
+    if (stringWidth(names[which]) <= most) return names[which];
+    const needed = new Set(all.map((other) => parts.findIndex((part, at) => part !== other[at])));
+    const counts = parts.map((part) => all.filter((other) => other.includes(part)).length);
+    // A lone name keeps its start. Among several, the start is what they tend to share.
+    const spare = range(parts.length)
+      .filter((at) => !needed.has(at))
+      .sort((a, b) => counts[b] - counts[a] || (counts[a] > 1 ? a - b : b - a));
+    const cut = new Set<number>();
+    const written = (): string =>
+      parts
+        .map((part, at) => (cut.has(at) ? "…" : part))
+        .join("")
+        .replace(/…+[\s/_:,=-]?/g, "…");
+    for (const at of spare) if (stringWidth(written()) > most) cut.add(at);
+    return written();
+  });
+  return short.map((text, at) =>
+    short.indexOf(text) === short.lastIndexOf(text) ? text : names[at],
+  );
+}
+
+export interface Placed {
+  readonly name: string;
+  /** In percent of the plot. */
+  readonly x: number;
+  readonly y: number;
+}
+
+/** In pixels. It stays at `dx` from `x`, which moves as the plot stretches. */
+type Box = Readonly<Record<"x" | "dx" | "top" | "width" | "height", number>>;
+
+function touches(a: Box, b: Box): boolean {
+  if (a.top >= b.top + b.height || b.top >= a.top + a.height) return false;
+  return STRETCHES.some((stretch) => {
+    const apart = (a.x - b.x) * stretch + a.dx - b.dx;
+    return apart < b.width && -apart < a.width;
+  });
+}
+
+/** Where a label of this width may go, nearest first. Those beyond `rows` lines from the point are not offered. */
+function placesFor(
+  width: number,
+  rows: number,
+): { dx: number; dy: number; align: string; isFar: boolean }[] {
+  const beside = (dy: number, gap: number) => [
+    { dx: gap, dy, align: "left", isFar: gap > 8 },
+    { dx: -gap - width, dy, align: "right", isFar: gap > 8 },
+  ];
+  return [
+    ...[-LINE_HEIGHT / 2, -LINE_HEIGHT - 3, 3].flatMap((dy) => beside(dy, 8)),
+    ...[-LINE_HEIGHT - 6, 6].map((dy) => ({ dx: -width / 2, dy, align: "center", isFar: false })),
+    ...range(rows).flatMap((row) =>
+      [-row - 2.5, row + 1.5].flatMap((lines) => beside(lines * LINE_HEIGHT, 16)),
+    ),
+  ];
+}
+
+/** Names as many points as there is room for, in order. */
+export function pointLabels(points: readonly Placed[], plotWidth: number, chosen?: string): Html[] {
+  const texts = shortNames(
+    points.map(({ name }) => name),
+    Math.floor(plotWidth / 12),
+  );
+  const pixels = points.map(({ x, y }) => [(x * plotWidth) / 100, (y * HEIGHT) / 100]);
+  const dots = pixels.map(([x, y]): Box => ({ x, dx: -7, top: y - 6, width: 14, height: 12 }));
+  const taken: Box[] = [];
+  return points.flatMap(({ name, x, y }, index) => {
+    const wanted =
+      [...texts[index]].reduce(
+        (sum, letter) => sum + (/[a-ln-vx-z\d./ _$%-]/.test(letter) ? 7 : 12),
+        4,
+      ) * (name === chosen ? 1.15 : 1);
+    const width = Math.ceil(Math.min(0.7 * plotWidth, wanted));
+    const [across, down] = pixels[index];
+    const place = placesFor(width, index < MOST_LED ? HEIGHT / LINE_HEIGHT : 0)
+      .map((offer) => ({ ...offer, x: across, top: down + offer.dy, width, height: LINE_HEIGHT }))
+      .find(
+        (box) =>
+          across + box.dx >= 0 &&
+          across + box.dx + width <= plotWidth &&
+          box.top >= -LINE_HEIGHT / 2 &&
+          box.top <= HEIGHT - LINE_HEIGHT &&
+          !taken.some((other) => touches(box, other)) &&
+          !dots.some((other) => touches(box, other)),
+      );
+    if (!place) return [];
+    taken.push(place);
+    const { dx, dy, align, isFar } = place;
+    const leader =
+      isFar &&
+      html`<svg class="pointer" aria-hidden="true" style="left:${x.toFixed(2)}%;top:${y.toFixed(2)}%"><line x2="${Math.sign(dx) * 14}" y2="${dy + LINE_HEIGHT / 2}"/></svg>`;
+    const style = `left:calc(${x.toFixed(2)}% + ${dx}px);top:calc(${y.toFixed(2)}% + ${dy}px);width:${width}px;text-align:${align}`;
+    return html`${leader}<span class="label point${name === chosen && " chosen"}" style="${style}" title="${name}">${typed(texts[index])}</span>`;
+  });
+}
