@@ -1,5 +1,6 @@
 // A folder may import from the layers after its own, never from one before it or beside it.
 const layers = [
+  ["python"],
   ["cli", "index"],
   ["viewer", "mcp"],
   ["app"],

@@ -1,15 +1,8 @@
 // Writes the JavaScript in dist. The compiler checks the types and writes their declarations.
-import {
-  chmodSync,
-  existsSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { chmodSync, existsSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { build } from "rolldown";
+import { noticesFor } from "./notices.mjs";
 
 /** The packages that nearly every command loads. In the bundle they load in a fraction of the time. */
 const BUNDLED = [
@@ -58,24 +51,6 @@ function buildCommand() {
       chunkFileNames: "bundle/[name]-[hash].js",
     },
   });
-}
-
-function noticesFor({ output }) {
-  const ids = output.flatMap(({ moduleIds = [] }) =>
-    moduleIds.map((id) => id.replaceAll("\\", "/")),
-  );
-  const folders = new Set(
-    ids.flatMap((id) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(id)?.[0] ?? []),
-  );
-  const notices = [...folders].sort().map((folder) => {
-    const { name, version } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
-    const names = readdirSync(folder);
-    const file = names.find((other) => /^licen[cs]e/i.test(other));
-    // A package with no licence file has the text at the end of its README.
-    const text = readFileSync(join(folder, file ?? "README.md"), "utf8");
-    return `${name} ${version}\n\n${file ? text : text.slice(text.lastIndexOf("Copyright"))}`;
-  });
-  return notices.join("\n\n");
 }
 
 const inputs = ["src", ...filesIn("src"), "package-lock.json", "scripts/build.mjs"];

@@ -46,7 +46,7 @@ export async function report(
 }
 
 /** A sweep's report, with the labels that led up to it. */
-async function sweepOutline(store: Store, result: Result): Promise<Document> {
+export async function sweepOutline(store: Store, result: Result): Promise<Document> {
   const { recentSweeps } = await import("../monitoring/history.ts");
   const { label = "", pooled } = result.sweep ?? {};
   const recent = store.consistently(() => recentSweeps(store, label));

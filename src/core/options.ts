@@ -70,8 +70,18 @@ export function checkOptions(shape: z.ZodRawShape, options: object): void {
   if ("fault" in checked) throw badOption(checked.fault.message);
 }
 
+type Spelling = (words: readonly string[], options: object) => string | undefined;
+let spelling: Spelling | undefined;
+
+/** From now on, commands are written in another language, wherever that has a way to write them. */
+export function spellCommandsWith(other: Spelling): void {
+  spelling = other;
+}
+
 /** A command as it would be typed. Options that have no flag, such as a signal, are left out. */
 export function commandLine(words: readonly string[], options: object): string {
+  const spelt = spelling?.(words, options);
+  if (spelt !== undefined) return spelt;
   const flags = Object.entries(options).flatMap(([name, value]) => {
     if (value === true) return [flagOf(name)];
     // A label may hold a comma, so each has a flag of its own.

@@ -99,7 +99,8 @@ export function faultOf(error: unknown): TransientError | SpendLimitError | Inpu
     if (NEVER_SENT.test(code) || CUT.test(code))
       return new TransientError(`${message} (${code})`, CUT.test(code));
     unreached ||=
-      /^APIConnection/.test(cause.constructor?.name ?? "") || cause.message === "fetch failed";
+      /\bAPIConnection/.test(`${cause.constructor?.name} ${cause.name}`) ||
+      cause.message === "fetch failed";
   }
   return unreached ? new TransientError(message, true) : null;
 }

@@ -20,6 +20,13 @@ const HELD = { ms: 50, share: 0.1 };
 /** Node's options that are about the main script, and not about how code is loaded. */
 const NOT_INHERITED = /^--(input-type|inspect|test|watch)/;
 
+let stdin: "inherit" | "ignore" = "inherit";
+
+/** From now on, modules do not share this process's standard input. */
+export function reserveStdin(): void {
+  stdin = "ignore";
+}
+
 /** The process ended before a call did. */
 export class Ended extends Error {
   constructor(
@@ -61,7 +68,7 @@ export class HostProcess {
         env,
         cwd,
         serialization: "advanced",
-        stdio: ["inherit", "pipe", "pipe", "ipc", "pipe"],
+        stdio: [stdin, "pipe", "pipe", "ipc", "pipe"],
       },
     ).tether();
     const { child } = this.process;

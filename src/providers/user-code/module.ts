@@ -15,6 +15,15 @@ export function moduleSchema<F>(): z.ZodType<string | F, string | F> {
   );
 }
 
+const FOREIGN = new WeakMap<object, UserCode>();
+
+/** What stands in a design for a function of another process, which has its own name and fingerprint. */
+export function foreignFunction(code: UserCode): () => void {
+  const standIn = (): void => {};
+  FOREIGN.set(standIn, code);
+  return standIn;
+}
+
 /**
  * A module runs in the design's host process, and its fingerprint covers its local imports. A function
  * cannot be moved there, so it runs in this one, and its fingerprint covers only its own text.
@@ -33,6 +42,7 @@ export function userModule(
         const call: Fields = { ...input, signal };
         return { reply: await source(call as never), state: call.state };
       },
+      ...FOREIGN.get(source),
     };
   const path = resolve(dir, source);
   const readVersion = (): Version => {
