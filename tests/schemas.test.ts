@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { Ajv } from "ajv";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
+import { pythonCommands } from "../scripts/python-commands.ts";
 import { schemas } from "../scripts/schemas.ts";
 import { fit, init, route } from "../src/index.ts";
 import { folder } from "./helpers/files.ts";
@@ -21,6 +22,10 @@ test("the published schemas are those of the code; npm run schemas rewrites them
     await expect(`${JSON.stringify(schema, null, 2)}\n`).toMatchFileSnapshot(
       `../schemas/${name}.schema.json`,
     );
+});
+
+test("the Python package's functions have the command's options; npm run schemas rewrites them", async () => {
+  await expect(pythonCommands()).toMatchFileSnapshot("../python/src/bestworst/_commands.py");
 });
 
 test.each([

@@ -21,7 +21,10 @@ def edits(a, b):
     return row[-1]
 
 
-DISTANCES = {"edits": edits, "similarity": lambda a, b: -difflib.SequenceMatcher(None, a, b).ratio()}
+DISTANCES = {
+    "edits": edits,
+    "similarity": lambda a, b: -difflib.SequenceMatcher(None, a, b).ratio(),
+}
 
 call = json.load(sys.stdin)
 config, typed = call["config"], call["example"]["input"]

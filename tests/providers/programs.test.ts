@@ -1,7 +1,5 @@
-// Judges in any language, and programs that stay alive between calls.
-import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
-import { delimiter, resolve } from "node:path";
+import { resolve } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { init, run } from "../../src/index.ts";
 import { file, folder } from "../helpers/files.ts";
@@ -227,42 +225,5 @@ testNeeding(onPath("python3"), "python3")(
       configs.map(({ id, meanScore }) => [id, meanScore]),
     ];
     expect([starter.decision.deploy, verdicts(inPython)]).toEqual(["words/all", verdicts(starter)]);
-  },
-);
-
-const WITH_PANDAS = [onPath("python3"), "/usr/bin/python3"].find(
-  (python) =>
-    python &&
-    spawnSync(python, ["-c", "import importlib.util as u; assert u.find_spec('pandas')"]).status ===
-      0,
-);
-
-testNeeding(WITH_PANDAS, "python3 with pandas")(
-  "the manual's notebook runs, and prints what the manual shows",
-  () => {
-    const manual = readFileSync("docs/python.md", "utf8").split("## From a notebook")[1];
-    const blocks = (language) =>
-      [...manual.matchAll(new RegExp(`\`\`\`${language}\\n(.*?)\`\`\``, "gs"))]
-        .map(([, code]) => code)
-        .join("");
-    const { dir, write } = folder({ "notebook.py": blocks("python") });
-    spawnSync("chmod", [
-      "+x",
-      write(
-        "bestworst",
-        `#!/bin/sh\nexec "${process.execPath}" "${resolve("dist/cli/main.js")}" "$@"\n`,
-      ),
-    ]);
-    const env = { ...process.env, PATH: dir + delimiter + process.env.PATH };
-    const { status, stdout, stderr } = spawnSync(WITH_PANDAS, ["notebook.py"], {
-      cwd: dir,
-      env,
-      encoding: "utf8",
-    });
-    expect({ status, stderr, words: stdout.match(/\S+/g) }).toEqual({
-      status: 0,
-      stderr: "",
-      words: blocks("text").match(/\S+/g),
-    });
   },
 );

@@ -39,7 +39,9 @@ class Box(BaseEnvironment):
         self.root, self.numbers = Path(tempfile.mkdtemp(dir=".")).resolve(), count()
         shutil.copytree(self.environment_dir, self.root / "app")
         (self.root / "tmp").mkdir()
-        system = [path for path in ["/usr", "/bin", "/lib", "/lib64", "/etc"] if Path(path).exists()]
+        system = [
+            path for path in ["/usr", "/bin", "/lib", "/lib64", "/etc"] if Path(path).exists()
+        ]
         words = ["bwrap", "--unshare-all", "--die-with-parent", "--bind", self.root, "/"]
         words += [word for path in system for word in ["--ro-bind", path, path]]
         words += ["--dev", "/dev", "--proc", "/proc", "--chdir", "/app", "bash"]
@@ -91,7 +93,11 @@ def write_settings():
         config = TaskConfig.model_validate_json(path.read_text())
         path.with_name("task.toml").write_text(config.model_dump_toml())
     sections = ["agent", "verifier", "environment", "solution"]
-    inner = [f"{name}.{key}" for name in sections for key in type(getattr(TaskConfig(), name)).model_fields]
+    inner = [
+        f"{name}.{key}"
+        for name in sections
+        for key in type(getattr(TaskConfig(), name)).model_fields
+    ]
     return [name for name in TaskConfig.model_fields if name not in sections] + inner
 
 
@@ -112,7 +118,9 @@ async def run_job():
     return {
         "rewards": rewards,
         "instructions": {path.name: Task(path).instruction.strip() for path in tasks},
-        "means": {key.split("__")[0]: stats.metrics[0] for key, stats in result.stats.evals.items()},
+        "means": {
+            key.split("__")[0]: stats.metrics[0] for key, stats in result.stats.evals.items()
+        },
     }
 
 

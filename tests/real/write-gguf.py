@@ -32,7 +32,9 @@ def add_tokenizer(writer, config):
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre("smollm")
     writer.add_token_list(tokens)
-    writer.add_token_types([kinds.CONTROL if token in special else kinds.NORMAL for token in tokens])
+    writer.add_token_types(
+        [kinds.CONTROL if token in special else kinds.NORMAL for token in tokens]
+    )
     writer.add_token_merges(tokenizer["model"]["merges"])
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
@@ -47,7 +49,11 @@ def add_weights(writer, config):
     for name, values in read_weights(model):
         if name.endswith(("q_proj.weight", "k_proj.weight")):
             # Hugging Face rotates a head's first half against its second, and llama.cpp rotates neighbours.
-            values = values.reshape(-1, 2, half_head, values.shape[1]).swapaxes(1, 2).reshape(values.shape)
+            values = (
+                values.reshape(-1, 2, half_head, values.shape[1])
+                .swapaxes(1, 2)
+                .reshape(values.shape)
+            )
         name = names.get_name(name, try_suffixes=[".weight"])
         if values.ndim == 1:
             writer.add_tensor(name, values)

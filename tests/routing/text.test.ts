@@ -1,4 +1,3 @@
-import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -6,10 +5,8 @@ import { requestOn, routeTexts } from "../../bench/routing/text.ts";
 import { seeded } from "../../src/core/random.ts";
 import { route } from "../../src/index.ts";
 import { createRouter } from "../../src/router.ts";
-import { bucketsOf, readRequest } from "../../src/routing/text/features.ts";
+import { bucketsOf } from "../../src/routing/text/features.ts";
 import { simulatePicks } from "../../src/sampling/simulated-judge.ts";
-import { folder } from "../helpers/files.ts";
-import { onPath, testNeeding } from "../helpers/needs.ts";
 import { codes, expectWithin, range } from "../helpers/results.ts";
 import { bench } from "../helpers/sweeps.ts";
 
@@ -204,38 +201,4 @@ test("the manual's test vectors are right", () => {
   ];
   expect(rows).toHaveLength(4);
   for (const [, text, buckets] of rows) expect(bucketsOf(text, 32_768).join(", ")).toBe(buckets);
-});
-
-testNeeding(onPath("python3"), "python3")("the Python router makes the same choices", async () => {
-  const { policy } = await withBudget();
-  const odd = [
-    "",
-    "İstanbul ΟΔΟΣ ﬁn ２０ 😀😀",
-    "\ud83d",
-    `${"😀".repeat(3000)}x`,
-    asked(0).repeat(200),
-    { question: asked(0), n: 1 },
-    [
-      { role: "user", content: asked(0) },
-      { role: "assistant", content: null },
-    ],
-    7,
-  ];
-  const requests = [
-    ...range(300).map((i) => `${asked(i % 3).slice(0, 12)} ${asked(0).slice(0, 8)}`),
-    ...odd,
-  ].map((input) => ({ input }));
-  const { path } = folder({ "cases.json": { policy, requests } });
-  const script = `import json, sys; sys.path.insert(0, "docs/examples"); import router
-cases = json.load(open(sys.argv[1], encoding="utf-8")); own = router.Router(cases["policy"])
-print(json.dumps([[own.choose(fields), router.buckets_of(router.read_request(fields["input"])[0], 32768)] for fields in cases["requests"]]))`;
-  const { stdout, stderr } = spawnSync("python3", ["-B", "-c", script, path("cases.json")], {
-    encoding: "utf8",
-  });
-  const { choose } = createRouter(policy);
-  const ours = requests.map((fields) => [choose(fields).id, ...choose(fields).fallbacks]);
-  expect(JSON.parse(stdout || JSON.stringify(stderr))).toEqual(
-    ours.map((order, i) => [order, bucketsOf(readRequest(requests[i].input).text, 32_768)]),
-  );
-  expect(new Set(ours.map(String)).size).toBe(2);
 });
