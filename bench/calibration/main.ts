@@ -9,6 +9,7 @@ import { onThreads, serveJobs } from "../threads.ts";
 import { type Cell, calibrate, type Job, misses } from "./cell.ts";
 import { calibrateGate, calibrateMetrics, FALLS, gateMisses, metricsMisses } from "./gate.ts";
 import { fittedLeads, leadMisses } from "./leads.ts";
+import { calibrateLive, LIVE_WORLDS, type LiveCell, type LiveJob, liveMisses } from "./live.ts";
 import {
   type Count,
   calibrateMessy,
@@ -31,7 +32,14 @@ import { calibrateRules, type RuleCell, type RuleJob, ruleMisses } from "./rules
 import { isRare } from "./targets.ts";
 import { CURVES, calibrateTrend, type TrendCell, type TrendJob } from "./trends.ts";
 
-const WORK = { calibrate, calibrateMessy, calibratePooling, calibrateTrend, calibrateRules };
+const WORK = {
+  calibrateLive,
+  calibrate,
+  calibrateMessy,
+  calibratePooling,
+  calibrateTrend,
+  calibrateRules,
+};
 
 /** Among so many rows, chance alone makes one miss now and then. So one that does is judged on this many times the experiments. */
 const CLOSER_LOOK = 4;
@@ -49,7 +57,7 @@ type Table = [string[], string[][]];
 
 function run<Answer>(
   name: keyof typeof WORK,
-  jobs: readonly (Job | PoolJob | TrendJob | MessyJob | RuleJob)[],
+  jobs: readonly (Job | PoolJob | TrendJob | MessyJob | RuleJob | LiveJob)[],
 ): Promise<Answer[]> {
   return onThreads(
     new URL(import.meta.url),
@@ -328,6 +336,23 @@ async function trends({ isCi, seed, isWanted, scaled }: Options): Promise<Table>
   ];
 }
 
+async function live({ isCi, seed, isWanted, scaled }: Options): Promise<Table> {
+  const jobs = (Object.keys(LIVE_WORLDS) as LiveJob["name"][])
+    .filter(isWanted)
+    .map((name) => ({ name, seed, experiments: scaled(isCi ? 30 : 200) }));
+  return [
+    ["Live traffic", "Intervals cover", "Gains cover", "Wrong verdicts", "Answered by day 30"],
+    (await run<LiveCell>("calibrateLive", jobs)).map((cell) => [
+      cell.name,
+      ...[cell.misses, cell.gainMisses].map(({ times, of }) =>
+        of > 0 ? share(1 - times / of) : "",
+      ),
+      ...[cell.wrong, cell.answered].map(({ times, of }) => share(times / of)),
+      liveMisses(cell).join("; "),
+    ]),
+  ];
+}
+
 function leads({ seed, isWanted }: Options): Table {
   return [
     ["Luck", "True lead", "Fitted", "Direct meetings", "At least", "At most"],
@@ -365,6 +390,7 @@ async function main(): Promise<void> {
     rules,
     pooling,
     trends,
+    live,
     ...(values.ci ? {} : { sweeps }),
   };
   let cells = 0;

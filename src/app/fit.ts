@@ -1,5 +1,6 @@
 import type { Dataset } from "../core/dataset.ts";
 import { badOption, InputError } from "../core/errors.ts";
+import { asLog } from "../core/log.ts";
 import { quote } from "../core/words.ts";
 import { analyse } from "../decide/analyse.ts";
 import { oriented } from "../decide/direction.ts";
@@ -25,6 +26,12 @@ import { kindOf, readSource } from "./source.ts";
  */
 export async function fit(source: TableSource | Design, options: FitOptions = {}): Promise<Result> {
   const kind = await kindOf(source, fitOptions, options);
+  const { probability } = options;
+  if (probability !== undefined) {
+    const { fitLog, readLive } = await import("./live.ts");
+    const log = source as TableSource;
+    return fitLog(log, options, await readLive(log, { ...options, probability }));
+  }
   return kind === "table"
     ? (await fitTable(source as TableSource, options)).result
     : fitSweep(source as string | Design, options);
@@ -43,6 +50,12 @@ export async function fitTable(
   const judgments = await readSource(source, options, { required: segment, onRun });
   const { data, warnings } = judgments;
   const { against } = options;
+  const log = !onRun && [people, next, against].every((given) => !given) && asLog(data);
+  if (log)
+    return {
+      data,
+      result: await (await import("./live.ts")).fitLog(source, options, { log, warnings }),
+    };
   const second = against === undefined ? undefined : await readJudgments([against], options);
   const analysis = analyse(data, settings, {
     warnings,

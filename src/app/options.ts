@@ -37,7 +37,16 @@ const sourceOptions = {
 const { basis: _, ...judgedOptions } = sourceOptions;
 export type SourceOptions = OptionsOf<typeof judgedOptions>;
 
+const logOption = {
+  probability: option(
+    z.union([z.number().gt(0).max(1), text], "must be a column, a chance such as 0.5, or random."),
+    "<column|random>",
+    "for a log of live requests: each one's chance of getting its config, or random for an A/B test",
+  ),
+};
+
 export const fitOptions = {
+  ...logOption,
   against: option(tableSource, "<file>", "a second judge's file, to measure agreement with"),
   people: option(
     tableSource,
@@ -81,6 +90,8 @@ export const routeOptions = {
   out: option(text, "<file>", "the .json file to write the policy to"),
   maxMeanCost: option(dollars, "<dollars>", "choose the best mix within this cost a request"),
   report: option(text, "<file>", "also write .html, with charts, or .md"),
+  ...logOption,
+  policy: option(text, "<file>", "the policy that served the log, for its configs' values"),
   ...judgedOptions,
 };
 export type RouteOptions = OptionsOf<typeof routeOptions>;

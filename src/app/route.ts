@@ -1,10 +1,12 @@
 import { badOption, InputError } from "../core/errors.ts";
 import type { Fields } from "../core/json.ts";
+import { asLog } from "../core/log.ts";
 import { listOf, quote } from "../core/words.ts";
 import { DIRECTIONS, lacksDirection } from "../decide/direction.ts";
 import { analysisOf } from "../decide/options.ts";
 import { DEFAULT_SETTINGS } from "../decide/settings.ts";
 import { segmentationIn } from "../formats/judgments.ts";
+import type { LogOptions } from "../formats/log/columns.ts";
 import type { TableSource } from "../formats/table.ts";
 import { segmentName } from "../report/words/findings.ts";
 import { publishRouting } from "../routing/publish.ts";
@@ -36,10 +38,15 @@ export async function route(source: TableSource | Design, options: RouteOptions)
   const inputs = await inputsOf(source, options);
   if (out !== undefined) formatOf(out, ["json"], inputs);
   if (report !== undefined) formatOf(report, ["html", "md"], inputs, "--report");
+  const { probability } = options;
+  if (probability === undefined && options.policy !== undefined)
+    throw badOption("--policy is for a log of live requests. Remove it, or pass --probability.");
   const input =
-    kind === "table"
-      ? await fromTable(source as TableSource, options)
-      : await fromSweep(source as string | Design, options);
+    kind === "design"
+      ? await fromSweep(source as string | Design, options)
+      : probability === undefined
+        ? await fromTable(source as TableSource, options)
+        : await fromLog(source as TableSource, { ...options, probability });
   const { failing } = input;
   const rerun = {
     again: (more?: object) => commandOn(source, options)("route", more),
@@ -87,12 +94,34 @@ async function fromTable(source: TableSource, options: RouteOptions): Promise<So
     required: segment,
     optional: text === undefined ? [] : [text, "variantOf"],
   });
+  if (asLog(judgments.data))
+    throw badOption(
+      "Each example here has only one config, as in a log of live requests. Name the column that holds its chance of getting that config with --probability, or pass --probability random for an A/B test.",
+    );
   return {
     data: judgments.data,
     settings: { ...DEFAULT_SETTINGS, ...analysisOf(options) },
     segmentation: segmentationIn(judgments, segment),
     text: textField(text, (example) => judgments.fields.get(example) ?? {}),
     warnings: judgments.warnings,
+  };
+}
+
+async function fromLog(source: TableSource, options: RouteOptions & LogOptions): Promise<Source> {
+  const { liveSettings, readLive, readPolicy } = await import("./live.ts");
+  const { inputFromLog } = await import("../routing/log/input.ts");
+  const { segment = [], text, policy } = options;
+  const served = policy === undefined ? undefined : (await readPolicy(policy)).configs;
+  const { log, texts, warnings } = await readLive(source, options);
+  const named = text === undefined ? undefined : { name: text, values: texts };
+  const bare = log.data.configs.flatMap(({ id, levels }) =>
+    Object.keys(levels).length > 0 || served?.some((config) => config.id === id) ? [] : id,
+  );
+  const message = `The log has only the ids of ${listOf(bare, 4)}, so their levels and values are empty in the new policy. To carry those over, pass --policy with the policy that served them.`;
+  return {
+    ...inputFromLog(log, liveSettings(options), segment, named),
+    served,
+    warnings: [...warnings, ...(bare.length > 0 ? [{ code: "no-values", message }] : [])],
   };
 }
 

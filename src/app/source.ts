@@ -1,8 +1,9 @@
 import type { z } from "zod";
-import { badOption } from "../core/errors.ts";
+import { badOption, type Warning } from "../core/errors.ts";
 import { isObject, tryParseJson } from "../core/json.ts";
 import { LIMITS } from "../core/limits.ts";
 import { checkOptions, flagOf } from "../core/options.ts";
+import type { Runs } from "../core/runs.ts";
 import { quote } from "../core/words.ts";
 import { measurementIn, rulesOf } from "../decide/guardrails/rule.ts";
 import { metricNames } from "../decide/measurements.ts";
@@ -18,7 +19,7 @@ import type { Design } from "../spec/schema.ts";
 import type { SourceOptions } from "./options.ts";
 
 const ONLY_FOR = {
-  table: [...Object.keys(readOptions), "more", "against", "people"],
+  table: [...Object.keys(readOptions), "more", "against", "people", "probability", "policy"],
   design: [...Object.keys({ ...sweepOptions, ...judgeOption, ...labelOptions }), "retryErrors"],
 };
 
@@ -76,15 +77,22 @@ export async function readSource(
     unnamedMetrics: "mention",
     ...carried,
   });
-  const { runs } = judgments.data;
-  const unchecked = rulesOf(options).flatMap((rule) => {
+  const unchecked = aboutUncheckedRules(options, judgments.data.runs, judgments.recordsErrors);
+  return { ...judgments, warnings: [...judgments.warnings, ...unchecked] };
+}
+
+export function aboutUncheckedRules(
+  options: SourceOptions,
+  runs: Runs,
+  recordsErrors: boolean,
+): Warning[] {
+  return rulesOf(options).flatMap((rule) => {
     const { kind } = measurementIn(rule, metricNames(runs));
     const cannot = `The rule ${quote(rule.text)} cannot be checked, since these judgments record no`;
-    if (kind === "errorRate" && !judgments.recordsErrors)
+    if (kind === "errorRate" && !recordsErrors)
       throw badOption(`${cannot} errors. Name the column with --error.`);
     if (kind === "metric" || kind === "errorRate" || runs[kind]) return [];
     const message = `${cannot} ${rule.name}. Name the column with --${rule.name}.`;
     return [{ code: "limit-unchecked", message }];
   });
-  return { ...judgments, warnings: [...judgments.warnings, ...unchecked] };
 }

@@ -29,6 +29,12 @@ export const LIMITS = {
   /** Segments times the square of the configs, which is the size of their covariances. */
   segmentCells: 4_200_000,
   gridConfigs: 4096,
+  /** In a log of live traffic: the requests, the configs, and the product of the two. */
+  requests: 3_000_000,
+  loggedConfigs: 64,
+  requestCells: 32_000_000,
+  /** The requests of a log that is routed by their text. */
+  loggedTexts: 100_000,
   traces: 200_000,
   plannedSets: 1_000_000,
 } as const;

@@ -75,6 +75,8 @@ export interface Runs extends Readonly<Partial<Record<Measure, Float64Array>>> {
     isPassFail: boolean;
     isBounded: boolean;
   }>;
+  /** Set where the scores are estimates, which may lie beyond the ends of their scale. */
+  readonly scale?: Runs["turnedIn"];
   /** The first of each kind of unexplained failure. Messages that differ only in their numbers are of one kind. */
   readonly messages?: readonly string[];
   /** Absent for a source that has only the one score. */

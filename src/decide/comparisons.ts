@@ -3,7 +3,7 @@ import { dunnett } from "../stats/distributions.ts";
 import type { Covariance, Uncertainty } from "../stats/standard-errors/covariance.ts";
 import { sequentialBoundary } from "./boundary.ts";
 import type { Bound, Scale } from "./estimators/estimator.ts";
-import { boundOn, type Evidence } from "./evidence.ts";
+import { boundOn, type Grounds } from "./evidence.ts";
 
 /** How one config stands against one rival, as a gap between their estimates. */
 export interface RivalLead {
@@ -25,7 +25,7 @@ export interface RivalLead {
  */
 export function compareWithBest(
   rivals: readonly number[],
-  evidence: Evidence,
+  evidence: Grounds,
   { model }: Uncertainty,
 ): (config: number) => RivalLead[] {
   const {
@@ -62,7 +62,7 @@ export function compareWithBest(
 
 /** The rival that could be furthest ahead of a config. */
 export function strongestRival(
-  evidence: Evidence,
+  evidence: Grounds,
   config: number,
   rivals: readonly number[],
 ): RivalLead | undefined {

@@ -2,7 +2,7 @@ import { effectiveClusters } from "../core/clusters.ts";
 import type { Dataset } from "../core/dataset.ts";
 import { badOption, requireConfig } from "../core/errors.ts";
 import { byCodeUnit } from "../core/words.ts";
-import { type Tally, tally, tallyRuns } from "../stats/tally.ts";
+import { type ConfigTally, type Tally, tally, tallyRuns } from "../stats/tally.ts";
 import {
   type Bound,
   type Estimates,
@@ -41,6 +41,15 @@ export interface Evidence {
   readonly compared: readonly (readonly number[])[];
   readonly retired: ReadonlySet<number>;
   readonly guardrails: Guardrails;
+}
+
+/** The part of the evidence that verdicts rest on. A log of live traffic gives this much too. */
+export interface Grounds
+  extends Pick<Evidence, "data" | "settings" | "compared" | "retired" | "guardrails"> {
+  readonly counts: {
+    readonly configs: readonly Pick<ConfigTally, "examples" | "shown" | "cost" | "latencyMs">[];
+  };
+  readonly estimates: Pick<Estimates, "scale" | "margin" | "estimate" | "uncertainty" | "bound">;
 }
 
 /** Scores are compared by their means, unless `by` asks for wins. Picks and rankings have only wins. */
@@ -113,7 +122,7 @@ export function noiseOf({ scale, uncertainty }: Estimates, config: number): numb
 }
 
 /** The estimator's bound on `a`'s lead over `b`, unless one was seen too seldom to show anything. */
-export function boundOn({ counts, estimates }: Evidence, a: number, b: number, z: number): Bound {
+export function boundOn({ counts, estimates }: Grounds, a: number, b: number, z: number): Bound {
   const isThin = examplesLacking(counts.configs[a]) + examplesLacking(counts.configs[b]) > 0;
   return isThin ? unbounded(z) : estimates.bound(a, b, z);
 }

@@ -435,6 +435,47 @@ export interface Segments {
   readonly list: readonly SegmentResult[];
 }
 
+/** How the requests of a log would score under a policy. Costs are in dollars a request, and latencies are medians. */
+export interface PolicyValue {
+  /** In the score's own units. Null with too few scores. */
+  readonly mean: Interval | null;
+  /**
+   * Its lead over the best single config, allowing for not knowing which that is. `over` is the one that seems best.
+   * Positive is better. Null where no config can be estimated over all the traffic.
+   */
+  readonly gain: (Interval & { readonly over: string }) | null;
+  readonly cost: number | null;
+  readonly latencyMs: number | null;
+}
+
+/** What a log of live traffic adds. `mean` and `gain` are of the requests as they were served, draws and all. */
+export interface Live extends PolicyValue {
+  readonly requests: number;
+  /** The requests that have a score. */
+  readonly scored: number;
+  /** The column whose requests are counted together, if there is one. */
+  readonly cluster: string | null;
+  /** Of the policy's own choices, with no holdout and no exploration. Null unless the log has the router's record. */
+  readonly own: PolicyValue | null;
+  /**
+   * What to do with the policy, going by `own` if there is one: `keep` it, or `replace` it with one config.
+   * Null where the requests were not routed, as in an A/B test, or where there is no answer.
+   */
+  readonly advice: "keep" | "replace" | null;
+  /** Whether that advice is proven, and is no mere best bet. */
+  readonly proven: boolean;
+  /** The policy's own standing against each rule. */
+  readonly requirements: readonly Requirement[];
+  /** In the order of the result's `configs`. */
+  readonly configs: readonly {
+    readonly id: string;
+    /** The share of the traffic on which it had no chance. Past 1%, it has no `score`. Null with no probabilities. */
+    readonly unseen: number | null;
+    /** The share of the traffic on which it would have got a score. */
+    readonly feedback: number | null;
+  }[];
+}
+
 /** What `run` and `fit` return, and print with `--json`. */
 export interface Result {
   readonly schemaVersion: 1;
@@ -495,6 +536,8 @@ export interface Result {
   readonly spend?: Spend;
   /** Sweeps only: why each config loses, best config first. */
   readonly losses?: readonly Losses[];
+  /** For a log of live traffic only. */
+  readonly live?: Live;
   /** With `rater` only. */
   readonly raters?: Raters;
   /** With `segment` only. */

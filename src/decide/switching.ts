@@ -3,7 +3,7 @@
 import { isAtMost } from "../core/order.ts";
 import { criticalValue } from "./boundary.ts";
 import { compareWithBest, type RivalLead } from "./comparisons.ts";
-import { boundOn, type Evidence } from "./evidence.ts";
+import { boundOn, type Evidence, type Grounds } from "./evidence.ts";
 import { changeBetween, Measurements } from "./measurements.ts";
 import type { FullDecision } from "./verdicts.ts";
 
@@ -16,6 +16,11 @@ export type Switch = Readonly<
   )
 >;
 
+type Verdicts = Omit<FullDecision, "findings" | "withheld"> & { readonly isWithheld: boolean };
+
+/** Whether `to` is shown, at `z`, to cost less than `from`, or to be faster if that is what is preferred. */
+type IsCheaper = (from: number, to: number, z: number) => boolean;
+
 /**
  * Undefined if no config is named as the current one, or the data does not have it.
  * @param favourite The best bet, which is preferred wherever there is a choice.
@@ -23,6 +28,26 @@ export type Switch = Readonly<
 export function switchFrom(
   evidence: Evidence,
   decision: FullDecision,
+  favourite?: number,
+): Switch | undefined {
+  const { data, asRun, settings } = evidence;
+  const kind = decision.prefer === "latency" ? "latencyMs" : "cost";
+  const isCheaper: IsCheaper = (from, to, z) =>
+    changeBetween(
+      new Measurements(asRun, settings),
+      { kind, name: kind },
+      [data.configs[from].id, data.configs[to].id],
+      z,
+    )?.shown === "better";
+  const isWithheld = decision.withheld !== undefined;
+  return switchOn(evidence, { ...decision, isWithheld }, isCheaper, favourite);
+}
+
+/** The same, for evidence that has its own way to compare costs. */
+export function switchOn(
+  evidence: Grounds,
+  decision: Verdicts,
+  isCheaper: IsCheaper,
   favourite?: number,
 ): Switch | undefined {
   const { data, settings, compared, guardrails } = evidence;
@@ -38,7 +63,7 @@ export function switchFrom(
   const strongest = challengers.find((config) => !guardrails.broken(idOf(config))) ?? null;
   if (decision.deploy === from) return { from, to: strongest, answer: "stay" };
 
-  const reasonFor = reasonsToLeave(from, standing, strongest, evidence, decision);
+  const reasonFor = reasonsToLeave(from, standing, strongest, evidence, decision, isCheaper);
   for (const to of challengers) {
     const because = !guardrails.unmet(idOf(to), decision.contenders) && reasonFor(to);
     if (because) return { from, to, answer: "switch", because };
@@ -51,11 +76,12 @@ function reasonsToLeave(
   from: number,
   standing: readonly number[],
   strongest: number | null,
-  evidence: Evidence,
-  { verdicts, withheld, price, prefer }: FullDecision,
+  evidence: Grounds,
+  { verdicts, isWithheld, price }: Verdicts,
+  isShownCheaper: IsCheaper,
 ): (to: number) => "better" | "cheaper" | "breaks-rule" | undefined {
-  const { data, settings, estimates } = evidence;
-  if (withheld || !estimates.uncertainty) return () => undefined;
+  const { settings, estimates } = evidence;
+  if (isWithheld || !estimates.uncertainty) return () => undefined;
   const margin = estimates.scale.toGap(estimates.margin);
   // A config that refuses everything keeps every rule. It is no answer while a far better one may keep them too.
   const isFarBehind = (to: number): boolean =>
@@ -72,17 +98,9 @@ function reasonsToLeave(
       estimates.uncertainty,
     )(from).map((lead) => [lead.rival, lead]),
   );
-  const isCheaper = (to: number): boolean => {
-    if (isAtMost(price(from), price(to))) return false;
-    const kind = prefer === "latency" ? "latencyMs" : "cost";
-    const change = changeBetween(
-      new Measurements(evidence.asRun, settings),
-      { kind, name: kind },
-      [data.configs[from].id, data.configs[to].id],
-      criticalValue(settings, leads.size),
-    );
-    return change?.shown === "better";
-  };
+  const isCheaper = (to: number): boolean =>
+    !isAtMost(price(from), price(to)) &&
+    isShownCheaper(from, to, criticalValue(settings, leads.size));
   return (to) => {
     const atLeast = leads.get(to)?.atLeast.value ?? Number.NEGATIVE_INFINITY;
     // As for pruning, a config that costs more must be better by more than the margin.

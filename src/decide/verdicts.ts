@@ -1,9 +1,8 @@
 import { isAtMost, most } from "../core/order.ts";
-import type { ConfigTally } from "../stats/tally.ts";
 import { criticalValue, evidenceToFit } from "./boundary.ts";
 import { compareWithBest, type RivalLead } from "./comparisons.ts";
 import type { Bound } from "./estimators/estimator.ts";
-import { boundOn, type Evidence } from "./evidence.ts";
+import { boundOn, type Grounds } from "./evidence.ts";
 import type { RuleCheck } from "./guardrails/check.ts";
 import { LEAST_CHANGE } from "./measurements.ts";
 import { examplesLacking, type Preference } from "./settings.ts";
@@ -53,7 +52,7 @@ export interface FullDecision {
 
 /** @param isWithheld Whether the evidence is unfit to deploy or prune on. */
 export function decideVerdicts(
-  evidence: Evidence,
+  evidence: Grounds,
   isWithheld: boolean,
 ): Omit<FullDecision, "findings" | "withheld"> {
   const { data, settings, estimates, compared, retired, guardrails } = evidence;
@@ -131,7 +130,7 @@ export function isNotablyCheaper(price: number, than: number, prefer: Preference
 }
 
 /** The configs that are not shown to be far behind the best one or, if we may switch, the current one. */
-function countContenders(evidence: Evidence, groups: readonly (readonly number[])[]): number {
+function countContenders(evidence: Grounds, groups: readonly (readonly number[])[]): number {
   const { data, settings, estimates, guardrails } = evidence;
   if (guardrails.rules.length === 0) return 1;
   const [z, margin] = [criticalValue(settings), estimates.scale.toGap(estimates.margin)];
@@ -188,7 +187,7 @@ function weigh(
 /** What "costlier" means. Under quality, or when a rival's measurement is unknown, nothing is costlier. */
 function pricing(
   rivals: readonly number[],
-  tallies: readonly ConfigTally[],
+  tallies: Grounds["counts"]["configs"],
   asked: Preference = "cost",
 ): { prefer: Preference; price: (config: number) => number } {
   const measurement = asked === "latency" ? "latencyMs" : "cost";

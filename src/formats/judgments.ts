@@ -126,7 +126,11 @@ function merged(parts: readonly Read[], options: ReadOptions): Read {
 }
 
 /** Gives each run of these configs one cost, in place of any that the source has. */
-function withCosts(data: Dataset, costs: readonly string[], ids: readonly string[]): Dataset {
+export function withCosts(
+  data: Dataset,
+  costs: readonly string[],
+  ids: readonly string[],
+): Dataset {
   const given = new Map(
     costs.map((pair) => {
       const [, id, dollars] = /^(.+?)\s*=\s*\$?((?:\d+\.?\d*|\.\d+)(?:e-?\d+)?)$/.exec(pair) ?? [];

@@ -74,7 +74,7 @@ export const TOOLS = {
   fit: {
     description:
       "Gives the verdicts, the factors that matter and why configs lose, from a stored sweep or a file. It calls nothing.",
-    shape: { ...reading, ...pick(fitOptions, "segment") },
+    shape: { ...reading, ...pick(fitOptions, "segment", "probability") },
     effect: "reads",
   },
   next: {
@@ -131,7 +131,10 @@ export const TOOLS = {
   route: {
     description:
       "Finds which config to use for each request, by its text or its segment, if that helps, and writes the policy. It calls nothing.",
-    shape: { ...reading, ...pick(routeOptions, "text", "segment", "maxMeanCost", "out") },
+    shape: {
+      ...reading,
+      ...pick(routeOptions, "text", "segment", "maxMeanCost", "out", "probability", "policy"),
+    },
     effect: "writes",
   },
 } as const;

@@ -18,6 +18,7 @@ import {
 import { factorBlocks } from "./factor-blocks.ts";
 import { gridBlocks } from "./grid-blocks.ts";
 import { judgeBlocks } from "./judge-blocks.ts";
+import { liveOutline } from "./live/outline.ts";
 import { lossBlocks } from "./loss-blocks.ts";
 import { agreementSentences, flatteryBlocks } from "./people.ts";
 import { raterBlocks } from "./raters.ts";
@@ -45,6 +46,7 @@ export function outline(
   title: string,
   { history = [], isRunning }: Setting = {},
 ): Document {
+  if (result.live) return liveOutline(result, result.live, { title, isFull: true });
   const { configs, decision, segments } = result;
   const { headline } = decision;
   const state = stateSentence(result, isRunning);

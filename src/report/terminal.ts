@@ -6,6 +6,7 @@ import { configTable, detailTable, measureTable } from "./config-table.ts";
 import { type Block, stepBlock } from "./document.ts";
 import { factorLines } from "./factor-blocks.ts";
 import { paragraph } from "./layout.ts";
+import { liveOutline } from "./live/outline.ts";
 import { agreementSentences, flatteryBlocks } from "./people.ts";
 import { raterBlocks } from "./raters.ts";
 import { segmentBlocks } from "./segments.ts";
@@ -32,6 +33,7 @@ export interface ReportStyle {
  * `formatWarnings` gives.
  */
 export function formatReport(result: Result, { details = false }: ReportStyle = {}): string {
+  if (result.live) return toText(liveOutline(result, result.live, { details }).sections);
   const isAlone = result.configs.length === 1;
   const sections = [
     [...openingLines(result), ...paragraphs(alternativeSentences(result))],

@@ -1,7 +1,6 @@
 import { isAtMost, most } from "../core/order.ts";
 import {
   estimateSegments,
-  type Partition,
   type SegmentEstimate,
   type SegmentEstimates,
 } from "../decide/segments/segments.ts";
@@ -10,6 +9,7 @@ import { oneSidedZ } from "../stats/distributions.ts";
 import { errorOfDifference } from "../stats/standard-errors/covariance.ts";
 import { efficientMixes, type Mix } from "./mix.ts";
 import { SegmentRules } from "./rules.ts";
+import type { Split } from "./split.ts";
 
 /** The best config; the cheapest or fastest that is as good; or the best mix within this mean cost. */
 export type Goal = Preference | number;
@@ -26,7 +26,7 @@ export class Assigner {
 
   /** @param examples For each segment, those to learn from. Default: all that it has. */
   constructor(
-    private readonly split: Partition,
+    private readonly split: Split,
     examples: readonly (readonly number[])[] = split.segments.map((segment) => segment.examples),
   ) {
     this.all = estimateSegments(split, examples);
@@ -48,9 +48,12 @@ export class Assigner {
     const { overall, segments } = this.all;
     const segment = estimate === overall ? undefined : segments.indexOf(estimate);
     const { utility, tallies, examples } = estimate;
+    const { logged } = this.split;
     const isKeptOut = (config: number): boolean =>
-      tallies[config].shown === 0 &&
-      (examples * overall.tallies[config].examples) / (overall.examples - examples) >= DUE;
+      logged
+        ? segment !== undefined && !logged.mayServe(config, this.split.segments[segment].values)
+        : tallies[config].shown === 0 &&
+          (examples * overall.tallies[config].examples) / (overall.examples - examples) >= DUE;
     return this.split.rivals
       .filter((config) => !isKeptOut(config) && !this.rules.barring(config, segment))
       .sort((a, b) => utility[b] - utility[a]);

@@ -8,10 +8,11 @@ import { twoSidedZ } from "../stats/distributions.ts";
 import type { Assigner, Goal } from "./assignment.ts";
 import type { TextModel } from "./policy.ts";
 import type { CurvePoint, Routing } from "./result.ts";
+import type { Split } from "./split.ts";
 
 /** What routing by segments and routing by text both start from. */
 export interface Problem {
-  readonly split: Partition;
+  readonly split: Split;
   readonly assigner: Assigner;
   readonly goal: Goal;
   /** The one config that the goal would choose. */

@@ -3,7 +3,7 @@ import { InputError } from "../core/errors.ts";
 import type { Fields } from "../core/json.ts";
 import { withChecks } from "../decide/checks/check.ts";
 import { decide, decideAndExplain } from "../decide/decide.ts";
-import { gatherEvidence } from "../decide/evidence.ts";
+import { type Evidence, gatherEvidence } from "../decide/evidence.ts";
 import { describeSegments, type SegmentsFacts } from "../decide/segments/differences.ts";
 import {
   type Partition,
@@ -30,6 +30,7 @@ import type { Policy, Route } from "./policy.ts";
 import type { Found, Problem } from "./problem.ts";
 import { doubtAbout, type Solved } from "./readings.ts";
 import type { Routing } from "./result.ts";
+import type { Logged } from "./split.ts";
 import { byText } from "./text/by-text.ts";
 import type { TextField } from "./text/requests.ts";
 
@@ -39,9 +40,13 @@ export interface RoutingInput {
   readonly segmentation: Segmentation;
   readonly text?: TextField;
   readonly maxMeanCost?: number;
+  /** For a log of live traffic, whose `data` is stand-in results. */
+  readonly logged?: Logged;
   /** Whether a sweep chose which configs to run on each example. */
   readonly isPlanned?: boolean;
   readonly warnings?: readonly Finding[];
+  /** The configs of the policy that served a log, which has their levels and values. */
+  readonly served?: Policy["configs"];
   /** Factor to level name to value. Without it, a level's value is its name. */
   readonly factors?: Readonly<Record<string, Fields>>;
 }
@@ -74,9 +79,10 @@ function solve(
   settings: AnalysisSettings,
   known: readonly Finding[],
 ): Solved & { readonly findings: readonly Finding[] } {
-  const evidence = gatherEvidence(data, settings);
+  const { logged } = input;
+  const evidence = guardedFor(logged, gatherEvidence(data, settings));
   const { findings, withheld } = decide(evidence, known);
-  const split = partition(evidence, input.segmentation, input.data);
+  const split = { ...partition(evidence, input.segmentation, input.data), logged };
   const assigner = new Assigner(split);
   const goal: Goal = input.maxMeanCost ?? settings.prefer ?? "quality";
   const isPriced = checkFeasible(split, assigner, goal);
@@ -86,6 +92,14 @@ function solve(
   return { problem, found: learnPolicy(problem, input), findings };
 }
 
+/** In a log, the request that has not been seen may be a rare draw, which stands for many. */
+function guardedFor(logged: Logged | undefined, evidence: Evidence): Evidence {
+  if (!logged) return evidence;
+  const guarded: Evidence["estimates"]["guarded"] = (halfWidth, seen, z) =>
+    evidence.estimates.guarded(halfWidth, Math.min(seen, logged.effective), z);
+  return { ...evidence, estimates: { ...evidence.estimates, guarded } };
+}
+
 function learnPolicy(problem: Problem, { text, segmentation }: RoutingInput): Found {
   return text ? byText(problem, text, segmentation.by.length > 0) : bySegments(problem);
 }
@@ -93,9 +107,10 @@ function learnPolicy(problem: Problem, { text, segmentation }: RoutingInput): Fo
 /** The main reading's policy, held back if another reading does not bear it out. */
 function underEveryReading(input: RoutingInput): ReturnType<typeof solve> {
   // A segment may go to any config, so a warning about one is a warning about the policy.
-  const known = withChecks(input.data, input.settings, input.warnings ?? [], input).map(
-    (warning) => ({ ...warning, flatters: undefined }),
-  );
+  const { warnings = [] } = input;
+  const known = (
+    input.logged ? warnings : withChecks(input.data, input.settings, warnings, input)
+  ).map((warning) => ({ ...warning, flatters: undefined }));
   const main = solve(input, input.data, input.settings, known);
   const doubt = doubtAbout(main, (data, settings) => {
     try {
@@ -128,6 +143,7 @@ export function decideRouting(input: RoutingInput): RoutingFacts {
   const { all } = assigner;
   const hasSegments = segmentation.by.length > 0;
   const { routed, served } = found;
+  const described = describeSegments(split, all, withheld !== undefined);
   const anywhere = assigner.eligible(all.overall);
   return {
     ...found,
@@ -139,6 +155,8 @@ export function decideRouting(input: RoutingInput): RoutingFacts {
     single: { id: data.configs[single].id, meanCost: assigner.meanCost(served.map(() => single)) },
     configs: split.rivals.map((config) => {
       const { id, levels } = data.configs[config];
+      const known = input.served?.find((each) => each.id === id);
+      if (known) return known;
       const values = Object.entries(levels).map(([factor, level]) => [
         factor,
         input.factors ? input.factors[factor][level] : level,
@@ -166,7 +184,13 @@ export function decideRouting(input: RoutingInput): RoutingFacts {
         },
       ];
     }),
-    segments: describeSegments(split, all, withheld !== undefined),
+    segments: {
+      ...described,
+      list: described.list.map((segment) => ({
+        ...segment,
+        examples: input.logged?.requestsIn(segment.values) ?? segment.examples,
+      })),
+    },
     unproven: unprovenIn(problem, found),
     findings: [
       ...findings,

@@ -2,8 +2,8 @@ import { getOrInsert } from "../core/maps.ts";
 import { onExamples } from "../core/subset.ts";
 import type { RuleCheck } from "../decide/guardrails/check.ts";
 import { Guardrails } from "../decide/guardrails/guardrails.ts";
-import type { Partition } from "../decide/segments/segments.ts";
 import { MIN_EXAMPLES } from "../decide/settings.ts";
+import type { Split } from "./split.ts";
 
 /** The user's rules, within each segment and over all the traffic. */
 export class SegmentRules {
@@ -11,14 +11,14 @@ export class SegmentRules {
 
   /** @param examples For each segment, those to go by. */
   constructor(
-    private readonly split: Partition,
+    private readonly split: Split,
     private readonly examples: readonly (readonly number[])[],
   ) {}
 
   /** One check for each rule: the segment's own if it has the runs for that, and else the one over all the traffic. */
   of(config: number, segment?: number): RuleCheck[] {
-    const { data, evidence } = this.split;
-    if (evidence.guardrails.rules.length === 0) return [];
+    const { data, evidence, logged } = this.split;
+    if ((logged?.guardrailsIn() ?? evidence.guardrails).rules.length === 0) return [];
     const [here, overall] = [segment, undefined].map((part) =>
       this.within(part).of(data.configs[config].id),
     );
@@ -32,7 +32,8 @@ export class SegmentRules {
 
   private within(segment: number | undefined): Guardrails {
     return getOrInsert(this.guardrails, segment, () => {
-      const { asRun, segments, evidence } = this.split;
+      const { asRun, segments, evidence, logged } = this.split;
+      if (logged) return logged.guardrailsIn(segments[segment ?? -1]?.values);
       const members = this.examples.flatMap((judged, index) =>
         index === (segment ?? index) ? [...judged, ...segments[index].unjudged] : [],
       );

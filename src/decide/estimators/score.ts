@@ -158,7 +158,7 @@ function pairByScore(
   };
 }
 
-function scaleOf({ range: scoreRange, isPassFail }: ScoreScale, unit: number): Scale {
+export function scaleOf({ range: scoreRange, isPassFail }: ScoreScale, unit: number): Scale {
   return {
     units: { by: "score", scoreRange, passFail: isPassFail },
     unit,
@@ -168,14 +168,20 @@ function scaleOf({ range: scoreRange, isPassFail }: ScoreScale, unit: number): S
   };
 }
 
-function marginOf(
+/** The margin that the settings give, in the score's units. */
+export function givenMargin(
   { scoreMargin, margin }: AnalysisSettings,
-  { range: [low, high], isPassFail, isBounded }: ScoreScale,
-  typical: () => number,
-): number {
+  { isPassFail }: ScoreScale,
+): number | undefined {
   // A lead in pass rate is a net preference, so there the two margins are one.
   const given = scoreMargin ?? (isPassFail ? margin : "auto");
-  if (given !== "auto") return given;
+  return given === "auto" ? undefined : given;
+}
+
+function marginOf(settings: AnalysisSettings, scale: ScoreScale, typical: () => number): number {
+  const given = givenMargin(settings, scale);
+  if (given !== undefined) return given;
+  const [{ isBounded }, [low, high]] = [scale, scale.range];
   // The largest score seen grows with the data, so a margin taken from it would hide any loss in the end.
   const least = isBounded ? AUTO_MARGIN.ofRange * (high - low) : 0;
   return Math.max(least, AUTO_MARGIN.ofDifference * typical());

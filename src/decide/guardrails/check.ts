@@ -36,7 +36,7 @@ export interface RuleCheck extends Pick<Requirement, "status"> {
   readonly evidenceNeeded: number;
 }
 
-const UNMEASURED = {
+export const UNMEASURED = {
   status: "unproven",
   estimate: Number.NaN,
   lower: Number.NEGATIVE_INFINITY,

@@ -90,7 +90,10 @@ const QUESTION = `What does one row hold? Name its columns with these options, a
     --configs COLUMN,COLUMN
   A pair of configs, and which of them won:
     --items COLUMN,COLUMN --winner COLUMN
-    If the winner is a number, --winner-scale says which number is a full win of each side.`;
+    If the winner is a number, --winner-scale says which number is a full win of each side.
+  One live request, which one config served:
+    --config COLUMN --score COLUMN --probability COLUMN
+    For an A/B test, use --probability random. A file of feedback may follow the log.`;
 const NO_EXAMPLE =
   "--example none says that each row stands alone, so each must hold a whole comparison. With a row for each output, name the column that says which rows were compared, with --example or --set.";
 

@@ -8,10 +8,10 @@ import { listOf, quote } from "../../core/words.ts";
 import { redact } from "../../providers/secrets.ts";
 import { columnFor, type Shape } from "../judgment-columns.ts";
 import { NumberReader } from "../numbers.ts";
-import { ROLES, type Role } from "../options.ts";
+import { type ReadOptions, ROLES, type Role } from "../options.ts";
 import type { Reading, RowGroups } from "../reading.ts";
 import { cellName, cellText, isError, isMissing, type Row } from "../rows.ts";
-import { BadRow, findColumn, forEachRow, idIn } from "../table.ts";
+import { BadRow, findColumn, forEachRow, idIn, type Table } from "../table.ts";
 import { checkLongSet, TIE, UNSCORED } from "./long-sets.ts";
 import type { MetricColumn } from "./metric-columns.ts";
 import { refuseTotals } from "./total-rows.ts";
@@ -68,7 +68,7 @@ export async function readLong(
   const lines = new Column(Int32Array);
   let comparisons = 0;
 
-  const msPerUnit = (options.latencyUnit ?? unitIn(options.latency)) === "s" ? 1000 : 1;
+  const milliseconds = msPerUnit(options);
 
   const required = (row: Row, column: number): string => {
     const name = idIn(row[column]);
@@ -99,15 +99,6 @@ export async function readLong(
     unused.counts.note(found.set, example, row);
     return found;
   };
-  const errorIn = (row: Row): Failure | undefined => {
-    const [message, given] = [cellText(row[at.error]), cellText(row[at.errorCause])];
-    if (at.error < 0 || !isError(message)) return undefined;
-    const cause = FAILURE_CAUSES.find((name) => name === given.toLowerCase());
-    if (cause || isMissing(given)) return { cause: cause ?? "unknown", message: redact(message) };
-    throw new BadRow(
-      `${quote(given)} in column ${quote(table.columns[at.errorCause])} is no cause. Write ${listOf(FAILURE_CAUSES, 4, "or")}. If the column means something else, pass --error-cause none.`,
-    );
-  };
   const missing = new Set(options.missing?.map((marker) => String(marker).toLowerCase()));
   const scoreIn = (row: Row): number => {
     if (missing.size > 0 && missing.has(cellText(row[at.score]).toLowerCase())) return Number.NaN;
@@ -137,7 +128,7 @@ export async function readLong(
     if (known !== undefined) return known;
     const [cost, latencyMs] = [
       numbers.readAmount(row, at.cost),
-      numbers.readAmount(row, at.latency) * msPerUnit,
+      numbers.readAmount(row, at.latency) * milliseconds,
     ];
     const measured = isError(cellText(row[at.error]))
       ? []
@@ -188,7 +179,7 @@ export async function readLong(
 
       try {
         config = configOf(row);
-        const error = errorIn(row);
+        const error = failureIn(table, row, at);
         const score = error ? Number.NaN : scoreIn(row);
         const isBlank = !error && outcome === "score" && Number.isNaN(score);
         const failure: Failure | undefined = isBlank ? { cause: "grader", message: "" } : error;
@@ -245,6 +236,24 @@ export async function readLong(
   if (outcome === "score") refuseTotals(data, table.file);
   reading.warnings.push(...unused.counts.findings(true));
   return data;
+}
+
+export function failureIn(
+  { columns }: Table,
+  row: Row,
+  at: Readonly<Record<"error" | "errorCause", number>>,
+): Failure | undefined {
+  const [message, given] = [cellText(row[at.error]), cellText(row[at.errorCause])];
+  if (at.error < 0 || !isError(message)) return undefined;
+  const cause = FAILURE_CAUSES.find((name) => name === given.toLowerCase());
+  if (cause || isMissing(given)) return { cause: cause ?? "unknown", message: redact(message) };
+  throw new BadRow(
+    `${quote(given)} in column ${quote(columns[at.errorCause])} is no cause. Write ${listOf(FAILURE_CAUSES, 4, "or")}. If the column means something else, pass --error-cause none.`,
+  );
+}
+
+export function msPerUnit({ latencyUnit, latency }: ReadOptions): number {
+  return (latencyUnit ?? unitIn(latency)) === "s" ? 1000 : 1;
 }
 
 /** The unit that a column's name states, as "latency_s", "Time (sec)" and "totalSeconds" do. */

@@ -18,10 +18,10 @@ export interface ScoreScale {
  * has not happened yet. A range is always widened to hold every score.
  */
 export function scoreScaleOf(
-  { score, scoreRange, turnedIn }: Runs,
+  { score, scoreRange, turnedIn, scale = turnedIn }: Runs,
   given = scoreRange,
 ): ScoreScale {
-  if (turnedIn) return turnedIn;
+  if (scale) return scale;
   let [least, most, isPassFail] = [Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY, true];
   for (const value of score ?? []) {
     if (Number.isNaN(value)) continue;

@@ -1,0 +1,193 @@
+// The verdicts from a log of live traffic. They are the usual ones, from bounds that may be looked at every day.
+
+import { range } from "../../core/column.ts";
+import { requireConfig } from "../../core/errors.ts";
+import type { Log } from "../../core/log.ts";
+import { most } from "../../core/order.ts";
+import { diagonal } from "../../stats/dense.ts";
+import { normalCdf, normalDensity, twoSidedZ } from "../../stats/distributions.ts";
+import { cumulantsOf } from "../../stats/doubly-robust.ts";
+import { type ScoreScale, scoreScaleOf } from "../../stats/scores/range.ts";
+import { covarianceFrom } from "../../stats/standard-errors/covariance.ts";
+import { lossBound, strongestRival } from "../comparisons.ts";
+import { lacksDirection, oriented } from "../direction.ts";
+import { givenMargin, scaleOf } from "../estimators/score.ts";
+import type { Grounds } from "../evidence.ts";
+import type { Recommended } from "../result.ts";
+import type { AnalysisSettings } from "../settings.ts";
+import { type Switch, switchOn } from "../switching.ts";
+import { decideVerdicts } from "../verdicts.ts";
+import { type Figure, furthest, type Gap, isThin, limitOn } from "./figure.ts";
+import { judgePolicy, type PolicyFacts } from "./policy.ts";
+import { isShownCheaper, type Priced, priced } from "./prices.ts";
+import { LogGuardrails } from "./rules.ts";
+import { type Arm, Weighing } from "./weighing.ts";
+
+/** Why a log gives no answer. `config` is the one that it is about. */
+export type Obstacle =
+  | { readonly about: "chances" | "direction" | "one-config" }
+  | { readonly about: "miscounted" | "thin" | "errors" | Gap["about"]; readonly config: number };
+
+/** What a log says, as facts. Higher scores are better throughout. */
+export interface LiveAnalysis {
+  readonly log: Log;
+  readonly settings: AnalysisSettings;
+  readonly weighing: Weighing;
+  readonly arms: readonly Priced[];
+  readonly grounds: Grounds;
+  readonly decision: ReturnType<typeof decideVerdicts>;
+  /** The best config that has an estimate and breaks no rule. */
+  readonly leader: number | undefined;
+  /** The config to use alone if one must decide today. */
+  readonly bet: (Omit<Recommended, "id"> & { readonly config: number }) | undefined;
+  /** What keeps any config from being deployed, and is no mere want of precision. */
+  readonly obstacle: Obstacle | undefined;
+  readonly switching: Switch | undefined;
+  readonly policy: PolicyFacts;
+}
+
+/** The `auto` margin is the lesser of these shares, so that it stays small beside a rate that is itself small. */
+const AUTO_MARGIN = { ofRange: 0.02, ofDeviation: 0.05 };
+
+/** The log with its scores turned so that higher is better, their scale, and the margin. */
+export function prepared(
+  given: Log,
+  settings: AnalysisSettings,
+): { log: Log; scale: ScoreScale; margin: number; weighing: Weighing } {
+  const log = { ...given, data: { ...given.data, runs: oriented(given.data, settings).runs } };
+  const scale = scoreScaleOf(log.data.runs, settings.scoreRange);
+  const weighing = new Weighing(log, settings, scale.range);
+  const known = weighing.scores.filter((score) => !Number.isNaN(score));
+  const meanOf = (value: (score: number) => number): number =>
+    known.reduce((sum, score) => sum + value(score), 0) / known.length;
+  const mean = meanOf((score) => score);
+  const auto = Math.min(
+    AUTO_MARGIN.ofRange * (scale.range[1] - scale.range[0]),
+    AUTO_MARGIN.ofDeviation * meanOf((score) => Math.abs(score - mean)),
+  );
+  return { log, scale, weighing, margin: givenMargin(settings, scale) ?? (auto || 0) };
+}
+
+export function analyseLog(given: Log, settings: AnalysisSettings): LiveAnalysis {
+  const { log, scale, margin, weighing } = prepared(given, settings);
+  const ids = log.data.configs.map(({ id }) => id);
+  if (settings.current !== undefined) requireConfig(settings.current, ids, "--current");
+  const arms = weighing.configs.map((arm) => priced(arm, weighing));
+  const estimate = Float64Array.from(arms, ({ score }) => score.low.mean || 0);
+  const variances = Float64Array.from(arms, ({ score }) => cumulantsOf(score.low).variance || 0);
+  const covariance = covarianceFrom(diagonal(variances), arms.length);
+  const grounds: Grounds = {
+    data: log.data,
+    // Each bound allows for repeated looks by itself, so the verdicts ask only for that of a single look.
+    settings: { ...settings, boundary: "fixed" },
+    retired: new Set(settings.retired.map((id) => requireConfig(id, ids, "--retired"))),
+    guardrails: new LogGuardrails(log.data, settings, arms),
+    compared: [
+      range(arms.length).sort(
+        (a, b) =>
+          Number(hasEstimate(arms[b])) - Number(hasEstimate(arms[a])) || estimate[b] - estimate[a],
+      ),
+    ],
+    counts: {
+      configs: arms.map(({ score, cost, latencyMs }) => {
+        const examples = isThin(score) ? 0 : score.low.effective;
+        return { examples, shown: examples, cost, latencyMs };
+      }),
+    },
+    estimates: {
+      estimate,
+      margin,
+      scale: scaleOf(scale, 1),
+      uncertainty: { model: covariance, reported: covariance, guarded: covariance },
+      bound: (a, b, z) => limitOn(arms[a].score, arms[b].score, z),
+    },
+  };
+  const fault = faultIn(log, settings, arms);
+  const decision = decideVerdicts(grounds, fault !== undefined);
+  const rivals = [...decision.verdicts.keys()].filter(
+    (config) => !grounds.guardrails.rulingOut(ids[config]),
+  );
+  const leader = decision.leaders.find((config) => !fault && hasEstimate(arms[config]));
+  const obstacle =
+    fault ?? (decision.deploy === null ? obstacleTo(leader, rivals, arms, margin) : undefined);
+  const chosen = obstacle ? undefined : (decision.deploy ?? leader);
+  const analysis = {
+    ...{ log, settings, weighing, arms, grounds, decision, leader, obstacle },
+    bet: chosen === undefined ? undefined : betOn(chosen, rivals, arms, grounds),
+    switching: switchOn(
+      grounds,
+      { ...decision, isWithheld: fault !== undefined },
+      (from, to, z) => isShownCheaper(arms[to], arms[from], decision.prefer, z, weighing),
+      chosen,
+    ),
+  };
+  const z = twoSidedZ(settings.confidence);
+  return { ...analysis, policy: judgePolicy(analysis, fault ? [] : rivals, z) };
+}
+
+export function hasEstimate({ isPartial, score }: Arm): boolean {
+  return !isPartial && !isThin(score);
+}
+
+/** What makes every comparison unsound. */
+export function faultIn(
+  { data, hasChances }: Log,
+  settings: AnalysisSettings,
+  arms: readonly Arm[],
+): Obstacle | undefined {
+  if (!hasChances) return { about: "chances" };
+  if (arms.length < 2) return { about: "one-config" };
+  const config = arms.findIndex(({ excess }) => excess !== undefined);
+  if (config >= 0) return { about: "miscounted", config };
+  return lacksDirection(data, settings) ? { about: "direction" } : undefined;
+}
+
+/** The largest unknown that could put a rival more than the margin ahead of the leader, however long the log grew. */
+export function obstacleTo(
+  leader: number | undefined,
+  rivals: readonly number[],
+  arms: readonly Arm[],
+  margin: number,
+): Obstacle | undefined {
+  const partial = rivals.find((config) => arms[config].isPartial);
+  const thin = rivals.find((config) => isThin(arms[config].score));
+  const lacking: Obstacle | undefined =
+    partial !== undefined && (leader === undefined || isThin(arms[partial].score))
+      ? { about: "overlap", config: partial }
+      : thin === undefined
+        ? undefined
+        : { about: "thin", config: thin };
+  if (lacking || leader === undefined) return lacking;
+  const shownIn = ({ gaps }: Figure): Gap[] => gaps.filter(({ isShown }) => isShown);
+  const edge = (config: number, side: number): number =>
+    furthest(arms[config].score, side, shownIn(arms[config].score));
+  const threats = rivals.filter(
+    (rival) => rival !== leader && edge(rival, 1) - edge(leader, -1) > margin,
+  );
+  const unknowns = (threats.length > 0 ? [leader, ...threats] : []).flatMap((config) => {
+    const { score } = arms[config];
+    const errors = (score.high.mean - score.low.mean) / (score.range[1] - score.range[0]);
+    return [...shownIn(score), { about: "errors", share: errors } as const].map(
+      ({ about, share }) => ({ about, share, config }),
+    );
+  });
+  return most(unknowns, ({ share }) => share);
+}
+
+function betOn(
+  config: number,
+  rivals: readonly number[],
+  arms: readonly Arm[],
+  grounds: Grounds,
+): LiveAnalysis["bet"] {
+  const worstLoss =
+    lossBound(grounds.estimates.scale, strongestRival(grounds, config, rivals)) ?? 0;
+  // The mean of the part of each rival's lead that is above 0. Their sum is at least the loss against the best.
+  const losses = rivals.map((rival) => {
+    const [theirs, ours] = [arms[rival].score.low, arms[config].score.low];
+    const [lead, error] = [theirs.mean - ours.mean, Math.sqrt(cumulantsOf(theirs, ours).variance)];
+    return lead * normalCdf(lead / error) + error * normalDensity(lead / error) || 0;
+  });
+  const expectedLoss = losses.reduce((sum, loss) => sum + loss, 0);
+  return { config, worstLoss, expectedLoss: Math.min(worstLoss, expectedLoss) };
+}

@@ -1,0 +1,73 @@
+// Whether a config had a chance on all the traffic. Where it had none, the log cannot say how it would have done.
+
+import type { Log } from "../../core/log.ts";
+import type { Traffic } from "../../stats/doubly-robust.ts";
+import type { Gap } from "./figure.ts";
+
+/** A config that had no chance on more of the traffic than this has no estimate. A brief outage is less. */
+const MOST_UNSEEN = 0.01;
+/** If chance would give a config this many of a kind's clusters, and it has none, it was kept out. */
+const DUE = 10;
+/** Probabilities that were rounded for the log may be out by this much. */
+const ROUNDING = 0.05;
+
+export interface Overlap {
+  readonly gaps: readonly Gap[];
+  /** The share of the traffic on which it is shown to have had no chance, or too little to be seen. */
+  readonly unseen: number;
+  /** Whether that is too much for it to have an estimate. */
+  readonly isPartial: boolean;
+  /** How many times as often it was served as its probabilities allow, if that is beyond noise. */
+  readonly excess: number | undefined;
+}
+
+/** For each config, the share of the requests that it had no chance of, by what the log says outright. */
+export function sharesWithNoChance({ data, kinds }: Log, traffic: Traffic): number[] {
+  const { kind, cluster, order } = traffic;
+  const [requests, clusters] = [0, 0].map(() => new Float64Array(kinds.length));
+  const lastCluster = new Int32Array(kinds.length).fill(-1);
+  const served = kinds.map(() => new Set<number>());
+  const heaviest = data.configs.map(() => 0);
+  for (const request of order) {
+    const [at, config] = [kind[request], data.runs.config[request]];
+    requests[at]++;
+    if (lastCluster[at] !== cluster[request]) clusters[at]++;
+    lastCluster[at] = cluster[request];
+    served[at].add(config);
+    heaviest[config] = Math.max(heaviest[config], data.weight[request]);
+  }
+  return data.configs.map((_, config) =>
+    kinds.reduce((share, { candidates }, at) => {
+      const hadChance = candidates
+        ? candidates.includes(config)
+        : served[at].has(config) || clusters[at] < DUE * heaviest[config];
+      return hadChance ? share : share + requests[at] / kind.length;
+    }, 0),
+  );
+}
+
+interface Mass {
+  /** The mean of its weights over all the requests, and the error of that. It tends to the share on which it had a chance. */
+  readonly mass: number;
+  readonly error: number;
+  readonly critical: number;
+  readonly noChance: number;
+  /** Whether the log lists each request's candidates, so that a small shortfall can only be noise. */
+  readonly isVouched: boolean;
+}
+
+export function overlapOf({ mass, error, critical, noChance, isVouched }: Mass): Overlap {
+  const shortfall = 1 - noChance - mass;
+  const proven = Math.max(0, shortfall - critical * error);
+  const share = Math.max(0, shortfall - (isVouched ? 2 * error : 0));
+  const isLacking = !isVouched && proven > MOST_UNSEEN;
+  return {
+    gaps: [
+      { about: "overlap", share: noChance, isShown: true },
+      { about: "overlap", share, isShown: proven > 0 },
+    ],
+    unseen: noChance + (proven > 0 ? share : 0),
+    isPartial: noChance > MOST_UNSEEN || isLacking,
+    excess: -shortfall - critical * error > ROUNDING ? mass / (1 - noChance) : undefined,
+  };
+}

@@ -1,0 +1,112 @@
+// The one thing to do after reading a log.
+
+import type { LiveAnalysis, Obstacle } from "../../decide/live/analyse.ts";
+import type { Live, NextStep } from "../../decide/result.ts";
+
+export interface Reruns {
+  /** The command that was given, with these options too. */
+  readonly again: (options?: object) => string;
+  /** A column that seems to hold the probabilities, where none was named. */
+  readonly probability?: string;
+}
+
+type Advice = Pick<NextStep, "advice" | "command" | "alternative">;
+
+export const USE_HOLDOUT =
+  "give every config a chance on every request, with createRouter(policy, { holdout: 0.05 }), and start a new log.";
+
+export function liveStep(analysis: LiveAnalysis, live: Live, reruns: Reruns): NextStep {
+  const { log, decision, obstacle, switching, policy } = analysis;
+  const common = { proven: decision.deploy !== null, amount: 0, cost: null };
+  const isSwitch = switching?.answer === "switch" && !policy.standing;
+  const chosen = isSwitch ? switching.to : decision.deploy;
+  if (live.proven && live.advice === "keep")
+    return {
+      ...common,
+      kind: "ship",
+      advice: "keep serving the policy, and keep logging. This shows whether it still helps.",
+      command: reruns.again(),
+    };
+  if (chosen !== null && (live.proven || !policy.standing))
+    return {
+      ...common,
+      kind: "ship",
+      advice: `send the traffic to ${log.data.configs[chosen].id}.`,
+      command: "",
+    };
+  if (obstacle && obstacle.about !== "thin")
+    return { ...common, kind: "fix", ...adviceOn(obstacle, analysis, live, reruns) };
+  return {
+    ...common,
+    kind: "more-examples",
+    advice: "keep logging, and run this again.",
+    command: reruns.again(),
+    ...((policy.standing || obstacle) && {
+      alternative: "A larger holdout in the router gives an answer sooner.",
+    }),
+  };
+}
+
+function adviceOn(
+  obstacle: Obstacle,
+  { log, settings }: LiveAnalysis,
+  { scored, requests }: Live,
+  { again, probability }: Reruns,
+): Advice {
+  switch (obstacle.about) {
+    case "chances":
+      return probability === undefined
+        ? {
+            advice: "if the configs were assigned at random, as in an A/B test, say so.",
+            command: again({ probability: "random" }),
+            alternative:
+              "If a router chose them, log each choice's probability, and name that column with --probability. If the configs ran on the same examples, give those the same ids.",
+          }
+        : {
+            advice: "name the column that holds each request's chance of getting its config.",
+            command: again({ probability }),
+          };
+    case "direction":
+      return {
+        advice: "say which way the score points. If higher is better:",
+        command: again({ better: "higher" }),
+        alternative: "If lower is better, pass --better lower.",
+      };
+    case "miscounted":
+      return {
+        advice: "log every request with the probability that the router gave, and start a new log.",
+        command: "",
+      };
+    case "feedback":
+      return {
+        advice: "find out why. If the missing feedback is like the rest, leave it out.",
+        command: again({ onError: "exclude" }),
+        alternative: "If no feedback means a bad result, pass --on-error worst.",
+      };
+    case "errors":
+      // Counting errors against a config would count its missing feedback against it too.
+      return 2 * scored > requests
+        ? {
+            advice: "if the errors are the configs' own fault, count them so.",
+            command: again({ onError: "worst" }),
+            alternative: "If they are not, pass --on-error exclude.",
+          }
+        : {
+            advice: "if the errors are not the configs' fault, leave them out.",
+            command: again({ onError: "exclude" }),
+            alternative: 'If they are, log "agent" beside each, in a column called error_cause.',
+          };
+    default: {
+      const { configs } = log.data;
+      const id = "config" in obstacle && configs.length > 2 && configs[obstacle.config].id;
+      const retired = id ? [...settings.retired, id] : [];
+      return {
+        advice: USE_HOLDOUT,
+        command: "",
+        ...(id && {
+          alternative: `If ${id} is not meant to serve all the traffic, pass --retired ${retired.join()}.`,
+        }),
+      };
+    }
+  }
+}
