@@ -62,7 +62,7 @@ export async function review(
         if (items.length === 0)
           throw new InputError(
             "nothing-to-review",
-            `${stored}No set is waiting for review, so no packet was written. Add examples, and run the sweep again.`,
+            `${stored}Nothing is waiting for review, so no packet was written. Add examples, and run the sweep again.`,
           );
         if (current instanceof InputError) throw current;
         writeFile(

@@ -68,9 +68,14 @@ export function addStartingCommands(program: Command): void {
         run(design, { ...options, ...controls, onPlan }),
       );
       const { formatReport } = await import("../report/terminal.ts");
-      const { formatTrial } = await import("../report/people.ts");
+      const { trialOutline } = await import("../report/people.ts");
+      const { commandOn } = await import("../app/command.ts");
+      const { store, label, encoding } = options;
+      const place = { store, label, encoding };
       await printResult(result, json, () =>
-        options.reviewed ? formatTrial(result) : formatReport(result, { details }),
+        options.reviewed
+          ? trialOutline(result, commandOn(design, place))
+          : formatReport(result, { details }),
       );
       if (result.report) process.stderr.write(`\nFull report: ${printable(result.report)}\n`);
       process.exitCode = statusOf(result.warnings);

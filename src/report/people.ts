@@ -1,84 +1,131 @@
+// How the judge compares with people, and with other judges.
+
 import { listOf, percent, plural, signed } from "../core/words.ts";
 import type { Result } from "../decide/result.ts";
-import { type Block, column, note, numbers } from "./document.ts";
-import { paragraph } from "./layout.ts";
+import { type Block, column, type Document, note, withContent } from "./document.ts";
 import { wholePoints } from "./units.ts";
+import { inWinRate } from "./words/people.ts";
 
-/** How much the judge flatters each config. */
+/** How much the judge overrates each config, if it clearly over- or underrates any. */
 export function flatteryBlocks({ decision: { check, confidence } }: Result): Block[] {
-  const rows = check.flattery;
+  const rows = check.flattery.map(({ id, lower, estimate, upper }) => {
+    const [low, mid, high] = [lower, estimate, upper].map(inWinRate);
+    return { id, low, mid, high };
+  });
   if (rows.length === 0) return [];
-  const interval = `${percent(confidence)} interval`;
+  if (rows.every(({ low, high }) => low <= 0 && high >= 0))
+    return [note("So far, there is no clear sign that the judge overrates any config.")];
   return [
     note(
-      `Flattery is how many more points a config gets against ${check.against} from the judge than from people.`,
+      `The table compares each config's win rate against ${check.against} by the judge with that by people. Above 0, the judge overrates the config, and below 0 it underrates it.`,
     ),
     {
       columns: [
         column("Config", rows, ({ id }) => id),
-        ...numbers("Flattery", rows, ({ estimate }) => estimate, wholePoints),
         {
-          title: interval,
-          cells: rows.map(({ lower, upper }) => `${wholePoints(lower)} to ${wholePoints(upper)}`),
+          title: `Overrated by, in points (${percent(confidence)} interval)`,
+          cells: rows.map(
+            ({ low, mid, high }) =>
+              `${wholePoints(mid)} (${wholePoints(low)} to ${wholePoints(high)})`,
+          ),
         },
       ],
-      strips: {
-        title: "Flattery, in points",
-        format: String,
-        after: 1,
-        spans: rows.map(({ lower, estimate, upper }) => ({
-          low: 100 * lower,
-          mid: 100 * estimate,
-          high: 100 * upper,
-        })),
-      },
+      strips: { title: "Points", format: wholePoints, after: 1, spans: rows },
     },
   ];
 }
 
-/** How well the judges agree, and whether an edit to the judge has changed that. */
+/** How often each two judges agree, and whether an edit to the judge has changed that. */
 export function agreementSentences(result: Result): string[] {
-  return [...kappaSentences(result), ...changeSentences(result)];
+  return [
+    ...shareSentences(result),
+    ...(result.agreementChange ? [changeIn(result).join(" ")] : []),
+  ];
 }
 
-function kappaSentences({ agreement, decision }: Result): string[] {
+function shareSentences({ agreement }: Result): string[] {
   return agreement.map(
-    ({ judges: names, sets, observed, chance, kappa, lower, upper, cohensKappa }) => {
-      const interval =
-        lower === null || upper === null
-          ? ""
-          : ` (${percent(decision.confidence)} interval ${lower.toFixed(2)} to ${upper.toFixed(2)})`;
-      return (
-        `On ${plural(sets, "shared set")}, ${listOf(names)} order ${percent(observed)} of pairs alike, ` +
-        `where tossing a coin gives ${percent(chance)}${kappa === null ? "" : `: coin-toss kappa ${kappa.toFixed(2)}${interval}`}.` +
-        (cohensKappa === null
-          ? ""
-          : ` Cohen's kappa, which gives no credit for liking the same configs, is ${cohensKappa < -0.005 ? signed(cohensKappa) : Math.abs(cohensKappa).toFixed(2)}.`)
-      );
-    },
+    ({ judges, sets, observed, chance }) =>
+      `On the ${plural(sets, "comparison")} that ${listOf(judges)} both judged, they agree ${percent(observed)} of the time on which of two outputs is better. Chance alone would give ${percent(chance)}.`,
   );
 }
 
-function changeSentences({ agreementChange: change, decision }: Result): string[] {
-  if (!change) return [];
+/** The same as statistics, for a reader who asks for the details. */
+export function kappaSentences({ agreement, decision }: Result): string[] {
+  const each = agreement.flatMap(({ judges, kappa, lower, upper, cohensKappa }) => {
+    if (kappa === null) return [];
+    const interval =
+      lower === null || upper === null
+        ? ""
+        : ` (${percent(decision.confidence)} interval ${lower.toFixed(2)} to ${upper.toFixed(2)})`;
+    const cohens =
+      cohensKappa === null ? "" : `, and Cohen's kappa is ${signed(cohensKappa).replace("+", "")}`;
+    return `For ${listOf(judges)}, kappa is ${kappa.toFixed(2)}${interval}${cohens}.`;
+  });
+  const about =
+    "Kappa is 0 for judges who toss a coin, and 1 for judges who always agree. Cohen's kappa is stricter: it gives no credit for liking the same configs.";
+  return each.length > 0 ? [...each, about] : [];
+}
+
+/** Whether an edited judge agrees with people more often, and then the figures. */
+function changeIn({
+  agreementChange: change,
+  decision,
+}: Result): [answer: string, figures: string] {
+  if (!change)
+    return [
+      "No answer: there is no earlier judge of the reviewed examples to compare this one with.",
+      "Either the judge has not been edited, or the edit was undone.",
+    ];
   const { examples, before, after, lower, upper } = change;
-  const finding =
+  const proven = `This is proven, with ${percent(decision.confidence)} confidence.`;
+  const answer =
     lower > 0
-      ? "That is a rise beyond noise, though it is too hopeful if the edit was written around these very sets."
+      ? `The edited judge agrees with people more often. ${proven}`
       : upper < 0
-        ? "That is a fall beyond noise."
-        : "That is within noise, so the edit is not shown to help.";
+        ? `The edited judge agrees with people less often. ${proven}`
+        : "No answer yet on whether the edited judge agrees with people more often.";
+  const caveat =
+    lower > 0
+      ? " If the edit was written around these very examples, it may do less well on others."
+      : "";
   return [
-    `On ${plural(examples, "reviewed example")}, the edited judge orders ${percent(after)} of pairs as people do, against ${percent(before)} before ` +
-      `(${percent(decision.confidence)} interval for the change, ${wholePoints(lower)} to ${wholePoints(upper)}). ${finding}`,
+    answer,
+    `On the ${plural(examples, "example")} that people reviewed, it agrees with them ${percent(after)} of the time, against ${percent(before)} for the last judge that ran in full. ` +
+      `The change could really be anywhere from ${wholePoints(lower)} to ${wholePoints(upper)} points.${caveat}`,
   ];
 }
 
-/** What trying an edited judge on the reviewed sets has shown. */
-export function formatTrial(result: Result): string {
-  const [change = "There is no earlier judge of these sets to compare this one with."] =
-    changeSentences(result);
-  const next =
-    "To judge the other sets, run again without --reviewed. Undoing the edit brings back the earlier judgments, at no cost.";
-  return `${[change, ...kappaSentences(result), next].map((text) => paragraph(text).join("\n")).join("\n\n")}\n`;
+/**
+ * What trying an edited judge on the reviewed sets has shown.
+ * @param command Gives the line that runs a command on this sweep.
+ */
+export function trialOutline(
+  result: Result,
+  command: (name: string, options?: object) => string,
+): Document {
+  const [answer, figures] = changeIn(result);
+  const { lower = 0, upper = 0 } = result.agreementChange ?? {};
+  const again = command("run", { reviewed: true });
+  const step: Block = !result.agreementChange
+    ? { next: "Edit the judge, and try it again:", command: again }
+    : lower > 0
+      ? { next: "Have the edited judge judge everything else:", command: command("run") }
+      : upper < 0
+        ? {
+            next: "Undo the edit, which brings back the earlier judgments at no cost. Then run:",
+            command: command("run"),
+          }
+        : {
+            next: "Have people review more, and then try the edit again. They review in the viewer:",
+            command: command("view"),
+          };
+  return {
+    title: "The edited judge",
+    sections: withContent([
+      { blocks: [{ text: answer, tone: "lead" }, { text: figures }] },
+      { blocks: result.agreementChange ? [] : shareSentences(result).map(note) },
+      { blocks: [step] },
+    ]),
+  };
 }

@@ -55,9 +55,9 @@ export function packetHtml(
   const body = html`<header><b>Review</b><span id="progress" role="status"></span>
 <form id="send"><label>Your name <input name="reviewer" required maxlength="${LONGEST.name}"></label><button>Download my picks</button></form></header>
 <main data-packet="${id}" data-version="${PICKS_VERSION}" data-name="${sweep.design.name}" data-label="${sweep.label}">
-<p class="note">Each set has an example, and the outputs that different versions of an AI system gave for it. Type your name above, and judge as many sets as you can. Then download your picks, and send that file back. Until then they are kept in this browser.</p>
+<p class="note">You will see the outputs that different versions of an AI system gave for the same example. Type your name above, and judge as many comparisons as you can. Then download your picks, and send that file back. Until then they are kept in this browser.</p>
 <p id="problem" class="warning" role="alert" hidden></p><noscript><p class="warning">This page needs JavaScript.</p></noscript>${forms}
-<section id="end" hidden><h2>That was the last set</h2><p>Check your name above, press "Download my picks", and send that file back.</p>
+<section id="end" hidden><h2>That was the last one</h2><p>Check your name above, press "Download my picks", and send that file back.</p>
 <button type="button" data-key="Backspace" data-move="-1">Back</button></section></main>
 <script type="module">${raw(script)}</script>`;
   return String(page("Review", head, body));

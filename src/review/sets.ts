@@ -58,7 +58,7 @@ export function reviewOf(sweep: Sweep, reviewer: string, reply: Fields, at: numb
   if (!item || item.lineup.key !== reply.key)
     throw new InputError(
       "stale-review",
-      "This set's outputs changed while it was shown, so the picks were not saved.",
+      "The outputs changed while they were shown, so your picks were not saved.",
     );
   const judgment = readJudgment(reply, item.lineup.candidates.length, true);
   if ("failure" in judgment)

@@ -69,15 +69,15 @@ export function examplePage(
   const asked = (side: Subject): string =>
     canonicalJson(omit(side.fieldsOf(id), ["split", "mustPass"]));
   const mismatch = !other
-    ? html`<p class="warning">Label ${typed(against ?? "")} has no example with this id.</p>`
+    ? html`<p class="warning">The sweep ${typed(against ?? "")} has no example with this id.</p>`
     : asked(other) !== asked(subject) &&
-      html`<p class="warning">This example was different in label ${typed(against ?? "")}.</p><details><summary>As it was there</summary>${exampleHtml(other.fieldsOf(id), other.linksTo(id))}</details>`;
+      html`<p class="warning">This example was different in the sweep ${typed(against ?? "")}.</p><details><summary>As it was there</summary>${exampleHtml(other.fieldsOf(id), other.linksTo(id))}</details>`;
   const pinned = { left: left && nameOf(left), right: right && nameOf(right) };
   // The configs' order of merit changes during a sweep, so lists go by name.
   const byName = (runs: readonly ShownRun[]): ShownRun[] =>
     runs.toSorted((a, b) => nameOf(a).localeCompare(nameOf(b), "en", { numeric: true }));
   const form = html`<form action="/example" class="filters" autocomplete="off" data-instant>${carried(subject.link("", { id }))}
-${theirs.length > 0 && select("Compare", "left", byName(theirs).map(nameOf), pinned.left)}${labels && labels.all.length > 1 && select("from label", "against", labels.all, against ?? labels.current)}
+${theirs.length > 0 && select("Compare", "left", byName(theirs).map(nameOf), pinned.left)}${labels && labels.all.length > 1 && select("from the sweep", "against", labels.all, against ?? labels.current)}
 ${select("with", "right", byName(ours).map(nameOf), pinned.right)}<button>Show</button></form>`;
   const rows = byName(ours).map(
     (run) =>

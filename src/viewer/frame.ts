@@ -25,7 +25,7 @@ export const HEAD = html`${STYLES}<script src="/keys.js" type="module"></script>
 const TABS = {
   "/": "Report",
   "/examples": "Examples",
-  "/sets": "Sets",
+  "/sets": "Comparisons",
   "/review": "Review",
   "/agreement": "Agreement",
   "/history": "History",
@@ -81,7 +81,7 @@ export function frame(
     Object.entries(TABS).map(([to, text]) => [snapshot.link(to), text]),
   );
   const menus = html`<form action="${path}" autocomplete="off" data-instant><input type="hidden" name="place" value="${address("", content.place ?? query)}">
-${select("Label", "label", store.labels(BROWSED), sweep.label)}
+${select("Sweep", "label", store.labels(BROWSED), sweep.label)}
 ${select("Judged by", "judge", snapshot.judges, snapshot.judge, "the design's judge")}<button>Show</button></form>`;
   const state =
     path !== "/" &&

@@ -67,7 +67,7 @@ export function judgmentsHtml(snapshot: Snapshot, example: string): Html {
   const sets = snapshot.sets.filter((set) => set.example === example);
   const items = sets.map((set) => {
     const number = sweep.numberOf(set);
-    return html`<li><a href="${snapshot.link(`/sets/${number}`)}">Set ${number}</a>${outcomeHtml(sweep, storyOf(sweep, set))}</li>`;
+    return html`<li><a href="${snapshot.link(`/sets/${number}`)}">Comparison ${number}</a>${outcomeHtml(sweep, storyOf(sweep, set))}</li>`;
   });
   return html`<h2>How its outputs were judged</h2><ul class="judgments">${items}${pairsHtml(snapshot, reviewedPairs(sweep, sets))}</ul>`;
 }

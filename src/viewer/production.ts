@@ -77,7 +77,7 @@ export function productionPage(
     }
     if (!next) {
       const others = elsewhere();
-      return html`<p>Nothing is left to review${others.length > 0 && " in this label"}. ${back}</p><ul>${others}</ul>`;
+      return html`<p>Nothing is left to review${others.length > 0 && " in this batch"}. ${back}</p><ul>${others}</ul>`;
     }
     if (!reviewer)
       return html`<p>These traces from production failed a metric. Look at each, and say whether it is a real failure.</p>${nameForm("/production", link({ key }), sweep.results.reviewers())}<ul>${elsewhere()}</ul>`;
@@ -102,7 +102,7 @@ ${exampleHtml(sweep.record.exampleFields(next.example), [])}${run && cardHtml(ru
     store.name,
     { ...(store.find(BROWSED) && { "/": "Report" }), "/production": "Production" },
     "Production",
-    html`<form action="/production" autocomplete="off" data-instant>${carried(address("", { reviewer, list }))}${select("Label", "monitor", labels, sweep.label)}<button>Show</button></form>`,
+    html`<form action="/production" autocomplete="off" data-instant>${carried(address("", { reviewer, list }))}${select("Batch of traces", "monitor", labels, sweep.label)}<button>Show</button></form>`,
     {
       title: "Production",
       body: html`<p class="note">${formatCount(failures.length)} of ${plural(sweep.plan.length, "trace")} failed: ${confirmed}, ${cleared}${disputed && html`, ${disputed}`} and ${open}. A trace that someone clears as fine is not added to your examples.</p>${body()}`,

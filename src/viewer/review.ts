@@ -56,7 +56,7 @@ ${nameForm("/review", snapshot.link("", { queue: query.queue }), sweep.results.r
   const place = mine.findIndex(({ key }) => key === item?.lineup.key);
   const before = place >= 0 ? mine[place - 1]?.name : (query.after ?? mine.at(-1)?.name);
   const back = before && html`<a data-key="Backspace" href="${link({ set: before })}">Back</a>`;
-  const status = html`${problem && html`<p class="warning" role="alert">${problem}</p>`}<p class="note"><a href="${link({ list: "yes" })}">${plural(mine.length, "set")} reviewed by <bdi>${reviewer}</bdi></a>. ${progressHtml(snapshot, session)}</p>`;
+  const status = html`${problem && html`<p class="warning" role="alert">${problem}</p>`}<p class="note"><a href="${link({ list: "yes" })}">${plural(mine.length, "comparison")} reviewed by <bdi>${reviewer}</bdi></a>. ${progressHtml(snapshot, session)}</p>`;
   if (!item) {
     const { design, record, plan } = snapshot.asRun;
     const hasMore =
@@ -67,7 +67,7 @@ ${nameForm("/review", snapshot.link("", { queue: query.queue }), sweep.results.r
     return {
       ...heading,
       live: true,
-      body: html`${status}<h2>${hasMore ? "This batch is done" : "Nothing is left to review"}</h2><p>${hasMore && "Run the sweep again, and it will choose the next sets from these picks. This page then goes on by itself."} ${back} <a href="${snapshot.link("/agreement")}">See people's verdict</a></p>`,
+      body: html`${status}<h2>${hasMore ? "This batch is done" : "Nothing is left to review"}</h2><p>${hasMore && "Run the sweep again, and it will choose the next comparisons from these picks. This page then goes on by itself."} ${back} <a href="${snapshot.link("/agreement")}">See people's verdict</a></p>`,
     };
   }
   const positionOf = (label: string | undefined): number => (label ?? "").charCodeAt(0) - 65;
@@ -76,7 +76,7 @@ ${nameForm("/review", snapshot.link("", { queue: query.queue }), sweep.results.r
       ? { best: positionOf(query.best), worst: positionOf(query.worst), reason: query.reason }
       : mine[place];
   const moves = html`<a data-key="ArrowRight" href="${link({ after: item.name })}">Skip</a> ${back}`;
-  const body = html`${status}${place >= 0 && html`<p class="note">You have reviewed this set${mine[place].best === null && ", and called it all equal"}. Saving replaces that.</p>`}
+  const body = html`${status}${place >= 0 && html`<p class="note">You have reviewed this one already${mine[place].best === null && ", and called it all equal"}. Saving replaces that.</p>`}
 <form method="post" action="${snapshot.link("/review")}" id="review" class="review">${carried(link())}${itemHtml(sweep, item, snapshot.linksTo(item.set.planned.example), moves, saved)}</form>`;
   return { ...heading, body };
 }
@@ -84,7 +84,7 @@ ${nameForm("/review", snapshot.link("", { queue: query.queue }), sweep.results.r
 /** How much is left. It names no config, since the reviewer must stay blind. */
 function progressHtml(snapshot: Snapshot, session: ReviewSession): Html | string {
   const { checked } = session;
-  if (!checked) return `${plural(session.unreviewed(), "set")} left to review.`;
+  if (!checked) return `${plural(session.unreviewed(), "comparison")} left to review.`;
   if (checked.people.decision.deploy !== null) {
     const rest = isSettled(checked)
       ? "You can stop here. More reviews would only measure how often the judge agrees with people."

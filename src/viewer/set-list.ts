@@ -55,14 +55,20 @@ ${select("Outcome", "outcome", OUTCOMES, query.outcome, "any")}
 ${splits.length > 0 && select("Split", "split", splits, query.split, "any")}
 ${searchBox(query.q)}<button>Find</button></form>`;
   const { sweep } = snapshot;
-  const table = setTable(snapshot, setsIn(snapshot, query), "set", ["/sets", query], (planned) => ({
-    id: `set-${sweep.numberOf(planned)}`,
-    example: planned.example,
-    href: snapshot.link(`/sets/${sweep.numberOf(planned)}`, filtersIn(query)),
-    outcome: outcomeHtml(sweep, storyOf(sweep, planned), MOST_SAID),
-  }));
-  const about = html`<p class="note">A set is one comparison: the outputs of several configs on the same example. Open one to see its outputs side by side.</p>`;
-  return { title: "Sets", live: true, body: [about, filters, table] };
+  const table = setTable(
+    snapshot,
+    setsIn(snapshot, query),
+    "comparison",
+    ["/sets", query],
+    (planned) => ({
+      id: `set-${sweep.numberOf(planned)}`,
+      example: planned.example,
+      href: snapshot.link(`/sets/${sweep.numberOf(planned)}`, filtersIn(query)),
+      outcome: outcomeHtml(sweep, storyOf(sweep, planned), MOST_SAID),
+    }),
+  );
+  const about = html`<p class="note">In each comparison, the outputs of several configs for the same example were judged together. Open one to see them side by side.</p>`;
+  return { title: "Comparisons", live: true, body: [about, filters, table] };
 }
 
 interface Row {

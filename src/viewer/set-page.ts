@@ -66,7 +66,7 @@ function neighboursHtml(snapshot: Snapshot, planned: PlannedSet, query: Query): 
     place >= 0 &&
     place + step in sets &&
     html`<a rel="${rel}" data-key="${key}" href="${snapshot.link(`/sets/${snapshot.sweep.numberOf(sets[place + step])}`, filters)}">${text}</a>`;
-  return html`<p class="filters note"><a href="${snapshot.link("/sets", filters)}">${place >= 0 ? `Set ${formatCount(place + 1)} of ${formatCount(sets.length)}` : "The sets"}${query.config && html` with ${typed(query.config)}`}</a>${to(-1, "prev", "ArrowLeft", "← Previous")}${to(1, "next", "ArrowRight", "Next →")}<a href="${snapshot.link("/example", { id: planned.example, right: query.config })}">Every run on this example</a></p>`;
+  return html`<p class="filters note"><a href="${snapshot.link("/sets", filters)}">${place >= 0 ? `Comparison ${formatCount(place + 1)} of ${formatCount(sets.length)}` : "The comparisons"}${query.config && html` with ${typed(query.config)}`}</a>${to(-1, "prev", "ArrowLeft", "← Previous")}${to(1, "next", "ArrowRight", "Next →")}<a href="${snapshot.link("/example", { id: planned.example, right: query.config })}">Every run on this example</a></p>`;
 }
 
 function marksOf(judgments: Story["judgments"], config: number): Html[] {

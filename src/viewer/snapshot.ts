@@ -117,7 +117,7 @@ export class Snapshot implements Subject {
     if (set && this.sets.includes(set)) return set;
     throw new InputError(
       "not-found",
-      `Label ${quote(this.sweep.label)} has no such set. Choose one under Sets.`,
+      `The sweep ${quote(this.sweep.label)} has no such comparison. Choose one under Comparisons.`,
     );
   }
 
@@ -129,7 +129,7 @@ export class Snapshot implements Subject {
     if (this.has(example)) return fieldsSeen(this.sweep, example);
     throw new InputError(
       "not-found",
-      `Label ${quote(this.sweep.label)} has no example ${quote(example)}.`,
+      `The sweep ${quote(this.sweep.label)} has no example ${quote(example)}.`,
     );
   }
 

@@ -80,8 +80,8 @@ export const findings = ({ configs, decision, terms }) => ({
   decision: {
     ...decisionOf({ decision }),
     // Their last sentences name the judge.
-    summary: decision.summary.split(" It goes by")[0],
-    explanation: decision.explanation.split(/ ?It goes by/)[0],
+    summary: decision.summary.split(" Judged by")[0],
+    explanation: decision.explanation.split(/ ?Judged by/)[0],
   },
   terms,
 });

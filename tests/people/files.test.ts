@@ -62,7 +62,7 @@ test("a verdict that is overruled is not given, even on the judge's basis", asyn
     recommend: null,
   });
   expect(result.decision.nextStep.command).toContain("--basis people");
-  expect(formatReport(result)).toMatch(/Flattery[\s\S]*\nA +\+8\d/);
+  expect(formatReport(result)).toMatch(/Overrated by[\s\S]*\nA +\+4\d/);
 });
 
 test("people's verdict waits for a config that the judge buried and nobody has seen", async () => {

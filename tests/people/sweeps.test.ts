@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { normal, seeded } from "../../src/core/random.ts";
 import { compare, formatReport, history, review as reviewSweep, route } from "../../src/index.ts";
-import { formatTrial } from "../../src/report/people.ts";
+import { trialOutline } from "../../src/report/people.ts";
 import { fakeAnthropic, promptOf } from "../helpers/fake-anthropic.ts";
 import { file, folder } from "../helpers/files.ts";
 import { byId, codes, expectWithin, range, warning } from "../helpers/results.ts";
@@ -49,7 +49,7 @@ describe("the directed queue", () => {
     expect((await reviewSweep(design, { store })).disputes.length).toBeGreaterThan(
       sizes.length / 2,
     );
-    expect(await mainAt(`${url}agreement`)).toMatch(/Deploy 0.*overruled.*Flattery/);
+    expect(await mainAt(`${url}agreement`)).toMatch(/Deploy 0.*overruled.*Overrated by/);
   });
 
   test("checks a metric too, and counts identical outputs in proportion", async () => {
@@ -114,7 +114,9 @@ describe("a review", () => {
     sweep.design.examples = examplesOf(24).map((example) => ({ ...example, expected: "other" }));
     expect((await sweep.plan()).changes.join(" ")).toContain("3 reviews by people leave the fit");
     expect(warning(await sweep.run(), "stale-reviews")).toContain("3 reviews");
-    expect(await mainAt(`${url}review?reviewer=ann&label=default`)).toContain("0 sets reviewed");
+    expect(await mainAt(`${url}review?reviewer=ann&label=default`)).toContain(
+      "0 comparisons reviewed",
+    );
   });
 
   test("is told apart from sets of identical outputs, and an adaptive batch says how to go on", async () => {
@@ -128,7 +130,7 @@ describe("a review", () => {
     expect(formatReport(await sweep.fit())).toContain(
       "From 2 picks and 18 sets of identical outputs",
     );
-    expect(await mainAt(`${url}review?reviewer=ann`)).toContain("18 sets left");
+    expect(await mainAt(`${url}review?reviewer=ann`)).toContain("18 comparisons left");
     const adaptive = await served({ judge: { human: true }, sampling: { strategy: "adaptive" } });
     while (await review(adaptive.url, "ann", byNumber));
     expect(await mainAt(`${adaptive.url}review?reviewer=ann`)).toContain("Run the sweep again");
@@ -173,7 +175,9 @@ test("agreement is given for each reviewer and between them, on the same repeats
     "ann bo": 0,
   });
   expect(shares(await sweep.fit({ judge: "bo" }))).toEqual({ "function bo": 0 });
-  expect(await mainAt(`${url}agreement?judge=ann`)).toContain("function and ann order 100%");
+  expect(await mainAt(`${url}agreement?judge=ann`)).toContain(
+    "function and ann both judged, they agree 100%",
+  );
 });
 
 test("an edited judge is tried on the reviewed sets alone, against the one before", async () => {
@@ -194,7 +198,11 @@ test("an edited judge is tried on the reviewed sets alone, against the one befor
     75,
     { examples: 15, before: 0, after: 1 },
   ]);
-  expect(formatTrial(tried).replace(/\s+/g, " ")).toContain("a rise beyond noise");
+  expect(trialOutline(tried, String).sections.flatMap(({ blocks }) => blocks)).toMatchObject([
+    { text: expect.stringContaining("agrees with people more often. This is proven") },
+    { text: expect.stringContaining("100% of the time, against 0%") },
+    { command: "run" },
+  ]);
   expect([(await sweep.run()).decision.deploy, sweep.judged.length]).toEqual(["0", 120]);
 });
 
@@ -275,7 +283,7 @@ describe("a model that judges", () => {
       model: { house: "anthropic:claude-sonnet-5-6", gpt: "openai:gpt-5" },
     });
     expect(mixed.decision.summary).toMatch(
-      /^Deploy house.*the model claude-haiku-4-5\. That is unchecked/,
+      /^Deploy house.*Judged by claude-haiku-4-5\. Nobody has checked/,
     );
     expect([warning(mixed, "same-family"), mixed.decision.nextStep.kind]).toEqual([
       expect.stringContaining("with house,"),

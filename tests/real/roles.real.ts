@@ -147,7 +147,7 @@ test("as a rubric metric it grades each output, and the report says that nobody 
   const passes = said().filter(({ content }) => JSON.parse(content).pass).length;
   const { right, wrong } = byId(result, "meanScore");
   expect(3 * (right + wrong)).toBeCloseTo(passes);
-  expect(result.decision.summary).toMatch(/smollm2.*unchecked/);
+  expect(result.decision.summary).toMatch(/smollm2.*Nobody has checked/);
 });
 
 test("as a simulated user it repeats the agent, and that conversation counts against no config", async () => {

@@ -33,7 +33,7 @@ browserTest("a live update keeps the reader's place, focus, typing and label", a
   await sweep.run();
   await sweep.run({ label: "newer", limit: 3 });
   await page.locator("option[value=newer]").waitFor({ state: "attached" });
-  await page.getByText("40 sets.").waitFor();
+  await page.getByText("40 comparisons.").waitFor();
   await page.keyboard.type("ed");
   expect(await page.locator("#search").inputValue()).toBe("half typed");
   await page.evaluate(() => scrollTo(0, 500));

@@ -141,7 +141,9 @@ test("chats are turns, lists show the last user turn, and search finds what is t
     "userWhich plan?",
   );
   for (const q of ['"Pro Plus"', "c:\\users\\ann", "find_plan", "plus ann", "москва"])
-    expect(await mainAt(`${url}sets?${new URLSearchParams({ q })}`), q).toMatch(/Find1 set\..*e1/);
+    expect(await mainAt(`${url}sets?${new URLSearchParams({ q })}`), q).toMatch(
+      /Find1 comparison\..*e1/,
+    );
   for (const q of ['"Plus Pro"', "pro%plus"])
     expect(await mainAt(`${url}examples?${new URLSearchParams({ q })}`)).toContain("0 examples.");
   expect(await mainAt(`${url}example?id=e1`)).toMatch(

@@ -2,6 +2,11 @@ import { listOf, plural } from "../../core/words.ts";
 import type { JudgeCheck } from "../../decide/result.ts";
 import { points } from "../units.ts";
 
+/** A difference of two net preferences, as a difference of win rates. */
+export function inWinRate(net: number): number {
+  return net / 2;
+}
+
 /** Whose verdict this is, and whether people have checked it. It is empty for an unchecked judge that is not known to be a model. */
 export function checkSentences(
   check: JudgeCheck,
@@ -9,25 +14,21 @@ export function checkSentences(
   models: readonly string[],
 ): string[] {
   const { status, choice, votes, against, flattery } = check;
-  const named = `the ${models.length > 1 ? "models" : "model"} ${listOf(models)}`;
-  const whose =
-    basis === "people"
-      ? votes > 0 && `It goes by ${plural(votes, "vote")} of people, and none of the judge's.`
-      : models.length > 0 && `It goes by the judgments of ${named}.`;
-  const its = `The judge's choice${choice === null ? "" : `, ${choice},`}`;
-  const theirs = basis === "people" ? "" : ` by ${plural(votes, "vote")} of people`;
+  const isTheirs = basis === "people";
+  const whose = isTheirs
+    ? votes > 0 && `Judged by people, with ${plural(votes, "vote")}.`
+    : models.length > 0 && `Judged by ${listOf(models)}.`;
+  const its = `the judge's choice${choice === null ? "" : ` of ${choice}`}`;
+  const [they, counted] = isTheirs ? ["They", ""] : ["People", `, with ${plural(votes, "vote")}`];
   const finding = {
-    unchecked:
-      basis === "judge" &&
-      models.length > 0 &&
-      "That is unchecked: no person has voted on these outputs.",
-    open: `${its} is still open: it is neither confirmed nor overruled${theirs}.`,
-    confirmed: `${its} is confirmed${theirs}.`,
-    overruled: `${its} is overruled${theirs}.`,
+    unchecked: !isTheirs && models.length > 0 && "Nobody has checked this judge yet.",
+    open: `${they} have neither confirmed nor overruled ${its} so far${counted}.`,
+    confirmed: `${they} have confirmed ${its}${counted}.`,
+    overruled: `${they} have overruled ${its}${counted}.`,
   }[status];
   const flattered = flattery.find(({ id, lower }) => id === choice && lower > 0);
   const flatters =
     flattered &&
-    `The judge flatters it by ${points(flattered.estimate)} against ${against} (${Math.round(100 * flattered.lower)} to ${Math.round(100 * flattered.upper)}).`;
+    `The judge overrates ${choice}: it gives it a win rate against ${against} about ${points(inWinRate(flattered.estimate))} higher than people do.`;
   return [whose, finding, flatters].filter((sentence): sentence is string => Boolean(sentence));
 }
