@@ -15,6 +15,7 @@ import { reviewBenchmarks } from "./review.ts";
 import { sandboxBenchmarks } from "./sandbox.ts";
 import { queueBenchmarks, routerBenchmarks } from "./services.ts";
 import { sweepBenchmarks } from "./sweeps.ts";
+import { traceBenchmarks } from "./traces.ts";
 import { viewerBenchmarks } from "./viewer.ts";
 
 const dir = mkdtempSync(join(tmpdir(), "bestworst-bench-"));
@@ -26,6 +27,7 @@ try {
     fits: fitBenchmarks,
     peers: peerBenchmarks,
     files: fileBenchmarks,
+    traces: traceBenchmarks,
     sweeps: sweepBenchmarks,
     python: pythonBenchmarks,
     queue: queueBenchmarks,

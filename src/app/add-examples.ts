@@ -1,13 +1,22 @@
+import { existsSync } from "node:fs";
 import { badOption, type Warning } from "../core/errors.ts";
-import type { Fields } from "../core/json.ts";
 import { checkOptions } from "../core/options.ts";
-import { addTo, type ExamplesAdded, refuseUnanswered, targetOf } from "../examples/add.ts";
+import {
+  addTo,
+  type ExamplesAdded,
+  promptFile,
+  refuseUnanswered,
+  targetOf,
+} from "../examples/add.ts";
 import { failedExamples } from "../examples/failures.ts";
 import { type AddExamplesOptions, addExamplesOptions } from "../examples/options.ts";
-import { forEachTrace } from "../formats/traces.ts";
-import { loadEnvironment } from "../providers/secrets.ts";
+import { type Candidate, setPromptsAside } from "../examples/system-prompts.ts";
+import type { TableSource } from "../formats/table.ts";
+import { forEachTrace } from "../formats/traces/read.ts";
+import { loadEnvironment, redact } from "../providers/secrets.ts";
 import type { Design } from "../spec/schema.ts";
 import { DesignSource } from "../spec/source.ts";
+import { writeFile } from "./files.ts";
 import { withProject } from "./project.ts";
 
 /**
@@ -31,25 +40,41 @@ export async function addExamples(
   const source = await DesignSource.open(design);
   loadEnvironment(source.dir);
   const file = await targetOf(source, options);
-  const add = async (candidates: readonly Fields[]): Promise<ExamplesAdded> => {
-    if (to === undefined) await refuseUnanswered(source, candidates);
-    return addTo(file, candidates, options);
-  };
-  if (traces !== undefined) {
-    const candidates: Fields[] = [];
-    const warnings = await forEachTrace(traces, options.encoding, ({ fields }) =>
-      candidates.push(fields),
-    );
-    const added = await add(candidates);
-    return { ...added, warnings: [...warnings, ...added.warnings] };
-  }
   const warnings: Warning[] = [];
-  const added = await add(
-    await withProject(design, options, ({ store, current }) =>
-      store.consistently(() =>
-        failedExamples(store, current, file, options, (warning) => warnings.push(warning)),
-      ),
-    ),
-  );
-  return { ...added, warnings: [...warnings, ...added.warnings] };
+  const warn = (warning: Warning): number => warnings.push(warning);
+  const found =
+    traces === undefined
+      ? await withProject(design, options, ({ store, current }) =>
+          store
+            .consistently(() => failedExamples(store, current, file, options, warn))
+            .map((fields) => ({ fields })),
+        )
+      : await candidatesIn(traces, options, warn);
+  // A sweep's examples are as the user wrote them.
+  const { candidates, prompts } =
+    failures === "sweep" ? { candidates: found, prompts: [] } : setPromptsAside(found);
+  const examples = candidates.map(({ fields }) => fields);
+  if (to === undefined) await refuseUnanswered(source, examples);
+  const added = await addTo(file, examples, options);
+  const result = { ...added, warnings: [...warnings, ...added.warnings] };
+  if (prompts.length === 0 || added.added.length === 0) return result;
+  const text = redact(prompts[0]);
+  const systemPrompt = { text, file: promptFile(file, text) };
+  if (!options.dryRun && !existsSync(systemPrompt.file)) writeFile(systemPrompt.file, text);
+  return { ...result, systemPrompt };
+}
+
+async function candidatesIn(
+  traces: TableSource,
+  { encoding, group }: AddExamplesOptions,
+  warn: (warning: Warning) => void,
+): Promise<Candidate[]> {
+  const candidates: Candidate[] = [];
+  const warnings = await forEachTrace(traces, encoding, ({ fields, system, metadata }) => {
+    // Of what the application noted, an example gets only the field that the user names.
+    const isNoted = group !== undefined && Object.hasOwn(metadata, group);
+    candidates.push({ fields: isNoted ? { [group]: metadata[group], ...fields } : fields, system });
+  });
+  warnings.forEach(warn);
+  return candidates;
 }

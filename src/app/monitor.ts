@@ -1,11 +1,13 @@
 import { requirePrices } from "../calls/budget.ts";
 import { checkOptions } from "../core/options.ts";
 import type { TableSource } from "../formats/table.ts";
+import { logText } from "../monitoring/log.ts";
 import { type Monitored, sampleTraces, scoreTraces } from "../monitoring/monitor.ts";
 import { type MonitorOptions, monitorOptions } from "../monitoring/options.ts";
 import { loadDesign } from "../spec/load.ts";
 import type { Design } from "../spec/schema.ts";
 import { DesignSource } from "../spec/source.ts";
+import { formatOf, writeFile } from "./files.ts";
 import { openStore } from "./project.ts";
 
 /**
@@ -25,10 +27,15 @@ export async function monitor(
     maxCost = loaded.settings.budget?.maxCost,
   } = options;
   requirePrices([...loaded.metrics.values()], maxCost);
-  const sample = await sampleTraces(traces, loaded.sampling.seed, options);
-  return openStore(source, options).use((store) =>
-    store.whileLocked([label], () =>
+  const { out } = options;
+  const inputs = [design, traces, source.examplesFile(loaded.settings)?.path];
+  const format = out === undefined ? undefined : formatOf(out, ["csv", "jsonl"], inputs);
+  const sample = await sampleTraces(traces, loaded, options);
+  return openStore(source, options).use(async (store) => {
+    const result = await store.whileLocked([label], () =>
       scoreTraces(store, loaded, label, sample, { ...options, maxCost }),
-    ),
-  );
+    );
+    if (out && format) writeFile(out, logText(store, sample.log, format));
+    return result;
+  });
 }

@@ -20,6 +20,12 @@ import { judgeOption, poolOptions, storeOption } from "../results/options.ts";
 export const initOptions = {
   models: option(names.min(1), "<models>", "compare these models, each as provider:name"),
   python: flag("write the agent and the judge in Python"),
+  from: option(
+    text,
+    "<traces>",
+    "start from these production traces: their requests, model and prompt",
+  ),
+  ...encodingOption,
 };
 export type InitOptions = OptionsOf<typeof initOptions>;
 

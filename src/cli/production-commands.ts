@@ -5,15 +5,21 @@ import { addExamplesOptions, synthesizeOptions } from "../examples/options.ts";
 import { addedOutline } from "../examples/report.ts";
 import { monitorOptions } from "../monitoring/options.ts";
 import { DESIGN, define } from "./define.ts";
-import { printResult } from "./output.ts";
+import { printResult, printWritten } from "./output.ts";
 import { statusOf, supervise } from "./supervise.ts";
+
+const TRACES =
+  "an OpenTelemetry, Langfuse or LangSmith export, or rows with input and output; - for standard input";
 
 export function addProductionCommands(program: Command): void {
   define(program, "monitor", {
     description: "score a sample of production traffic with the design's metrics",
-    args: { ...DESIGN, "<traces>": "JSONL with input and output; - for standard input" },
+    args: { ...DESIGN, "<traces>": TRACES },
     options: monitorOptions,
-    examples: ["monitor design.yaml traces.jsonl --sample 0.05 --max-cost 2"],
+    examples: [
+      "monitor design.yaml traces.jsonl --sample 0.05 --max-cost 2",
+      "monitor design.yaml traces.jsonl --out requests.csv",
+    ],
     action: async ([design, traces], options, json) => {
       const { monitor } = await import("../app/monitor.ts");
       const { monitorOutline } = await import("../monitoring/report.ts");
@@ -21,7 +27,14 @@ export function addProductionCommands(program: Command): void {
         (controls) => monitor(design, traces, { ...options, ...controls }),
         "traces",
       );
-      await printResult(result, json, monitorOutline);
+      // The report says this in its own words.
+      const warnings = result.warnings.filter(
+        ({ code }) => json || code !== "configs-not-comparable",
+      );
+      await printResult({ ...result, warnings }, json, () =>
+        monitorOutline(result, { ...options, design, traces }),
+      );
+      printWritten(options.out);
       process.exitCode = statusOf(result.warnings);
     },
   });
@@ -32,7 +45,7 @@ export function addProductionCommands(program: Command): void {
 
   define(examples, "add", {
     description: "add traces or failures, without duplicates, each with a stable split",
-    args: { ...DESIGN, "[traces]": "JSONL with input or messages; - for standard input" },
+    args: { ...DESIGN, "[traces]": TRACES },
     options: addExamplesOptions,
     examples: [
       "examples add design.yaml traces.jsonl --group intent --max-per-group 50",
@@ -41,7 +54,7 @@ export function addProductionCommands(program: Command): void {
     action: async ([design, traces], options, json) => {
       const { addExamples } = await import("../app/add-examples.ts");
       const result = await addExamples(design, { ...options, traces });
-      await printResult(result, json, () => addedOutline(result, options.dryRun));
+      await printResult(result, json, () => addedOutline(result, { ...options, design }));
     },
   });
 
@@ -59,7 +72,7 @@ export function addProductionCommands(program: Command): void {
         (controls) => synthesizeExamples(design, { ...options, ...controls }),
         "requests",
       );
-      await printResult(result, json, addedOutline);
+      await printResult(result, json, () => addedOutline(result, { ...options, design }));
       process.exitCode = statusOf(result.warnings);
     },
   });

@@ -16,6 +16,7 @@ import { historyOptions } from "../monitoring/options.ts";
 import type { Plan } from "../sweep/forecast.ts";
 import { planOptions, runOptions } from "../sweep/options.ts";
 import { DESIGN, DETAILS, define, SOURCE, withMore } from "./define.ts";
+import { productionOutline } from "./init-report.ts";
 import { EXIT, printResult, printWritten } from "./output.ts";
 import { statusOf, supervise } from "./supervise.ts";
 
@@ -27,10 +28,14 @@ export function addStartingCommands(program: Command): void {
     examples: [
       "init my-sweep",
       "init my-sweep --python",
+      "init my-sweep --from traces.json",
       "init my-sweep --models anthropic:claude-sonnet-5-6,openai:gpt-5.2",
     ],
     action: async ([dir], options, json) => {
       const written = await (await import("../app/init.ts")).init(dir, options);
+      const { production } = written;
+      if (production)
+        return printResult(written, json, () => productionOutline(written, production));
       const design = shellWord(written.design);
       const next = options.models
         ? `copy .env.example to .env and fill it in. Then see the cost: bestworst plan ${design}`

@@ -2,6 +2,7 @@ import { dirname, relative } from "node:path";
 import { InputError, requireConfig, type Warning } from "../core/errors.ts";
 import type { Fields } from "../core/json.ts";
 import { listOf, quote } from "../core/words.ts";
+import { aboutTheRequest } from "../formats/traces/plain-rows.ts";
 import { analyseSweep } from "../results/analyse.ts";
 import { findSweep } from "../results/find.ts";
 import { statusOf, TraceReviews } from "../results/people/trace-reviews.ts";
@@ -47,7 +48,9 @@ export function failedExamples(
       warn({ code: "disputed-traces", message });
     }
     return [...new Set(found.map(({ example }) => example))].map((id) => {
-      const fields = sweep.record.exampleFields(id);
+      const stored = sweep.record.exampleFields(id);
+      // An earlier release stored a trace's feedback among its fields.
+      const fields = failures === "production" ? aboutTheRequest(stored) : stored;
       const loaded = current instanceof InputError ? undefined : current.examples.get(id);
       if (!fields.attachments || !loaded) return fields;
       const paths = loaded.attachments.map(({ path }) => relative(dirname(file), path));

@@ -1,15 +1,63 @@
 import type { Example } from "../core/example.ts";
-import { asText, type Fields, omit } from "../core/json.ts";
+import { asText, canonicalJson, type Fields, omit } from "../core/json.ts";
+import { getOrInsert } from "../core/maps.ts";
 import { seeded } from "../core/random.ts";
-import { essenceOf, NearDuplicates } from "./near-duplicates.ts";
+import { gistOf } from "../core/read-message.ts";
+import { abbreviate } from "../core/words.ts";
+import { essenceOf, NearDuplicates, type Repeat } from "./near-duplicates.ts";
 import type { ImportOptions } from "./options.ts";
+import { MODEL_WRITTEN } from "./prompts.ts";
+
+export interface LeftOut {
+  /** Null if it came without one. */
+  readonly id: string | null;
+  /** The start of its text. */
+  readonly input: string;
+  readonly because: Repeat["because"] | "over-cap";
+  /** The id of the example that it repeats. */
+  readonly like?: string;
+}
 
 export interface Imported {
   readonly added: readonly Example[];
   readonly dropped: Readonly<Record<"duplicates" | "nearDuplicates" | "overCap", number>>;
+  /** Each one that `dropped` counts. */
+  readonly leftOut: readonly LeftOut[];
+  /** New examples that have the input of another, and expect another answer. */
+  readonly conflicts: readonly { readonly id: string; readonly with: string }[];
 }
 
-const DROPPED = { duplicate: "duplicates", "near-duplicate": "nearDuplicates" } as const;
+const DROPPED = {
+  duplicate: "duplicates",
+  "near-duplicate": "nearDuplicates",
+  "over-cap": "overCap",
+} as const;
+
+/** The examples so far. One that expects another answer tests something else, however alike the inputs are. */
+class Seen {
+  readonly all: NearDuplicates;
+  private readonly byAnswer = new Map<string, NearDuplicates>();
+
+  constructor(private readonly similarity: number) {
+    this.all = new NearDuplicates(similarity);
+  }
+
+  add(text: string, { id, expected }: Example): void {
+    this.all.add(text, id);
+    if (expected !== undefined) this.expecting(expected).add(text, id);
+  }
+
+  /** A model words the same answer anew each time, so its answers set nothing apart. */
+  find(text: string, { expected, origin }: Fields): Repeat | undefined {
+    const isBare = expected === undefined || origin === MODEL_WRITTEN;
+    return (isBare ? this.all : this.expecting(expected)).find(text);
+  }
+
+  private expecting(expected: unknown): NearDuplicates {
+    const answer = typeof expected === "string" ? expected.trim() : canonicalJson(expected);
+    return getOrInsert(this.byAnswer, answer, () => new NearDuplicates(this.similarity));
+  }
+}
 
 /** Chooses the candidates that add something, and gives each an id of its own and a split. */
 export function admit(
@@ -23,17 +71,19 @@ export function admit(
     (fields.attachments ? asText(fields.attachments) : "");
   const groupOf = (fields: Fields): string =>
     group !== undefined && Object.hasOwn(fields, group) ? asText(fields[group]) : "";
-  const seen = new NearDuplicates(similarity);
+  const seen = new Seen(similarity);
   const ids = new Set<string>();
   const sizes = new Map<string, number>();
   const keep = (example: Example): void => {
-    seen.add(textOf(example));
+    seen.add(textOf(example), example);
     ids.add(example.id);
     sizes.set(groupOf(example), (sizes.get(groupOf(example)) ?? 0) + 1);
   };
   existing.forEach(keep);
 
   const dropped = { duplicates: 0, nearDuplicates: 0, overCap: 0 };
+  const leftOut: LeftOut[] = [];
+  const conflicts: Imported["conflicts"][number][] = [];
   // In a seeded order, so that a cap takes a fair sample and not the earliest.
   const drawn = candidates.map((fields, index) => {
     const random = seeded("intake", textOf(fields));
@@ -47,9 +97,14 @@ export function admit(
   });
   if (Number.isFinite(maxPerGroup)) drawn.sort((a, b) => a.place - b.place);
   const added = drawn.flatMap(({ fields, index, isHeldOut, name }) => {
-    const repeat = seen.find(textOf(fields));
-    if (repeat || (sizes.get(groupOf(fields)) ?? 0) >= maxPerGroup) {
-      dropped[repeat ? DROPPED[repeat] : "overCap"]++;
+    const text = textOf(fields);
+    const isFull = (sizes.get(groupOf(fields)) ?? 0) >= maxPerGroup;
+    const why =
+      seen.find(text, fields) ?? (isFull ? ({ because: "over-cap" } as const) : undefined);
+    if (why) {
+      dropped[DROPPED[why.because]]++;
+      const id = fields.id === undefined ? null : asText(fields.id);
+      leftOut.push({ id, input: abbreviate(gistOf(fields), 80), ...why });
       return [];
     }
     let id = asText(fields.id ?? `x${name}`);
@@ -59,8 +114,15 @@ export function admit(
       ...omit(fields, ["id"]),
       split: asText(fields.split ?? (isHeldOut ? "held-out" : "tuning")),
     };
+    const other = fields.expected === undefined ? undefined : seen.all.find(text);
+    if (other?.because === "duplicate") conflicts.push({ id, with: other.like });
     keep(example);
     return [{ example, index }];
   });
-  return { added: added.sort((a, b) => a.index - b.index).map(({ example }) => example), dropped };
+  return {
+    added: added.sort((a, b) => a.index - b.index).map(({ example }) => example),
+    dropped,
+    leftOut,
+    conflicts,
+  };
 }

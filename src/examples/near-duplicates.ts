@@ -26,9 +26,16 @@ function shinglesOf(text: string): Int32Array {
   return hashes.sort().filter((hash, index) => index === 0 || hash !== hashes[index - 1]);
 }
 
+export interface Repeat {
+  readonly because: "duplicate" | "near-duplicate";
+  /** The id of the example that it repeats. */
+  readonly like: string;
+}
+
 /** Finds texts that repeat earlier ones. */
 export class NearDuplicates {
-  private readonly texts = new Set<string>();
+  private readonly idsByText = new Map<string, string>();
+  private readonly ids: string[] = [];
   private readonly similar: SimilarSets | undefined;
 
   /** @param similarity The share of four-character runs that near-duplicates have in common. At 1, only equal texts count. */
@@ -36,13 +43,16 @@ export class NearDuplicates {
     this.similar = similarity < 1 ? new SimilarSets(similarity) : undefined;
   }
 
-  find(text: string): "duplicate" | "near-duplicate" | undefined {
-    if (this.texts.has(text)) return "duplicate";
-    return this.similar?.find(shinglesOf(text)) === undefined ? undefined : "near-duplicate";
+  find(text: string): Repeat | undefined {
+    const like = this.idsByText.get(text);
+    if (like !== undefined) return { because: "duplicate", like };
+    const place = this.similar?.find(shinglesOf(text));
+    return place === undefined ? undefined : { because: "near-duplicate", like: this.ids[place] };
   }
 
-  add(text: string): void {
-    this.texts.add(text);
+  add(text: string, id: string): void {
+    if (!this.idsByText.has(text)) this.idsByText.set(text, id);
+    this.ids.push(id);
     this.similar?.add(shinglesOf(text));
   }
 }

@@ -4,7 +4,7 @@ import { LIMITS } from "../core/limits.ts";
 import { quote, suggest } from "../core/words.ts";
 import { type Batch, cellName, cellText, columnKey, type Row, type RowSource } from "./rows.ts";
 import { csvRows } from "./syntax/csv-rows.ts";
-import { jsonLines, jsonList, objectRows } from "./syntax/json-rows.ts";
+import { jsonLines, jsonList, objectRows, type Records } from "./syntax/json-rows.ts";
 import { displayName, extensionOf, readText, readWholeText } from "./text.ts";
 
 /** A path ("-" for standard input) to a file of rows, or the rows themselves. */
@@ -31,8 +31,10 @@ export interface Opening {
   readonly isHeader: (cells: readonly string[]) => boolean;
   /** The file that the rows came from, if they are given as a list. */
   readonly file?: string;
-  /** For a log that is still being written: see `jsonLines`. */
-  readonly onUnfinished?: (line: number) => void;
+  /** Another reader of JSON, for a log that may still be being written. */
+  readonly readLog?: (text: AsyncIterable<string>) => AsyncIterable<Records>;
+  /** The least number of rows to read ahead. */
+  readonly sampleRows?: number;
 }
 
 export async function openTable(source: TableSource, opening: Opening): Promise<Table> {
@@ -41,7 +43,7 @@ export async function openTable(source: TableSource, opening: Opening): Promise<
     typeof source === "string"
       ? await parseFile(source, opening)
       : objectRows(file, [source.map((row, index) => [row, index + 1] as const)]);
-  return sampled({ ...rows, file });
+  return sampled({ ...rows, file }, opening.sampleRows);
 }
 
 /** The same rows, with at least so many of them in the sample. */
@@ -59,7 +61,7 @@ export function isPrefLib(source: TableSource): boolean {
 }
 
 async function parseFile(path: string, opening: Opening): Promise<RowSource> {
-  const { encoding, sheet, isHeader, onUnfinished } = opening;
+  const { encoding, sheet, isHeader, readLog } = opening;
   const [file, extension] = [displayName(path), extensionOf(path)];
   if (/^xls[xm]$/.test(extension))
     return (await import("./syntax/sheet-rows.ts")).sheetRows(path, sheet, isHeader);
@@ -76,15 +78,14 @@ async function parseFile(path: string, opening: Opening): Promise<RowSource> {
     throw new InputError("bad-file", message, { file });
   }
   const { seen, all } = await peek(
-    readText(path, encoding, undefined, onUnfinished !== undefined),
+    readText(path, encoding, undefined, readLog !== undefined),
     OPENING_CHARS,
     (piece) => piece.length,
   );
   const start = seen.join("");
   const first = /^[ct]sv$/.test(extension) ? "" : start.trimStart()[0];
-  if (first === "[") return objectRows(file, jsonList(file, all));
-  if (first === "{" || /^(jsonl?|ndjson)$/.test(extension))
-    return objectRows(file, jsonLines(file, all, onUnfinished));
+  if (first === "[" || first === "{" || /^(jsonl?|ndjson)$/.test(extension))
+    return objectRows(file, readLog?.(all) ?? (first === "[" ? jsonList : jsonLines)(file, all));
   return csvRows(file, start, all, isHeader);
 }
 

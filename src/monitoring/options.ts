@@ -12,6 +12,7 @@ export const monitorOptions = {
     "<label>",
     "the name of this entry in the history (default: today's date, in UTC)",
   ),
+  out: option(text, "<file>", "also write a .csv or .jsonl log of the requests, for fit to read"),
   ...controlOptions,
   ...encodingOption,
 };

@@ -5,7 +5,7 @@ import { InputError, type Warning } from "../core/errors.ts";
 import { seeded } from "../core/random.ts";
 import { listOf } from "../core/words.ts";
 import type { LoadedExample } from "../formats/examples.ts";
-import type { Trace } from "../formats/traces.ts";
+import type { Trace } from "../formats/traces/trace.ts";
 import { redactor } from "../providers/secrets.ts";
 import { Sweep } from "../results/sweep.ts";
 import { Versions } from "../spec/imports.ts";
@@ -21,7 +21,12 @@ import {
 import type { Store } from "../store/store.ts";
 import type { SweepContext } from "../sweep/tasks.ts";
 
-const UNNAMED = "production";
+/** The config of a trace that names none. */
+export const UNNAMED = "production";
+
+export function idOf({ fields, fingerprint }: Trace): string {
+  return String(fields.id ?? fingerprint.slice(0, 12));
+}
 
 /** Where a trace falls in a seeded order, from 0 to 1. It does not depend on the other traces. */
 export function placeOf(fingerprint: string, seed: number): number {
@@ -51,8 +56,8 @@ export function storeTraces(
   };
   for (const { id, inputFingerprint } of before?.design.examples ?? [])
     add(id, earlier?.exampleFields(id) ?? {}, inputFingerprint);
-  const ids = traces.map(({ fields, fingerprint }) => {
-    const id = String(fields.id ?? fingerprint.slice(0, 12));
+  const ids = traces.map((trace) => {
+    const [id, { fields, fingerprint }] = [idOf(trace), trace];
     return add(examples.has(id) ? `${id} (${fingerprint.slice(0, 8)})` : id, fields, fingerprint);
   });
   const names = [
@@ -74,7 +79,7 @@ export function storeTraces(
   const sweep = new Sweep(record, design);
   const redact = redactor();
   for (const [index, { example, configs }] of added.entries()) {
-    const { cost, fields: _, ...run } = traces[index];
+    const { cost, ...run } = traces[index];
     const { key, config } = sweep.member(example, configs[0], 0);
     const output = outputRecord({ value: run, cost, elapsedMs: 0 }, { redact, note: redact });
     sweep.results.saveOutput({ ...output, key, example, config, repeat: 0 });

@@ -7,6 +7,7 @@ import { fakeAnthropic, promptOf } from "../helpers/fake-anthropic.ts";
 import { folder } from "../helpers/files.ts";
 import { codes, expectWithin, range } from "../helpers/results.ts";
 import { bench, examplesOf } from "../helpers/sweeps.ts";
+import { assistant, system, user } from "../helpers/traces.ts";
 
 const OLD = "How do I reset the password of my business account, now that I have lost my phone?";
 const sentence = (seed) =>
@@ -68,18 +69,48 @@ describe("examples add", () => {
     expect((await files.add(traces)).added).toEqual([]);
   });
 
-  test("a chat is cut at its last question, and a shared system prompt makes no duplicate", async () => {
-    const chat = (content) => [
-      { role: "system", content: OLD.repeat(9) },
-      { role: "user", content },
-    ];
-    const traces = ["Hello", "Refund me"].map((content) => ({
-      messages: [...chat(content), { role: "assistant", content: "leak" }],
+  test("a chat is cut at its last question, and its system prompt is set aside", async () => {
+    const traces = (prompt, questions) =>
+      questions.map((question) => ({
+        messages: [system(prompt), user(question), assistant("leak")],
+      }));
+    const files = project("new.jsonl");
+    const first = await files.add(traces(OLD.repeat(9), ["Hello", "Refund me"]));
+    expect(first.added.map(({ input }) => input)).toEqual([[user("Hello")], [user("Refund me")]]);
+    const second = await files.add(traces("A later prompt.", ["Goodbye"]));
+    expect(
+      [first, second].map(({ systemPrompt }) => readFileSync(systemPrompt.file, "utf8")),
+    ).toEqual([OLD.repeat(9), "A later prompt."]);
+  });
+
+  test("a system prompt that is filled in for each request leaves each its own part", async () => {
+    const traces = range(6).map((i) => ({
+      input: [system(`Answer from the notes. Note ${i} is here.\nBe kind.`), user(sentence(i))],
     }));
-    expect((await project("new.jsonl").add(traces)).added.map(({ input }) => input)).toEqual([
-      chat("Hello"),
-      chat("Refund me"),
+    const { added, systemPrompt } = await project("new.jsonl").add(traces);
+    expect([added[2].input, systemPrompt.text]).toEqual([
+      [system("Note 2 is here."), user(sentence(2))],
+      "Answer from the notes. Be kind.",
     ]);
+  });
+
+  test("keeps a near-duplicate that expects another answer, and names what it leaves out", async () => {
+    const files = project("examples.jsonl", JSON.stringify({ id: "old", input: OLD, expected: 1 }));
+    const near = OLD.replace("?", "!!");
+    const traces = [
+      { id: "same answer", input: near, expected: "1" },
+      { id: "other answer", input: near, expected: 2 },
+      { id: "same input", input: OLD, expected: 3 },
+    ];
+    const result = await files.add(traces);
+    expect(result.added.map(({ id }) => id)).toEqual(["other answer", "same input"]);
+    expect(result.leftOut).toMatchObject([
+      { id: "same answer", because: "near-duplicate", like: "old" },
+    ]);
+    expect(result.warnings).toMatchObject([
+      { message: expect.stringContaining('"same input" and "old"') },
+    ]);
+    expect((await files.add(traces)).added).toEqual([]);
   });
 
   test("an example's split does not depend on what else is added, and a fifth are held out", async () => {

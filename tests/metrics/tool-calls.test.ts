@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { readMessages, unknownIn } from "../../src/core/read-message.ts";
 import { readExamples } from "../../src/formats/examples.ts";
-import { forEachTrace } from "../../src/formats/traces.ts";
+import { forEachTrace } from "../../src/formats/traces/read.ts";
 import { file } from "../helpers/files.ts";
 import { scoreOf } from "./scoring.ts";
 

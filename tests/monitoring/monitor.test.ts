@@ -1,10 +1,15 @@
+import { readFileSync } from "node:fs";
+import { parse } from "csv-parse/sync";
 import { describe, expect, test } from "vitest";
 import { addExamples, history, monitor } from "../../src/index.ts";
+import { monitorOutline } from "../../src/monitoring/report.ts";
+import { toText } from "../../src/report/text.ts";
 import { rankShift } from "../../src/stats/unpaired.ts";
 import { browserTest, openPage } from "../helpers/browser.ts";
 import { folder } from "../helpers/files.ts";
 import { codes, expectWithin, range } from "../helpers/results.ts";
 import { bench } from "../helpers/sweeps.ts";
+import { assistant, chatCall, span, user } from "../helpers/traces.ts";
 import { HOSTILE, mainAt, serve } from "../helpers/viewer.ts";
 
 /** Traces of which `bad` in each ten are rude. */
@@ -174,6 +179,62 @@ test("--config takes a config that any label has seen, and refuses one that none
     addExamples(site.design, { store: site.store, failures: "production", to, config });
   await expect(add("canery")).rejects.toThrow(/"canery" is no config here.*"canary"/);
   expect((await add("canary")).added.map(({ id }) => id)).toEqual(["canary-0"]);
+});
+
+describe("traffic that a router sent to two configs", () => {
+  /** A hundred exported requests, each with the router's record. */
+  const routed = (more = () => ({})) =>
+    range(100).map((i) =>
+      span(
+        `request-number-${1000 + i}`,
+        "call",
+        undefined,
+        [i, i + 1],
+        chatCall([user(`=question ${i}`)], assistant(i % 4 === 0 ? "rude" : "polite"), {
+          "bestworst.config": i % 2 === 0 ? "big" : "small",
+          "bestworst.probability": 0.5,
+          ...more(i),
+        }),
+      ),
+    );
+
+  test("is reported as a whole, with no figure for either", async () => {
+    const result = await watched().monitor(routed());
+    expect(codes(result)).toContain("configs-not-comparable");
+    // The rates at which 25 or more, and 25 or fewer, of 100 have a binomial chance of 2.5%.
+    expectWithin(result.overall.failureRate.lower, 0.16878, 1e-4);
+    expectWithin(result.overall.failureRate.upper, 0.34655, 1e-4);
+    // 100 tokens at $0.15 a million, and 10 at $0.60.
+    expectWithin(result.overall.meanCost, 21e-6, 1e-12);
+    const text = toText(monitorOutline(result, { design: "d.yaml", traces: "t.json" }).sections);
+    expect(text).toMatch(
+      /polite: 75%.*does not say whether big or small is better.*--out requests.csv/s,
+    );
+    expect(text).not.toMatch(/50%|100%/);
+  });
+
+  test("is logged with its scores from any day, and with feedback that came later", async () => {
+    const site = watched();
+    await site.monitor(routed().slice(0, 60));
+    const thumbs = (i) => ({
+      "evaluations.0.evaluation.name": "thumbs",
+      "evaluations.0.evaluation.score": i % 2,
+    });
+    const out = folder().path("log.csv");
+    await site.monitor(routed(thumbs), { label: "tue", out });
+    const rows = parse(readFileSync(out), { columns: true });
+    expect([rows.length, site.scored.length]).toEqual([100, 100]);
+    expect([rows[0], rows[99]]).toMatchObject([
+      {
+        id: "request-number-1000",
+        config: "big",
+        probability: "0.5",
+        metric_polite: "0",
+        feedback_thumbs: "0",
+      },
+      { config: "small", metric_polite: "1", feedback_thumbs: "1", input: "'=question 99" },
+    ]);
+  });
 });
 
 describe("reviews of traces", () => {

@@ -4,7 +4,7 @@ import { LIMITS } from "../../core/limits.ts";
 import type { Batch, Row, RowSource } from "../rows.ts";
 
 /** Values, each with the line that it starts on. */
-type Records = (readonly [value: unknown, line: number])[];
+export type Records = (readonly [value: unknown, line: number])[];
 
 /** Rows of objects. Each new key becomes a column. */
 export function objectRows(
@@ -43,14 +43,10 @@ export function objectRows(
   return { columns, delimiter: null, batches: batches() };
 }
 
-/**
- * One JSON value on each line.
- * @param onUnfinished Takes the number of a last line that has no line break and is not JSON, in place of an error.
- */
+/** One JSON value on each line. */
 export async function* jsonLines(
   file: string,
   text: AsyncIterable<string>,
-  onUnfinished?: (line: number) => void,
 ): AsyncGenerator<Records> {
   let line = 0;
   const parseLines = (lines: readonly string[]): Records =>
@@ -77,9 +73,7 @@ export async function* jsonLines(
       throw new InputError("too-large", message, { file, line: line + 1 });
     }
   }
-  if (onUnfinished && line > 0 && rest.trim() !== "" && tryParseJson(rest) === undefined)
-    onUnfinished(line + 1);
-  else yield parseLines([rest]);
+  yield parseLines([rest]);
 }
 
 /** The items of one JSON list, without holding the list. */
