@@ -14,6 +14,7 @@ import { promisify } from "node:util";
 import { Command } from "commander";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { addCommands } from "../src/cli/commands.ts";
+import { fit } from "../src/index.ts";
 import { cli, start } from "./helpers/cli.ts";
 import { folder } from "./helpers/files.ts";
 import { onPath, testNeeding } from "./helpers/needs.ts";
@@ -158,6 +159,16 @@ test("the README's program runs", async () => {
     write("main.js", code);
     expect(await shell("node main.js", dir)).toContain("5/first");
   }
+});
+
+test("the help desk's results give the answers that the guide to analysing tells of", async () => {
+  const columns = { example: "question", factors: ["model", "prompt"], score: "solved" };
+  const plain = await fit("fixtures/results.csv", columns);
+  expect(plain.decision.deploy).toBe("large/eager");
+  expect(JSON.stringify(plain.warnings)).toContain("no_pii");
+  const limits = { current: "small/plain", require: ["no_pii >= 0.95"] };
+  const { decision } = await fit("fixtures/results.csv", { ...columns, ...limits });
+  expect(decision.change).toMatchObject({ answer: "switch", to: "large/plain" });
 });
 
 test.each(PAGES)("%s has no command that these tests would pass over", (page) => {

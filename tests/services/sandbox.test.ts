@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { readTasks } from "../../src/formats/tasks.ts";
-import { plan, run, worker } from "../../src/index.ts";
+import { run, worker } from "../../src/index.ts";
 import { cli, start } from "../helpers/cli.ts";
 import { folder } from "../helpers/files.ts";
 import { onPath, testNeeding } from "../helpers/needs.ts";
@@ -556,13 +556,9 @@ redisTest("tasks and conversations run on a worker", async ({ skip }) => {
   expect((await Promise.all(workers)).map(({ jobs }) => jobs)).toEqual([1, 5]);
 });
 
-sandboxTest("the shell tasks are sound, and their design runs", async () => {
+sandboxTest("the shell tasks' design runs", async () => {
   const [design, store] = ["designs/shell-tasks/design.yaml", folder().path("store.db")];
-  expect(
-    (await plan(design, { store, checkTasks: true, trials: 0 })).tasks.map(
-      ({ problem }) => problem,
-    ),
-  ).toEqual(Array(12).fill(null));
+  // That no task is faulty is shown by the manual's `plan --check-tasks`.
   expect(byId(await run(design, { store, trials: 0 }), "meanScore")).toEqual({
     careful: 11 / 12,
     cautious: 9 / 12,
