@@ -11,7 +11,9 @@ export function noticesFor({ output }) {
 }
 
 export function noticeOf(folder) {
-  const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
+  const { name, version, license, author } = JSON.parse(
+    readFileSync(`${folder}/package.json`, "utf8"),
+  );
   const textsOf = (pattern) =>
     readdirSync(folder, { withFileTypes: true })
       .filter((entry) => entry.isFile() && pattern.test(entry.name))
@@ -20,5 +22,6 @@ export function noticeOf(folder) {
   // A package with no licence file may have the text at the end of its README.
   const [readme = ""] = textsOf(/^readme/i);
   const ending = readme.includes("Copyright") ? readme.slice(readme.lastIndexOf("Copyright")) : "";
-  return `${name} ${version} (${license})\n\n${texts.join("\n") || ending}`;
+  const bare = `By ${author?.name ?? author ?? "its authors"}, under the ${license} licence. It ships no copy of that text.`;
+  return `${name} ${version}\n\n${texts.join("\n") || ending || bare}`;
 }

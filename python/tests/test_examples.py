@@ -24,7 +24,7 @@ def test_the_notebook_runs_and_a_new_kernel_pays_for_nothing(tmp_path, monkeypat
         notebook.cells.append(nbformat.v4.new_code_cell("result.spend.runs"))
         nbclient.execute(notebook, cwd=tmp_path)
         outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-        return [output.data for output in outputs if "data" in output]
+        return [output.data for output in outputs if output.output_type == "execute_result"]
 
     _, report, configs, _, deploy, runs = execute()
     assert re.fullmatch(r"<iframe [^<>]*&lt;svg[^<>]*></iframe>", report["text/html"])

@@ -61,12 +61,13 @@ CELLS = {
     "array": "import numpy\nA = numpy.array(['OLD'])\ndef agent(call): return A",
     "frame": "import pandas\nF = pandas.DataFrame({'a': ['OLD']})\ndef agent(call): return F",
     "environment": "os.environ['MODEL'] = 'OLD'\ndef agent(call): return os.getenv('MODEL')",
+    "context": "V = contextvars.ContextVar('v', default='OLD')\ndef agent(call): return V.get()",
     "beside machinery": """
         lock, log, rng = threading.Lock(), logging.getLogger('a'), random.Random()
         def agent(call): return lock, log, rng, sys.stderr, 'OLD'""",
 }
 PRELUDE = """
-import abc, contextlib, dataclasses, enum, functools, logging
+import abc, contextlib, contextvars, dataclasses, enum, functools, logging
 import os, random, re, string, sys, threading
 """
 
@@ -81,7 +82,7 @@ def define(source, namespace=None):
 def digest(function, ignored=()):
     found = Fingerprint(function, ignored)
     found.require_complete("runner")
-    return found.for_engine()["fingerprint"]
+    return found.digest
 
 
 @pytest.fixture(autouse=True)
@@ -105,7 +106,7 @@ def test_a_restart_a_comment_and_other_cells_do_not():
         from bestworst._fingerprint import Fingerprint
         for cell in json.load(sys.stdin):
             exec(cell, namespace := {"__name__": "__main__"})
-            print(Fingerprint(namespace["agent"], []).for_engine()["fingerprint"])
+            print(Fingerprint(namespace["agent"], []).digest)
         """,
         PYTHONHASHSEED="7",
     )

@@ -40,13 +40,23 @@ def test_an_agent_a_judge_and_a_metric_are_paid_for_once_until_one_is_edited(cap
     )
     assert "judge" in result.sweep.judged_by
     row = result.runs.set_index(["example", "config"]).loc["e10", "upper"]
-    assert (row.output, row["size"], row.cost) == ("HI 10", 5, 0.01)
+    assert (row.output, row["size"], row.cost, row["repeat"]) == ("HI 10", 5, 0.01, 1)
 
     assert bw.run(design, progress=False).runs.equals(result.runs)
     assert (made["runs"], capsys.readouterr().err) == (24, "")
     suffix = "!"
     assert set(bw.run(design, trials=0).runs.output.str[-1]) == {"!"}
     assert made["runs"] == 48
+
+
+def test_keeping_outputs_never_gives_one_metric_the_scores_of_another():
+    def has(word):
+        return lambda call: word in call["output"]
+
+    bw.run(design_of(answer, 2, metrics={"a": has("HI")}), trials=0)
+    edited = design_of(answer, 2, metrics={"a": has("HI"), "b": has("hi")})
+    runs = bw.run(edited, keep_outputs=True, trials=0).runs
+    assert list(runs.b) == list(runs.config == "lower")
 
 
 def test_a_function_can_be_the_user_and_an_agent_keeps_its_state():

@@ -4,7 +4,7 @@
 import { createInterface } from "node:readline";
 import { reserveStdout } from "../cli/output.ts";
 import { InputError } from "../core/errors.ts";
-import { type Fields, isObject } from "../core/json.ts";
+import { type Fields, isObject, tryParseJson } from "../core/json.ts";
 import { spellCommandsWith } from "../core/options.ts";
 import { redact } from "../providers/secrets.ts";
 import { reserveStdin } from "../providers/user-code/host-process.ts";
@@ -94,7 +94,9 @@ spellCommandsWith(pythonCall);
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 createInterface(process.stdin)
   .on("line", (line) => {
-    const message = JSON.parse(line) as Message;
+    // A line is cut short only if Python ends while writing it.
+    const message = tryParseJson(line) as Message | undefined;
+    if (!message) return;
     if ("interrupt" in message) stop("SIGINT");
     else if ("call" in message) functions.receive(message);
     else perform(message).catch(failure).then(finish);

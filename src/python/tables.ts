@@ -119,7 +119,7 @@ export function runsInSweep(sweep: Sweep, selection: Selection): Columns {
     {
       config: ({ config }) => configs[config].id,
       example: ({ planned }) => planned.example,
-      repeat: ({ planned }) => planned.repeat,
+      repeat: ({ planned }) => planned.repeat + 1,
       output: ({ key }) => sweep.results.body(key).output,
       error: ({ output }) => output.error,
       cost: ({ output }) => output.cost,

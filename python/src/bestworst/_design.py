@@ -51,7 +51,7 @@ class PreparedDesign:
             raise InputError("bad-design", message)
         found = Fingerprint(function, [ignored] if isinstance(ignored, str) else ignored)
         found.require_complete(place)
-        described = {"number": len(self.functions), **found.for_engine()}
+        described = {"number": len(self.functions), **found.for_engine(place)}
         self.functions.append(function)
         self.fingerprints.append(found)
         return {**implied, **section, "module": {"$function": described}}

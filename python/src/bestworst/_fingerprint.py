@@ -8,6 +8,8 @@ format, and a change here makes users pay again.
 
 import builtins
 import collections
+import contextlib
+import contextvars
 import copyreg
 import enum
 import functools
@@ -30,9 +32,9 @@ from ._errors import InputError
 
 # Objects of these modules' classes hold no setting of an agent, so only their type counts.
 _MACHINERY = re.compile(
-    r"(_?thread|threading|_?asyncio|concurrent|multiprocessing|_?queue|_?contextvars|weakref"
-    r"|_weakrefset|_?random|numpy\.random|logging|loguru|structlog|tqdm|opentelemetry|ipykernel"
-    r"|requests\.sessions)(\.|$)"
+    r"(_thread|threading|_?queue|weakref|_weakrefset|_?random|numpy\.random|requests\.sessions"
+    r"|asyncio\.(locks|queues|\w+_events)|concurrent\.futures\.(thread|process)"
+    r"|multiprocessing\.(synchronize|queues|pool)|logging|loguru|structlog|tqdm|opentelemetry)(\.|$)"
 )
 # Of these packages' clients, only the address counts. The rest is keys and connections.
 _CLIENTS = re.compile(r"(openai|anthropic|groq|httpx)(\.|$)")
@@ -101,15 +103,21 @@ class Fingerprint:
             "and raise the version whenever a change to it calls for new results.",
         )
 
-    def for_engine(self) -> dict[str, object]:
-        """With the digests of the global variables, the engine can say which one was edited."""
-        innermost = _innermost(self._function)
-        code = getattr(innermost, "__code__", None)
-        base = _digest(innermost.__name__, self._walk.of(code) if code else "")
+    @property
+    def digest(self) -> str:
+        return self._walk.digest
+
+    def for_engine(self, place: str) -> dict[str, object]:
+        """Global variables are to a function what imported files are to a module.
+
+        So the engine can say which one was edited, and `keep_outputs` can let that edit pass. The
+        base is what it then finds the earlier version by, and no other function may share it.
+        """
+        without_globals = _Walk(self._function, self._ignored.union(self._walk.variables))
         return {
-            "name": innermost.__name__,
-            "fingerprint": self._walk.digest,
-            "base": base,
+            "name": _innermost(self._function).__name__,
+            "fingerprint": self.digest,
+            "base": _digest(place, without_globals.digest),
             "imports": self._walk.variables,
         }
 
@@ -310,6 +318,10 @@ class _Walk:
             return [str(value.base_url)]
         if module.partition(".")[0] == "torch":  # Its pickles hold addresses.
             return [self._give_up("holds a part of a PyTorch model")]
+        if isinstance(value, contextvars.ContextVar):
+            with contextlib.suppress(LookupError):
+                return [self.of(value.get())]
+            return []
         if isinstance(value, property):
             return map(self.of, (value.fget, value.fset))
         if isinstance(value, staticmethod | classmethod):

@@ -10,9 +10,7 @@ import contextvars
 import json
 import os
 import re
-import shutil
 import subprocess
-import sys
 import threading
 import warnings
 from collections.abc import Callable, Mapping
@@ -23,6 +21,7 @@ from ._data import encode, is_columns, library_of, table_for_engine
 from ._design import PreparedDesign
 from ._errors import EngineError, Error, InputError, StoppedWarning
 from ._node import engine_command
+from ._progress import Progress
 from ._results import Report
 
 R = TypeVar("R", bound=Report)
@@ -30,8 +29,6 @@ R = TypeVar("R", bound=Report)
 _MAY_PAY = ("run", "check", "compare", "improve")
 # The engine stores the calls in flight at the first, and gives them up at the second.
 _MOST_INTERRUPTS = 3
-_NOTEBOOK_COLUMNS = 90
-_CLEAR_LINE = "\r\x1b[K"
 
 
 def perform(command: str, result: type[R], /, **arguments: Any) -> R:
@@ -40,10 +37,12 @@ def perform(command: str, result: type[R], /, **arguments: Any) -> R:
     source = arguments.pop("source" if "source" in arguments else "design")
     is_design = isinstance(source, Mapping) and not is_columns(source)
     design = PreparedDesign(source if is_design else {})
-    request = {
+    if design.functions and arguments.get("queue"):
+        message = "A queue's workers cannot call this process's functions. Remove queue."
+        raise InputError("bad-option", message)
+    request: dict[str, object] = {
         "command": command,
         "isQuiet": not arguments.pop("progress", True),
-        "columns": _columns_to_redraw(),
     }
     with contextlib.closing(Session(design)) as session:
         # The engine starts up while the tables are converted.
@@ -92,16 +91,6 @@ def _error_in(session: "Session", arguments: Mapping[str, Any]) -> Error:
     return InputError(**{**fields, "message": fields["message"] + hint})
 
 
-def _is_notebook() -> bool:
-    return type(sys.stderr).__module__.startswith("ipykernel")
-
-
-def _columns_to_redraw() -> int | None:
-    if _is_notebook():
-        return _NOTEBOOK_COLUMNS
-    return shutil.get_terminal_size().columns if sys.stderr and sys.stderr.isatty() else None
-
-
 class Session:
     """Threads do all the reading, so an interrupt cannot cut a message in two."""
 
@@ -110,6 +99,7 @@ class Session:
         self.tables: dict[str, list[bytes]] = {}
         self.last: dict[str, Any] = {}
         self._design = design
+        self._progress = Progress()
         self._writing = threading.Lock()
         self._ended = threading.Event()
         # In a group of its own, the engine hears of an interrupt only from us, and only once.
@@ -128,7 +118,7 @@ class Session:
     def ask(self, request: Mapping[str, Any], *, may_pay: bool) -> None:
         """Sends the request, and waits until the engine has ended."""
         try:
-            line = encode(request)
+            line = encode({**request, "columns": self._progress.columns})
         except (TypeError, ValueError) as error:
             raise InputError(
                 "bad-value",
@@ -193,14 +183,12 @@ class Session:
                 self.last = message
 
     def _relay_stderr(self) -> None:
-        """A notebook shows only what goes through `sys.stderr`, and has no code to clear a line."""
         decoder = codecs.getincrementaldecoder("utf-8")("replace")
-        clear = f"\r{' ' * _NOTEBOOK_COLUMNS}\r" if _is_notebook() else _CLEAR_LINE
         with cast(IO[bytes], self.process.stderr) as stream:
             while chunk := os.read(stream.fileno(), 65536):
-                with contextlib.suppress(OSError, ValueError, AttributeError):
-                    sys.stderr.write(decoder.decode(chunk).replace(_CLEAR_LINE, clear))
-                    sys.stderr.flush()
+                # The engine would block if this stopped reading, as it might at a closed terminal.
+                with contextlib.suppress(Exception):
+                    self._progress.show(decoder.decode(chunk))
 
 
 def _in_thread(work: Callable[[], None]) -> threading.Thread:
