@@ -53,9 +53,9 @@ design = {
     "examples": [{"input": "Well?"}],
     "runner": lambda call: {"output": call["values"]["word"]},
     "metrics": {"size": {"type": "module", "module": "size.ts"}},
-    "helper": {"llm": {"model": "anthropic:claude-sonnet-4-6", "baseUrl": "http://127.0.0.1:1"}},
     "judge": {"metric": "size"},
 }
+assert bw.plan({**design, "runner": {"llm": {"model": "anthropic:claude-sonnet-4-6"}}}, trials=0).cost
 sizes = [config["metrics"]["size"] for config in bw.run(design, trials=0).json["configs"]]
 print(json.dumps([bw.__file__, sizes, bw.fit(sys.argv[1]).json["configs"]]))
 """

@@ -53,7 +53,8 @@ def perform(command: str, result: type[R], /, **arguments: Any) -> R:
     exceptions = session.calls.exceptions
     if "answer" not in session.last:
         error = _error_in(session, arguments)
-        raise error from next((each for each in exceptions if str(each) in error.message), None)
+        causes = (each for each in exceptions if str(each) and str(each) in error.message)
+        raise error from next(causes, None)
     library = library_of(source.get("examples") if is_design else source)
     report = result(session.last["answer"], session.tables, library, exceptions)
     for warning in report.json.get("warnings", []):
