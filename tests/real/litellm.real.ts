@@ -21,7 +21,7 @@ test("the example sends each request to the model that the TypeScript router cho
     })),
   );
   const { policy } = await route(rows, { segment: ["topic"] });
-  const requests = range(80).map((i) => ({
+  const requests = range(400).map((i) => ({
     id: `r${i}`,
     user: `u${i}`,
     topic: i % 2,
