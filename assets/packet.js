@@ -64,7 +64,8 @@ function showProgress() {
     at < forms.length && `Comparison ${at + 1} of ${forms.length}.`,
     `${picks.filter(isWhole).length} of ${forms.length} reviewed${reviewer && ` by ${reviewer}`}.`,
     picks[at]?.tie && "You called this one all equal.",
-    halfDone.length > 0 && `Unfinished, and left out of the download: number ${halfDone.join(", ")}.`,
+    halfDone.length > 0 &&
+      `Unfinished, and left out of the download: number ${halfDone.join(", ")}.`,
     unkept.size > 0 && "This browser keeps nothing, so download before you close the page.",
   ]
     .filter(Boolean)

@@ -154,13 +154,16 @@ test("a stored search with a corrected metric is found again", async () => {
 });
 
 // A script made these picks in the release's packet, in Chromium.
-test.each([FAULTS, "tests/released/picks-v2"])("the picks in %s can still be imported", async (dir) => {
-  const store = storeCopy(FAULTS);
-  await review(`${FAULTS}/program.yaml`, { store, import: [`${dir}/picks.json`] });
-  expect(query(store, "SELECT reviewer, best, worst FROM reviews")).toEqual(
-    Array(2).fill({ reviewer: "test", best: 0, worst: 1 }),
-  );
-});
+test.each([FAULTS, "tests/released/picks-v2"])(
+  "the picks in %s can still be imported",
+  async (dir) => {
+    const store = storeCopy(FAULTS);
+    await review(`${FAULTS}/program.yaml`, { store, import: [`${dir}/picks.json`] });
+    expect(query(store, "SELECT reviewer, best, worst FROM reviews")).toEqual(
+      Array(2).fill({ reviewer: "test", best: 0, worst: 1 }),
+    );
+  },
+);
 
 test("stored conversations, tasks and searches have nothing left to pay for", async () => {
   const dir = "tests/released/v2-episodes";

@@ -203,6 +203,7 @@ def improve(
 def fit(
     source: Table | Design,
     *,
+    probability: float | str | None = None,
     against: Table | None = None,
     people: Table | None = None,
     segment: str | Sequence[str] | None = None,
@@ -278,6 +279,8 @@ def fit(
 
     Args:
         source: judgments, as a DataFrame, rows or a path; or a design, as a dict or a path
+        probability: for a log of live requests: each one's chance of getting its config, or
+            random for an A/B test
         against: a second judge's file, to measure agreement with
         people: people's votes on the same sets, for their verdict and a check of the judge
         segment: also rank the configs within each value of these
@@ -605,6 +608,8 @@ def route(
     out: Path | None = None,
     max_mean_cost: float | None = None,
     report: Path | None = None,
+    probability: float | str | None = None,
+    policy: Path | None = None,
     example: str | None = None,
     set: str | None = None,
     config: str | None = None,
@@ -680,6 +685,9 @@ def route(
         out: the .json file to write the policy to
         max_mean_cost: choose the best mix within this cost a request
         report: also write .html, with charts, or .md
+        probability: for a log of live requests: each one's chance of getting its config, or
+            random for an A/B test
+        policy: the policy that served the log, for its configs' values
         example: what was asked; standard errors are clustered by it. none if each row stands
             alone
         set: tells apart several comparisons on one example
