@@ -1,4 +1,4 @@
-// npm run bench [-- fits|peers|files|sweeps|python|queue|limits|deleting|review|viewer|sandbox|router]
+// npm run bench [-- fits|peers|files|sweeps|python|queue|limits|deleting|review|viewer|sandbox|router|live]
 
 import { mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism, cpus, loadavg, tmpdir } from "node:os";
@@ -8,6 +8,7 @@ import { fileBenchmarks } from "./containers.ts";
 import { deletingBenchmarks } from "./deleting.ts";
 import { fitBenchmarks } from "./fits.ts";
 import { limitBenchmarks } from "./limits.ts";
+import { liveBenchmarks } from "./live.ts";
 import { peerBenchmarks } from "./peers.ts";
 import type { Line } from "./process.ts";
 import { pythonBenchmarks } from "./python.ts";
@@ -37,6 +38,7 @@ try {
     viewer: viewerBenchmarks,
     sandbox: sandboxBenchmarks,
     router: routerBenchmarks,
+    live: liveBenchmarks,
   })) {
     if ((process.argv[2] ?? name) !== name) continue;
     const lines: Line[] = [];

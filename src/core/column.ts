@@ -70,6 +70,13 @@ export function gatherIntegers(values: Int32Array, indices: Int32Array): Int32Ar
   return gathered;
 }
 
+/** The value at each index. It is a loop for the same reason. */
+export function tabulate(length: number, valueAt: (index: number) => number): Float64Array {
+  const values = new Float64Array(length);
+  for (let i = 0; i < length; i++) values[i] = valueAt(i);
+  return values;
+}
+
 export function range(length: number): number[] {
   return Array.from({ length }, (_, index) => index);
 }

@@ -32,7 +32,7 @@ export const LIMITS = {
   /** In a log of live traffic: the requests, the configs, and the product of the two. */
   requests: 3_000_000,
   loggedConfigs: 64,
-  requestCells: 32_000_000,
+  requestCells: 24_000_000,
   /** The requests of a log that is routed by their text. */
   loggedTexts: 100_000,
   traces: 200_000,

@@ -33,7 +33,10 @@ export function cellText(cell: unknown): string {
 
 /** A cell as the name of something, so that the ways of typing one name give one string. */
 export function cellName(cell: unknown): string {
-  return fromPrintable(cellText(cell))
+  const text = cellText(cell);
+  // Most names are plain, and a large file has millions.
+  if (!/[^ -&(-[\]-~]/.test(text)) return text;
+  return fromPrintable(text)
     .replace(/^'(?='*[=+\-@])/, "")
     .normalize("NFC");
 }

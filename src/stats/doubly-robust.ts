@@ -1,7 +1,7 @@
 // The mean that some way of serving requests would have had over all of them, from the requests that it did serve.
 // docs/methods.md has the method, under "Live traffic".
 
-import { groupByKey } from "../core/column.ts";
+import { dot } from "./dense.ts";
 import { normalCdf } from "./distributions.ts";
 import type { Cumulants } from "./gaffke.ts";
 
@@ -10,14 +10,24 @@ export interface Traffic {
   readonly kind: Int32Array;
   readonly kinds: number;
   readonly cluster: Int32Array;
-  readonly clusters: number;
-  /** The requests, with those of one cluster next to each other. */
-  readonly order: Int32Array;
+  /** How many requests each cluster has. */
+  readonly sizes: Float64Array;
 }
 
 export function trafficOf(kind: Int32Array, kinds: number, cluster: Int32Array): Traffic {
-  const clusters = 1 + cluster.reduce((most, number) => Math.max(most, number), 0);
-  return { kind, kinds, cluster, clusters, order: groupByKey(cluster, clusters).order };
+  let clusters = 0;
+  for (let request = 0; request < cluster.length; request++)
+    clusters = Math.max(clusters, cluster[request] + 1);
+  const sizes = new Float64Array(clusters);
+  for (let request = 0; request < cluster.length; request++) sizes[cluster[request]]++;
+  return { kind, kinds, cluster, sizes };
+}
+
+function byCluster({ cluster, sizes }: Traffic, weight: Float64Array): Float64Array {
+  const totals = new Float64Array(sizes.length);
+  for (let request = 0; request < weight.length; request++)
+    totals[cluster[request]] += weight[request];
+  return totals;
 }
 
 export interface RobustMean {
@@ -47,21 +57,20 @@ export function doublyRobust(
   weight: Float64Array,
   value: Float64Array,
 ): RobustMean {
-  const { kind, cluster, clusters } = traffic;
+  const { kind, cluster } = traffic;
   const count = kind.length;
-  const controls = controlsOf(traffic, weight, value);
-  const clusterWeights = new Float64Array(clusters);
+  const clusterWeights = byCluster(traffic, weight);
+  const controls = controlsOf(traffic, weight, value, clusterWeights);
   let [expected, total, surprise] = [0, 0, 0];
   for (let request = 0; request < count; request++) {
     expected += controls[kind[request]] / count;
     if (weight[request] === 0) continue;
     total += weight[request];
     surprise += weight[request] * (value[request] - controls[kind[request]]);
-    clusterWeights[cluster[request]] += weight[request];
   }
   const correction = surprise / total;
   const mean = expected + correction;
-  const errors = new Float32Array(clusters);
+  const errors = new Float32Array(clusterWeights.length);
   let squares = 0;
   for (let request = 0; request < count; request++) {
     const control = controls[kind[request]];
@@ -75,27 +84,23 @@ export function doublyRobust(
     errors,
     controls,
     standardDeviation: Math.sqrt(squares / total),
-    effective: total ** 2 / clusterWeights.reduce((sum, each) => sum + each ** 2, 0) || 0,
+    effective: total ** 2 / dot(clusterWeights, clusterWeights) || 0,
   };
 }
 
 /** A control that followed a few clusters closely would hide their noise, so it is shrunk by how few they are. */
 function controlsOf(
-  { kind, kinds, cluster, order }: Traffic,
+  { kind, kinds, cluster }: Traffic,
   weight: Float64Array,
   value: Float64Array,
+  clusterWeights: Float64Array,
 ): Float64Array {
-  const [weights, sums, squares, inCluster] = [0, 0, 0, 0].map(() => new Float64Array(kinds));
-  const lastCluster = new Int32Array(kinds).fill(-1);
-  for (let place = 0; place < order.length; place++) {
-    const request = order[place];
+  const [weights, sums, squares] = [0, 0, 0].map(() => new Float64Array(kinds));
+  for (let request = 0; request < kind.length; request++) {
     if (weight[request] === 0) continue;
     const at = kind[request];
-    if (lastCluster[at] !== cluster[request]) inCluster[at] = 0;
-    lastCluster[at] = cluster[request];
-    // The sum over clusters of their squared weights, as each one's weight grows.
-    squares[at] += weight[request] * (2 * inCluster[at] + weight[request]);
-    inCluster[at] += weight[request];
+    // This sums the clusters' squared weights, or a little more where a cluster has requests of other kinds too.
+    squares[at] += weight[request] * clusterWeights[cluster[request]];
     weights[at] += weight[request];
     sums[at] += weight[request] * value[request];
   }
@@ -106,6 +111,23 @@ function controlsOf(
     const effective = ofKind ** 2 / squares[at];
     return overall + (effective / (effective + SHRINKAGE)) * (sums[at] / ofKind - overall);
   });
+}
+
+/** The plain mean of some weights, with its clustered error, and the effective number of clusters that have any. */
+export function meanWeight(
+  weight: Float64Array,
+  traffic: Traffic,
+): Record<"mean" | "error" | "effective", number> {
+  const [totals, { sizes }] = [byCluster(traffic, weight), traffic];
+  const total = totals.reduce((sum, each) => sum + each, 0);
+  const mean = total / weight.length;
+  const squares =
+    dot(totals, totals) - 2 * mean * dot(totals, sizes) + mean ** 2 * dot(sizes, sizes);
+  return {
+    mean,
+    error: Math.sqrt(Math.max(0, squares)) / weight.length,
+    effective: total ** 2 / dot(totals, totals) || 0,
+  };
 }
 
 /** Of the error in one mean, or in its gap from another over the same traffic. */

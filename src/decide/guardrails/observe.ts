@@ -1,7 +1,6 @@
 // What one config's own runs say of one measurement, with no other config to compare it with.
 
 import { clusterOf } from "../../core/clusters.ts";
-import { indexIn } from "../../core/column.ts";
 import type { Dataset } from "../../core/dataset.ts";
 import { AGENT_FAILED, forEachRun, SUCCEEDED, UNMEASURED } from "../../core/runs.ts";
 import {
@@ -36,6 +35,8 @@ export class Observer {
   private readonly runs: { example: number; value: number; isDoubted: boolean }[][];
   /** The lowest and the highest value of a metric, over all the configs. */
   private readonly seen: Ends | undefined;
+  /** More than the number of any cluster. */
+  private readonly clusters: number;
 
   /** @param data As its source gave it, since a run that failed did fail, however that is read. */
   constructor(
@@ -62,6 +63,7 @@ export class Observer {
     this.seen = kind === "metric" ? [low, high] : undefined;
     const bottom = directionOf(runs, settings) === "lower" ? high : low;
 
+    this.clusters = (data.cluster?.reduce((a, b) => Math.max(a, b), 0) ?? runs.start.length) + 1;
     this.runs = data.configs.map(() => []);
     forEachRun(runs, (run, example) => {
       const value = values?.[run] ?? Number.NaN;
@@ -91,19 +93,23 @@ export class Observer {
       ({ value, isDoubted }) =>
         !(onlySure && isDoubted) && (!Number.isNaN(value) || !Number.isNaN(unknownAs)),
     );
-    const [repeats, clusters] = [new Map<number, number>(), new Map<number, number>()];
-    for (const { example } of kept) repeats.set(example, (repeats.get(example) ?? 0) + 1);
-    return {
-      value: Float64Array.from(kept, ({ value }) => (Number.isNaN(value) ? unknownAs : value)),
-      weight: Float64Array.from(
-        kept,
-        ({ example }) => (this.data.weight?.[example] ?? 1) / (repeats.get(example) ?? 1),
-      ),
-      cluster: Int32Array.from(kept, ({ example }) =>
-        indexIn(clusters, clusterOf(this.data, example)),
-      ),
-      clusters: clusters.size,
-    };
+    const [value, weight] = [0, 0].map(() => new Float64Array(kept.length));
+    const cluster = new Int32Array(kept.length);
+    // Each cluster's place among those that are met, counted from 1.
+    const numbers = new Int32Array(this.clusters);
+    let clusters = 0;
+    // The runs are in the order of their examples.
+    for (let from = 0, to = 0; from < kept.length; from = to) {
+      const { example } = kept[from];
+      while (to < kept.length && kept[to].example === example) to++;
+      numbers[clusterOf(this.data, example)] ||= ++clusters;
+      for (let run = from; run < to; run++) {
+        value[run] = Number.isNaN(kept[run].value) ? unknownAs : kept[run].value;
+        weight[run] = (this.data.weight?.[example] ?? 1) / (to - from);
+        cluster[run] = numbers[clusterOf(this.data, example)] - 1;
+      }
+    }
+    return { value, weight, cluster, clusters };
   }
 
   unknowns(config: number): number {

@@ -57,15 +57,17 @@ export function prepared(
   const log = { ...given, data: { ...given.data, runs: oriented(given.data, settings).runs } };
   const scale = scoreScaleOf(log.data.runs, settings.scoreRange);
   const weighing = new Weighing(log, settings, scale.range);
-  const known = weighing.scores.filter((score) => !Number.isNaN(score));
+  const margin = givenMargin(settings, scale) ?? autoMargin(weighing.outcomes.scores, scale);
+  return { log, scale, weighing, margin };
+}
+
+function autoMargin(scores: Float64Array, { range: [low, high] }: ScoreScale): number {
+  const known = scores.filter((score) => !Number.isNaN(score));
   const meanOf = (value: (score: number) => number): number =>
     known.reduce((sum, score) => sum + value(score), 0) / known.length;
   const mean = meanOf((score) => score);
-  const auto = Math.min(
-    AUTO_MARGIN.ofRange * (scale.range[1] - scale.range[0]),
-    AUTO_MARGIN.ofDeviation * meanOf((score) => Math.abs(score - mean)),
-  );
-  return { log, scale, weighing, margin: givenMargin(settings, scale) ?? (auto || 0) };
+  const deviation = meanOf((score) => Math.abs(score - mean)) || 0;
+  return Math.min(AUTO_MARGIN.ofRange * (high - low), AUTO_MARGIN.ofDeviation * deviation);
 }
 
 export function analyseLog(given: Log, settings: AnalysisSettings): LiveAnalysis {

@@ -1,7 +1,7 @@
 // Whether a config had a chance on all the traffic. Where it had none, the log cannot say how it would have done.
 
 import type { Log } from "../../core/log.ts";
-import type { Traffic } from "../../stats/doubly-robust.ts";
+import { meanWeight, type Traffic } from "../../stats/doubly-robust.ts";
 import type { Gap } from "./figure.ts";
 
 /** A config that had no chance on more of the traffic than this has no estimate. A brief outage is less. */
@@ -23,16 +23,16 @@ export interface Overlap {
 
 /** For each config, the share of the requests that it had no chance of, by what the log says outright. */
 export function sharesWithNoChance({ data, kinds }: Log, traffic: Traffic): number[] {
-  const { kind, cluster, order } = traffic;
+  const { kind, cluster, sizes } = traffic;
   const [requests, clusters] = [0, 0].map(() => new Float64Array(kinds.length));
-  const lastCluster = new Int32Array(kinds.length).fill(-1);
+
   const served = kinds.map(() => new Set<number>());
   const heaviest = data.configs.map(() => 0);
-  for (const request of order) {
-    const [at, config] = [kind[request], data.runs.config[request]];
+  for (let request = 0; request < kind.length; request++) {
+    const at = kind[request];
+    const config = data.runs.config[request];
     requests[at]++;
-    if (lastCluster[at] !== cluster[request]) clusters[at]++;
-    lastCluster[at] = cluster[request];
+    clusters[at] += 1 / sizes[cluster[request]];
     served[at].add(config);
     heaviest[config] = Math.max(heaviest[config], data.weight[request]);
   }
@@ -46,17 +46,19 @@ export function sharesWithNoChance({ data, kinds }: Log, traffic: Traffic): numb
   );
 }
 
-interface Mass {
-  /** The mean of its weights over all the requests, and the error of that. It tends to the share on which it had a chance. */
-  readonly mass: number;
-  readonly error: number;
-  readonly critical: number;
+interface Known {
   readonly noChance: number;
   /** Whether the log lists each request's candidates, so that a small shortfall can only be noise. */
   readonly isVouched: boolean;
+  /** The critical value for a test on so many clusters. */
+  readonly critical: (clusters: number) => number;
 }
 
-export function overlapOf({ mass, error, critical, noChance, isVouched }: Mass): Overlap {
+/** The mean of a config's weights over all the requests tends to the share of them on which it had a chance. */
+export function overlapOf(weights: Float64Array, traffic: Traffic, known: Known): Overlap {
+  const { noChance, isVouched } = known;
+  const { mean: mass, error, effective } = meanWeight(weights, traffic);
+  const critical = known.critical(Math.max(1, effective));
   const shortfall = 1 - noChance - mass;
   const proven = Math.max(0, shortfall - critical * error);
   const share = Math.max(0, shortfall - (isVouched ? 2 * error : 0));

@@ -1,6 +1,6 @@
 // What each way of serving would cost, and how long it would take, over all the traffic.
 
-import { weightedQuantiles } from "../../stats/run-weights.ts";
+import { onceEach } from "../../core/maps.ts";
 import type { Preference } from "../settings.ts";
 import { isNotablyCheaper } from "../verdicts.ts";
 import { limitOn } from "./figure.ts";
@@ -18,18 +18,33 @@ export function meanOf(arm: Arm, weighing: Weighing, values?: Float64Array): num
 
 export function priced(arm: Arm, weighing: Weighing): Priced {
   const { cost, latencyMs } = weighing.log.data.runs;
-  const timed: Record<"values" | "weights", number[]> = { values: [], weights: [] };
-  if (latencyMs && !arm.isPartial)
-    arm.weights().forEach((weight, request) => {
-      if (weight === 0 || Number.isNaN(latencyMs[request])) return;
-      timed.values.push(latencyMs[request]);
-      timed.weights.push(weight);
-    });
   return {
     ...arm,
     cost: meanOf(arm, weighing, cost),
-    latencyMs: weightedQuantiles(timed, [0.5]).at(0) ?? null,
+    latencyMs: latencyMs && !arm.isPartial ? medianOf(latencyMs, arm.weights) : null,
   };
+}
+
+const inOrder = onceEach((values: Float64Array) =>
+  values.filter((value) => !Number.isNaN(value)).sort(),
+);
+
+/** The lowest value with half the weight at or under it. It is found by bisection, so all the arms share one sort. */
+function medianOf(values: Float64Array, weights: Float64Array): number | null {
+  const weightUpTo = (limit: number): number => {
+    let sum = 0;
+    for (let request = 0; request < values.length; request++)
+      sum += weights[request] * Number(values[request] <= limit);
+    return sum;
+  };
+  const [sorted, half] = [inOrder(values), weightUpTo(Number.POSITIVE_INFINITY) / 2];
+  let [low, high] = [0, sorted.length - 1];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (weightUpTo(sorted[middle]) >= half) high = middle;
+    else low = middle + 1;
+  }
+  return half > 0 ? sorted[low] : null;
 }
 
 /** Whether `arm` seems to cost notably less than `other`, or to be notably faster. */

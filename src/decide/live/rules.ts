@@ -3,7 +3,7 @@
 import type { Log } from "../../core/log.ts";
 import { type RuleCheck, UNMEASURED } from "../guardrails/check.ts";
 import { Guardrails } from "../guardrails/guardrails.ts";
-import { keeps } from "../guardrails/rule.ts";
+import { keeps, rulesOf } from "../guardrails/rule.ts";
 import type { AnalysisSettings } from "../settings.ts";
 import type { Arm } from "./weighing.ts";
 
@@ -40,7 +40,8 @@ export function checksOfPolicy(
   settings: AnalysisSettings,
   { weights }: Arm,
 ): RuleCheck[] {
+  if (rulesOf(settings).length === 0) return [];
   const runs = { ...data.runs, config: new Int32Array(data.runs.config.length) };
-  const asOne = { ...data, runs, configs: [{ id: "", levels: {} }], weight: weights() };
+  const asOne = { ...data, runs, configs: [{ id: "", levels: {} }], weight: weights };
   return new Guardrails(asOne, settings).of("");
 }

@@ -180,6 +180,7 @@ async function readRows(table: Table, options: LogOptions, shared: Shared): Prom
   };
   const missing = new Set(options.missing?.map((marker) => String(marker).toLowerCase()));
   const scoreIn = (row: Row): number => {
+    if (at.score < 0) return Number.NaN;
     const text = cellText(row[at.score]).toLowerCase();
     if (text === "" || missing.has(text)) return Number.NaN;
     const score = THUMBS.get(text) ?? numbers.readScore(row, at.score);

@@ -243,8 +243,8 @@ export function failureIn(
   row: Row,
   at: Readonly<Record<"error" | "errorCause", number>>,
 ): Failure | undefined {
+  if (at.error < 0 || !isError(cellText(row[at.error]))) return undefined;
   const [message, given] = [cellText(row[at.error]), cellText(row[at.errorCause])];
-  if (at.error < 0 || !isError(message)) return undefined;
   const cause = FAILURE_CAUSES.find((name) => name === given.toLowerCase());
   if (cause || isMissing(given)) return { cause: cause ?? "unknown", message: redact(message) };
   throw new BadRow(

@@ -1,5 +1,6 @@
 // The result that users get from a log of live traffic. It has the fields of any other, and `live` beside them.
 
+import { tabulate } from "../../core/column.ts";
 import type { Warning } from "../../core/errors.ts";
 import { AGENT_FAILED, UNMEASURED } from "../../core/runs.ts";
 import { directionOf, ownScore } from "../../decide/direction.ts";
@@ -38,7 +39,7 @@ export function publishLive(
   reruns: Reruns,
 ): Result {
   const { log, grounds, weighing } = analysis;
-  const { clusters } = weighing.traffic;
+  const clusters = weighing.traffic.sizes.length;
   const configs = grounds.compared[0].map((config) => publishConfig(config, analysis));
   const live = liveOf(analysis);
   return {
@@ -91,7 +92,7 @@ function publishConfig(config: number, analysis: LiveAnalysis): ConfigResult {
     return count > 0 ? sum / count : null;
   };
   const having = (status: number): Float64Array =>
-    weighing.scores.map((_, request) => Number(runs.status[request] === status));
+    tabulate(runs.status.length, (request) => Number(runs.status[request] === status));
   const meanScore = plainMean(runs.score);
   const checks = grounds.guardrails.of(configs[config].id, decision.contenders);
   const metrics = [...(runs.metrics ?? [])].map(([name, values]) => [
@@ -107,7 +108,7 @@ function publishConfig(config: number, analysis: LiveAnalysis): ConfigResult {
     scoreLower: score?.lower ?? null,
     scoreUpper: score?.upper ?? null,
     lead: leadOf(config, bet?.config ?? leader, analysis),
-    shown: arm.requests,
+    shown: runs.config.filter((served) => served === config).length,
     examples: Math.round(arm.score.low.effective),
     meanScore: meanScore === null ? null : ownScore(runs, meanScore),
     meanCost: plainMean(runs.cost),
@@ -135,7 +136,10 @@ function liveOf(analysis: LiveAnalysis): Live {
   const advice = standing === "needless" || standing === "behind" ? "replace" : "keep";
   return {
     requests: log.kind.length,
-    scored: weighing.scores.reduce((count, score) => count + Number(!Number.isNaN(score)), 0),
+    scored: weighing.outcomes.scores.reduce(
+      (count, score) => count + Number(!Number.isNaN(score)),
+      0,
+    ),
     cluster: log.clusteredBy ?? null,
     ...valueFor(policy.served),
     own: policy.own && log.hasChances ? valueFor(policy.own) : null,

@@ -5,7 +5,7 @@ import { indexIn } from "../../core/column.ts";
 import type { Dataset } from "../../core/dataset.ts";
 import { DatasetBuilder } from "../../core/dataset-builder.ts";
 import { ownScore } from "../../decide/direction.ts";
-import type { Arm, Weighing } from "../../decide/live/weighing.ts";
+import { type Arm, times, type Weighing } from "../../decide/live/weighing.ts";
 import { doublyRobust } from "../../stats/doubly-robust.ts";
 
 /** Requests that are averaged into one example. All are of one segment, and a cluster's are never parted. */
@@ -45,7 +45,7 @@ export function standIns(
   // The doubly robust estimate of one request is its control, and its weight times its surprise.
   const meansOf = (arm: Arm, values: Float64Array, standsFor: Float64Array): Float64Array => {
     const { traffic } = weighing;
-    const weights = arm.weights().map((weight, request) => weight * standsFor[request]);
+    const weights = times(arm.weights, standsFor);
     const { controls } = doublyRobust(traffic, weights, values);
     const scale = weights.length / weights.reduce((sum, weight) => sum + weight, 0);
     const means = new Float64Array(sizes.length);
@@ -58,9 +58,10 @@ export function standIns(
   };
   const results = weighing.configs.map((arm) => {
     const [cost, latencyMs] = [runs.cost, runs.latencyMs].map(
-      (values) => values && meansOf(arm, values, weighing.standingFor(values)),
+      (values) => values && meansOf(arm, values, weighing.about(values).standsFor),
     );
-    return { score: meansOf(arm, weighing.scores, weighing.standsFor[0]), cost, latencyMs };
+    const { scores, low } = weighing.outcomes;
+    return { score: meansOf(arm, scores, low), cost, latencyMs };
   });
 
   const builder = new DatasetBuilder({ score: runs.scoreName, better: runs.better });
