@@ -1,4 +1,5 @@
 // npm run bench:calibration [-- --part NAME] [--only PATTERN] [--scale N] [--seed N] [--ci]
+import { existsSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { isMainThread } from "node:worker_threads";
 import { range } from "../../src/core/column.ts";
@@ -9,7 +10,8 @@ import { onThreads, serveJobs } from "../threads.ts";
 import { type Cell, calibrate, type Job, misses } from "./cell.ts";
 import { calibrateGate, calibrateMetrics, FALLS, gateMisses, metricsMisses } from "./gate.ts";
 import { fittedLeads, leadMisses } from "./leads.ts";
-import { calibrateLive, LIVE_WORLDS, type LiveCell, type LiveJob, liveMisses } from "./live.ts";
+import { calibrateLive, type LiveCell, type LiveJob, liveMisses } from "./live.ts";
+import { LIVE_WORLDS, MMLU } from "./live-worlds.ts";
 import {
   type Count,
   calibrateMessy,
@@ -338,16 +340,21 @@ async function trends({ isCi, seed, isWanted, scaled }: Options): Promise<Table>
 
 async function live({ isCi, seed, isWanted, scaled }: Options): Promise<Table> {
   const jobs = (Object.keys(LIVE_WORLDS) as LiveJob["name"][])
-    .filter(isWanted)
-    .map((name) => ({ name, seed, experiments: scaled(isCi ? 30 : 200) }));
+    .filter((name) => isWanted(name) && (!name.startsWith("MMLU") || (!isCi && existsSync(MMLU))))
+    .map((name) => ({ name, seed, isRouted: !isCi, experiments: scaled(isCi ? 20 : 100) }));
+  const rate = ({ times, of }: Count): string => (of > 0 ? share(times / of) : "");
   return [
-    ["Live traffic", "Intervals cover", "Gains cover", "Wrong verdicts", "Answered by day 30"],
+    [
+      "Live traffic",
+      "Intervals miss",
+      "Gains miss",
+      "Wrong verdicts",
+      "Needless routes",
+      "Answered",
+    ],
     (await run<LiveCell>("calibrateLive", jobs)).map((cell) => [
       cell.name,
-      ...[cell.misses, cell.gainMisses].map(({ times, of }) =>
-        of > 0 ? share(1 - times / of) : "",
-      ),
-      ...[cell.wrong, cell.answered].map(({ times, of }) => share(times / of)),
+      ...[cell.misses, cell.gainMisses, cell.wrong, cell.wrongRoutes, cell.answered].map(rate),
       liveMisses(cell).join("; "),
     ]),
   ];

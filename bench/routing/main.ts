@@ -5,10 +5,11 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { isMainThread } from "node:worker_threads";
 import { range } from "../../src/core/column.ts";
+import { MMLU } from "../calibration/live-worlds.ts";
 import { markdownTable, share } from "../table.ts";
 import { onThreads, serveJobs } from "../threads.ts";
 import { type Job, type Row, routeMany, TRUTHS } from "./experiments.ts";
-import { learningLine, MMLU, mmluLines, shuffledClaims } from "./mmlu.ts";
+import { learningLine, mmluLines, shuffledClaims } from "./mmlu.ts";
 import { routeTexts, TEXT_TRUTHS, type TextJob } from "./text.ts";
 
 const HERE = new URL(import.meta.url);

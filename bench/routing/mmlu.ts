@@ -8,11 +8,10 @@ import { range } from "../../src/core/column.ts";
 import { seeded } from "../../src/core/random.ts";
 import { createRouter } from "../../src/router.ts";
 import { publishRouting } from "../../src/routing/publish.ts";
+import { MMLU } from "../calibration/live-worlds.ts";
 import { CLI, measure, memory, time } from "../speed/process.ts";
 import { share } from "../table.ts";
 import { BUDGET, requestOn, routeScored, type Scored } from "./text.ts";
-
-export const MMLU = join(process.env.BESTWORST_DATA ?? "../shared/data", "mmlu-routing");
 
 function scoredIn(name: string): Scored[] {
   const rows: Record<string, string>[] = parse(readFileSync(join(MMLU, name)), { columns: true });

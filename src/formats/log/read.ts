@@ -1,6 +1,7 @@
 // Reads a log of live requests, and any files of feedback on them, joined by the request's id.
 
 import { badOption, InputError, READ_AS, type Warning } from "../../core/errors.ts";
+import { LIMITS } from "../../core/limits.ts";
 import type { Log } from "../../core/log.ts";
 import { segmentText } from "../../core/segment-text.ts";
 import { formatCount, listOf, plural, quote } from "../../core/words.ts";
@@ -14,16 +15,20 @@ import { cellName, cellText, isMissing, numberedName, type Row } from "../rows.t
 import { failureIn, msPerUnit } from "../shapes/long-rows.ts";
 import { withPaths } from "../shapes/reshape.ts";
 import { filesOf } from "../sources.ts";
+import { jsonLines } from "../syntax/json-rows.ts";
 import {
   BadRow,
   findColumn,
   forEachRow,
   idIn,
+  nameOf,
+  type Opening,
   openTable,
   requireColumn,
   type Table,
   type TableSource,
 } from "../table.ts";
+import { extensionOf } from "../text.ts";
 import {
   checkLogOptions,
   isLogHeader,
@@ -63,10 +68,11 @@ export async function readLog(
   const named = namedInLog(options);
   const tables: Pick<Table, "columns" | "file">[] = [];
   for (const source of await filesOf(typed)) {
-    // A log that is still being written may end in half a line.
-    const opening = { ...options, isHeader: isLogHeader(options), onUnfinished: () => {} };
+    const file = nameOf(source);
+    const opening: Opening = { ...options, isHeader: isLogHeader(options) };
+    const growing: Opening = { ...opening, readLog: (text) => jsonLines(file, wholeLines(text)) };
     const table = await withPaths(
-      await openTable(source, opening),
+      await openTable(source, /^(jsonl|ndjson)$/.test(extensionOf(file)) ? growing : opening),
       named.map(([name]) => name),
     );
     await readRows(table, options, shared);
@@ -101,6 +107,18 @@ export async function readLog(
     recordsErrors: shared.recordsErrors ?? false,
     texts,
   };
+}
+
+/** A log that is still being written may end in half a line, which is left for next time. */
+async function* wholeLines(text: AsyncIterable<string>): AsyncGenerator<string> {
+  let rest = "";
+  for await (const piece of text) {
+    const end =
+      piece.lastIndexOf("\n") + 1 || (rest.length > LIMITS.recordChars ? piece.length : 0);
+    if (end > 0) yield rest + piece.slice(0, end);
+    rest = (end > 0 ? "" : rest) + piece.slice(end);
+  }
+  if (rest.trimEnd().endsWith("}")) yield rest;
 }
 
 function faultIn(
