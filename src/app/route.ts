@@ -58,7 +58,7 @@ export async function route(source: TableSource | Design, options: RouteOptions)
           .join(" && ")),
   };
   const learn = (settings = input.settings): Routing =>
-    publishRouting(decideRouting({ ...input, settings, maxMeanCost }), rerun);
+    publishRouting(decideRouting({ ...input, settings, maxMeanCost }), rerun, out);
   // Any policy that was written now might serve the worst config.
   if (lacksDirection(input.data, input.settings)) {
     const ways = DIRECTIONS.map(
@@ -71,7 +71,7 @@ export async function route(source: TableSource | Design, options: RouteOptions)
   }
   const result = learn();
   if (out) writeFile(out, `${JSON.stringify(result.policy, null, 2)}\n`);
-  if (report) await writeDocument(report, routingOutline(result), result);
+  if (report) await writeDocument(report, routingOutline(result, true), result);
   return result;
 }
 

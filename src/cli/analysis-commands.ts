@@ -3,6 +3,7 @@
 import type { Command } from "commander";
 import { compareOptions, fitOptions, reportOptions, routeOptions } from "../app/options.ts";
 import { optionsOfCheck } from "../check/options.ts";
+import { flag } from "../core/options.ts";
 import { printable } from "../core/plain-text.ts";
 import { DESIGN, DETAILS, define, SOURCE, withMore } from "./define.ts";
 import { EXIT, printResult, printWritten } from "./output.ts";
@@ -92,17 +93,20 @@ export function addAnalysisCommands(program: Command): void {
   define(program, "route", {
     description: "write a policy that says which config to use for each kind of request",
     args: SOURCE,
-    options: routeOptions,
+    options: {
+      details: flag("also show what each budget would buy, and how the segments differ"),
+      ...routeOptions,
+    },
     examples: [
       "route design.yaml --text input --max-mean-cost 0.01 --out policy.json",
       "route design.yaml --segment language --out policy.json",
       "route design.yaml --segment language,tier --prefer cost --out policy.json",
     ],
-    action: async ([source, ...more], options, json) => {
+    action: async ([source, ...more], { details, ...options }, json) => {
       const result = await (await import("../app/route.ts")).route(source, withMore(options, more));
       const { routingOutline } = await import("../routing/report.ts");
-      await printResult(result, json, routingOutline);
       printWritten(options.out, options.report);
+      await printResult(result, json, (shown) => routingOutline(shown, details));
     },
   });
 }

@@ -1,3 +1,4 @@
+import { sum } from "simple-statistics";
 import { isAtMost, most } from "../core/order.ts";
 import {
   estimateSegments,
@@ -8,6 +9,7 @@ import type { Preference } from "../decide/settings.ts";
 import { oneSidedZ } from "../stats/distributions.ts";
 import { errorOfDifference } from "../stats/standard-errors/covariance.ts";
 import { efficientMixes, type Mix } from "./mix.ts";
+import { RandomMixes } from "./random-mixes.ts";
 import { SegmentRules } from "./rules.ts";
 import type { Split } from "./split.ts";
 
@@ -23,6 +25,7 @@ export class Assigner {
   readonly rules: SegmentRules;
   private readonly shares: readonly number[];
   private mixes: readonly Mix[] | undefined;
+  private random: RandomMixes | undefined;
 
   /** @param examples For each segment, those to learn from. Default: all that it has. */
   constructor(
@@ -43,7 +46,10 @@ export class Assigner {
     return tallies[config][measure] ?? this.all.overall.tallies[config][measure];
   }
 
-  /** The configs that break no rule and may serve a segment, best first. */
+  /**
+   * The configs that break no rule and may serve a segment, best first. If one is shown to keep every rule
+   * over all the traffic, those that are not shown to are left out.
+   */
   eligible(estimate: SegmentEstimate): number[] {
     const { overall, segments } = this.all;
     const segment = estimate === overall ? undefined : segments.indexOf(estimate);
@@ -54,9 +60,12 @@ export class Assigner {
         ? segment !== undefined && !logged.mayServe(config, this.split.segments[segment].values)
         : tallies[config].shown === 0 &&
           (examples * overall.tallies[config].examples) / (overall.examples - examples) >= DUE;
-    return this.split.rivals
+    const allowed = this.split.rivals
       .filter((config) => !isKeptOut(config) && !this.rules.barring(config, segment))
       .sort((a, b) => utility[b] - utility[a]);
+    return allowed.some((config) => !this.rules.doubting(config))
+      ? allowed.filter((config) => !this.rules.doubting(config, segment))
+      : allowed;
   }
 
   /** The configs that could serve all the traffic by themselves, best first. */
@@ -137,6 +146,22 @@ export class Assigner {
       }),
     );
     return this.mixes;
+  }
+
+  /** The best that can be had at each cost by drawing configs at random, without a look at the request. */
+  randomMixes(): RandomMixes {
+    if (this.random) return this.random;
+    const singles = this.singles("quality");
+    const each = (figure: (config: number) => number): Float64Array[] =>
+      this.split.data.configs.map((_, config) => Float64Array.of(figure(config)));
+    this.random = new RandomMixes(
+      singles.length > 0 ? singles : this.split.rivals,
+      each((config) =>
+        sum(this.all.segments.map(({ utility }, at) => this.shares[at] * utility[config])),
+      ),
+      each((config) => this.meanCost(this.shares.map(() => config)) ?? 0),
+    );
+    return this.random;
   }
 
   /** For each request; null if a cost is unknown. */

@@ -6,24 +6,29 @@ import type { AnalysisSettings } from "../decide/settings.ts";
 import { twoSidedZ } from "../stats/distributions.ts";
 import { errorOfDifference } from "../stats/standard-errors/covariance.ts";
 import type { Goal } from "./assignment.ts";
-import { HeldOut } from "./held-out.ts";
+import { HeldOut, type Rival } from "./held-out.ts";
 import {
   allowedLoss,
   asGain,
   budgetAbove,
   byExample,
   type Found,
+  mixingOf,
   type Problem,
 } from "./problem.ts";
 
 const CURVE_POINTS = 8;
 
-/** Gives each segment a config, and measures that on held-out examples against the single one. */
+/**
+ * Gives each segment a config, and measures that on held-out examples against the single one. Under a
+ * budget it is measured against random mixing, since any way to spend more would beat the single one.
+ */
 export function bySegments(problem: Problem): Found {
   const { split, assigner, goal, single, isPriced, isForced, withheld, isDoubted } = problem;
   const { evidence } = split;
   const { all } = assigner;
   const { settings } = evidence;
+  const { unit } = evidence.estimates.scale;
   const [assigned, singles] = [assigner.assign(goal), assigner.singles(goal)];
   const costs = isPriced ? assigner.efficient().map(({ cost }) => cost) : [];
   const rangeOf = (budget: number): [cost: number, next: number] => {
@@ -40,20 +45,23 @@ export function bySegments(problem: Problem): Found {
   const isThrifty = goal === "cost" || goal === "latency";
   const heldOut = withheld ? undefined : new HeldOut(split, assigner, goal);
   const lead = isThrifty ? 0 : possibleLead(single, singles, all.overall, settings);
-  const gainOf = (at: Goal): Interval | null => {
+  const mixes = typeof goal === "number" ? assigner.randomMixes() : undefined;
+  const gainOf = (at: Goal, rival: Rival = mixes ? "mix" : "single"): Interval | null => {
     if (!heldOut) return null;
     // A policy that sends everything to the single config needs no guard against unseen examples.
     const isRouting = assigner.assign(at).some((config) => config !== single);
     const examples = isRouting ? evidence.counts.examples : Number.POSITIVE_INFINITY;
-    return asGain(widened(heldOut.gain(steady(at)), lead), examples, evidence);
+    return asGain(widened(heldOut.gain(steady(at), rival), lead), examples, evidence);
   };
   const gain = gainOf(goal);
+  const overSingle = mixes ? gainOf(goal, "single") : gain;
   const saving = isPriced ? (heldOut?.saving(steady(goal), "cost") ?? null) : null;
   const timeSaving =
     goal === "latency" ? (heldOut?.saving(steady(goal), "latencyMs") ?? null) : null;
   const saves = isThrifty && ((timeSaving ?? saving)?.lower ?? 0) > 0;
   const bar = saves ? -allowedLoss(evidence) : 0;
-  const helps = gain !== null && gain.lower > bar && !isDoubted;
+  const helps =
+    gain !== null && gain.lower > bar && (overSingle?.estimate ?? 0) > bar && !isDoubted;
   const routed = isForced || (helps && assigned.some((config) => config !== single));
 
   const served = routed ? assigned : assigned.map(() => single);
@@ -71,7 +79,10 @@ export function bySegments(problem: Problem): Found {
     .flatMap((meanCost) => {
       const found = gainOf(meanCost);
       const budget = budgetAbove(...rangeOf(meanCost));
-      return found ? [{ meanCost, budget, isPolicy: meanCost === policyCost, gain: found }] : [];
+      if (!found) return [];
+      const ofMix = mixes && mixes.at(meanCost).quality - mixes.corners[0].quality;
+      const height = ofMix === undefined ? {} : { lead: unit * ofMix + found.estimate };
+      return { meanCost, budget, isPolicy: meanCost === policyCost, gain: found, ...height };
     });
   return {
     routed,
@@ -80,6 +91,8 @@ export function bySegments(problem: Problem): Found {
     choices: byExample(split, assigned),
     meanCost: assigner.meanCost(served),
     gain,
+    overSingle,
+    mixing: mixes ? mixingOf(split, mixes.corners) : [],
     saving,
     timeSaving,
     curve,

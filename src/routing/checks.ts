@@ -81,6 +81,18 @@ export function unprovenIn(
   );
 }
 
+/** The best config, if the policy leaves it out only because it is not yet shown to keep a rule. */
+export function passedOverIn(
+  { split, assigner }: Problem,
+  { choices }: Found,
+): Unproven | undefined {
+  const best = split.rivals.find((config) => !assigner.rules.barring(config));
+  if (best === undefined || assigner.eligible(assigner.all.overall).includes(best))
+    return undefined;
+  const check = assigner.rules.doubting(best);
+  return check && !choices.includes(best) ? { id: split.data.configs[best].id, check } : undefined;
+}
+
 /** Where the policy rests on other segments' figures, or on none. */
 export function* aboutGapsInPolicy(
   { segments }: Partition,

@@ -10,6 +10,7 @@ import { dot, invertSymmetric, plusDiagonal } from "../stats/dense.ts";
 import { twoSidedT } from "../stats/distributions.ts";
 import { Assigner, type Goal } from "./assignment.ts";
 import { leverageIn } from "./problem.ts";
+import type { RandomMix } from "./random-mixes.ts";
 
 const FOLDS = 10;
 /**
@@ -27,6 +28,30 @@ interface Fold {
   /** By segment: its own examples, and the other folds'. */
   readonly held: readonly (readonly number[])[];
   readonly rest: readonly (readonly number[])[];
+}
+
+/** What a policy is measured against: the single config, or the best random mix at the policy's own cost. */
+export type Rival = "single" | "mix";
+
+/** A gap between two ways to serve a request, as a weight on each config. */
+type Contrast = readonly { readonly config: number; readonly share: number }[];
+
+function rivalTo(
+  assigned: readonly number[],
+  { assigner, single }: Pick<Fold, "assigner" | "single">,
+  rival: Rival,
+): Pick<RandomMix, "parts" | "slope"> {
+  return rival === "mix"
+    ? assigner.randomMixes().at(assigner.meanCost(assigned) ?? 0)
+    : { parts: [{ config: single, share: 1 }], slope: 0 };
+}
+
+function contrastOf(chosen: number, { parts }: Pick<RandomMix, "parts">): Contrast {
+  if (parts.length === 1 && parts[0].config === chosen) return [];
+  return [
+    { config: chosen, share: 1 },
+    ...parts.map(({ config, share }) => ({ config, share: -share })),
+  ];
 }
 
 /** Scores ways of routing, each example under a policy that was learnt without it, shrinkage included. */
@@ -81,65 +106,82 @@ export class HeldOut {
   }
 
   /**
-   * The traffic-weighted gap between routing and a single config. An example's score is the gap that the
+   * The traffic-weighted gap between routing and its rival. An example's score is the gap that the
    * other folds estimate, plus the correction that one Newton step on this example would make.
    */
-  gain(goal: Goal): Interval {
+  gain(goal: Goal, rival: Rival): Interval {
     const { data, evidence } = this.split;
     const size = data.configs.length;
     const leverages = this.split.segments.map(({ examples }) => leverageIn(this.split, examples));
-    return this.mean(goal, this.drift(goal), (example, segment, chosen, { assigner, single }) => {
-      const { utility } = assigner.all.segments[segment];
+    return this.mean(goal, rival, this.drift(goal, rival), (example, segment, gap, fold, slope) => {
+      const { utility } = fold.assigner.all.segments[segment];
       const gradient = getOrInsert(
         this.gradients,
         example,
         () => evidence.estimates.model.curvatureAt(onExamples(data, [example]), utility).gradient,
       );
-      const inverse = this.inverses[segment];
-      const influence = gradient.map(
-        (_, i) => inverse[chosen * size + i] - inverse[single * size + i],
-      );
-      return (
-        utility[chosen] - utility[single] + leverages[segment](example) * dot(influence, gradient)
-      );
+      const qualityOf = (config: number): number =>
+        utility[config] +
+        leverages[segment](example) * dot(gradient, this.inverses[segment].subarray(config * size));
+      // A policy that costs more than the other folds expected is owed a dearer mix.
+      const dearer = slope && slope * this.spent(example, segment, gap, fold, "cost");
+      return gap.reduce((sum, { config, share }) => sum + share * qualityOf(config), -dearer);
     });
   }
 
   /** The mean cost, or latency, of a request under a single config less that under routing. */
   saving(goal: Goal, detail: "cost" | "latencyMs"): Interval {
+    return this.mean(
+      goal,
+      "single",
+      0,
+      (example, segment, gap, fold) => -this.spent(example, segment, gap, fold, detail),
+    );
+  }
+
+  /** A gap in cost or latency as the other folds expect it, corrected by this example's runs. */
+  private spent(
+    example: number,
+    segment: number,
+    gap: Contrast,
+    { assigner }: Fold,
+    detail: "cost" | "latencyMs",
+  ): number {
     const { runs } = this.split.data;
-    return this.mean(goal, 0, (example, segment, chosen, { assigner, single }) => {
-      const expected = (config: number): number =>
-        assigner.measurement(assigner.all.segments[segment], config, detail) ?? 0;
-      const { examples, tallies } = this.whole.assigner.all.segments[segment];
-      let score = expected(single) - expected(chosen);
+    const { examples, tallies } = this.whole.assigner.all.segments[segment];
+    return gap.reduce((sum, { config, share }) => {
+      const expected = assigner.measurement(assigner.all.segments[segment], config, detail) ?? 0;
+      let amount = expected;
       for (let run = runs.start[example]; run < runs.start[example + 1]; run++) {
-        const config = runs.config[run];
-        const side = Number(config === single) - Number(config === chosen);
-        const surprise = (runs[detail]?.[run] ?? Number.NaN) - expected(config);
-        if (side !== 0 && !Number.isNaN(surprise))
-          score += (side * surprise * examples) / tallies[config].runs;
+        const surprise = (runs[detail]?.[run] ?? Number.NaN) - expected;
+        if (runs.config[run] === config && !Number.isNaN(surprise))
+          amount += (surprise * examples) / tallies[config].runs;
       }
-      return score;
-    });
+      return sum + share * amount;
+    }, 0);
   }
 
   /** The folds score their own policies, not the one that is delivered. This is the mean square of the difference. */
-  private drift(goal: Goal): number {
+  private drift(goal: Goal, rival: Rival): number {
     const { all } = this.whole.assigner;
-    const policies = [this.whole, ...this.folds].map(({ assigner, single }, index) => ({
-      assigned: assigner.assign(goal),
-      single,
-      weight: index === 0 ? 1 : -1 / FOLDS,
-    }));
+    const policies = [this.whole, ...this.folds].map((fold, index) => {
+      const assigned = fold.assigner.assign(goal);
+      return {
+        assigned,
+        other: rivalTo(assigned, fold, rival),
+        weight: index === 0 ? 1 : -1 / FOLDS,
+      };
+    });
     let [mean, variance] = [0, 0];
     for (const [segment, { utility, covariance, examples }] of all.segments.entries()) {
       if (examples < 2) continue;
       const { share } = this.split.segments[segment];
-      const terms = policies.flatMap(({ assigned, single, weight }) => [
-        { config: assigned[segment], weight: weight * share },
-        { config: single, weight: -weight * share },
-      ]);
+      const terms = policies.flatMap(({ assigned, other, weight }) =>
+        contrastOf(assigned[segment], other).map((term) => ({
+          config: term.config,
+          weight: weight * share * term.share,
+        })),
+      );
       for (const { config, weight } of terms) {
         mean += weight * utility[config];
         for (const other of terms)
@@ -151,21 +193,30 @@ export class HeldOut {
 
   private mean(
     goal: Goal,
+    rival: Rival,
     drift: number,
-    score: (example: number, segment: number, chosen: number, fold: Fold) => number,
+    score: (example: number, segment: number, gap: Contrast, fold: Fold, slope: number) => number,
   ): Interval {
     const { data } = this.split;
     const clusters = new Map<number, { sum: number; weight: number }>();
     let [sum, weight] = [0, 0];
     for (const fold of this.folds) {
-      const { assigner, held, rest, single } = fold;
-      for (const [segment, assigned] of assigner.assign(goal).entries()) {
-        // A policy has no route for a segment that it has never seen.
-        const chosen = rest[segment].length > 0 ? assigned : assigner.forUnseen(this.goal);
+      const { assigner, held, rest } = fold;
+      // A policy has no route for a segment that it has never seen.
+      const chosen = assigner
+        .assign(goal)
+        .map((config, segment) =>
+          rest[segment].length > 0 ? config : assigner.forUnseen(this.goal),
+        );
+      const other = rivalTo(chosen, fold, rival);
+      for (const [segment, config] of chosen.entries()) {
+        const gap = contrastOf(config, other);
         for (const example of held[segment]) {
           const counts = data.weight?.[example] ?? 1;
           const gain =
-            chosen === single || counts === 0 ? 0 : counts * score(example, segment, chosen, fold);
+            gap.length === 0 || counts === 0
+              ? 0
+              : counts * score(example, segment, gap, fold, other.slope);
           const cluster = getOrInsert(clusters, clusterOf(data, example), () => ({
             sum: 0,
             weight: 0,

@@ -7,6 +7,7 @@ import type { Finding } from "../decide/withholding.ts";
 import { twoSidedZ } from "../stats/distributions.ts";
 import type { Assigner, Goal } from "./assignment.ts";
 import type { TextModel } from "./policy.ts";
+import type { Corner } from "./random-mixes.ts";
 import type { CurvePoint, Routing } from "./result.ts";
 import type { Split } from "./split.ts";
 
@@ -27,8 +28,10 @@ export interface Problem {
 
 /** What either way of routing found. Gains are differences in quality. */
 export interface Found
-  extends Pick<Routing, "routed" | "meanCost" | "saving" | "timeSaving" | "text"> {
+  extends Pick<Routing, "routed" | "meanCost" | "saving" | "timeSaving" | "text" | "mixing"> {
   readonly gain: Interval | null;
+  /** The lead over the single config, which is `gain` unless that is over a random mix. */
+  readonly overSingle: Interval | null;
   readonly curve: readonly (Omit<CurvePoint, "gain" | "scoreGain"> & { readonly gain: Interval })[];
   /** The figure that the gain had to be shown to exceed. */
   readonly bar: number;
@@ -41,6 +44,18 @@ export interface Found
   /** By text, whether or not the policy routes: the model, and what each segment adds to its scores. */
   readonly model?: TextModel;
   readonly offsets?: readonly number[][];
+}
+
+/** The configs that the best random mixes are made of, with each one's lead over the cheapest. */
+export function mixingOf(
+  { data, evidence }: Partition,
+  corners: readonly Corner[],
+): Found["mixing"] {
+  return corners.map(({ config, price, quality }) => ({
+    id: data.configs[config].id,
+    meanCost: price,
+    lead: evidence.estimates.scale.unit * (quality - corners[0].quality),
+  }));
 }
 
 /** A short figure that is no less than a cost and is under `limit`, so that passing it back as a budget buys the same. */

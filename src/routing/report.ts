@@ -1,4 +1,4 @@
-import { abbreviate, money, percent } from "../core/words.ts";
+import { abbreviate, money, percent, plural, quote } from "../core/words.ts";
 import {
   type Block,
   column,
@@ -8,35 +8,72 @@ import {
   otherWarnings,
   stepBlock,
   summaryBlocks,
+  type Table,
   warningBlocks,
   withContent,
 } from "../report/document.ts";
 import { segmentBlocks } from "../report/segments.ts";
 import { formatsOf } from "../report/units.ts";
 import { segmentName } from "../report/words/findings.ts";
-import { exactly } from "./publish.ts";
 import type { Routing } from "./result.ts";
+import { exactly, winsAt } from "./words.ts";
 
-export function routingOutline(routing: Routing): Document {
+/** @param details Whether to add what other budgets would buy, and how the segments differ. */
+export function routingOutline(routing: Routing, details = false): Document {
   const { policy, segments, warnings, text } = routing;
-  const traffic = text?.traffic ?? [];
-  const samples = traffic.flatMap((config) =>
+  const samples = (text?.traffic ?? []).flatMap((config) =>
     config.samples.map((sample) => ({ id: config.id, ...sample })),
   );
-  const trafficColumns = [
-    column("Config", traffic, ({ id }) => id),
-    ...numbers("Traffic", traffic, ({ share }) => share, percent),
-  ];
   const sampleColumns = [
     column("Config", samples, ({ id }) => id),
     column("Request", samples, ({ text, example }) => abbreviate(text || `Example ${example}`, 72)),
   ];
+  return {
+    title: "Routing",
+    sections: withContent([
+      {
+        blocks: [
+          ...summaryBlocks(routing),
+          note(basisSentence(routing)),
+          ...warningBlocks(otherWarnings(warnings, routing.dependsOn)),
+        ],
+      },
+      { heading: "Where requests go", blocks: routing.routed ? [tableOf(routing)] : [] },
+      {
+        heading: "Some requests that go each way",
+        blocks: samples.length > 0 ? [{ columns: sampleColumns }] : [],
+      },
+      { heading: "What each budget would buy", blocks: details ? curveBlocks(routing) : [] },
+      {
+        heading: "Segments",
+        blocks: details && policy.segment.length > 0 ? segmentBlocks(segments, routing) : [],
+      },
+      { blocks: [stepBlock(routing.nextStep)] },
+    ]),
+  };
+}
+
+function basisSentence({ basis, gain, scoreGain }: Routing): string {
+  const noun = basis.isLog ? "logged request" : "example";
+  const scored = basis.score === null ? "" : `, scored by ${quote(basis.score)}`;
+  const tested = gain || scoreGain ? " Each one tested a policy that was learnt without it." : "";
+  return `This rests on ${plural(basis.examples, noun)}${scored}.${tested}`;
+}
+
+function tableOf({ policy, text }: Routing): Table {
+  if (text && text.traffic.length > 0)
+    return {
+      columns: [
+        column("Config", text.traffic, ({ id }) => id),
+        ...numbers("Traffic", text.traffic, ({ share }) => share, percent),
+      ],
+    };
   const routes = [
     // The default comes first, so that a long list cannot push it out of sight.
-    { ...policy.default, name: policy.routes.length > 0 ? "(not listed)" : "(all)", share: null },
+    { ...policy.default, name: "(any other)", share: null },
     ...policy.routes.map((route) => ({ ...route, name: segmentName(route.when) })),
   ];
-  const table = {
+  return {
     columns: [
       column(policy.segment.join(", ") || "Requests", routes, ({ name }) => name),
       ...numbers("Traffic", routes, ({ share }) => share, percent),
@@ -47,92 +84,61 @@ export function routingOutline(routing: Routing): Document {
         ({ config, estimates }) => estimates.find(({ id }) => id === config)?.meanCost,
         money,
       ),
-      column("If it is down", routes, ({ fallbacks: [first] }) =>
-        first ? `then ${first}` : "no fallback",
-      ),
+      column("If it is down", routes, ({ fallbacks: [first = "no fallback"] }) => first),
     ],
-  };
-  return {
-    title: "Routing",
-    sections: withContent([
-      {
-        blocks: [
-          ...summaryBlocks(routing),
-          ...(routing.nextStep ? [stepBlock(routing.nextStep)] : []),
-          ...warningBlocks(otherWarnings(warnings, routing.dependsOn)),
-          traffic.length > 0 ? { columns: trafficColumns } : table,
-        ],
-      },
-      {
-        heading: "Some requests that go each way",
-        blocks: samples.length > 0 ? [{ columns: sampleColumns }] : [],
-      },
-      { heading: "Cost against quality", blocks: curveBlocks(routing) },
-      {
-        heading: "Segments",
-        blocks: policy.segment.length > 0 ? segmentBlocks(segments, routing) : [],
-      },
-    ]),
   };
 }
 
-function curveBlocks({ curve, single, routed, passFail, better, text }: Routing): Block[] {
-  const units = formatsOf({ passFail, better });
+function curveBlocks(routing: Routing): Block[] {
+  const { curve, single, routed, passFail, mixing, confidence } = routing;
   if (curve.length < 2) return [];
+  const formats = formatsOf(routing);
+  const isByWins = routing.by === "wins";
+  const gap = isByWins ? (lead: number): string => percent(winsAt(lead)) : formats.gap;
   const rows = curve.flatMap(({ meanCost: x, budget, isPolicy, lead, ...point }) => {
     const gain = point.scoreGain ?? point.gain;
-    if (!gain) return [];
-    const { lower: low, estimate: mid, upper: high } = gain;
-    return {
-      name: `${exactly(budget)}${isPolicy && routed ? " (the policy)" : ""}`,
-      x,
-      low,
-      mid,
-      high,
-      isPolicy,
-      shift: lead === undefined ? 0 : lead - mid,
-    };
+    const name = `${exactly(budget)}${isPolicy && routed ? " (the policy)" : ""}`;
+    return gain
+      ? { ...gain, name, x, isPolicy, shift: (lead ?? gain.estimate) - gain.estimate }
+      : [];
   });
-  const rival = text ? "the best random mix at that cost" : `${single.id} alone`;
-  const points = rows.map(({ name, x, low, mid, high, shift }) => ({
+  const points = rows.map(({ name, x, lower, estimate, upper, shift }) => ({
     name,
     x,
-    low: low + shift,
-    mid: mid + shift,
-    high: high + shift,
+    low: lower + shift,
+    mid: estimate + shift,
+    high: upper + shift,
   }));
-  const unit = `${passFail ? "points of " : ""}${units.name.toLowerCase()}`;
-  const mixing = text?.mixing.map(({ meanCost, lead }) => [meanCost, lead] as const) ?? [];
+  const base = mixing.at(0)?.id ?? single.id;
+  const rival = mixing.length > 0 ? "choosing at random for the same cost" : `${single.id} alone`;
+  const figure = isByWins ? "Win rate against" : `Gain${passFail ? " in points" : ""} over`;
+  const ends = mixing.map(({ meanCost, lead }) => [meanCost, lead] as const);
+  const chart = {
+    caption:
+      ends.length > 1
+        ? "Routing helps by as much as a point is above the line for choosing at random."
+        : "Each point is named by its budget.",
+    x: { title: "Mean cost", format: money },
+    y: { title: `${figure} ${base}`, format: isByWins ? gap : formats.gapTick },
+    points,
+    frontier: points.map(({ name }) => name),
+    chosen: rows.find(({ isPolicy }) => isPolicy)?.name,
+    reference: ends.length > 1 ? { name: "choosing at random", ends } : undefined,
+  };
+  const cells = rows.map(
+    ({ estimate, lower, upper }) => `${gap(estimate)} (${gap(lower)} to ${gap(upper)})`,
+  );
   return [
-    {
-      charts: [
-        {
-          caption: text
-            ? "The gain is the height of a point above random mixing."
-            : "Each point is named by its budget.",
-          x: { title: "Mean cost", format: money },
-          y: {
-            title: `Lead over ${text?.mixing[0].id ?? single.id}, in ${unit}`,
-            format: units.gapTick,
-          },
-          points,
-          frontier: points.map(({ name }) => name),
-          chosen: rows.find(({ isPolicy }) => isPolicy)?.name,
-          reference: mixing.length > 1 ? { name: "random mixing", ends: mixing } : undefined,
-        },
-      ],
-    },
-    note(
-      `Each row is the best policy within a budget, which --max-mean-cost chooses. Its gain over ${rival} is on held-out examples.`,
-    ),
+    { charts: [chart] },
     {
       columns: [
         column("Budget", rows, ({ name }) => name),
         ...numbers("Mean cost", rows, ({ x }) => x, money),
-        ...numbers("Gain", rows, ({ mid }) => mid, units.gap),
-        ...numbers("At least", rows, ({ low }) => low, units.gap),
-        ...numbers("At most", rows, ({ high }) => high, units.gap),
+        { title: `${figure} ${rival}`, cells },
       ],
     },
+    note(
+      `Each row is the best policy within a budget, with a ${percent(confidence)} interval. Pass a budget as --max-mean-cost to get its policy.`,
+    ),
   ];
 }

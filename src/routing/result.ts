@@ -15,12 +15,13 @@ export interface CurvePoint extends Pick<Routing, "gain" | "scoreGain"> {
   /** The `maxMeanCost` that buys it. */
   readonly budget: number;
   readonly isPolicy: boolean;
-  /** With `text`: its quality less the cheapest config's, in the score's units by score, and else in utility. */
+  /** With `text` or a budget: its quality less the cheapest config's, in the score's units by score, and else in utility. */
   readonly lead?: number;
 }
 
 /** What `route` returns, and prints with `--json`. */
-export interface Routing extends Summary, ScaleFields, Unsettled {
+export interface Routing extends Summary, ScaleFields, Pick<Unsettled, "dependsOn"> {
+  readonly nextStep: NonNullable<Unsettled["nextStep"]>;
   readonly schemaVersion: 1;
   /** Why routing could not be weighed, if the evidence is unfit for that. */
   readonly withheld: string | null;
@@ -35,24 +36,33 @@ export interface Routing extends Summary, ScaleFields, Unsettled {
   /**
    * What routing gains over the single config on held-out examples, whether or not the policy
    * routes: in utility (by wins only), in dollars a request and, under `prefer: latency`, in mean milliseconds.
-   * With `text`, the gain is over the best random mix of configs that costs no more.
+   * With `text` or a budget, the gain is over the best random mix of configs that costs no more.
    */
   readonly gain: Interval | null;
   /** By score only: the gain in the score's units. Positive is better, whichever way the score points. */
   readonly scoreGain: Interval | null;
+  /** What routing gains over the single config, or loses, on the scale of `scoreGain` or else of `gain`. */
+  readonly overSingle: Interval | null;
   readonly saving: Interval | null;
   readonly timeSaving: Interval | null;
   /** The held-out gain of the best mix at each mean cost, cheapest first. */
   readonly curve: readonly CurvePoint[];
+  /** With `text` or a budget: the configs that the best random mixes are made of, cheapest first, on the scale of the curve's `lead`. */
+  readonly mixing: readonly {
+    readonly id: string;
+    readonly meanCost: number;
+    readonly lead: number;
+  }[];
+  /** What it was learnt from: so many examples, or so many requests of a log. `score` names the score, if there is one. */
+  readonly basis: {
+    readonly examples: number;
+    readonly isLog: boolean;
+    readonly score: string | null;
+  };
   /** With `text` only. */
   readonly text?: {
     readonly field: string;
-    /** The configs that the best random mixes are made of, cheapest first, on the scale of the curve's `lead`. */
-    readonly mixing: readonly {
-      readonly id: string;
-      readonly meanCost: number;
-      readonly lead: number;
-    }[];
+    readonly mixing: Routing["mixing"];
     /** Where the held-out requests go, with a few of each config's. Empty if the policy does not route. */
     readonly traffic: readonly {
       readonly id: string;

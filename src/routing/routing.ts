@@ -23,6 +23,7 @@ import {
   aboutGapsInPolicy,
   aboutLoneExamples,
   checkFeasible,
+  passedOverIn,
   type Unproven,
   unprovenIn,
 } from "./checks.ts";
@@ -69,6 +70,7 @@ export interface RoutingFacts
   readonly segments: SegmentsFacts;
   /** The rules that a config which the policy serves has not proven. */
   readonly unproven: readonly Unproven[];
+  readonly passedOver: Unproven | undefined;
   readonly findings: readonly Finding[];
 }
 
@@ -192,6 +194,7 @@ export function decideRouting(input: RoutingInput): RoutingFacts {
       })),
     },
     unproven: unprovenIn(problem, found),
+    passedOver: passedOverIn(problem, found),
     findings: [
       ...findings,
       ...aboutGapsInPolicy(split, assigner, served),

@@ -30,6 +30,14 @@ export class SegmentRules {
     return this.of(config, segment).find(({ status, runs }) => status === "broken" || runs === 0);
   }
 
+  /** A rule that a config is not shown to keep, either in this segment or over all the traffic. */
+  doubting(config: number, segment?: number): RuleCheck | undefined {
+    const overall = this.of(config);
+    return this.of(config, segment).find(
+      ({ status }, rule) => status !== "met" && overall[rule].status !== "met",
+    );
+  }
+
   private within(segment: number | undefined): Guardrails {
     return getOrInsert(this.guardrails, segment, () => {
       const { asRun, segments, evidence, logged } = this.split;

@@ -94,7 +94,9 @@ test("segments that are alike give the single config, and a thin one cannot win 
     routed: false,
     policy: { routes: [], default: { config: "a" } },
   });
-  expect(routing.summary).toMatch(/^Use a for everything\. Routing by topic is not shown to help/);
+  expect(routing.headline).toBe(
+    "The best bet is to use a for everything. Routing by topic is not shown to help.",
+  );
   expect(routing.segments.list.map(({ leader, differs }) => [leader, differs])).toEqual(
     Array(3).fill(["a", false]),
   );
@@ -146,6 +148,25 @@ test("a budget buys the dear config where it gains most, and one too low is refu
   await expect(route(judged(THREE), { segment, maxMeanCost: 1 })).rejects.toMatchObject({
     code: "unknown-cost",
   });
+});
+
+test("under a budget, a column of noise gets no credit for spending more", async () => {
+  const random = seeded("weekday");
+  const rows = range(600).flatMap((example) =>
+    Object.entries({ big: 0.85, small: 0.65 }).map(([config, rate]) => ({
+      ...{ example, config, weekday: example % 4, cost: config === "big" ? 10 : 1 },
+      score: Number(random() < rate),
+    })),
+  );
+  const routing = await route(rows, { segment: ["weekday"], maxMeanCost: 6 });
+  // Half the requests could go to big, which is 20 points better, whichever half that is.
+  expectWithin(routing.overSingle.estimate, 0.1, 0.04);
+  expect([routing.routed, routing.scoreGain.lower < 0, routing.scoreGain.upper > 0]).toEqual([
+    false,
+    true,
+    true,
+  ]);
+  expect(routing.summary).toContain("a random 55% of the requests");
 });
 
 test("limits apply in each segment, to fallbacks too", async () => {
@@ -244,7 +265,7 @@ test("the command writes the policy and the report, and will not overwrite its i
   const { status, stdout } = await cli([...words, "policy.json", "--report", "routing.html"], {
     cwd,
   });
-  expect([status, stdout]).toEqual([0, expect.stringMatching(/^Route by topic\./)]);
+  expect([status, stdout]).toEqual([0, expect.stringMatching(/^Route by topic: /)]);
   expect(
     createRouter(JSON.parse(readFileSync(path("policy.json"), "utf8"))).choose({ topic: "hard" })
       .id,

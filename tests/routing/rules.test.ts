@@ -41,6 +41,12 @@ test("a few clean runs do not clear a config that breaks the rule overall", asyn
   expect(served(routing, "docs")).toEqual(["small"]);
 });
 
+test("a config whose rule is not proven gives way to one whose rule is", async () => {
+  const routing = await routed(rows({ billing: 100, docs: 100 }, (_, i) => i % 50 === 0));
+  expect([served(routing, "billing"), routing.unproven]).toEqual([["small"], []]);
+  expect(routing.summary).toContain("big does better, but is left out");
+});
+
 test("it says when a rule is not proven, and refuses one that nothing keeps", async () => {
   const clean = rows({ billing: 20, docs: 20 }, () => false);
   const { summary, unproven } = await routed(clean);

@@ -178,7 +178,7 @@ test("in simulation, near-copies give no false gain, and the interval covers the
 
 test("segments of one example gain nothing as shipped, and a printed budget buys its own row", async () => {
   const lone = await route(PRICED.slice(0, 120), { segment: ["input"], maxMeanCost: 8 });
-  expect([lone.routed, lone.scoreGain.estimate, codes(lone).includes("lone-examples")]).toEqual([
+  expect([lone.routed, lone.overSingle.estimate, codes(lone).includes("lone-examples")]).toEqual([
     false,
     0,
     true,
@@ -201,4 +201,20 @@ test("the manual's test vectors are right", () => {
   ];
   expect(rows).toHaveLength(4);
   for (const [, text, buckets] of rows) expect(bucketsOf(text, 32_768).join(", ")).toBe(buckets);
+});
+
+test("preferring cost gives the loss beside the saving, and a next step", async () => {
+  const rows = scored({ small: [0.2, 0.85, 0.85], big: [0.9, 0.9, 0.9] }, 900, (config) => ({
+    cost: config === "big" ? 10 : 1,
+  }));
+  const routing = await route(rows, { text: "input", prefer: "cost", margin: 0.12 });
+  const { choose } = createRouter(routing.policy);
+  const lost = [0.7, 0.05, 0.05].map((gap, topic) => (gap * shareTo(choose, "small", topic)) / 3);
+  const { lower, upper } = routing.overSingle;
+  expectWithin(-(lost[0] + lost[1] + lost[2]), (lower + upper) / 2, (upper - lower) / 2);
+  expect(routing.headline).toContain("cheaper than big, and worse by no more than 12 points");
+  expect(routing.explanation).toMatch(
+    /^Routing scores [\d.]+ points worse than using big .* It costs/,
+  );
+  expect(routing.nextStep.command).toContain("--out");
 });

@@ -11,22 +11,16 @@ import {
   budgetAbove,
   byExample,
   type Found,
+  mixingOf,
   type Problem,
   relativeWeights,
 } from "../problem.ts";
+import { type Figures, RandomMixes } from "../random-mixes.ts";
 import { readRequest } from "./features.ts";
 import { type Linear, learn } from "./learn.ts";
 import { completed, pricesOf, qualitiesOf } from "./outcomes.ts";
 import { type Requests, requestsOf, type TextField } from "./requests.ts";
-import {
-  choicesAt,
-  type Figures,
-  intervalOf,
-  meanUnder,
-  RandomMixes,
-  rateFor,
-  taken,
-} from "./trade-off.ts";
+import { choicesAt, gainsOver, intervalOf, meanUnder, rateFor, taken } from "./trade-off.ts";
 
 const CURVE_POINTS = 8;
 /** The prices that a preference for cost or latency tries, from the dearest down. */
@@ -55,6 +49,8 @@ export function byText(problem: Problem, field: TextField, hasSegments: boolean)
     choices: byExample(split, assigned),
     meanCost: assigner.meanCost(assigned),
     gain: null,
+    overSingle: null,
+    mixing: [],
     saving: null,
     timeSaving: null,
     curve: [],
@@ -99,7 +95,7 @@ export function byText(problem: Problem, field: TextField, hasSegments: boolean)
   const against = (figures: Figures, choices: readonly number[], config: number): Interval =>
     interval(taken(figures, choices).map((value, example) => value - figures[config][example]));
   const gainOf = (choices: readonly number[]): Interval =>
-    guarded(interval(mixes.gains(choices, quality, paid)));
+    guarded(interval(gainsOver(mixes, choices, quality, paid)));
   const [least, most] = [mixes.corners[0].price, meanUnder(paid, choicesAt(options, 0))];
   const between = (steps: number): number[] =>
     most > least ? range(steps + 1).map((step) => least + ((most - least) * step) / steps) : [];
@@ -160,6 +156,12 @@ export function byText(problem: Problem, field: TextField, hasSegments: boolean)
       .filter(({ meanCost }) => meanCost !== price),
   ];
   const hasCurve = isPriced && goal !== "latency";
+  const mixing = hasCurve
+    ? mixingOf(
+        split,
+        mixes.corners.map((corner) => ({ ...corner, config: rivals[corner.config] })),
+      )
+    : [];
   const scorers = ofQuality.map((learnt, place) => less(learnt, rate, ofPrice[place]));
   return {
     routed,
@@ -167,6 +169,8 @@ export function byText(problem: Problem, field: TextField, hasSegments: boolean)
     bar: 0,
     choices: choices.map((place) => rivals[place]),
     gain,
+    overSingle,
+    mixing,
     meanCost: routed && dollars ? meanUnder(dollars, choices) : plain.meanCost,
     saving: dollars ? savingOf(dollars) : null,
     timeSaving: goal === "latency" ? savingOf(paid) : null,
@@ -182,13 +186,7 @@ export function byText(problem: Problem, field: TextField, hasSegments: boolean)
     ),
     text: {
       field: field.name,
-      mixing: hasCurve
-        ? mixes.corners.map((corner) => ({
-            id: data.configs[rivals[corner.config]].id,
-            meanCost: corner.price,
-            lead: unit * (corner.quality - mixes.corners[0].quality),
-          }))
-        : [],
+      mixing,
       traffic: rivals
         .map((config, place) => {
           const served = range(ids.length).filter((example) => choices[example] === place);

@@ -3,8 +3,8 @@
 import { range } from "../../core/column.ts";
 import { invertSymmetric, plusDiagonal, times } from "../../stats/dense.ts";
 import { compacted, Ridge } from "../../stats/ridge.ts";
+import { meanOf } from "../random-mixes.ts";
 import type { Requests } from "./requests.ts";
-import { meanOf } from "./trade-off.ts";
 
 /** The heavy one finds a faint effect of the topic, and the light one a strong effect of a few words. */
 const PENALTIES = [10, 0.5];

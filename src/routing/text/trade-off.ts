@@ -1,13 +1,10 @@
 // The family of policies that send each request to the config with the most quality less some rate times its price.
 
-import { range } from "../../core/column.ts";
 import type { Interval } from "../../decide/result.ts";
 import { twoSidedT } from "../../stats/distributions.ts";
 import { DEPENDENCE } from "../held-out.ts";
+import { type Figures, meanOf, type RandomMixes } from "../random-mixes.ts";
 import type { Requests } from "./requests.ts";
-
-/** For each config, a figure on each example. */
-export type Figures = readonly Float64Array[];
 
 export interface Options {
   /** Held-out predictions, which choose. */
@@ -16,9 +13,6 @@ export interface Options {
   /** For each example, the configs that may serve it. A blank request has only its route's own. */
   readonly eligible: readonly (readonly number[])[];
 }
-
-export const meanOf = (values: Float64Array): number =>
-  values.reduce((sum, value) => sum + value, 0) / values.length;
 
 export function choicesAt({ quality, price, eligible }: Options, rate: number): number[] {
   return eligible.map((configs, example) => {
@@ -53,62 +47,24 @@ export function rateFor(options: Options, paid: Figures, budget: number): number
   return Math.exp(high);
 }
 
-/** Configs drawn at random, without a look at the request. */
-export class RandomMixes {
-  /** Those on the upper hull of quality against price, cheapest first. */
-  readonly corners: readonly {
-    readonly config: number;
-    readonly price: number;
-    readonly quality: number;
-  }[];
-
-  constructor(configs: readonly number[], quality: Figures, paid: Figures) {
-    const points = configs.map((config) => ({
-      config,
-      price: meanOf(paid[config]),
-      quality: meanOf(quality[config]),
-    }));
-    const corners: (typeof points)[number][] = [];
-    for (const point of points.sort((a, b) => a.price - b.price || b.quality - a.quality)) {
-      if (point.quality <= (corners.at(-1)?.quality ?? Number.NEGATIVE_INFINITY)) continue;
-      const slopeFrom = (from: (typeof points)[number], to = point): number =>
-        (to.quality - from.quality) / (to.price - from.price);
-      while (
-        corners.length > 1 &&
-        slopeFrom(corners[corners.length - 1]) >=
-          slopeFrom(corners[corners.length - 2], corners[corners.length - 1])
-      )
-        corners.pop();
-      corners.push(point);
-    }
-    this.corners = corners;
-  }
-
-  /** On each example, what these choices gain over the best mix that costs no more. */
-  gains(choices: readonly number[], quality: Figures, paid: Figures): Float64Array {
-    const price = meanUnder(paid, choices);
-    const below = Math.max(
-      0,
-      this.corners.findLastIndex((corner) => corner.price <= price),
+/** On each example, what these choices gain over the best random mix that costs no more. */
+export function gainsOver(
+  mixes: RandomMixes,
+  choices: readonly number[],
+  quality: Figures,
+  paid: Figures,
+): Float64Array {
+  const { parts, slope } = mixes.at(meanUnder(paid, choices));
+  const lead = (figures: Figures, example: number): number =>
+    parts.reduce(
+      (left, { config, share }) => left - share * figures[config][example],
+      figures[choices[example]][example],
     );
-    const [cheap, dear = cheap] = this.corners.slice(below);
-    const share =
-      dear === cheap ? 0 : Math.max(0, (price - cheap.price) / (dear.price - cheap.price));
-    const lead = (figures: Figures, example: number): number =>
-      figures[choices[example]][example] -
-      (1 - share) * figures[cheap.config][example] -
-      share * figures[dear.config][example];
-    // The mix moves with the policy's own price. That term sums to 0, and takes its noise into account.
-    const slope =
-      share > 0
-        ? (meanOf(quality[dear.config]) - meanOf(quality[cheap.config])) /
-          (dear.price - cheap.price)
-        : 0;
-    return Float64Array.from(
-      range(choices.length),
-      (example) => lead(quality, example) - slope * lead(paid, example),
-    );
-  }
+  // The mix moves with the policy's own price. That term sums to 0, and takes its noise into account.
+  return Float64Array.from(
+    choices,
+    (_, example) => lead(quality, example) - slope * lead(paid, example),
+  );
 }
 
 /**

@@ -1,0 +1,152 @@
+// What routing found, in sentences: proven, a best bet, or no answer. And the one thing to do next.
+
+import { duration, listOf, money, percent, plural, quote } from "../core/words.ts";
+import { netPreference } from "../decide/margin.ts";
+import type { Interval } from "../decide/result.ts";
+import { isDependence, type Rerun } from "../decide/settling.ts";
+import { leadAgainst } from "../report/live/words.ts";
+import { leadInWords } from "../report/units.ts";
+import { eachWay } from "../report/words/dependence.ts";
+import { segmentName, whyWithheld } from "../report/words/findings.ts";
+import { ruleClause } from "../report/words/rules.ts";
+import type { Sentences } from "../report/words/summary.ts";
+import { allowedLoss } from "./problem.ts";
+import type { Routing } from "./result.ts";
+import type { RoutingFacts } from "./routing.ts";
+
+/** Dollars, with more digits where the usual ones would round. */
+export function exactly(dollars: number): string {
+  return Number(money(dollars).slice(1)) === dollars ? money(dollars) : `$${dollars}`;
+}
+
+/** How often a config with this lead in utility wins a head-to-head. */
+export function winsAt(lead: number): number {
+  return (1 + netPreference(lead)) / 2;
+}
+
+export function routingSentences(facts: RoutingFacts): Sentences {
+  return [...conclusionOf(facts), aboutBudget(facts), aboutUnproven(facts), aboutPassedOver(facts)];
+}
+
+function conclusionOf(facts: RoutingFacts): Sentences {
+  const { split, routed, goal, single, gain, overSingle, textField, withheld } = facts;
+  const { settings, estimates } = split.evidence;
+  const fields = listOf([...(textField === undefined ? [] : [textField]), ...split.by]);
+  const forced = "no one config can serve every segment and keep your rules";
+  const meanwhile = routed
+    ? `Until then the policy routes by ${fields}, since ${forced}.`
+    : `Until then the policy uses ${single.id} for everything.`;
+  if (withheld)
+    return [
+      `No answer yet: ${whyWithheld(withheld)}.`,
+      ...(isDependence(withheld) ? eachWay(withheld) : []),
+      meanwhile,
+    ];
+  if (facts.isForced)
+    return [`The best bet is to route by ${fields}, since ${forced}. This is not proven.`];
+  if (!gain || !overSingle)
+    return [`No answer yet: there are only ${facts.fewRequests} different requests.`, meanwhile];
+
+  const isOverMix = facts.mixing.length > 1 || (textField !== undefined && goal === "latency");
+  const mix = `choosing configs at random for the same ${goal === "latency" ? "latency" : "cost"}`;
+  const alone = `using ${single.id} for everything`;
+  const overMix = isOverMix && gain.estimate !== overSingle.estimate && leadOf(gain, mix, facts);
+  const overAlone = leadOf(overSingle, alone, facts);
+  if (!routed)
+    return [
+      `The best bet is to use ${single.id} for everything. Routing by ${fields} is not shown to help.`,
+      `Routing ${overMix || overAlone}.`,
+    ];
+  const proven = `This is proven, with ${percent(settings.confidence)} confidence.`;
+  const margin = leadInWords(estimates.scale.units, estimates.margin);
+  const isThrifty = goal === "cost" || goal === "latency";
+  return isThrifty && !(overSingle.lower > 0)
+    ? [
+        `Route by ${fields}: it is ${goal === "cost" ? "cheaper" : "faster"} than ${single.id}, and worse by no more than ${margin}. ${proven}`,
+        `Routing ${overAlone}.`,
+        aboutPrices(facts),
+      ]
+    : [
+        `Route by ${fields}: it beats ${overMix ? mix : alone}. ${proven}`,
+        `Routing ${overMix || overAlone}.`,
+        overMix && `It ${overAlone}.`,
+        aboutPrices(facts),
+      ];
+}
+
+/** Words that can follow "Routing". */
+function leadOf(lead: Interval, rival: string, { split }: RoutingFacts): string {
+  const { units } = split.evidence.estimates.scale;
+  if (units.by === "score") return `scores ${leadAgainst(units, lead, rival)}`;
+  const [wins, least, most] = [lead.estimate, lead.lower, lead.upper].map(winsAt).map(percent);
+  return `wins about ${wins} of its head-to-heads against ${rival}. The true figure is from ${least} to ${most}`;
+}
+
+function aboutPrices({ meanCost, single, timeSaving }: RoutingFacts): string | false {
+  const sentences = [
+    meanCost !== null &&
+      single.meanCost !== null &&
+      `It costs ${money(meanCost)} a request, and ${single.id} costs ${money(single.meanCost)}.`,
+    timeSaving && timeSaving.lower > 0 && `It saves ${duration(timeSaving.estimate)} a request.`,
+  ];
+  return sentences.filter(Boolean).join(" ");
+}
+
+/** Where routing does not help, the rest of a budget may still buy something. */
+function aboutBudget({ goal, routed, mixing, single, withheld }: RoutingFacts): string | false {
+  if (typeof goal !== "number" || withheld) return false;
+  if (routed) return `That is within the budget of ${exactly(goal)}.`;
+  const dear = mixing.find(({ meanCost }) => meanCost > goal);
+  const [cheap, budget] = [single.meanCost ?? 0, `The budget is ${exactly(goal)} a request`];
+  const share = dear ? Math.floor((100 * (goal - cheap)) / (dear.meanCost - cheap)) / 100 : 0;
+  return dear && share > 0
+    ? `${budget}, and ${single.id} costs ${money(cheap)}. ${dear.id} scores higher, so the rest would be well spent on sending it a random ${percent(share)} of the requests.`
+    : `${budget}.`;
+}
+
+function aboutUnproven({ unproven }: RoutingFacts): string | false {
+  if (unproven.length === 0) return false;
+  const [{ id, segment, check }, ...others] = unproven;
+  const where = segment ? `for ${quote(segmentName(segment))}, ` : "";
+  const more =
+    others.length > 0 ? ` The same goes for ${plural(others.length, "more check")} of a rule.` : "";
+  return `Take care: ${where}${id} ${ruleClause(check)}.${more}`;
+}
+
+function aboutPassedOver({ passedOver }: RoutingFacts): string | false {
+  return (
+    passedOver !== undefined &&
+    `${passedOver.id} does better, but is left out, because it ${ruleClause(passedOver.check)}.`
+  );
+}
+
+/** @param out The file that the policy is written to, if there is one. */
+export function stepAfter(
+  facts: RoutingFacts,
+  { again }: Rerun,
+  out?: string,
+): Routing["nextStep"] {
+  const { split, routed, gain, single, overSingle } = facts;
+  const more = split.logged ? "A longer log" : "More examples";
+  if (!gain && !routed)
+    return {
+      advice: "add examples, mend what any warning names, and run this again.",
+      command: again(),
+    };
+  const mayHelp = gain && gain.upper > allowedLoss(split.evidence);
+  const alternative = routed
+    ? overSingle &&
+      overSingle.estimate < 0 &&
+      `If that loss is too much, allow less with ${split.evidence.estimates.scale.units.by === "score" ? "--score-margin" : "--margin"}.`
+    : mayHelp && `${more} could still show a gain from routing.`;
+  const step =
+    out !== undefined
+      ? {
+          advice: `serve ${out} with createRouter(policy, { holdout: 0.05 }), and log each choice's record. The log will show whether it helps in production.`,
+          command: "",
+        }
+      : routed
+        ? { advice: "write the policy to a file.", command: again({ out: "routing-policy.json" }) }
+        : { advice: `use ${single.id} for every request.`, command: "" };
+  return { ...step, ...(alternative && { alternative }) };
+}
