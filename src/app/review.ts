@@ -13,8 +13,9 @@ import {
   packetItems,
   readPicks,
 } from "../review/packet.ts";
-import { publishDispute, type Reviewed } from "../review/status.ts";
+import { PICKS_FILE, publishDispute, type Reviewed } from "../review/status.ts";
 import type { Design } from "../spec/schema.ts";
+import { commandOn } from "./command.ts";
 import { formatOf, writeFile } from "./files.ts";
 import { type ReviewOptions, reviewOptions } from "./options.ts";
 import { attachmentsOf, withProject } from "./project.ts";
@@ -72,15 +73,19 @@ export async function review(
       }
       const { analysis } = analyseSweep(sweep, { ...options, design }, { basis: "people" });
       const result = publish(analysis);
+      const place = { store: options.store, encoding: options.encoding };
+      const command = commandOn(design, place)("review", { import: PICKS_FILE });
       return {
         schemaVersion: 1,
         imported: imports.map(({ imported }) => imported),
         result,
-        packet: out === undefined ? null : { file: out, sets: items.length },
+        packet: out === undefined ? null : { file: out, sets: items.length, command },
         disputes: disputesIn(sweep).map((dispute) => publishDispute(sweep, dispute)),
         warnings: [
           ...aboutChanges(sweep, current),
-          ...result.warnings.filter(({ code }) => code === "stale-reviews"),
+          ...result.warnings.filter(
+            ({ code }) => result.decision.check.votes > 0 || code === "stale-reviews",
+          ),
         ],
       };
     });

@@ -2,14 +2,14 @@
 
 import { listOf, percent, plural, signed } from "../core/words.ts";
 import type { Result } from "../decide/result.ts";
-import { type Block, column, type Document, note, withContent } from "./document.ts";
+import { type Block, column, type Document, note } from "./document.ts";
 import { wholePoints } from "./units.ts";
 import { inWinRate } from "./words/people.ts";
 
 /** How much the judge overrates each config, if it clearly over- or underrates any. */
 export function flatteryBlocks({ decision: { check, confidence } }: Result): Block[] {
   const rows = check.flattery.map(({ id, lower, estimate, upper }) => {
-    const [low, mid, high] = [lower, estimate, upper].map(inWinRate);
+    const [low, mid, high] = [lower, estimate, upper].map((net) => Math.max(-1, Math.min(1, inWinRate(net))));
     return { id, low, mid, high };
   });
   if (rows.length === 0) return [];
@@ -37,16 +37,20 @@ export function flatteryBlocks({ decision: { check, confidence } }: Result): Blo
 
 /** How often each two judges agree, and whether an edit to the judge has changed that. */
 export function agreementSentences(result: Result): string[] {
-  return [
-    ...shareSentences(result),
-    ...(result.agreementChange ? [changeIn(result).join(" ")] : []),
-  ];
+  const shares = result.agreement.map(({ judges, sets, observed, chance }, index) =>
+    index === 0
+      ? `On the ${plural(sets, "comparison")} that ${listOf(judges)} both judged, they agree ${percent(observed)} of the time on which of two outputs is better. Chance alone would give ${percent(chance)}.`
+      : `For ${listOf(judges)} it is ${percent(observed)}, on ${plural(sets, "comparison")}.`,
+  );
+  const { agreementChange: change } = result;
+  return [shares.join(" "), change ? changeSentences(change) : ""].filter(Boolean);
 }
 
-function shareSentences({ agreement }: Result): string[] {
-  return agreement.map(
-    ({ judges, sets, observed, chance }) =>
-      `On the ${plural(sets, "comparison")} that ${listOf(judges)} both judged, they agree ${percent(observed)} of the time on which of two outputs is better. Chance alone would give ${percent(chance)}.`,
+function changeSentences({ examples, before, after, lower, upper }: NonNullable<Result["agreementChange"]>): string {
+  return (
+    `On the ${plural(examples, "example")} that people reviewed, the edited judge agrees with them ${percent(after)} of the time, against ${percent(before)} for the last judge that ran in full. ` +
+    `The change could really be anywhere from ${wholePoints(lower)} to ${wholePoints(upper)} points.` +
+    (lower > 0 ? " If the edit was written around these very examples, it may do less well on others." : "")
   );
 }
 
@@ -67,65 +71,53 @@ export function kappaSentences({ agreement, decision }: Result): string[] {
   return each.length > 0 ? [...each, about] : [];
 }
 
-/** Whether an edited judge agrees with people more often, and then the figures. */
-function changeIn({
-  agreementChange: change,
-  decision,
-}: Result): [answer: string, figures: string] {
-  if (!change)
-    return [
-      "No answer: there is no earlier judge of the reviewed examples to compare this one with.",
-      "Either the judge has not been edited, or the edit was undone.",
-    ];
-  const { examples, before, after, lower, upper } = change;
-  const proven = `This is proven, with ${percent(decision.confidence)} confidence.`;
-  const answer =
-    lower > 0
-      ? `The edited judge agrees with people more often. ${proven}`
-      : upper < 0
-        ? `The edited judge agrees with people less often. ${proven}`
-        : "No answer yet on whether the edited judge agrees with people more often.";
-  const caveat =
-    lower > 0
-      ? " If the edit was written around these very examples, it may do less well on others."
-      : "";
-  return [
-    answer,
-    `On the ${plural(examples, "example")} that people reviewed, it agrees with them ${percent(after)} of the time, against ${percent(before)} for the last judge that ran in full. ` +
-      `The change could really be anywhere from ${wholePoints(lower)} to ${wholePoints(upper)} points.${caveat}`,
-  ];
+/** Warnings about the sweep's verdict, which a trial on a part of it does not give. */
+const OF_VERDICT = ["too-few-votes", "few-examples", "no-signal", "one-reviewer", "judges-disagree"];
+
+export function trialWarnings({ warnings }: Result): Result["warnings"] {
+  return warnings.filter(({ code }) => !OF_VERDICT.includes(code));
 }
 
 /**
  * What trying an edited judge on the reviewed sets has shown.
  * @param command Gives the line that runs a command on this sweep.
  */
-export function trialOutline(
-  result: Result,
-  command: (name: string, options?: object) => string,
-): Document {
-  const [answer, figures] = changeIn(result);
-  const { lower = 0, upper = 0 } = result.agreementChange ?? {};
-  const again = command("run", { reviewed: true });
-  const step: Block = !result.agreementChange
-    ? { next: "Edit the judge, and try it again:", command: again }
-    : lower > 0
-      ? { next: "Have the edited judge judge everything else:", command: command("run") }
-      : upper < 0
-        ? {
-            next: "Undo the edit, which brings back the earlier judgments at no cost. Then run:",
-            command: command("run"),
-          }
-        : {
-            next: "Have people review more, and then try the edit again. They review in the viewer:",
-            command: command("view"),
-          };
-  return {
+export function trialOutline(result: Result, command: (name: string, options?: object) => string): Document {
+  const { agreementChange: change, decision } = result;
+  const report = (answer: string, figures: string, next: string, line: string): Document => ({
     title: "The edited judge",
-    sections: withContent([
+    sections: [
       { blocks: [{ text: answer, tone: "lead" }, { text: figures }] },
-      { blocks: result.agreementChange ? [] : shareSentences(result).map(note) },
-      { blocks: [step] },
-    ]),
-  };
+      { blocks: [{ next, command: line }] },
+    ],
+  });
+  if (!change)
+    return report(
+      "No answer: there is no earlier judge of the reviewed examples to compare this one with.",
+      ["Either the judge has not been edited, or the edit was undone.", ...agreementSentences(result)].join(" "),
+      "Edit the judge, and try it again:",
+      command("run", { reviewed: true }),
+    );
+  const proven = `This is proven, with ${percent(decision.confidence)} confidence.`;
+  const figures = changeSentences(change);
+  if (change.lower > 0)
+    return report(
+      `The edited judge agrees with people more often. ${proven}`,
+      figures,
+      "Run the edited judge on everything else:",
+      command("run"),
+    );
+  if (change.upper < 0)
+    return report(
+      `The edited judge agrees with people less often. ${proven}`,
+      figures,
+      "Undo the edit, which brings back the earlier judgments at no cost. Then run:",
+      command("run"),
+    );
+  return report(
+    "No answer yet on whether the edit helps the judge to agree with people.",
+    figures,
+    "Have people review more, and then try the edit again. They review in the viewer:",
+    command("view"),
+  );
 }

@@ -1,7 +1,15 @@
 import type { Warning } from "../core/errors.ts";
-import { listOf, plural } from "../core/words.ts";
+import { formatCount, listOf, plural } from "../core/words.ts";
 import type { Result } from "../decide/result.ts";
-import { type Document, withContent } from "../report/document.ts";
+import {
+  type Block,
+  type Document,
+  note,
+  type Section,
+  stepBlock,
+  summaryBlocks,
+  withContent,
+} from "../report/document.ts";
 import { agreementSentences, flatteryBlocks } from "../report/people.ts";
 import type { Sweep } from "../results/sweep.ts";
 import type { Opinions } from "./disputes.ts";
@@ -22,15 +30,21 @@ export interface Dispute {
 export interface Reviewed {
   readonly schemaVersion: 1;
   readonly imported: readonly Imported[];
-  /** The packet that was written, and the number of sets in it. */
-  readonly packet: { readonly file: string; readonly sets: number } | null;
+  /** The packet that was written, the number of sets in it, and the command that takes its picks in. */
+  readonly packet: {
+    readonly file: string;
+    readonly sets: number;
+    readonly command: string;
+  } | null;
   /** The sweep by people's votes. */
   readonly result: Result;
   readonly disputes: readonly Dispute[];
   readonly warnings: readonly Warning[];
 }
 
-const MOST_LISTED = 20;
+const MOST_LISTED = 10;
+/** What the file that comes back is called in the command that is printed. */
+export const PICKS_FILE = "picks.json";
 
 export function publishDispute(
   { design }: Sweep,
@@ -49,46 +63,60 @@ export function publishDispute(
   };
 }
 
-/** Where people's review of a sweep stands. */
-export function reviewOutline({ imported, packet, result, disputes }: Reviewed): Document {
-  const done = imported.map(importSentence);
-  if (packet)
-    done.push(
-      `Wrote ${plural(packet.sets, "set")} to ${packet.file}. It opens in any browser, and saves a small file of picks. Give that to review --import.`,
-    );
-  const { summary, nextStep } = result.decision;
-  const lines = disputes.slice(0, MOST_LISTED).map(({ example, judgments }) => {
+/** People's verdict, what it rests on, and how the judge compares. @param result By people's votes. */
+export function verdictSections(result: Result): Section[] {
+  const { decision, fit } = result;
+  const { votes, choice } = decision.check;
+  const basis =
+    votes > 0
+      ? `The votes cover ${plural(fit.examples, "example")}. They were cast on stored outputs, and cost no model calls.`
+      : `${choice === null ? "" : `The judge's choice is ${choice}, and nobody has checked it. `}People vote on stored outputs, so that costs no model calls.`;
+  return withContent([
+    { blocks: [...summaryBlocks(decision), note(basis)] },
+    {
+      heading: "Do the judge and people agree?",
+      blocks: [...agreementSentences(result).map((text) => ({ text })), ...flatteryBlocks(result)],
+    },
+  ]);
+}
+
+function disputeBlocks(disputes: readonly Dispute[]): Block[] {
+  if (disputes.length === 0) return [];
+  const items = disputes.slice(0, MOST_LISTED).map(({ example, judgments }) => {
     const each = judgments.map(({ judge, best, worst, reason }) => {
       const picks =
         best.length === 0
           ? "called it a tie"
-          : `put ${listOf(best, 3)} first, and ${listOf(worst, 3)} last`;
-      return `${judge} ${picks}${reason === null ? "." : `: "${reason}"`}`;
+          : `put ${listOf(best, 3)} first and ${listOf(worst, 3)} last`;
+      return `${judge} ${picks}${reason === null ? "" : ` ("${reason}")`}`;
     });
-    return { text: `On ${example}, ${each.join(" ")}` };
+    return `${example}: ${each.join("; ")}.`;
   });
-  const hidden = disputes.length - MOST_LISTED;
+  const rest = `These are ${MOST_LISTED} of ${formatCount(disputes.length)}. The viewer's Agreement tab has them all, and so has --json.`;
+  return [{ items }, ...(disputes.length > MOST_LISTED ? [note(rest)] : [])];
+}
+
+/** Where people's review of a sweep stands. */
+export function reviewOutline({ imported, packet, result, disputes }: Reviewed): Document {
+  const [answer, ...rest] = verdictSections(result);
+  const done = [
+    ...imported.map(importSentence),
+    ...(packet ? [`Wrote ${plural(packet.sets, "comparison")} to ${packet.file}.`] : []),
+  ];
+  const step = packet
+    ? {
+        next: `Send ${packet.file} to a colleague. It opens in any browser, and gives them a small file to send back. Save that file here as ${PICKS_FILE}, and run:`,
+        command: packet.command,
+      }
+    : stepBlock(result.decision.nextStep);
   return {
-    title: "Review",
+    title: "People's verdict",
     sections: withContent([
+      answer,
       { blocks: done.map((text) => ({ text })) },
-      {
-        blocks: [summary, ...agreementSentences(result)].map((text) => ({ text })),
-      },
-      { blocks: flatteryBlocks(result) },
-      {
-        heading: "Where they differ",
-        blocks: [
-          ...lines,
-          ...(hidden > 0 ? [{ text: `--json lists the other ${plural(hidden, "set")}.` }] : []),
-        ],
-      },
-      {
-        blocks:
-          nextStep.kind === "review" && !packet
-            ? [{ text: `Next: ${nextStep.advice} ${nextStep.command}` }]
-            : [],
-      },
+      ...rest,
+      { heading: "Where they differ", blocks: disputeBlocks(disputes) },
+      { blocks: [step] },
     ]),
   };
 }

@@ -3,12 +3,14 @@ import { InputError } from "../core/errors.ts";
 import { abbreviate, formatCount, plural } from "../core/words.ts";
 import { FINDINGS } from "../decide/settings.ts";
 import { labelOf } from "../judges/judge.ts";
+import { otherWarnings, stepBlock, warningBlocks } from "../report/document.ts";
 import { sectionsHtml } from "../report/page/html.ts";
-import type { Html } from "../report/page/markup.ts";
-import { agreementSentences, flatteryBlocks } from "../report/people.ts";
+import { type Html, typed } from "../report/page/markup.ts";
+import { kappaSentences } from "../report/people.ts";
 import { itemHtml } from "../review/markup.ts";
 import type { ReviewSession } from "../review/session.ts";
 import { itemNamed, reviewerOf, reviewOf } from "../review/sets.ts";
+import { verdictSections } from "../review/status.ts";
 import { isSettled } from "../sampling/directed.ts";
 import { PEOPLE } from "../spec/stored.ts";
 import { type Content, carried, nameForm, offsetIn, pager, type Query } from "./frame.ts";
@@ -87,16 +89,16 @@ function progressHtml(snapshot: Snapshot, session: ReviewSession): Html | string
   if (!checked) return `${plural(session.unreviewed(), "comparison")} left to review.`;
   if (checked.people.decision.deploy !== null) {
     const rest = isSettled(checked)
-      ? "You can stop here. More reviews would only measure how often the judge agrees with people."
-      : "A few more reviews will show whether the judge chose well.";
+      ? "You can stop here. More votes would only measure how often the judge agrees with people."
+      : "A few more votes will show whether the judge chose well.";
     return html`<b>People's verdict is in.</b> <a href="${snapshot.link("/agreement")}">See it</a>. ${rest}`;
   }
   if (FINDINGS.some((code) => code === checked.people.decision.withheld?.code))
-    return html`Something is wrong with the outputs, so more reviews will not give a verdict. <a href="${snapshot.link("/")}">The report</a> says why.`;
+    return html`Something is wrong with the outputs, so more votes will not give a verdict. <a href="${snapshot.link("/")}">The report</a> says why.`;
   const { votesLeft } = checked.check;
   return votesLeft
-    ? `A verdict will take about ${formatCount(votesLeft)} more reviews.`
-    : "It is too early to say how many reviews a verdict will take.";
+    ? `A verdict will take about ${formatCount(votesLeft)} more votes.`
+    : "It is too early to say how many votes a verdict will take.";
 }
 
 function listHtml(
@@ -131,9 +133,23 @@ export function saveReview(snapshot: Snapshot, form: Query): string {
   return snapshot.link("/review", { reviewer, queue: form.queue, after: form.set });
 }
 
+/** People's verdict, and every comparison on which they differ from the judge or from each other. */
 export function agreementPage(snapshot: Snapshot, { from }: Query, site: Site): Content {
   const whole = site.snapshot({ label: snapshot.sweep.label });
-  const { result, sweep, disputes } = whole;
+  const { sweep, disputes } = whole;
+  const theirs = whole.byPeople();
+  const { judge = PEOPLE } = snapshot;
+  const ofJudge = theirs.agreement.filter(({ judges }) => judges.includes(judge));
+  const result =
+    judge === PEOPLE || ofJudge.length === 0 ? theirs : { ...theirs, agreement: ofJudge };
+  const [answer, ...rest] = verdictSections(result);
+  const { nextStep } = result.decision;
+  const step =
+    nextStep.kind === "review"
+      ? html`<p class="next"><b>Next:</b> <a href="${snapshot.link("/review")}">Review ${nextStep.amount > 0 ? `about ${formatCount(nextStep.amount)} more` : "some"} comparisons</a>.</p>`
+      : sectionsHtml([{ blocks: [stepBlock(nextStep)] }]);
+  const kappas = kappaSentences(result).map((text) => html`<p>${typed(text)}</p>`);
+  const details = html`<details><summary>How agreement is measured</summary>${kappas}<p>Most comparisons are pairs that were chosen to settle the verdict. Agreement is measured only on the others, which are drawn at random. To measure it more closely, <a href="${snapshot.link("/review", { queue: "whole" })}">review only those</a>.</p></details>`;
   const table = setTable(
     snapshot,
     disputes,
@@ -146,17 +162,11 @@ export function agreementPage(snapshot: Snapshot, { from }: Query, site: Site): 
       outcome: picksHtml(sweep, [...dispute.judged, ...dispute.reviewed], MOST_SAID),
     }),
   );
-  const { judge = PEOPLE } = snapshot;
-  const ofJudge = result.agreement.filter(({ judges }) => judges.includes(judge));
-  const agreement = judge === PEOPLE || ofJudge.length === 0 ? result.agreement : ofJudge;
-  const { check } = result.decision;
-  const theirs = check.votes > 0 ? snapshot.byPeople() : undefined;
-  const sentences = agreementSentences({ ...result, agreement }).map(
-    (text) => html`<p>${text}</p>`,
+  const hasVotes = result.decision.check.votes > 0;
+  const warnings = warningBlocks(
+    hasVotes ? otherWarnings(result.warnings, result.decision.dependsOn) : [],
   );
-  const body = html`${theirs && html`<h2>People's verdict</h2>${sectionsHtml([{ blocks: [{ text: theirs }, ...flatteryBlocks(result)] }])}`}
-<h2>Agreement</h2>${sentences.length > 0 ? sentences : html`<p>No set has two judgments yet. <a href="${snapshot.link("/review")}">Review some</a>.</p>`}
-<p class="note">Kappa is 0 for agreement by chance, and 1 for full agreement. It is measured on whole sets: <a href="${snapshot.link("/review", { queue: "whole" })}">review only those</a>.</p>
-<h2>Where they differ</h2>${table}`;
+  const body = html`<h2>People's verdict</h2>${sectionsHtml([{ blocks: [...answer.blocks, ...warnings] }])}${step}${sectionsHtml(rest)}${kappas.length > 0 && details}
+${sweep.results.reviewers().length > 0 && html`<h2>Where they differ</h2>${table}`}`;
   return { title: "Agreement", live: true, body };
 }

@@ -7,7 +7,6 @@ import type { Fields } from "../core/json.ts";
 import { quote } from "../core/words.ts";
 import type { Result } from "../decide/result.ts";
 import { publish } from "../report/publish.ts";
-import { summarise } from "../report/words/summary.ts";
 import { analyseSweep } from "../results/analyse.ts";
 import type { Named } from "../results/available-steps.ts";
 import { aboutChanges, findSweep } from "../results/find.ts";
@@ -102,9 +101,9 @@ export class Snapshot implements Subject {
     );
   }
 
-  /** People's decision, in words. */
-  byPeople(): string {
-    return summarise(analyseSweep(this.asRun, {}, { basis: "people" }).analysis).summary;
+  /** The result by people's votes. */
+  byPeople(): Result {
+    return publish(analyseSweep(this.asRun, this.named, { basis: "people" }).analysis);
   }
 
   /** @param example Given when the number is another label's. If the set is on another example, this one's first is taken. */
