@@ -62,7 +62,7 @@ function showProgress() {
   );
   document.querySelector("#progress").textContent = [
     at < forms.length && `Comparison ${at + 1} of ${forms.length}.`,
-    `${picks.filter(isWhole).length} of ${forms.length} reviewed${reviewer && ` by ${reviewer}`}.`,
+    `So far: ${picks.filter(isWhole).length} of ${forms.length} reviewed${reviewer && ` by ${reviewer}`}.`,
     picks[at]?.tie && "You called this one all equal.",
     halfDone.length > 0 &&
       `Unfinished, and left out of the download: number ${halfDone.join(", ")}.`,

@@ -48,7 +48,7 @@ export function agreementSentences(result: Result): string[] {
 
 function changeSentences({ examples, before, after, lower, upper }: NonNullable<Result["agreementChange"]>): string {
   return (
-    `On the ${plural(examples, "example")} that people reviewed, the edited judge agrees with them ${percent(after)} of the time, against ${percent(before)} for the last judge that ran in full. ` +
+    `On ${plural(examples, "reviewed example")}, the edited judge agrees with people ${percent(after)} of the time, against ${percent(before)} for the last judge to run in full before it. ` +
     `The change could really be anywhere from ${wholePoints(lower)} to ${wholePoints(upper)} points.` +
     (lower > 0 ? " If the edit was written around these very examples, it may do less well on others." : "")
   );

@@ -126,7 +126,7 @@ export function examplesPage(subject: Subject, query: Query): Content {
     return html`<tr id="example-${example}"><th scope="row"><a href="${to()}"><bdi>${abbreviate(id, 60)}</bdi></a> <bdi class="note">${input}</bdi></th>${shown}</tr>`;
   };
   const body = html`<form action="/examples" class="filters" autocomplete="off" data-instant>${carried(subject.link(""))}${select("Order", "order", ORDERS, order)}${searchBox(q)}<button>Find</button></form>
-<p class="note">Each cell shows ${byScore ? html`a config's mean score${data.runs.scoreName && html` on "${typed(data.runs.scoreName)}"`} for one example` : "the share of the other outputs that a config beat on one example"}, and opens its output. ${isShaded && "Blue is good, and orange is bad. "}A blank cell has no result.</p>
+<p class="note">Each cell shows ${byScore ? html`a config's mean score${data.runs.scoreName && html` on "${typed(data.runs.scoreName)}"`} for one example` : "the share of the other outputs that a config beat on one example, with a tie as half"}. Open a cell to see the output. ${isShaded && "Blue is good, and orange is bad. "}A blank cell has no result.</p>
 ${pager(from, PAGE.examples, examples.length, "example", (to) => link({ from: to }))}
 ${result.configs.length > PAGE.configs && pager(first, PAGE.configs, result.configs.length, "config", (column) => link({ column }))}
 <div class="scroll" tabindex="0"><table class="matrix examples"><thead><tr><th scope="col">Example</th>${configs.map(({ id }) => html`<th scope="col" class="number">${id.split(/(?<=\/)/).map((part) => html`${typed(part)}<wbr>`)}</th>`)}</tr></thead>

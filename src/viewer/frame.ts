@@ -82,7 +82,7 @@ export function frame(
   );
   const menus = html`<form action="${path}" autocomplete="off" data-instant><input type="hidden" name="place" value="${address("", content.place ?? query)}">
 ${select("Sweep", "label", store.labels(BROWSED), sweep.label)}
-${select("Judged by", "judge", snapshot.judges, snapshot.judge, "the design's judge")}<button>Show</button></form>`;
+${select("Judge", "judge", snapshot.judges, snapshot.judge, "as designed")}<button>Show</button></form>`;
   const state =
     path !== "/" &&
     content.live &&

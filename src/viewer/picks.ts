@@ -26,7 +26,7 @@ export function picksHtml(
     const [first, last] = [best, worst].map((end) => typed(listOf(end.map(nameOf), MOST_NAMED)));
     const ends =
       best.length > 0
-        ? html`<span class="best">Best</span> ${first} <span class="worst">Worst</span> ${last}`
+        ? html`<span><span class="best">Best</span> ${first}</span> <span><span class="worst">Worst</span> ${last}</span>`
         : html`<span class="tag">All equal</span>`;
     return html`<div class="picks"><b>${typed(judge)}:</b> ${ends} ${reason && html`<bdi class="note said">${abbreviate(reason, most)}</bdi>`}</div>`;
   });
