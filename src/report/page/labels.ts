@@ -22,24 +22,41 @@ export function atEachWidth(labelsAt: (width: number) => Html[]): Html {
 
 const PART = /[\s/_:,=-]*[^\s/_:,=-]{1,12}|[\s/_:,=-]+$/gu;
 
-/** Names cut to about this many columns. Each keeps the parts where it first differs from another, and loses the commonest first. */
+/** A name's parts, each marked with how many like it came before. */
+function partsOf(name: string): Map<string, string> {
+  const parts: string[] = name.match(PART) ?? [];
+  return new Map(
+    parts.map((part, at) => [
+      `${parts.slice(0, at).filter((other) => other === part).length} ${part}`,
+      part,
+    ]),
+  );
+}
+
+/** Names cut to about this many columns. Each loses its commonest parts first, and keeps those that tell it from the others. */
 export function shortNames(names: readonly string[], most: number): string[] {
-  const all = names.map((name): string[] => name.match(PART) ?? []);
+  const all = names.map(partsOf);
+  const holders = (keys: readonly string[]): number =>
+    all.filter((other) => keys.every((key) => other.has(key))).length;
   const short = all.map((parts, which) => {
     if (stringWidth(names[which]) <= most) return names[which];
-    const needed = new Set(all.map((other) => parts.findIndex((part, at) => part !== other[at])));
-    const counts = parts.map((part) => all.filter((other) => other.includes(part)).length);
-    // A lone name keeps its start. Among several, the start is what they tend to share.
-    const spare = range(parts.length)
-      .filter((at) => !needed.has(at))
-      .sort((a, b) => counts[b] - counts[a] || (counts[a] > 1 ? a - b : b - a));
-    const cut = new Set<number>();
+    let kept = [...parts.keys()];
     const written = (): string =>
-      parts
-        .map((part, at) => (cut.has(at) ? "…" : part))
+      [...parts]
+        .map(([key, part]) => (kept.includes(key) ? part : "…"))
         .join("")
         .replace(/…+[\s/_:,=-]?/g, "…");
-    for (const at of spare) if (stringWidth(written()) > most) cut.add(at);
+    const alike = holders(kept);
+    // Shared parts go from the start, and a name's own from the end.
+    const order = kept
+      .map((key, at) => ({ key, at, count: holders([key]) }))
+      .sort((a, b) => b.count - a.count || (a.count > 1 ? a.at - b.at : b.at - a.at));
+    for (const { key } of order) {
+      // Plain ASCII is far quicker to measure.
+      if (stringWidth(written().replaceAll("…", ".")) <= most) break;
+      const rest = kept.filter((other) => other !== key);
+      if (rest.length > 0 && holders(rest) === alike) kept = rest;
+    }
     return written();
   });
   return short.map((text, at) =>
@@ -95,10 +112,10 @@ export function pointLabels(points: readonly Placed[], plotWidth: number, chosen
   return points.flatMap(({ name, x, y }, index) => {
     const wanted =
       [...texts[index]].reduce(
-        (sum, letter) => sum + (/[a-ln-vx-z\d./ _$%-]/.test(letter) ? 7 : 12),
+        (sum, letter) => sum + (/[a-ln-vx-z./ _$-]/.test(letter) ? 7 : /\d/.test(letter) ? 8 : 12),
         4,
       ) * (name === chosen ? 1.15 : 1);
-    const width = Math.ceil(Math.min(0.7 * plotWidth, wanted));
+    const width = Math.ceil(Math.min(0.8 * plotWidth, wanted));
     const [across, down] = pixels[index];
     const place = placesFor(width, index < MOST_LED ? HEIGHT / LINE_HEIGHT : 0)
       .map((offer) => ({ ...offer, x: across, top: down + offer.dy, width, height: LINE_HEIGHT }))

@@ -23,7 +23,10 @@ export function axisOver(
 ): Axis {
   const [least, most] = values.length > 0 ? [Math.min(...values), Math.max(...values)] : [0, 1];
   const isLog = least > 0 && most > 100 * least;
-  const [low, high] = fromZero && !isLog ? [Math.min(0, least), Math.max(0, most)] : [least, most];
+  // Values that are all the same have no spread of their own to show.
+  const isFlat = most - least <= 1e-9 * Math.abs(most);
+  const [low, high] =
+    (fromZero || isFlat) && !isLog ? [Math.min(0, least), Math.max(0, most)] : [least, most];
   const along = isLog ? Math.log10 : (value: number): number => value;
   const span = along(high) - along(low) || Math.abs(high) || 1;
   const place = (value: number): number =>

@@ -48,7 +48,7 @@ export function tableHtml(whole: Table, linkTo?: LinkTo): Html {
   const rows = columns[0].cells.map((first, row) => {
     const cells = columns.slice(1).map((column) => {
       const [shade, verdict] = [column.shades?.[row] ?? null, column.verdicts?.[row]];
-      return html`<td class="${kindOf(column)}" data-title="${column.title}"${shade !== null && html` style="${shading(shade)}"`}>${verdict && icon(lookOf(verdict), verdict)}${typed(column.cells[row])}</td>`;
+      return html`<td class="${kindOf(column)}${column.cells[row] === "-" && " blank"}" data-title="${column.title}"${shade !== null && html` style="${shading(shade)}"`}>${verdict && icon(lookOf(verdict), verdict)}${typed(column.cells[row])}</td>`;
     });
     const span = strips?.spans[row];
     const header = html`<th scope="row">${linkTo && configs ? html`<a href="${linkTo(configs[row])}">${typed(first)}</a>` : typed(first)}</th>`;
