@@ -13,7 +13,9 @@ import type { Store } from "../store/store.ts";
 import { idOf, UNNAMED } from "./traces.ts";
 
 /** A request as the log has it, but for the scores that are in the store. */
-export interface Logged extends Pick<Trace, "fingerprint" | "formerFingerprint"> {
+export interface Logged {
+  /** The store has it under one of these, if it has it. */
+  readonly fingerprints: readonly string[];
   readonly row: Fields;
 }
 
@@ -28,7 +30,7 @@ export function scoreColumn(metric: string): string {
 }
 
 export function logged(trace: Trace): Logged {
-  const { fingerprint, formerFingerprint, config = UNNAMED, metadata, feedback, error } = trace;
+  const { fingerprint, formerly, config = UNNAMED, metadata, feedback, error } = trace;
   const noted = Object.entries(metadata).filter(
     ([name]) => name === "probability" || !(MEANT.has(columnKey(name)) || BOOKKEEPING.test(name)),
   );
@@ -42,7 +44,7 @@ export function logged(trace: Trace): Logged {
     error: error === undefined || isError(error) ? error : `Failed: ${error}`,
     input: gistOf(trace.fields),
   });
-  return { fingerprint, formerFingerprint, row };
+  return { fingerprints: [fingerprint, ...formerly], row };
 }
 
 /** Each stored trace's scores by its fingerprint. Those from before a metric was edited are on another scale, and are left out. */
@@ -71,10 +73,8 @@ export function logText(
   format: "csv" | "jsonl",
 ): string[] {
   const [scores, redact] = [storedScores(store), redactor()];
-  const lines = requests.map(({ fingerprint, formerFingerprint = "", row }) =>
-    redact(
-      JSON.stringify({ ...row, ...(scores.get(fingerprint) ?? scores.get(formerFingerprint)) }),
-    ),
+  const lines = requests.map(({ fingerprints, row }) =>
+    redact(JSON.stringify({ ...row, ...fingerprints.map((one) => scores.get(one)).find(Boolean) })),
   );
   if (format === "jsonl") return lines.map((line) => `${line}\n`);
   const rows: Fields[] = lines.map((line) => JSON.parse(line));

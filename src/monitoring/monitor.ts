@@ -105,8 +105,8 @@ export async function scoreTraces(
   // In one transaction, so that two monitors cannot both take a trace.
   const { known, stored } = store.atomically(() => {
     const taken = storedTraces(store);
-    const isKnown = ({ fingerprint, formerFingerprint = fingerprint }: Trace): boolean =>
-      taken.has(fingerprint) || taken.has(formerFingerprint);
+    const isKnown = ({ fingerprint, formerly }: Trace): boolean =>
+      [fingerprint, ...formerly].some((one) => taken.has(one));
     const fresh = traces.filter((trace) => !isKnown(trace));
     const isDue = fresh.length > 0 || store.find("monitor", label);
     return {

@@ -169,7 +169,7 @@ describe("long numbers", () => {
     const line = `{"id": ${ids[0]}, "input": "a", "output": "b"}`;
     const [trace] = (await readTraces(file("rows.jsonl", line))).traces;
     expect(trace.fields.id).toBe(ids[0]);
-    expect(trace.formerFingerprint).toBe(fingerprint(fingerprint(JSON.parse(line)), 0));
+    expect(trace.formerly).toContain(fingerprint(fingerprint(JSON.parse(line)), 0));
   });
 
   test("are left alone within text, and where they are no whole number", () => {
@@ -184,6 +184,7 @@ describe("a trace with no text", () => {
     ["none recorded", none],
     ["hidden", { ...none, "input.value": "__REDACTED__", "output.value": "__REDACTED__" }],
     ["cut short by a limit", { "gen_ai.input.messages": '[{"role": "user", "parts": [{"ty' }],
+    ["cut short at a bracket", { "gen_ai.input.messages": '[{"role": "user", "parts": []' }],
     ["only the request", { "gen_ai.output.messages": undefined }],
   ])("gets a message that says how to record it: %s", async (_, attributes) => {
     await expect(readTraces([hello("a", attributes)])).rejects.toThrow(
@@ -264,6 +265,35 @@ test.each([
   ]);
 });
 
+test("one call under OpenInference has the same id in OTLP and on the console, and the model that was asked for", async () => {
+  const attributes = {
+    "openinference.span.kind": "LLM",
+    "llm.model_name": "served-as",
+    "llm.invocation_parameters": '{"model": "gpt-4o-mini"}',
+    "llm.input_messages.0.message.role": "user",
+    "llm.input_messages.0.message.content": "Hi",
+    "llm.output_messages.0.message.role": "assistant",
+    "llm.output_messages.0.message.contents.0.message_content.text": "Hello",
+  };
+  const id = "103cecdb79b39fb9e0a6004060e0d311";
+  const { traces } = await readTraces([
+    otlp([span(Buffer.from(id, "hex").toString("base64"), "xBqhscEXQP8=", "", [0, 1], attributes)]),
+    { name: "chat", context: { trace_id: `0x${id}`, span_id: "0xc41aa1b1c11740ff" }, attributes },
+  ]);
+  expect(traces).toMatchObject([
+    { fields: { id }, output: "Hello", calls: [{ model: "gpt-4o-mini" }] },
+  ]);
+});
+
+test("a request that holds only the user's latest words gets the turns before them", async () => {
+  const chat = [user("What is 2 + 2?"), assistant("4"), user("And twice that?")];
+  const [{ request }] = await all([
+    span("t", "root", undefined, [0, 1], { "input.value": '{"question": "And twice that?"}' }),
+    span("t", "call", "root", [0, 1], chatCall(chat, assistant("8"))),
+  ]);
+  expect(request).toEqual(chat);
+});
+
 test("a call that failed is an error, unless the request recovered from it", async () => {
   const down = { status: { code: 2, message: "503" } };
   const asked = {
@@ -316,7 +346,7 @@ describe("the old answer and the feedback are no part of the request", () => {
       score: 0,
       cost: 0.002,
       latencyMs: 800,
-      formerFingerprint: fingerprint(fingerprint(row), 0),
+      formerly: [fingerprint(fingerprint(row), 0)],
     });
   });
 

@@ -6,6 +6,7 @@ import { monitorOutline } from "../../src/monitoring/report.ts";
 import { toText } from "../../src/report/text.ts";
 import { rankShift } from "../../src/stats/unpaired.ts";
 import { browserTest, openPage } from "../helpers/browser.ts";
+import { cli } from "../helpers/cli.ts";
 import { folder } from "../helpers/files.ts";
 import { codes, expectWithin, range } from "../helpers/results.ts";
 import { bench } from "../helpers/sweeps.ts";
@@ -181,6 +182,14 @@ test("--config takes a config that any label has seen, and refuses one that none
   expect((await add("canary")).added.map(({ id }) => id)).toEqual(["canary-0"]);
 });
 
+test("a row that has gained feedback since is not scored again", async () => {
+  const site = watched();
+  const rows = traffic("mon", 5, 1);
+  await site.monitor(rows);
+  const later = await site.monitor(rows.map((row) => ({ ...row, thumbs: 1 })));
+  expect([later.known, site.scored.length]).toEqual([5, 5]);
+});
+
 describe("traffic that a router sent to two configs", () => {
   /** A hundred exported requests, each with the router's record. */
   const routed = (more = () => ({})) =>
@@ -211,6 +220,32 @@ describe("traffic that a router sent to two configs", () => {
       /polite: 75%.*does not say whether big or small is better.*--out requests.csv/s,
     );
     expect(text).not.toMatch(/50%|100%/);
+  });
+
+  test("is compared fairly by the command that the report prints", async () => {
+    // The big config gets 4 in 5 hard requests and 1 in 5 easy ones. It passes 50% and 100% of them, and
+    // the small one 25% and 75%. So it is 25 points better, though its plain average is 5 points lower.
+    const rows = [
+      ["big", 0.8, 80, 40],
+      ["small", 0.2, 20, 5],
+      ["big", 0.2, 20, 20],
+      ["small", 0.8, 80, 60],
+    ].flatMap(([config, probability, count, passes], kind) =>
+      range(count).map((i) => ({
+        ...{ id: `${kind}-${i}`, input: "Help", config, probability },
+        output: i < passes ? "polite" : "rude",
+      })),
+    );
+    const out = folder().path("log.jsonl");
+    const result = await watched().monitor(rows, { out });
+    const { command } = monitorOutline(result, {
+      design: "d",
+      traces: "t",
+      out,
+    }).sections[0].blocks.at(-1);
+    const { configs } = JSON.parse((await cli([...command.split(" ").slice(1), "--json"])).stdout);
+    expect(configs.map(({ id }) => id)).toEqual(["big", "small"]);
+    expectWithin(configs[0].score - configs[1].score, 0.25, 0.02);
   });
 
   test("is logged with its scores from any day, and with feedback that came later", async () => {

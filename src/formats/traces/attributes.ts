@@ -129,9 +129,10 @@ export function readAttributes(attributes: Fields): Span {
   };
 }
 
-/** A list of messages, unless a limit on the length of attributes has cut it short. */
-function whole(messages: unknown): unknown {
-  return typeof messages === "string" && !messages.trimEnd().endsWith("]") ? undefined : messages;
+/** A list of messages, unless it is damaged, as by a limit on the length of attributes. */
+function whole(written: unknown): unknown[] | undefined {
+  const messages = parsed(written);
+  return Array.isArray(messages) ? messages : undefined;
 }
 
 /** The lists that were flattened into keys such as "llm.input_messages.0.message.role", by their names. */

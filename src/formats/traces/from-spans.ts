@@ -2,11 +2,19 @@
 
 import { asFields, defined, type Fields } from "../../core/json.ts";
 import { getOrInsert } from "../../core/maps.ts";
-import { partsOf } from "../../core/message.ts";
-import { unknownIn } from "../../core/read-message.ts";
+import { partsOf, textOf } from "../../core/message.ts";
+import { gistOf, readChat, unknownIn } from "../../core/read-message.ts";
 import { fingerprint } from "../../providers/fingerprint.ts";
 import { addUsage } from "../../providers/pricing/usage.ts";
-import { answerIn, chatIn, messagesIn, parsed, systemIn } from "./content.ts";
+import {
+  answerIn,
+  chatIn,
+  messagesIn,
+  parsed,
+  requestIn,
+  splitAtQuestion,
+  systemIn,
+} from "./content.ts";
 import { joinPieces } from "./joining.ts";
 import type { Layout } from "./layout.ts";
 import { openTelemetrySpans } from "./opentelemetry.ts";
@@ -67,23 +75,29 @@ function traceOf(spans: readonly Span[], layout: Layout, scoreName?: string): Tr
   if (!asked) return replies.length > 0 ? "no-text" : "no-model";
   const last = replies.at(-1);
   const output = outputOf(asked, last);
-  const error = asked.error ?? (output === undefined ? last?.error : undefined);
+  const error =
+    asked.error ??
+    (output === undefined ? layout.spans.findLast((span) => span.error)?.error : undefined);
   if (error === undefined && isUnfinished(layout, asked)) return "unfinished";
   if (error === undefined && output === undefined) return "no-text";
 
   const answering = replies.findLast((call) => answerIn(call.output) === output) ?? last ?? asked;
   const { steps, messages } = toolSteps(layout, asked);
-  const id = spans[0].trace ?? spans[0].id ?? fingerprint(spans[0]).slice(0, UNIQUE_ID);
-  const metadata: Fields = Object.assign(
-    {},
-    ...layout.spans.map((span) => span.metadata).reverse(),
+  const [first] = spans;
+  const id =
+    first.trace ??
+    first.id ??
+    fingerprint(first.start, first.input, first.output).slice(0, UNIQUE_ID);
+  // What an outer span says wins.
+  const metadata = Object.fromEntries(
+    layout.spans.toReversed().flatMap((span) => Object.entries(span.metadata ?? {})),
   );
   const feedback = feedbackOf(spans.flatMap(({ scores = [] }) => scores));
   const { start, latencyMs } = timesOf([...layout.asked, ...calls]);
   return {
     fingerprint: fingerprint("exported", id, id.length < UNIQUE_ID && asked.request),
-    formerFingerprint: spans.find((span) => span.formerFingerprint)?.formerFingerprint,
-    fields: { id, input: asked.request },
+    formerly: spans.flatMap(({ formerFingerprint }) => formerFingerprint ?? []),
+    fields: { id, input: withHistory(asked.request, replies[0]) },
     system: systemOf(asked) ?? systemOf(answering),
     served: callOf(answering.model === undefined ? asked : answering),
     config: textIn(metadata.config),
@@ -98,6 +112,17 @@ function traceOf(spans: readonly Span[], layout: Layout, scoreName?: string): Tr
     feedback,
     unknown: unknownIn([...chatIn(asked.request), ...messages]),
   };
+}
+
+/** An application's span may hold only the user's latest words, which make no sense without the turns before them. */
+function withHistory(request: unknown, firstCall?: Span): unknown {
+  const said = readChat(request);
+  if (said?.some(({ role }) => role === "assistant")) return request;
+  const [sent] = splitAtQuestion(chatIn(firstCall?.input));
+  const continues =
+    sent.some(({ role }) => role === "assistant") &&
+    textOf(sent[sent.length - 1]) === gistOf({ input: request });
+  return continues ? requestIn(firstCall?.input, firstCall?.system) : request;
 }
 
 function outputOf(asked: Span, last?: Span): unknown {

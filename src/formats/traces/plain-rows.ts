@@ -91,20 +91,28 @@ export function plainRowReader(table: Table): (row: Row) => Trace {
   };
 }
 
-/** A row's fingerprint covers all of it. Without an id, a repeated row is the same question asked again. */
-function identifier(): (all: Fields) => Pick<Trace, "fingerprint" | "formerFingerprint"> {
+/**
+ * A row's fingerprint covers all of it, apart from feedback, which may be added to a row with an id later.
+ * Without an id, a repeated row is the same question asked again.
+ */
+function identifier(): (all: Fields) => Pick<Trace, "fingerprint" | "formerly"> {
   const seen = new Map<string, number>();
   return (all) => {
-    const content = fingerprint(all);
-    const occurrence = cellName(all.id) ? 0 : (seen.get(content) ?? 0);
+    const hasId = cellName(all.id) !== "";
+    const late = Object.keys(all).filter((name) => hasId && FEEDBACK.test(columnKey(name)));
+    const content = fingerprint(omit(all, late));
+    const occurrence = hasId ? 0 : (seen.get(content) ?? 0);
     seen.set(content, occurrence + 1);
-    // An earlier release rounded long numbers, which are now read as text.
+    // An earlier release covered the feedback too, and rounded the long numbers that are now read as text.
     const text = JSON.stringify(all);
     const rounded = text.replace(/(?<=[:,[])"(-?[1-9]\d{15,})"(?!:)/g, "$1");
+    const forms = [
+      ...(late.length > 0 ? [all] : []),
+      ...(rounded === text ? [] : [JSON.parse(rounded)]),
+    ];
     return {
       fingerprint: fingerprint(content, occurrence),
-      formerFingerprint:
-        rounded === text ? undefined : fingerprint(fingerprint(JSON.parse(rounded)), occurrence),
+      formerly: forms.map((form) => fingerprint(fingerprint(form), occurrence)),
     };
   };
 }

@@ -21,7 +21,9 @@ export function langfuseSpans(record: Fields): Span[] | undefined {
   if (isObject(trace) && Array.isArray(observations)) return langfuseTrace(trace, observations);
   if (traceId && record.type && record.startTime) return [readObservation(record)];
   if (traceId && record.name && "value" in record) return [readScore(record)];
-  const isTrace = timestamp && (observations || htmlPath || (projectId && "tags" in record));
+  const isTrace =
+    timestamp &&
+    (observations || htmlPath || ((projectId || "bookmarked" in record) && "tags" in record));
   return record.id && isTrace ? langfuseTrace(record) : undefined;
 }
 

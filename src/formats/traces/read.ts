@@ -59,7 +59,8 @@ class TraceReader {
   private visited = 0;
   /** The characters of JSON that have been read and may be held. */
   private held = 0;
-  private isPlain = false;
+  /** What the file that is being read holds, once its first record has shown that. */
+  private holds: "rows" | "spans" | undefined;
 
   constructor(
     private readonly encoding: string | undefined,
@@ -73,15 +74,16 @@ class TraceReader {
       this.warnings.push({ code: "unfinished-line", message });
     };
     const heldBefore = this.held;
-    this.isPlain = false;
+    this.holds = undefined;
     const table = await openTable(source, {
       encoding: this.encoding,
       isHeader,
       sampleRows: 1,
       readLog: (text) => jsonObjects(file, this.withinLimit(String(source), text), onUnfinished),
     });
-    this.isPlain = spansIn(recordOf(table, table.sample[0] ?? [])) === undefined;
-    if (!this.isPlain) return forEachRow(table, (row) => this.collect(recordOf(table, row)));
+    this.holds = spansIn(recordOf(table, table.sample[0] ?? [])) ? "spans" : "rows";
+    if (this.holds === "spans")
+      return forEachRow(table, (row) => this.collect(recordOf(table, row)));
     this.held = heldBefore;
     return this.readPlain(await sampled(table));
   }
@@ -90,8 +92,9 @@ class TraceReader {
   private async *withinLimit(path: string, text: AsyncIterable<string>): AsyncGenerator<string> {
     const isOver = path !== STDIN && statSync(path).size > LIMITS.exportBytes;
     for await (const piece of text) {
-      if (!this.isPlain) this.held += piece.length;
-      if (!this.isPlain && this.held > (isOver ? LIMITS.recordChars : LIMITS.exportBytes))
+      if (this.holds !== "rows") this.held += piece.length;
+      const isExport = this.holds ? this.holds === "spans" : this.held > LIMITS.recordChars;
+      if (isExport && (isOver || this.held > LIMITS.exportBytes))
         throw tooLarge(nameOf(path), LIMITS.exportBytes);
       yield piece;
     }
@@ -154,7 +157,7 @@ function noRequests(file: string, { "no-text": count }: Record<Skipped, number>)
   if (count === 0)
     return unknownShape(
       file,
-      "No span here records a request to a model. Check that your model's client is instrumented, and that this is the export of its traces.",
+      "No span here records a request to a model. Check that your model's client is instrumented, and that the export includes inputs and outputs.",
     );
   const message = `Found ${plural(count, "trace")}, but none has the text of both a request and its answer. ${HOW_TO_RECORD}`;
   return new InputError("no-text", message, { file });

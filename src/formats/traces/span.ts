@@ -19,7 +19,7 @@ export interface Span extends ModelCall {
   /** Milliseconds since 1970. */
   readonly start?: number;
   readonly end?: number;
-  /** As they were written, which is often as JSON inside text. Few are ever parsed. */
+  /** As they were written, which is often as JSON inside text. */
   readonly input?: unknown;
   readonly output?: unknown;
   readonly system?: unknown;

@@ -15,8 +15,8 @@ export interface ModelCall {
 export interface Trace {
   /** The same whenever this request is read again. */
   readonly fingerprint: string;
-  /** The fingerprint under which an earlier release would have stored it, if that differs. */
-  readonly formerFingerprint?: string;
+  /** The fingerprints under which an earlier release may have stored it. */
+  readonly formerly: readonly string[];
   /** What it would be as an example: `input`, and any fields that are not about the answer. Agents and judges see only these. */
   readonly fields: Fields;
   /** The system prompt that it was answered under. A chat in `fields` may hold it too. */
