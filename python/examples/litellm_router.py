@@ -6,7 +6,7 @@ Each request is {"id": ..., "user": ..., "input": ...}, and each of the policy's
 LiteLLM names its model, such as openai/gpt-5.2. Once the log's answers have scores, this says how
 the policy is doing:
 
-    bw.fit(log, probability="probability", example="id", score="score")
+    bw.fit(log, probability="probability")
 """
 
 import json

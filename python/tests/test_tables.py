@@ -100,6 +100,20 @@ def test_compare_and_route_take_frames(scores, tmp_path):
     assert len(routing.routes) == 3
 
 
+def test_the_routers_log_is_read_by_its_probabilities():
+    random = np.random.default_rng(1)
+    router = Router.load(PROJECT / "fixtures/policy-v1.json", holdout=0.5, random=random.random)
+    rows = []
+    for topic in ["law", "café"] * 1000:
+        # Simulated: the topic alone decides, so each config passes half of all the traffic.
+        rows.append({**router.choose({"topic": topic}).record, "score": int(topic == "law")})
+    log = pd.DataFrame(rows)
+    result = bw.fit(log, probability="probability")
+    assert log[log.config == "b"].score.mean() > 0.7
+    assert list(result.configs.score) == pytest.approx([0.5] * 3, abs=0.07)
+    assert (result.live.requests, len(result.runs)) == (2000, 2000)
+
+
 def test_an_error_has_its_code_and_its_remedy(scores):
     with pytest.raises(bw.InputError, match=r'(?s)"model".*--factors is factors=') as caught:
         bw.fit(scores, factors="modle")

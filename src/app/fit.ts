@@ -25,16 +25,24 @@ import { kindOf, readSource } from "./source.ts";
  * @throws InputError
  */
 export async function fit(source: TableSource | Design, options: FitOptions = {}): Promise<Result> {
+  return (await fitWithData(source, options)).result;
+}
+
+/** The same, with the data that was read. A design's is in its store. */
+export async function fitWithData(
+  source: TableSource | Design,
+  options: FitOptions,
+): Promise<{ result: Result; data?: Dataset }> {
   const kind = await kindOf(source, fitOptions, options);
   const { probability } = options;
   if (probability !== undefined) {
     const { fitLog, readLive } = await import("./live.ts");
-    const log = source as TableSource;
-    return fitLog(log, options, await readLive(log, { ...options, probability }));
+    const live = await readLive(source as TableSource, { ...options, probability });
+    return { result: await fitLog(source as TableSource, options, live), data: live.log.data };
   }
   return kind === "table"
-    ? (await fitTable(source as TableSource, options)).result
-    : fitSweep(source as string | Design, options);
+    ? fitTable(source as TableSource, options)
+    : { result: await fitSweep(source as string | Design, options) };
 }
 
 export async function fitTable(

@@ -1,9 +1,9 @@
 // What each command gives Python: its JSON, its report and its tables. Each loads its own code only when it runs.
 
 import { basename } from "node:path";
-import { fit, fitTable } from "../app/fit.ts";
-import { type FitOptions, fitOptions } from "../app/options.ts";
-import { kindOf } from "../app/source.ts";
+import { commandOn } from "../app/command.ts";
+import { fitWithData } from "../app/fit.ts";
+import type { FitOptions } from "../app/options.ts";
 import { supervise } from "../cli/supervise.ts";
 import type { Fields } from "../core/json.ts";
 import type { Result } from "../decide/result.ts";
@@ -12,6 +12,7 @@ import type { ImproveOptions } from "../improve/options.ts";
 import type { Document } from "../report/document.ts";
 import { outline } from "../report/outline.ts";
 import { toHtml } from "../report/page/html.ts";
+import { trialOutline } from "../report/people.ts";
 import { formatPlan } from "../report/plan.ts";
 import { formatReport, formatWarnings } from "../report/terminal.ts";
 import { toText } from "../report/text.ts";
@@ -20,8 +21,11 @@ import type { RunOptions } from "../sweep/options.ts";
 import type { CommandName } from "./commands.ts";
 import {
   type Columns,
+  changesTable,
   configsTable,
-  recordsTable,
+  pairsTable,
+  proposalsTable,
+  routesTable,
   runsInSweep,
   runsInTable,
   termsTable,
@@ -86,9 +90,8 @@ function supervised<T>(
 
 export const ANSWERS: Record<CommandName, (asked: Asked) => Promise<Answer>> = {
   fit: async ({ source, options }) => {
-    if ((await kindOf(source, fitOptions, options)) === "design")
-      return sweepAnswer(source as string | Design, options, await fit(source, options));
-    const { result, data } = await fitTable(source as TableSource, options);
+    const { result, data } = await fitWithData(source, options);
+    if (!data) return sweepAnswer(source as string | Design, options, result);
     const title = typeof source === "string" ? basename(source) : "Judgments";
     return analysisAnswer(result, outline(result, title), runsInTable(data));
   },
@@ -99,7 +102,11 @@ export const ANSWERS: Record<CommandName, (asked: Asked) => Promise<Answer>> = {
       if (!asked.isQuiet) process.stderr.write(formatPlan(plan));
     };
     const result = await supervised(asked, (design, given) => run(design, { ...given, onPlan }));
-    return sweepAnswer(asked.source as string | Design, asked.options, result);
+    const { store, label, encoding, reviewed }: RunOptions = asked.options;
+    const answer = await sweepAnswer(asked.source as string | Design, asked.options, result);
+    if (!reviewed) return answer;
+    const place = { store, label, encoding };
+    return answerOf(result, trialOutline(result, commandOn(asked.source, place)), answer.tables);
   },
 
   plan: async ({ source, options }) => {
@@ -110,52 +117,19 @@ export const ANSWERS: Record<CommandName, (asked: Asked) => Promise<Answer>> = {
   check: async (asked) => {
     const { checkOutline } = await import("../check/report.ts");
     const result = await supervised(asked, (await import("../app/check.ts")).check);
-    const changes = (["broken", "flaky", "improved"] as const).flatMap((change) =>
-      result[change].map(({ before, after, ...example }) => ({
-        ...example,
-        change,
-        before: before?.error ?? before?.output,
-        after: after.error ?? after.output,
-      })),
-    );
-    return answerOf(result, checkOutline(result), {
-      changes: recordsTable(changes, ["example", "config", "change", "input", "before", "after"]),
-    });
+    return answerOf(result, checkOutline(result), { changes: changesTable(result) });
   },
 
   compare: async (asked) => {
     const { gateOutline } = await import("../gate/report.ts");
     const result = await supervised(asked, (await import("../app/compare.ts")).compare);
-    const pairs = result.pairs.map((pair) => ({
-      ...pair,
-      lead: pair.net,
-      ...(pair.score && {
-        lead: pair.score.lead,
-        lower: pair.score.lower,
-        upper: pair.score.upper,
-      }),
-    }));
-    return answerOf(result, gateOutline(result), {
-      pairs: recordsTable(pairs, [
-        "baseline",
-        "candidate",
-        "outcome",
-        "lead",
-        "lower",
-        "upper",
-        "examples",
-      ]),
-    });
+    return answerOf(result, gateOutline(result), { pairs: pairsTable(result) });
   },
 
   route: async ({ source, options }) => {
     const { routingOutline } = await import("../routing/report.ts");
     const result = await (await import("../app/route.ts")).route(source, options);
-    const { routes, default: otherwise } = result.policy;
-    const all = [...routes, { ...otherwise, when: null, share: null }];
-    return answerOf(result, routingOutline(result), {
-      routes: recordsTable(all, ["when", "config", "fallbacks", "share"]),
-    });
+    return answerOf(result, routingOutline(result), { routes: routesTable(result) });
   },
 
   improve: async (asked) => {
@@ -164,14 +138,6 @@ export const ANSWERS: Record<CommandName, (asked: Asked) => Promise<Answer>> = {
     const result = await supervised(asked, (design, given) =>
       improve(design, given as ImproveOptions),
     );
-    return answerOf(result, improvementOutline(result), {
-      proposals: recordsTable(result.proposals, [
-        "name",
-        "parent",
-        "value",
-        "rejected",
-        "examples",
-      ]),
-    });
+    return answerOf(result, improvementOutline(result), { proposals: proposalsTable(result) });
   },
 };

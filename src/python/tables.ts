@@ -1,14 +1,17 @@
 // The tables of a result, each as Python makes a DataFrame of it.
 
-import { type Dataset, exampleId } from "../core/dataset.ts";
+import type { CheckResult } from "../check/result.ts";
+import type { Dataset } from "../core/dataset.ts";
 import type { Fields } from "../core/json.ts";
 import { forEachRun, STATUSES } from "../core/runs.ts";
 import type { ConfigResult, Result } from "../decide/result.ts";
-import { mainFigureOf } from "../report/units.ts";
+import type { GateResult } from "../gate/result.ts";
+import type { Improvement } from "../improve/result.ts";
 import { type JudgedRow, noGaps, type RanSet } from "../results/ran-set.ts";
 import { judgedSets } from "../results/read-sets.ts";
 import type { Selection } from "../results/selection.ts";
 import type { Sweep } from "../results/sweep.ts";
+import type { Routing } from "../routing/result.ts";
 import { pythonName } from "./commands.ts";
 
 /** Each column's name, and its cells. */
@@ -22,7 +25,7 @@ function columnsOf<Row>(rows: readonly Row[], cells: Named<Row>): Columns {
 }
 
 /** These fields of each record. */
-export function recordsTable<Row>(rows: readonly Row[], fields: (keyof Row & string)[]): Columns {
+function recordsTable<Row>(rows: readonly Row[], fields: (keyof Row & string)[]): Columns {
   return columnsOf(
     rows,
     fields.map((field) => [pythonName(field), (row) => row[field]]),
@@ -48,11 +51,24 @@ function withUsersColumns<Row>(
   return cells;
 }
 
-/** Each config's verdict, the figure that the report leads with, and whatever else was measured. */
-export function configsTable(result: Result): Columns {
-  const { configs, decision } = result;
-  const figure = mainFigureOf(result);
-  const name = decision.by === "score" ? "score" : "win_rate";
+/** A lead in net preference is the chance of a win less the chance of a loss. */
+const winRate = (net?: number): number | null => (net === undefined ? null : (1 + net) / 2);
+
+const QUALITY: Record<Result["decision"]["by"], Record<string, Cell<ConfigResult>>> = {
+  score: {
+    score: ({ score }) => score,
+    score_lower: ({ scoreLower }) => scoreLower,
+    score_upper: ({ scoreUpper }) => scoreUpper,
+  },
+  wins: {
+    win_rate: ({ lead }) => winRate(lead?.estimate),
+    win_rate_lower: ({ lead }) => winRate(lead?.lower),
+    win_rate_upper: ({ lead }) => winRate(lead?.upper),
+  },
+};
+
+/** Each config's verdict and quality, and whatever else was measured. */
+export function configsTable({ configs, decision }: Result): Columns {
   const measured = (["cost", "latencyMs", "errorRate"] as const)
     .filter((field) => configs.some((config) => config[field] !== null))
     .map((field) => [pythonName(field), (config: ConfigResult) => config[field]]);
@@ -65,9 +81,7 @@ export function configsTable(result: Result): Columns {
     {
       config: ({ id }) => id,
       verdict: ({ verdict }) => verdict,
-      [name]: (config) => figure.of(config)?.mid,
-      [`${name}_lower`]: (config) => figure.of(config)?.low,
-      [`${name}_upper`]: (config) => figure.of(config)?.high,
+      ...QUALITY[decision.by],
       examples: ({ examples }) => examples,
       ...Object.fromEntries(measured),
     },
@@ -85,18 +99,47 @@ export function termsTable({ terms }: Result): Columns {
   };
 }
 
+export function changesTable(result: CheckResult): Columns {
+  const changes = (["broken", "flaky", "improved"] as const).flatMap((change) =>
+    result[change].map(({ before, after, ...example }) => ({
+      ...example,
+      change,
+      before: before?.error ?? before?.output,
+      after: after.error ?? after.output,
+    })),
+  );
+  return recordsTable(changes, ["example", "config", "change", "input", "before", "after"]);
+}
+
+/** A lead is in the score's units by score, and else in net preference. */
+export function pairsTable({ pairs }: GateResult): Columns {
+  const leads = pairs.map(({ score, net, lower, upper }) => score ?? { lead: net, lower, upper });
+  return {
+    ...recordsTable(pairs, ["baseline", "candidate", "outcome", "examples"]),
+    ...recordsTable(leads, ["lead", "lower", "upper"]),
+  };
+}
+
+export function routesTable({ policy }: Routing): Columns {
+  const routes = [...policy.routes, { ...policy.default, when: null, share: null }];
+  return recordsTable(routes, ["when", "config", "fallbacks", "share"]);
+}
+
+export function proposalsTable({ proposals }: Improvement): Columns {
+  return recordsTable(proposals, ["name", "parent", "value", "rejected", "examples"]);
+}
+
 /** The runs of a file of judgments, with whichever measures it has. */
-export function runsInTable(data: Dataset): Columns {
-  const { runs, configs, factors } = data;
-  const examples: string[] = [];
-  forEachRun(runs, (_, example) => examples.push(exampleId(data, example)));
+export function runsInTable({ runs, configs, factors, exampleIds }: Dataset): Columns {
+  const examples: number[] = [];
+  forEachRun(runs, (_, example) => examples.push(example));
   const measures = { score: runs.score, cost: runs.cost, latency_ms: runs.latencyMs };
   const numbers = (named: Iterable<[string, Float64Array | undefined]>): Named<number> =>
     [...named].flatMap(([name, values]) => (values ? [[name, (run) => values[run]] as const] : []));
   const cells = withUsersColumns<number>(
     {
       config: (run) => configs[runs.config[run]].id,
-      example: (run) => examples[run],
+      ...(exampleIds && { example: (run: number) => exampleIds[examples[run]] }),
       status: (run) => STATUSES[runs.status[run]],
       ...Object.fromEntries(numbers(Object.entries(measures))),
     },
