@@ -23,7 +23,7 @@ interface Request extends Asked {
 type Message = Request | Ended | { readonly interrupt: true };
 
 /** A table is sent in pieces of so many rows, since all of a sweep's outputs may not fit in one string. */
-const PIECE_ROWS = 2000;
+const PIECE_ROWS = 500;
 
 const write = process.stdout.write.bind(process.stdout);
 const send = (message: Fields): void => void write(`${JSON.stringify(message)}\n`);

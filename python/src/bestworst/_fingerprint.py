@@ -21,7 +21,6 @@ import io
 import json
 import os
 import re
-import sys
 import types
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
@@ -293,7 +292,7 @@ class _Walk:
         for each in statement.names:
             yield self._read(vars(module), vars(module), each, ())
         if not statement.names:
-            yield self.of(sys.modules[name])
+            yield self.of(module)
 
     def _class(self, kind: type) -> Iterator[str]:
         yield kind.__name__
