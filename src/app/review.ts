@@ -13,7 +13,7 @@ import {
   packetItems,
   readPicks,
 } from "../review/packet.ts";
-import { PICKS_FILE, publishDispute, type Reviewed } from "../review/status.ts";
+import { hasVotes, PICKS_FILE, publishDispute, type Reviewed } from "../review/status.ts";
 import type { Design } from "../spec/schema.ts";
 import { commandOn } from "./command.ts";
 import { formatOf, writeFile } from "./files.ts";
@@ -84,7 +84,7 @@ export async function review(
         warnings: [
           ...aboutChanges(sweep, current),
           ...result.warnings.filter(
-            ({ code }) => result.decision.check.votes > 0 || code === "stale-reviews",
+            ({ code }) => hasVotes(result) || code === "stale-reviews",
           ),
         ],
       };

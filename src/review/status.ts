@@ -42,7 +42,7 @@ export interface Reviewed {
   readonly warnings: readonly Warning[];
 }
 
-const MOST_LISTED = 10;
+const MOST_LISTED = 5;
 /** What the file that comes back is called in the command that is printed. */
 export const PICKS_FILE = "picks.json";
 
@@ -63,37 +63,52 @@ export function publishDispute(
   };
 }
 
-/** People's verdict, what it rests on, and how the judge compares. @param result By people's votes. */
-export function verdictSections(result: Result): Section[] {
+export function hasVotes({ decision, fit }: Result): boolean {
+  return decision.check.votes > 0 || (fit.picks ?? 0) > 0;
+}
+
+function answerBlocks(result: Result): Block[] {
   const { decision, fit } = result;
-  const { votes, choice } = decision.check;
-  const basis =
-    votes > 0
-      ? `The votes cover ${plural(fit.examples, "example")}. They were cast on stored outputs, and cost no model calls.`
-      : `${choice === null ? "" : `The judge's choice is ${choice}, and nobody has checked it. `}People vote on stored outputs, so that costs no model calls.`;
+  if (hasVotes(result))
+    return [
+      ...summaryBlocks(decision),
+      note(`The votes cover ${plural(fit.examples, "example")}. They were cast on stored outputs, and cost no model calls.`),
+    ];
+  const { choice } = decision.check;
+  const unchecked = choice === null ? "" : `The judge's choice is ${choice}, and it is unchecked until people vote. `;
+  return [
+    { text: "No answer yet: nobody has voted on these outputs.", tone: "lead" },
+    { text: `${unchecked}People vote on stored outputs, so that costs no model calls.` },
+  ];
+}
+
+/**
+ * People's verdict, what it rests on, and how the judge compares.
+ * @param result By people's votes, if there are any.
+ */
+export function verdictSections(result: Result): Section[] {
   return withContent([
-    { blocks: [...summaryBlocks(decision), note(basis)] },
+    { blocks: answerBlocks(result) },
     {
-      heading: "Do the judge and people agree?",
+      heading: "How often they agree",
       blocks: [...agreementSentences(result).map((text) => ({ text })), ...flatteryBlocks(result)],
     },
   ]);
 }
 
 function disputeBlocks(disputes: readonly Dispute[]): Block[] {
-  if (disputes.length === 0) return [];
-  const items = disputes.slice(0, MOST_LISTED).map(({ example, judgments }) => {
-    const each = judgments.map(({ judge, best, worst, reason }) => {
+  const listed = disputes.slice(0, MOST_LISTED).flatMap(({ example, judgments }): Block[] => {
+    const items = judgments.map(({ judge, best, worst, reason }) => {
       const picks =
         best.length === 0
-          ? "called it a tie"
-          : `put ${listOf(best, 3)} first and ${listOf(worst, 3)} last`;
-      return `${judge} ${picks}${reason === null ? "" : ` ("${reason}")`}`;
+          ? "called them all equal"
+          : `put ${listOf(best, 3)} first, and ${listOf(worst, 3)} last`;
+      return `${judge} ${picks}${reason === null ? "." : `: "${reason}"`}`;
     });
-    return `${example}: ${each.join("; ")}.`;
+    return [{ text: `On ${example}:` }, { items }];
   });
   const rest = `These are ${MOST_LISTED} of ${formatCount(disputes.length)}. The viewer's Agreement tab has them all, and so has --json.`;
-  return [{ items }, ...(disputes.length > MOST_LISTED ? [note(rest)] : [])];
+  return disputes.length > MOST_LISTED ? [...listed, note(rest)] : listed;
 }
 
 /** Where people's review of a sweep stands. */

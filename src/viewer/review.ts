@@ -3,19 +3,12 @@ import { InputError } from "../core/errors.ts";
 import { abbreviate, formatCount, plural } from "../core/words.ts";
 import { FINDINGS } from "../decide/settings.ts";
 import { labelOf } from "../judges/judge.ts";
-import { otherWarnings, stepBlock, warningBlocks } from "../report/document.ts";
-import { sectionsHtml } from "../report/page/html.ts";
-import { type Html, typed } from "../report/page/markup.ts";
-import { kappaSentences } from "../report/people.ts";
+import type { Html } from "../report/page/markup.ts";
 import { itemHtml } from "../review/markup.ts";
 import type { ReviewSession } from "../review/session.ts";
 import { itemNamed, reviewerOf, reviewOf } from "../review/sets.ts";
-import { verdictSections } from "../review/status.ts";
 import { isSettled } from "../sampling/directed.ts";
-import { PEOPLE } from "../spec/stored.ts";
 import { type Content, carried, nameForm, offsetIn, pager, type Query } from "./frame.ts";
-import { linkToOutputs, picksHtml } from "./picks.ts";
-import { MOST_SAID, setTable } from "./set-list.ts";
 import type { Site } from "./site.ts";
 import type { Snapshot } from "./snapshot.ts";
 
@@ -131,42 +124,4 @@ export function saveReview(snapshot: Snapshot, form: Query): string {
     reviewOf(sweep, reviewer, { ...form, tie: form.tie !== undefined }, Date.now()),
   );
   return snapshot.link("/review", { reviewer, queue: form.queue, after: form.set });
-}
-
-/** People's verdict, and every comparison on which they differ from the judge or from each other. */
-export function agreementPage(snapshot: Snapshot, { from }: Query, site: Site): Content {
-  const whole = site.snapshot({ label: snapshot.sweep.label });
-  const { sweep, disputes } = whole;
-  const theirs = whole.byPeople();
-  const { judge = PEOPLE } = snapshot;
-  const ofJudge = theirs.agreement.filter(({ judges }) => judges.includes(judge));
-  const result =
-    judge === PEOPLE || ofJudge.length === 0 ? theirs : { ...theirs, agreement: ofJudge };
-  const [answer, ...rest] = verdictSections(result);
-  const { nextStep } = result.decision;
-  const step =
-    nextStep.kind === "review"
-      ? html`<p class="next"><b>Next:</b> <a href="${snapshot.link("/review")}">Review ${nextStep.amount > 0 ? `about ${formatCount(nextStep.amount)} more` : "some"} comparisons</a>.</p>`
-      : sectionsHtml([{ blocks: [stepBlock(nextStep)] }]);
-  const kappas = kappaSentences(result).map((text) => html`<p>${typed(text)}</p>`);
-  const details = html`<details><summary>How agreement is measured</summary>${kappas}<p>Most comparisons are pairs that were chosen to settle the verdict. Agreement is measured only on the others, which are drawn at random. To measure it more closely, <a href="${snapshot.link("/review", { queue: "whole" })}">review only those</a>.</p></details>`;
-  const table = setTable(
-    snapshot,
-    disputes,
-    "disagreement",
-    ["/agreement", { from }],
-    (dispute) => ({
-      id: `dispute-${disputes.indexOf(dispute)}`,
-      example: dispute.planned.example,
-      href: linkToOutputs(whole, dispute),
-      outcome: picksHtml(sweep, [...dispute.judged, ...dispute.reviewed], MOST_SAID),
-    }),
-  );
-  const hasVotes = result.decision.check.votes > 0;
-  const warnings = warningBlocks(
-    hasVotes ? otherWarnings(result.warnings, result.decision.dependsOn) : [],
-  );
-  const body = html`<h2>People's verdict</h2>${sectionsHtml([{ blocks: [...answer.blocks, ...warnings] }])}${step}${sectionsHtml(rest)}${kappas.length > 0 && details}
-${sweep.results.reviewers().length > 0 && html`<h2>Where they differ</h2>${table}`}`;
-  return { title: "Agreement", live: true, body };
 }

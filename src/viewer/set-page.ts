@@ -39,13 +39,9 @@ export function setPage(snapshot: Snapshot, query: Query): Content {
     ({ judge, reason }) =>
       reason && html`<p><b>${typed(judge)}:</b> <bdi class="reason">${reason}</bdi></p>`,
   );
-  const pairs = pairsHtml(
-    snapshot,
-    reviewedPairs(
-      sweep,
-      snapshot.sets.filter((set) => set.example === example),
-    ).filter(({ within }) => within.includes(planned)),
-  );
+  const ofExample = snapshot.sets.filter((set) => set.example === example);
+  const reviewed = reviewedPairs(sweep, ofExample).filter(({ within }) => within.includes(planned));
+  const pairs = pairsHtml(snapshot, reviewed);
   const compared = story ? comparedIn(story, runs, query) : [];
   const [a, b] = compared.map(({ config }) => config);
   const title = `Example ${example}`;

@@ -33,6 +33,7 @@ export class Snapshot implements Subject {
   private derived: {
     readonly revision: string;
     analysis?: { result: Result; data: Dataset };
+    byPeople?: Result;
     index?: SetIndex;
     disputes?: readonly Opinions[];
   } = { revision: "" };
@@ -102,8 +103,10 @@ export class Snapshot implements Subject {
   }
 
   /** The result by people's votes. */
-  byPeople(): Result {
-    return publish(analyseSweep(this.asRun, this.named, { basis: "people" }).analysis);
+  get byPeople(): Result {
+    const { kept } = this;
+    kept.byPeople ??= publish(analyseSweep(this.asRun, this.named, { basis: "people" }).analysis);
+    return kept.byPeople;
   }
 
   /** @param example Given when the number is another label's. If the set is on another example, this one's first is taken. */
