@@ -73,11 +73,12 @@ export function addStartingCommands(program: Command): void {
         run(design, { ...options, ...controls, onPlan }),
       );
       const { formatReport } = await import("../report/terminal.ts");
-      const { trialOutline } = await import("../report/people.ts");
+      const { trialOutline, trialWarnings } = await import("../report/people.ts");
       const { commandOn } = await import("../app/command.ts");
       const { store, label, encoding } = options;
       const place = { store, label, encoding };
-      await printResult(result, json, () =>
+      const warnings = options.reviewed && !json ? trialWarnings(result) : result.warnings;
+      await printResult({ ...result, warnings }, json, () =>
         options.reviewed
           ? trialOutline(result, commandOn(design, place))
           : formatReport(result, { details }),

@@ -20,7 +20,7 @@ import { gridBlocks } from "./grid-blocks.ts";
 import { judgeBlocks } from "./judge-blocks.ts";
 import { liveOutline } from "./live/outline.ts";
 import { lossBlocks } from "./loss-blocks.ts";
-import { agreementSentences, flatteryBlocks } from "./people.ts";
+import { agreementSentences, flatteryBlocks, kappaSentences } from "./people.ts";
 import { raterBlocks } from "./raters.ts";
 import { segmentBlocks } from "./segments.ts";
 import { stopSentence } from "./words/next-step.ts";
@@ -83,7 +83,7 @@ export function outline(
       folded("Head to head", matrixBlocks(result)),
       folded("The judge", [
         ...judgeBlocks(result),
-        ...agreementSentences(result).map((text) => ({ text })),
+        ...[...agreementSentences(result), ...kappaSentences(result)].map((text) => ({ text })),
         ...flatteryBlocks(result),
       ]),
       folded("Why configs lose", lossBlocks(result.losses ?? [])),

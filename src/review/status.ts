@@ -69,16 +69,22 @@ export function hasVotes({ decision, fit }: Result): boolean {
 
 function answerBlocks(result: Result): Block[] {
   const { decision, fit } = result;
-  if (hasVotes(result))
-    return [
-      ...summaryBlocks(decision),
-      note(`The votes cover ${plural(fit.examples, "example")}. They were cast on stored outputs, and cost no model calls.`),
-    ];
+  if (hasVotes(result)) {
+    const votes = plural(fit.picks ?? decision.check.votes, "vote");
+    const ties = fit.identical
+      ? ` and ${plural(fit.identical, "tie")} between identical outputs`
+      : "";
+    const basis = `This rests on ${votes}${ties}, on ${plural(fit.examples, "example")}. People voted on stored outputs, so that cost no model calls.`;
+    return [...summaryBlocks(decision), note(basis)];
+  }
   const { choice } = decision.check;
-  const unchecked = choice === null ? "" : `The judge's choice is ${choice}, and it is unchecked until people vote. `;
+  const unchecked =
+    choice === null
+      ? ""
+      : `The judge's choice is ${choice}, and people's votes would confirm or overrule it. `;
   return [
     { text: "No answer yet: nobody has voted on these outputs.", tone: "lead" },
-    { text: `${unchecked}People vote on stored outputs, so that costs no model calls.` },
+    { text: `${unchecked}Voting is on stored outputs, so it costs no model calls.` },
   ];
 }
 
