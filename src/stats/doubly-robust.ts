@@ -30,15 +30,38 @@ function byCluster({ cluster, sizes }: Traffic, weight: Float64Array): Float64Ar
   return totals;
 }
 
-export interface RobustMean {
+interface Evenness {
+  /** Kish's effective number of clusters. */
+  readonly effective: number;
+  /**
+   * How much more than 1 / `effective` of the weight is in each of the clusters that make most of the variance.
+   * It is 0 where all weigh alike, and large where a great many light clusters hide how few the heavy ones are.
+   */
+  readonly heaviness: number;
+}
+
+function evennessOf(weights: Float64Array): Evenness {
+  let [sum, squares, cubes] = [0, 0, 0];
+  for (let cluster = 0; cluster < weights.length; cluster++) {
+    const weight = weights[cluster];
+    sum += weight;
+    squares += weight * weight;
+    cubes += weight * weight * weight;
+  }
+  return {
+    effective: sum ** 2 / squares || 0,
+    heaviness: cubes / (sum * squares) - squares / sum ** 2 || 0,
+  };
+}
+
+export interface RobustMean extends Evenness {
   /** NaN if no request has any weight. */
   readonly mean: number;
   /** Of one request's value. */
   readonly standardDeviation: number;
   /** Each cluster's share of the error in `mean`. */
   readonly errors: Float32Array;
-  /** Kish's effective number of clusters. */
-  readonly effective: number;
+
   /** What is expected of each kind of request. */
   readonly controls: Float64Array;
 }
@@ -84,7 +107,7 @@ export function doublyRobust(
     errors,
     controls,
     standardDeviation: Math.sqrt(squares / total),
-    effective: total ** 2 / dot(clusterWeights, clusterWeights) || 0,
+    ...evennessOf(clusterWeights),
   };
 }
 
@@ -126,7 +149,7 @@ export function meanWeight(
   return {
     mean,
     error: Math.sqrt(Math.max(0, squares)) / weight.length,
-    effective: total ** 2 / dot(totals, totals) || 0,
+    effective: evennessOf(totals).effective,
   };
 }
 

@@ -135,6 +135,13 @@ test("a few heavy draws give no verdict", async () => {
   expect([decision.deploy, decision.prune]).toEqual([null, []]);
 });
 
+test("one user with a twentieth of the traffic does not hold up a clear verdict", async () => {
+  const rows = served({ large: [0.9, 0.9], small: [0.4, 0.4] }, { holdout: 1 }).map((row, place) =>
+    row.config === "large" && place % 10 === 0 ? { ...row, sticky: 1 } : row,
+  );
+  expect((await fit(rows, { probability })).decision.deploy).toBe("large");
+});
+
 test("a few sticky users do not pass for many requests, whatever their column is called", async () => {
   const rows = served(APART, { users: 30, holdout: 1 });
   const renamed = bare(rows).map(({ user, ...row }) => ({ ...row, workspace: user }));

@@ -55,6 +55,9 @@ export function furthest(figure: Figure, side: number, gaps = figure.gaps): numb
   return mean + side * Math.min(room, reach);
 }
 
+/** A few heavy clusters may all agree by luck, and hide their own noise. So this many more are imagined at the far end. */
+const UNSEEN_HEAVY = 2;
+
 const cumulantsWith = onceEach((_: RobustMean) => new Map<RobustMean | undefined, Cumulants>());
 
 /** The limit on `a`, or on its lead over `b`, that is `z` normal deviates above it, or below for a negative z. */
@@ -64,10 +67,11 @@ export function limitOn(a: Figure, b: Figure | undefined, z: number): Bound {
   if (terms.some(({ figure }) => isThin(figure))) return unbounded(z);
   let [estimate, edge, jump, clusters] = [0, 0, 0, Number.POSITIVE_INFINITY];
   for (const { figure, sign } of terms) {
-    const { effective } = readingOn(figure, sign * side);
+    const { effective, heaviness } = readingOn(figure, sign * side);
+    const room = roomOn(figure, sign * side);
     estimate += sign * figure.low.mean;
-    edge += sign * furthest(figure, sign * side);
-    jump += roomOn(figure, sign * side) / (effective + 1);
+    edge += sign * furthest(figure, sign * side) + side * UNSEEN_HEAVY * heaviness * room;
+    jump += room / (effective + 1);
     clusters = Math.min(clusters, effective);
   }
   const [ours, theirs] = [readingOn(a, side), b && readingOn(b, -side)];

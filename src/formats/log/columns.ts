@@ -5,6 +5,7 @@ import { flagOf } from "../../core/options.ts";
 import { namedMetrics } from "../metrics.ts";
 import { type ReadOptions, ROLES } from "../options.ts";
 import { cellName, columnKey } from "../rows.ts";
+import { EXPORTED } from "../shapes/metric-columns.ts";
 import { findColumn, type Table } from "../table.ts";
 
 export interface LogOptions extends ReadOptions {
@@ -79,7 +80,7 @@ export function logColumns(table: Table, options: LogOptions, score?: string): L
     ...(score !== undefined && { score: findColumn(table, score) }),
     factors: factors.includes(-1) ? [] : factors,
     segment: each(options.segment),
-    metrics: each(namedMetrics(options)),
+    metrics: namedMetrics(options).map((name) => findColumn(table, EXPORTED + name, name)),
   };
   // A router with no sticky field records a blank one, and then another column may still say who asked.
   const isBlank =

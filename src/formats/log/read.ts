@@ -13,6 +13,7 @@ import { OutputTexts } from "../output-texts.ts";
 import { Reading } from "../reading.ts";
 import { cellName, cellText, isMissing, numberedName, type Row } from "../rows.ts";
 import { failureIn, msPerUnit } from "../shapes/long-rows.ts";
+import { EXPORTED } from "../shapes/metric-columns.ts";
 import { withPaths } from "../shapes/reshape.ts";
 import { filesOf } from "../sources.ts";
 import { jsonLines } from "../syntax/json-rows.ts";
@@ -80,7 +81,13 @@ export async function readLog(
   }
   const all = { file: tables[0].file, columns: [...new Set(tables.flatMap((t) => t.columns))] };
   for (const [name, flag] of named)
-    if (tables.every((table) => findColumn(table, name) < 0)) requireColumn(all, name, flag);
+    if (
+      tables.every(
+        (table) =>
+          findColumn(table, name, ...(flag.includes("--metrics") ? [EXPORTED + name] : [])) < 0,
+      )
+    )
+      requireColumn(all, name, flag);
 
   const { texts, data, ...kinds } = requests.build(options.factors ?? [], shared.score ?? "score");
   const unmatched = requests.unmatched();

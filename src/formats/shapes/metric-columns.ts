@@ -16,7 +16,7 @@ export interface MetricColumn {
 const MOST_GUESSED = 20;
 
 /** `export` writes each metric under this prefix, so that none is mistaken for a field of the examples. */
-const EXPORTED = "metric_";
+export const EXPORTED = "metric_";
 
 /** The score goes by the name that a rule has for it, so that the rule is known to be about the score. */
 export function scoreNames(
