@@ -9,7 +9,9 @@ import { inWinRate } from "./words/people.ts";
 /** How much the judge overrates each config, if it clearly over- or underrates any. */
 export function flatteryBlocks({ decision: { check, confidence } }: Result): Block[] {
   const rows = check.flattery.map(({ id, lower, estimate, upper }) => {
-    const [low, mid, high] = [lower, estimate, upper].map((net) => Math.max(-1, Math.min(1, inWinRate(net))));
+    const [low, mid, high] = [lower, estimate, upper].map((net) =>
+      Math.max(-1, Math.min(1, inWinRate(net))),
+    );
     return { id, low, mid, high };
   });
   if (rows.length === 0) return [];
@@ -46,11 +48,19 @@ export function agreementSentences(result: Result): string[] {
   return [shares.join(" "), change ? changeSentences(change) : ""].filter(Boolean);
 }
 
-function changeSentences({ examples, before, after, lower, upper }: NonNullable<Result["agreementChange"]>): string {
+function changeSentences({
+  examples,
+  before,
+  after,
+  lower,
+  upper,
+}: NonNullable<Result["agreementChange"]>): string {
   return (
     `On ${plural(examples, "reviewed example")}, the edited judge agrees with people ${percent(after)} of the time, against ${percent(before)} for the last judge to run in full before it. ` +
     `The change could really be anywhere from ${wholePoints(lower)} to ${wholePoints(upper)} points.` +
-    (lower > 0 ? " If the edit was written around these very examples, it may do less well on others." : "")
+    (lower > 0
+      ? " If the edit was written around these very examples, it may do less well on others."
+      : "")
   );
 }
 
@@ -72,7 +82,13 @@ export function kappaSentences({ agreement, decision }: Result): string[] {
 }
 
 /** Warnings about the sweep's verdict, which a trial on a part of it does not give. */
-const OF_VERDICT = ["too-few-votes", "few-examples", "no-signal", "one-reviewer", "judges-disagree"];
+const OF_VERDICT = [
+  "too-few-votes",
+  "few-examples",
+  "no-signal",
+  "one-reviewer",
+  "judges-disagree",
+];
 
 export function trialWarnings({ warnings }: Result): Result["warnings"] {
   return warnings.filter(({ code }) => !OF_VERDICT.includes(code));
@@ -82,7 +98,10 @@ export function trialWarnings({ warnings }: Result): Result["warnings"] {
  * What trying an edited judge on the reviewed sets has shown.
  * @param command Gives the line that runs a command on this sweep.
  */
-export function trialOutline(result: Result, command: (name: string, options?: object) => string): Document {
+export function trialOutline(
+  result: Result,
+  command: (name: string, options?: object) => string,
+): Document {
   const { agreementChange: change, decision } = result;
   const report = (answer: string, figures: string, next: string, line: string): Document => ({
     title: "The edited judge",
@@ -94,7 +113,10 @@ export function trialOutline(result: Result, command: (name: string, options?: o
   if (!change)
     return report(
       "No answer: there is no earlier judge of the reviewed examples to compare this one with.",
-      ["Either the judge has not been edited, or the edit was undone.", ...agreementSentences(result)].join(" "),
+      [
+        "Either the judge has not been edited, or the edit was undone.",
+        ...agreementSentences(result),
+      ].join(" "),
       "Edit the judge, and try it again:",
       command("run", { reviewed: true }),
     );

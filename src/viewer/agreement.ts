@@ -47,11 +47,17 @@ function kappasHtml(snapshot: Snapshot, result: Result): Html | false {
 
 function disputesHtml(snapshot: Snapshot, { from }: Query): Html {
   const { sweep, disputes } = snapshot;
-  const table = setTable(snapshot, disputes, "disagreement", ["/agreement", { from }], (dispute) => ({
-    id: `dispute-${disputes.indexOf(dispute)}`,
-    example: dispute.planned.example,
-    href: linkToOutputs(snapshot, dispute),
-    outcome: picksHtml(sweep, [...dispute.judged, ...dispute.reviewed], MOST_SAID),
-  }));
+  const table = setTable(
+    snapshot,
+    disputes,
+    "disagreement",
+    ["/agreement", { from }],
+    (dispute) => ({
+      id: `dispute-${disputes.indexOf(dispute)}`,
+      example: dispute.planned.example,
+      href: linkToOutputs(snapshot, dispute),
+      outcome: picksHtml(sweep, [...dispute.judged, ...dispute.reviewed], MOST_SAID),
+    }),
+  );
   return html`<h2>Where they differ</h2>${table}`;
 }
