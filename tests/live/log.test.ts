@@ -241,12 +241,16 @@ test.each([
   [{ probability }, { probability: 95 }, "at most 1"],
   [{ probability, score: "scoer" }, {}, 'Did you mean "score"'],
   [{ probability, weight: "cost" }, {}, "--weight does not apply"],
+  [{ probability: "random" }, { probability: 0.5 }, "Pass --probability probability"],
+  [{ probability, more: [[{ id: "r1", stars: 4 }]] }, {}, 'no feedback under the name "score"'],
 ])("refuses %j with %j", async (options, change, message) => {
   const rows = [...log.slice(0, 9), { ...log[9], ...change }];
   await expect(fit(rows, options)).rejects.toThrow(message);
 });
 
-test("refuses a log with too many configs as soon as it meets them", async () => {
+test("refuses a log with too many configs or rows, before it has read them all", async () => {
+  const { path } = folder({ "long.jsonl": "not read\n".repeat(3_000_002) });
+  await expect(fit(path("long.jsonl"), { probability })).rejects.toThrow("3,000,000 rows");
   await expect(fit(log, { probability, config: "id" })).rejects.toThrow("limit of 64 configs");
 });
 

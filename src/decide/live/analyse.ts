@@ -31,6 +31,8 @@ export type Obstacle =
 /** What a log says, as facts. Higher scores are better throughout. */
 export interface LiveAnalysis {
   readonly log: Log;
+  /** False where the chances are unknown or wrong, so that there are only plain averages. */
+  readonly isWeighed: boolean;
   readonly settings: AnalysisSettings;
   readonly weighing: Weighing;
   readonly arms: readonly Priced[];
@@ -78,12 +80,14 @@ export function analyseLog(given: Log, settings: AnalysisSettings): LiveAnalysis
   const estimate = Float64Array.from(arms, ({ score }) => score.low.mean || 0);
   const variances = Float64Array.from(arms, ({ score }) => cumulantsOf(score.low).variance || 0);
   const covariance = covarianceFrom(diagonal(variances), arms.length);
+  const fault = faultIn(log, settings, arms);
+  const isWeighed = fault?.about !== "chances" && fault?.about !== "miscounted";
   const grounds: Grounds = {
     data: log.data,
     // Each bound allows for repeated looks by itself, so the verdicts ask only for that of a single look.
     settings: { ...settings, boundary: "fixed" },
     retired: new Set(settings.retired.map((id) => requireConfig(id, ids, "--retired"))),
-    guardrails: new LogGuardrails(log.data, settings, arms),
+    guardrails: new LogGuardrails(log.data, settings, isWeighed ? arms : []),
     compared: [
       range(arms.length).sort(
         (a, b) =>
@@ -104,7 +108,7 @@ export function analyseLog(given: Log, settings: AnalysisSettings): LiveAnalysis
       bound: (a, b, z) => limitOn(arms[a].score, arms[b].score, z),
     },
   };
-  const fault = faultIn(log, settings, arms);
+
   const decision = decideVerdicts(grounds, fault !== undefined);
   const rivals = [...decision.verdicts.keys()].filter(
     (config) => !grounds.guardrails.rulingOut(ids[config]),
@@ -114,7 +118,7 @@ export function analyseLog(given: Log, settings: AnalysisSettings): LiveAnalysis
     fault ?? (decision.deploy === null ? obstacleTo(leader, rivals, arms, margin) : undefined);
   const chosen = obstacle ? undefined : (decision.deploy ?? leader);
   const analysis = {
-    ...{ log, settings, weighing, arms, grounds, decision, leader, obstacle },
+    ...{ log, isWeighed, settings, weighing, arms, grounds, decision, leader, obstacle },
     bet: chosen === undefined ? undefined : betOn(chosen, rivals, arms, grounds),
     switching: switchOn(
       grounds,

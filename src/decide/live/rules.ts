@@ -11,6 +11,7 @@ import type { Arm } from "./weighing.ts";
 export class LogGuardrails extends Guardrails {
   private readonly arms: ReadonlyMap<string, Arm>;
 
+  /** @param arms One for each config. Without any, no rule can be checked. */
   constructor(data: Log["data"], settings: AnalysisSettings, arms: readonly Arm[]) {
     super(data, settings);
     this.arms = new Map(data.configs.map(({ id }, config) => [id, arms[config]]));

@@ -6,7 +6,7 @@ import { namedMetrics } from "../metrics.ts";
 import { type ReadOptions, ROLES } from "../options.ts";
 import { cellName, columnKey } from "../rows.ts";
 import { EXPORTED } from "../shapes/metric-columns.ts";
-import { findColumn, type Table } from "../table.ts";
+import { findColumn, requireColumn, type Table } from "../table.ts";
 
 export interface LogOptions extends ReadOptions {
   /** A column; or the one chance that every config had; or "random"; or "none". */
@@ -50,7 +50,7 @@ function namesFor(options: LogOptions, role: keyof typeof USUAL): readonly strin
   return named === "none" ? [] : [named];
 }
 
-/** The columns that the options name, each with its flag. One file or another must have each. */
+/** The columns that the options name, each with its flag. */
 export function namedInLog(options: LogOptions): (readonly [name: string, flag: string])[] {
   const roles = USUAL_ROLES.flatMap((role) =>
     options[role] === undefined
@@ -62,6 +62,13 @@ export function namedInLog(options: LogOptions): (readonly [name: string, flag: 
     ...(options.segment ?? []).map((name) => [name, "--segment"] as const),
     ...namedMetrics(options).map((name) => [name, "--metrics or --require"] as const),
   ];
+}
+
+/** @param all The columns of all the files. */
+export function requireNamed(all: Pick<Table, "columns" | "file">, options: LogOptions): void {
+  const exported = namedMetrics(options).filter((name) => findColumn(all, EXPORTED + name) >= 0);
+  for (const [name, flag] of namedInLog(options))
+    if (!exported.includes(name)) requireColumn(all, name, flag);
 }
 
 /** @param score The score's name, once an earlier file has settled it. */

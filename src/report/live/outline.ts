@@ -36,7 +36,7 @@ export function liveOutline(
 ): Document {
   const { decision, configs } = result;
   const rows = rowsOf(result, live);
-  const isWeighed = rows.some(({ score }) => score) && live.configs[0].unseen !== null;
+  const isWeighed = rows.some(({ score }) => score);
   const daily = decision.boundary === "sequential" ? " It is safe to check every day." : "";
   const reasons = configs.map(({ id, reason }) =>
     reason.startsWith(id) ? reason : `${id}: ${reason}`,

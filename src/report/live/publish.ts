@@ -83,7 +83,7 @@ function publishConfig(config: number, analysis: LiveAnalysis): ConfigResult {
   const { log, arms, weighing, grounds, decision, bet, leader } = analysis;
   const { runs, configs } = log.data;
   const arm = arms[config];
-  const score = log.hasChances && hasEstimate(arm) ? scoreOf(arm, analysis) : undefined;
+  const score = analysis.isWeighed && hasEstimate(arm) ? scoreOf(arm, analysis) : undefined;
   const plainMean = (values: ArrayLike<number> | undefined): number | null => {
     let [sum, count] = [0, 0];
     for (let request = 0; values && request < values.length; request++)
@@ -142,13 +142,13 @@ function liveOf(analysis: LiveAnalysis): Live {
     ),
     cluster: log.clusteredBy ?? null,
     ...valueFor(policy.served),
-    own: policy.own && log.hasChances ? valueFor(policy.own) : null,
+    own: policy.own && analysis.isWeighed ? valueFor(policy.own) : null,
     advice: standing && (proven || !obstacle) ? advice : null,
     proven,
     requirements: policy.checks.map(publishRequirement),
     configs: grounds.compared[0].map((config) => ({
       id: configs[config].id,
-      unseen: log.hasChances ? arms[config].unseen : null,
+      unseen: analysis.isWeighed ? arms[config].unseen : null,
       feedback: Number.isNaN(arms[config].feedback) ? null : arms[config].feedback,
     })),
   };

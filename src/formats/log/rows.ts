@@ -1,0 +1,146 @@
+// Reads the rows of one file, each of which is a request or feedback on one.
+
+import { badOption, InputError, type Warning } from "../../core/errors.ts";
+import { segmentText } from "../../core/segment-text.ts";
+import { listOf, quote, shellWord } from "../../core/words.ts";
+import { NumberReader } from "../numbers.ts";
+import { OutputTexts } from "../output-texts.ts";
+import { Reading } from "../reading.ts";
+import { cellName, cellText, isMissing, numberedName, type Row } from "../rows.ts";
+import { failureIn, msPerUnit } from "../shapes/long-rows.ts";
+import { BadRow, findColumn, forEachRow, idIn, type Table } from "../table.ts";
+import { type LogColumns, type LogOptions, logColumns, probabilityColumn } from "./columns.ts";
+import type { Assignment, Requests } from "./requests.ts";
+import { stickyColumn } from "./sticky.ts";
+
+/** What the files have in common, as they are read in turn. */
+export interface Shared {
+  readonly requests: Requests;
+  readonly warnings: Warning[];
+  score?: string;
+  cluster?: string;
+  recordsErrors?: boolean;
+}
+
+export async function readRows(table: Table, options: LogOptions, shared: Shared): Promise<void> {
+  const { factors, skipInvalid } = options;
+  const reading = new Reading(
+    { table, options: { factors, skipInvalid } },
+    {},
+    {},
+    new OutputTexts(),
+  );
+  const first = logColumns(table, options, shared.score);
+  const numbers = new NumberReader(
+    table,
+    [first.probability, first.score, first.cost, first.latency, ...first.metrics],
+    options.decimal,
+  );
+  const needsChance = probabilityColumn(options) !== undefined;
+  if (!needsChance && options.probability !== "none") refuseUnevenChances(table);
+  const guessed = options.cluster === undefined ? stickyColumn(table, first, numbers) : -1;
+  let [at, width, isLog] = [first, 0, false];
+  // A key of JSON that few rows have may first appear anywhere.
+  const locate = (): void => {
+    at = logColumns(table, options, shared.score);
+    if (at.cluster < 0) at = { ...at, cluster: guessed };
+    width = table.columns.length;
+    isLog = (at.config >= 0 || at.factors.length > 0) && (at.probability >= 0 || !needsChance);
+    shared.score ??= table.columns[at.score];
+    shared.recordsErrors ||= at.error >= 0;
+  };
+  const missing = new Set(options.missing?.map((marker) => String(marker).toLowerCase()));
+  const scoreIn = (row: Row): number => {
+    if (at.score < 0) return Number.NaN;
+    const text = cellText(row[at.score]).toLowerCase();
+    if (text === "" || missing.has(text)) return Number.NaN;
+    const score = THUMBS.get(text) ?? numbers.readScore(row, at.score);
+    return missing.size > 0 && missing.has(String(score)) ? Number.NaN : score;
+  };
+  const milliseconds = msPerUnit(options);
+
+  await forEachRow(
+    table,
+    (row) => {
+      if (width !== table.columns.length) locate();
+      const id = keyIn(row[at.example]);
+      const assignment = isLog ? assignmentIn(row, at, reading, numbers) : undefined;
+      if (!assignment && id === "")
+        throw new BadRow(
+          "This row has no config with its probability, so it can only be feedback, and it has no request's id. Name those columns with --config, --probability and --example.",
+        );
+      if (assignment?.cluster) shared.cluster ??= table.columns[at.cluster];
+      const outcomes = [
+        scoreIn(row),
+        numbers.readAmount(row, at.cost),
+        numbers.readAmount(row, at.latency) * milliseconds,
+        ...at.metrics.map((column) => numbers.readScore(row, column)),
+      ];
+      shared.requests.add(id, assignment, outcomes, failureIn(table, row, at));
+    },
+    (problem, line) => reading.reject(problem, line),
+  );
+  reading.settle();
+  shared.warnings.push(...reading.warnings);
+  if (
+    isLog ||
+    [at.score, at.cost, at.latency, at.error, ...at.metrics].some((column) => column >= 0)
+  )
+    return;
+  const message = `This has no requests with their configs and probabilities, and no feedback under the name ${quote(shared.score ?? "score")}. Its columns are ${listOf(table.columns.map(quote), 16)}. Name the right ones with --config, --probability and --score.`;
+  throw new InputError("unknown-shape", message, { file: table.file });
+}
+
+/** To call a router's choices random would give a confident answer that is wrong. */
+function refuseUnevenChances(table: Table): void {
+  const column = findColumn(table, "probability", "propensity");
+  if (new Set(table.sample.map((row) => cellText(row[column])).filter(Boolean)).size < 2) return;
+  const name = table.columns[column];
+  throw badOption(
+    `The column ${quote(name)} says that the chances were not all alike. Pass --probability ${shellWord(name)}, or remove that column if it means something else.`,
+    { file: table.file },
+  );
+}
+
+const THUMBS = new Map([
+  ["up", 1],
+  ["down", 0],
+]);
+
+/** An id that is the same in two files, though one of them went through a spreadsheet or pandas. */
+function keyIn(cell: unknown): string {
+  const id = idIn(cell);
+  if (isMissing(id)) return "";
+  return id.endsWith(".0") ? numberedName(id) : id;
+}
+
+/** Undefined for a row of feedback, which has no config and no probability. */
+function assignmentIn(
+  row: Row,
+  at: LogColumns,
+  reading: Reading,
+  numbers: NumberReader,
+): Assignment | undefined {
+  const levels = at.factors.map((column) => cellName(row[column]));
+  const config =
+    levels.length === 0 || levels.includes("")
+      ? reading.configNamed(row[at.config])
+      : reading.configWith(levels.join("/"), levels);
+  const probability = numbers.read(row, at.probability);
+  if (config < 0 && Number.isNaN(probability)) return undefined;
+  if (config < 0) throw new BadRow("This request has no config. Fill it in on every request.");
+  if (at.probability >= 0 && !(probability > 0 && probability <= 1))
+    throw new BadRow(
+      `Column ${quote(reading.table.columns[at.probability])} has ${quote(cellText(row[at.probability]))}. It must be the chance that the request had of getting its config: above 0, and at most 1.`,
+    );
+  return {
+    config: reading.builder.configs[config],
+    probability,
+    cluster: keyIn(row[at.cluster]),
+    segment: at.segment.map((column) => segmentText(cellName(row[column]))),
+    policyChoice: cellName(row[at.policyChoice]),
+    candidates: cellName(row[at.candidates]),
+    route: cellText(row[at.route]),
+    text: at.text < 0 ? undefined : cellText(row[at.text]),
+  };
+}
