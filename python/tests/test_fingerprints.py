@@ -177,12 +177,14 @@ def test_a_log_or_a_counter_that_is_never_read_does_not_count():
     assert digest(agent) == before
 
 
-def test_a_new_key_is_no_edit(monkeypatch):
+@pytest.mark.parametrize(("name", "is_edit"), [("MY_API_KEY", False), ("PROMPT_KEY", True)])
+def test_a_new_api_key_is_no_edit(name, is_edit, monkeypatch):
     def with_key(key):
-        monkeypatch.setenv("MY_API_KEY", key)
-        return digest(define("key = os.environ['MY_API_KEY']\ndef agent(call): key")["agent"])
+        monkeypatch.setenv(name, key)
+        cell = f"key = os.environ[{name!r}]\ndef agent(call): return key, os.getenv({name!r})"
+        return digest(define(cell)["agent"])
 
-    assert with_key("a" * 20) == with_key("b" * 20)
+    assert (with_key("a" * 20) != with_key("b" * 20)) == is_edit
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ _DYNAMIC = (globals, eval, exec, __import__, importlib.import_module)
 _HOLD_AN_ADDRESS = {"_stop_words_id"}  # In scikit-learn's vectorizers.
 _LOGS = (list, set, dict, collections.deque)
 _ADDS_TO_A_LOG = ("append", "extend", "add", "update")
-_SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)$")
+_SECRET_NAME = re.compile(r"((API|ACCESS|SECRET|PRIVATE)_?KEY|TOKEN|SECRET|PASSWORD)$")
 _SHORTEST_SECRET = 16
 _ATOMS = (type(None), bool, float, complex, type(Ellipsis))
 # Beside plain methods, these are the only members with two underscores that count.
@@ -233,8 +233,7 @@ class _Walk:
         yield from map(self.of, code.co_consts)
         if {"environ", "getenv"} & set(code.co_names):
             read = [name for name in code.co_consts if type(name) is str and name in os.environ]
-            settings = {name: os.environ[name] for name in read if not _SECRET_NAME.search(name)}
-            yield from self._variables(os.environ, settings)
+            yield from self._variables(os.environ, {name: os.environ[name] for name in read})
 
     def _function(self, function: types.FunctionType) -> Iterator[str]:
         code, namespace = function.__code__, function.__globals__
