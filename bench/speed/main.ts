@@ -1,4 +1,4 @@
-// npm run bench [-- fits|peers|files|sweeps|python|queue|limits|deleting|review|viewer|sandbox|router|live]
+// npm run bench [-- fits|peers|files|traces|sweeps|python|queue|limits|deleting|review|viewer|sandbox|router|live]
 
 import { mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism, cpus, loadavg, tmpdir } from "node:os";

@@ -354,6 +354,7 @@ describe("the old answer and the feedback are no part of the request", () => {
     const row = {
       input: [...QUESTION, assistant(ANSWER)],
       user_feedback: "yes",
+      score: 0.5,
       sent: ANSWER,
       metadata: { plan: "pro", rating: 1, response: "Open" },
       config: "big",
@@ -362,6 +363,6 @@ describe("the old answer and the feedback are no part of the request", () => {
     };
     const [trace] = (await readTraces([row])).traces;
     expect(trace.fields).toEqual({ input: QUESTION, metadata: { plan: "pro" } });
-    expect([trace.output, trace.feedback]).toEqual([ANSWER, { user_feedback: 1 }]);
+    expect([trace.output, trace.feedback]).toEqual([ANSWER, { user_feedback: 1, score: 0.5 }]);
   });
 });

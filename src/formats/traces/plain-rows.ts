@@ -60,6 +60,7 @@ export function plainRowReader(table: Table): (row: Row) => Trace {
     const [cost, latency, score] = numericColumns();
     const error = cellText(byKey.get("error"));
     const output = byKey.get("output") ?? chat.output;
+    const recorded = known(numbers.readScore(row, score)) ?? undefined;
     const about = omit(aboutTheRequest(all, output), ["attachments"]);
     const isRouted = byKey.has("config") && "probability" in all;
     const fields = defined({
@@ -84,8 +85,8 @@ export function plainRowReader(table: Table): (row: Row) => Trace {
       calls: [],
       cost: known(numbers.readAmount(row, cost)),
       latencyMs: known(numbers.readAmount(row, latency)),
-      score: known(numbers.readScore(row, score)) ?? undefined,
-      feedback: feedbackOf(Object.entries(all).flatMap(scoresIn)),
+      score: recorded,
+      feedback: feedbackOf([["score", recorded], ...Object.entries(all).flatMap(scoresIn)]),
       unknown: chat.unknown,
     };
   };
