@@ -84,7 +84,7 @@ test("an agent can init, plan, run, fit, compare, route and get the next grid", 
     { onprogress: (own) => progress.push(own) },
   );
   expect([ran.content[0].text.slice(0, 17), progress.find(({ total }) => total).total]).toEqual([
-    "Deploy words/all:",
+    "Deploy words/all.",
     48,
   ]);
   expect((await call("fit", { source })).structuredContent.decision).toEqual(

@@ -14,4 +14,7 @@ judge: { module: ./judge.ts }
 metrics:
   fields: { type: json-fields }
 
+decision:
+  accept: [length-bias] # the judge checks each field, and a filled one is longer than a blank
+
 concurrency: 1 # the extractors never wait, so running them together would only blur their times

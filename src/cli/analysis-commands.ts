@@ -14,6 +14,17 @@ export function addAnalysisCommands(program: Command): void {
     description: "analyse a judgments file, or a design's stored sweep",
     args: SOURCE,
     options: { ...DETAILS, ...fitOptions },
+    common: [
+      "details",
+      "example",
+      "config",
+      "factors",
+      "score",
+      "current",
+      "require",
+      "segment",
+      "label",
+    ],
     examples: [
       "fit judgments.csv --factors model,prompt,tool",
       "fit results.csv --example task --set run --config agent --score solved",
@@ -23,9 +34,9 @@ export function addAnalysisCommands(program: Command): void {
     ],
     action: async ([source, ...more], { details, ...options }, json) => {
       const { fit } = await import("../app/fit.ts");
-      const { formatReport } = await import("../report/terminal.ts");
+      const { briefOutline } = await import("../report/terminal.ts");
       const result = await fit(source, withMore(options, more));
-      await printResult(result, json, () => formatReport(result, { details }));
+      await printResult(result, json, () => briefOutline(result, { details }), { details });
     },
   });
 
@@ -33,6 +44,17 @@ export function addAnalysisCommands(program: Command): void {
     description: "write the full report, with charts, as one file to pass on",
     args: SOURCE,
     options: reportOptions,
+    common: [
+      "out",
+      "example",
+      "config",
+      "factors",
+      "score",
+      "current",
+      "require",
+      "segment",
+      "label",
+    ],
     examples: [
       "report design.yaml --out report.html",
       "report judgments.csv --factors model,prompt --out report.md",
@@ -49,6 +71,7 @@ export function addAnalysisCommands(program: Command): void {
     description: "did a change break any example? exit 0 if not, 1 if so, 3 if unfinished",
     args: DESIGN,
     options: optionsOfCheck,
+    common: ["base", "baseline", "candidate", "baselineLabel", "maxCost", "out"],
     examples: [
       "check design.yaml --base main --max-cost 5 --out check.md",
       "check design.yaml --baseline small/terse --candidate small/careful",
@@ -71,6 +94,7 @@ export function addAnalysisCommands(program: Command): void {
     description: "the regression gate: exit 0 if no worse, 1 if worse, 3 if undecided",
     args: SOURCE,
     options: compareOptions,
+    common: ["baseline", "candidate", "baselineLabel", "candidateLabel", "require", "out"],
     examples: [
       "compare design.yaml --baseline small/terse --candidate large/terse",
       "compare design.yaml --baseline-label main --candidate-label pr-12 --out gate.md",
@@ -97,6 +121,7 @@ export function addAnalysisCommands(program: Command): void {
       details: flag("also show what each budget would buy, and how the segments differ"),
       ...routeOptions,
     },
+    common: ["text", "segment", "prefer", "maxMeanCost", "require", "probability", "out", "report"],
     examples: [
       "route design.yaml --text input --max-mean-cost 0.01 --out policy.json",
       "route design.yaml --segment language --out policy.json",

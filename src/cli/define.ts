@@ -9,6 +9,8 @@ export interface CommandSpec<Shape extends z.ZodRawShape> {
   /** Each as commander writes it, such as `<design>`, with its help. */
   readonly args: Readonly<Record<string, string>>;
   readonly options: Shape;
+  /** The few options that most people need. If they are given, `--help` shows only those. */
+  readonly common?: readonly (keyof Shape & string)[];
   readonly examples: readonly string[];
   /** The library checks the options, which are passed on as they were typed. */
   readonly action: (args: string[], options: OptionsOf<Shape>, json: boolean) => Promise<void>;
@@ -18,7 +20,7 @@ export interface CommandSpec<Shape extends z.ZodRawShape> {
 export function define<Shape extends z.ZodRawShape>(
   parent: Command,
   name: string,
-  { description, args, options, examples, action }: CommandSpec<Shape>,
+  { description, args, options, common, examples, action }: CommandSpec<Shape>,
 ): void {
   const command = parent.command(name).description(description);
   for (const [argument, help] of Object.entries(args)) command.argument(argument, help);
@@ -27,10 +29,29 @@ export function define<Shape extends z.ZodRawShape>(
     const usage = USAGE.get(schema);
     if (usage) command.addOption(flagFor(option, schema, usage));
   }
+  if (common) shortenHelp(command, ["--json", ...common.map(flagOf)]);
   const lines = examples.map((line) => `  bestworst ${line}`);
   command.addHelpText("after", `\nExamples:\n${lines.join("\n")}`).action(() => {
     const { json = false, ...given } = command.opts();
     return action(command.args, given as OptionsOf<Shape>, json);
+  });
+}
+
+/** Has `--help` show only these flags, and adds `--help-all` for the rest. */
+function shortenHelp(command: Command, shown: readonly string[]): void {
+  const rest = command.options.filter(({ long = "" }) => !shown.includes(long));
+  let wantsAll = false;
+  command.option("--help-all", `also show the other ${rest.length} options`);
+  command.on("option:help-all", () => {
+    wantsAll = true;
+    command.help();
+  });
+  // They are hidden only now, since commander does not suggest a hidden option for a mistyped one.
+  command.addHelpText("before", () => {
+    if (wantsAll) return "";
+    for (const option of rest) option.hideHelp();
+    for (const option of command.options) option.helpGroup("Options:");
+    return "";
   });
 }
 
@@ -84,7 +105,7 @@ function list(text: string): string[] {
 export const DESIGN = { "<design>": "a design file" };
 
 export const DETAILS = {
-  details: flag("also show utilities in log-odds, plain counts, metrics and each level's effect"),
+  details: flag("also show the reason for each verdict, every interval, and the notes"),
 };
 
 export const SOURCE = {

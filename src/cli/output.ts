@@ -3,6 +3,7 @@ import type { Place, Warning } from "../core/errors.ts";
 import { printable } from "../core/plain-text.ts";
 import { redact } from "../providers/secrets.ts";
 import type { Document } from "../report/document.ts";
+import type { ReportStyle } from "../report/terminal.ts";
 
 export const EXIT = {
   done: 0,
@@ -56,20 +57,30 @@ function printJson(document: unknown): void {
   );
 }
 
-/** Prints a result as JSON or as text, and then its warnings on stderr. */
+/**
+ * Prints a result as JSON or as text, and its warnings on stderr. They come before a report's last step.
+ * @param main The style of the main report, which opens with the warning that holds up its answer.
+ */
 export async function printResult<Result extends object>(
   result: Result & { readonly warnings?: readonly Warning[] },
   json: boolean,
   format: (result: Result) => string | Document,
+  main?: ReportStyle,
 ): Promise<void> {
   const { warnings = [] } = result;
+  if (json && warnings.length === 0) return printJson(result);
+  const { formatWarnings, toText } = await import("../report/text.ts");
   const shown = json ? undefined : format({ ...result, warnings: [] });
+  const sections = typeof shown === "object" ? shown.sections : [];
+  const step = sections.findLastIndex(({ blocks }) => blocks.some((block) => "next" in block));
+  const end = step > 0 ? step : sections.length;
   if (shown === undefined) printJson(result);
-  else if (typeof shown === "string") print(shown);
-  else print((await import("../report/text.ts")).toText(shown.sections));
-  if (warnings.length === 0) return;
-  const { formatWarnings } = await import("../report/terminal.ts");
-  process.stderr.write(`\n${formatWarnings({ warnings })}`);
+  else print(typeof shown === "string" ? shown : toText(sections.slice(0, end)));
+  const isMain = main !== undefined && sections.length > 0;
+  const unsaid = warnings.filter(({ effect }) => !isMain || effect !== "withholds");
+  if (unsaid.length > 0)
+    process.stderr.write(`\n${formatWarnings(unsaid, !isMain || main.details === true)}`);
+  if (end < sections.length) print(`\n${toText(sections.slice(end))}`);
 }
 
 export function exitWhenFlushed(status: number): void {

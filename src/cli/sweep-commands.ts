@@ -49,6 +49,7 @@ export function addStartingCommands(program: Command): void {
     description: "show the calls, cost and chance of a decision, and call nothing",
     args: DESIGN,
     options: planOptions,
+    common: ["label", "limit", "maxCost", "effect"],
     examples: ["plan design.yaml", "plan design.yaml --effect 0.15"],
     action: async ([design], options, json) => {
       const planned = await (await import("../app/plan.ts")).plan(design, options);
@@ -61,6 +62,16 @@ export function addStartingCommands(program: Command): void {
     description: "run or resume a sweep, then say what to deploy, prune or test next",
     args: DESIGN,
     options: { ...DETAILS, ...runOptions },
+    common: [
+      "details",
+      "label",
+      "limit",
+      "maxCost",
+      "complete",
+      "retryErrors",
+      "current",
+      "require",
+    ],
     examples: [
       "run design.yaml --limit 5",
       "run design.yaml --label nightly-0412 --max-cost 20 --json",
@@ -72,18 +83,21 @@ export function addStartingCommands(program: Command): void {
       const result = await supervise((controls) =>
         run(design, { ...options, ...controls, onPlan }),
       );
-      const { formatReport } = await import("../report/terminal.ts");
+      const { briefOutline } = await import("../report/terminal.ts");
       const { trialOutline, trialWarnings } = await import("../report/people.ts");
       const { commandOn } = await import("../app/command.ts");
       const { store, label, encoding } = options;
       const place = { store, label, encoding };
       const warnings = options.reviewed && !json ? trialWarnings(result) : result.warnings;
-      await printResult({ ...result, warnings }, json, () =>
-        options.reviewed
-          ? trialOutline(result, commandOn(design, place))
-          : formatReport(result, { details }),
+      await printResult(
+        { ...result, warnings },
+        json,
+        () =>
+          options.reviewed
+            ? trialOutline(result, commandOn(design, place))
+            : briefOutline(result, { details }),
+        options.reviewed ? undefined : { details },
       );
-      if (result.report) process.stderr.write(`\nFull report: ${printable(result.report)}\n`);
       process.exitCode = statusOf(result.warnings);
     },
   });
@@ -92,6 +106,7 @@ export function addStartingCommands(program: Command): void {
     description: "have new versions of a prompt written and raced, and confirm the best",
     args: DESIGN,
     options: improveOptions,
+    common: ["factor", "maxCost", "out", "report", "label"],
     examples: ["improve design.yaml --factor prompt --max-cost 20 --out better.md"],
     action: async ([design], options, json) => {
       const { improve } = await import("../app/improve.ts");
@@ -109,6 +124,7 @@ export function addStoreCommands(program: Command): void {
     description: "browse the outputs and review the judge, in a local web app",
     args: SOURCE,
     options: viewOptions,
+    common: ["port", "label", "example", "config", "factors", "score"],
     examples: ["view design.yaml", "view results.json"],
     action: async ([source, ...more], options, json) => {
       const { url, close } = await (await import("../viewer/server.ts")).view(

@@ -37,6 +37,14 @@ function describePlace({ file, line }: Place): string {
 export interface Warning {
   readonly code: string;
   readonly message: string;
+  /** The end of the message, where it is a remedy that other warnings may share. */
+  readonly remedy?: string;
+  /** Whether it is why there is no proven answer, or is known not to change the answer. Without this, it may. */
+  readonly effect?: "withholds" | "none";
+}
+
+export function withRemedy(code: string, fact: string, remedy: string): Warning {
+  return { code, message: `${fact} ${remedy}`, remedy };
 }
 
 /** The code of a note that says how a file was read. Nothing is wrong. */

@@ -158,12 +158,27 @@ export function analyse(
     agreement: [],
     segments: split && describeSegments(split, estimateSegments(split), Boolean(decision.withheld)),
     warnings: [
-      ...decision.findings,
+      ...decision.findings.flatMap((found) => weighLength(found, look, recommendation?.config)),
       ...(basis === "judge" ? aboutOpenCheck(checked) : []),
       ...aboutDecision(look, configs),
       ...factors.findings,
     ],
   };
+}
+
+/** Adds to a warning of length bias what it does to the choice. Whoever has accepted it has said that length may count. */
+function weighLength(found: Finding, { evidence, decision }: Look, chosen?: number): Finding[] {
+  if (!("perDoubling" in found) || found.isAdjusted) return [found];
+  const { asRun, data, settings } = evidence;
+  if (settings.accept?.includes(found.code)) return [];
+  if (chosen === undefined) return [found];
+  const adjusted = judgedBy(asRun, { ...settings, adjust: [...settings.adjust, "length"] }, []);
+  const withoutIt = {
+    choice: adjusted.choice,
+    isSame: adjusted.choice === data.configs[chosen].id,
+    losesProof: decision.deploy !== null && adjusted.decision.deploy === null,
+  };
+  return [{ ...found, withoutIt }];
 }
 
 const NO_MATRIX = { configs: [], probability: [], meetings: null };

@@ -132,10 +132,24 @@ type AboutFit =
   | { code: "inseparable-terms"; terms: string[] }
   | { code: "factorial-misfit"; pValue: number };
 
+export interface ChoiceWithoutLength {
+  readonly choice: string | null;
+  readonly isSame: boolean;
+  /** Whether the choice had a deploy verdict, and would lose it. */
+  readonly losesProof: boolean;
+}
+
 type AboutJudge =
   | { code: "position-bias"; end: "best" | "worst"; explained: number }
   | { code: "position-bias"; slots: number[]; gap: number; pValue: number; isAdjusted: boolean }
-  | { code: "length-bias"; perDoubling: number; pValue: number; isAdjusted: boolean }
+  /** `withoutIt` is the choice with length taken out. It is given where there is a choice that length could have swayed. */
+  | {
+      code: "length-bias";
+      perDoubling: number;
+      pValue: number;
+      isAdjusted: boolean;
+      withoutIt?: ChoiceWithoutLength;
+    }
   | { code: `${Bias}-confounded` }
   | { code: "overruled"; option: "basis" | "judge" };
 

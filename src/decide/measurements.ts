@@ -14,6 +14,8 @@ import { type AnalysisSettings, MIN_EXAMPLES } from "./settings.ts";
 export interface Measurement {
   readonly kind: "metric" | "cost" | "latencyMs" | "errorRate";
   readonly name: string;
+  /** Set for a metric whose every value is 0 or 1, so that its mean is a share of the runs. */
+  readonly isRate?: true;
 }
 
 /** How a measurement moved, over the examples on which both sides have it. Latency is a median, and the rest are means. */
@@ -35,6 +37,12 @@ export const ERROR_RATE: Measurement = { kind: "errorRate", name: "errorRate" };
 
 export function metricNames({ metrics, score, scoreName }: Runs): string[] {
   return [...new Set([...(metrics?.keys() ?? []), ...(score ? [scoreName] : [])])];
+}
+
+export function metricIn({ metrics, score }: Runs, name: string): Measurement {
+  const values = metrics?.get(name) ?? score;
+  const isRate = values?.every((value) => value === 0 || value === 1 || Number.isNaN(value));
+  return { kind: "metric", name, ...(isRate && { isRate }) };
 }
 
 type Settings = Pick<AnalysisSettings, "better" | "scoreRange" | "onError">;
@@ -68,7 +76,7 @@ export class Measurements {
 
   static listFor(runs: Runs): Measurement[] {
     return [
-      ...metricNames(runs).map((name) => ({ kind: "metric", name }) as const),
+      ...metricNames(runs).map((name) => metricIn(runs, name)),
       ...(["cost", "latencyMs"] as const).map((kind) => ({ kind, name: kind })),
       ERROR_RATE,
     ];

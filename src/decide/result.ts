@@ -320,6 +320,9 @@ export interface Drawback extends Measurement {
 export interface Measure extends Measurement {
   /** 0.95 for latency. Null for the rest, which are means. */
   readonly percentile: number | null;
+  /** The runs that it was taken from, and those that should have had a value and did not. */
+  readonly runs: number;
+  readonly unknown: number;
   readonly configs: readonly ({ readonly id: string; readonly estimate: number } & Pick<
     Requirement,
     "lower" | "upper"

@@ -96,6 +96,7 @@ export const FINDINGS = [
   "differing-inputs",
   "stored-thinking",
   "stored-chats",
+  "length-bias",
 ] as const;
 
 /** The settings that still hold where picks take the place of scores. */

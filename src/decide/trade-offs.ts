@@ -41,8 +41,13 @@ export function measuresOf(evidence: Evidence, ids: readonly string[]): Measure[
   return othersIn(evidence).map((measurement) => {
     const observer = new Observer(asRun, settings, measurement);
     const percentile = measurement.kind === "latencyMs" ? SLOW : null;
+    let [runs, unknown] = [0, 0];
     const configs = ids.flatMap((id) => {
-      const observed = observer.of(indexOf.get(id) ?? -1);
+      const config = indexOf.get(id);
+      if (config === undefined) return [];
+      const observed = observer.of(config);
+      runs += observed.value.length;
+      unknown += observer.unknowns(config);
       if (observed.clusters === 0) return [];
       const [lower, upper] = [-z, z].map((at) =>
         percentile ? percentileOf(observed, percentile, at) : observer.bound(observed, at).bound,
@@ -50,7 +55,7 @@ export function measuresOf(evidence: Evidence, ids: readonly string[]): Measure[
       const estimate = percentile ? percentileOf(observed, percentile) : meanOf(observed);
       return { id, estimate, lower: known(lower), upper: known(upper) };
     });
-    return { ...measurement, percentile, configs };
+    return { ...measurement, percentile, runs, unknown, configs };
   });
 }
 

@@ -1,4 +1,4 @@
-import type { Warning } from "../core/errors.ts";
+import { type Warning, withRemedy } from "../core/errors.ts";
 import type { Fact } from "./facts.ts";
 import type { FINDINGS } from "./settings.ts";
 
@@ -38,9 +38,9 @@ export function finding(
   code: (typeof FINDINGS)[number],
   { fact, detail, ...reach }: Reach & { readonly fact: string; readonly detail: string },
 ): EvidenceWarning {
+  const remedy = `${detail} To decide on these results as they are, pass --accept ${code}.`;
   return {
-    code,
-    message: `Check the evidence: ${fact}. ${detail} To decide on it as it is, pass --accept ${code}.`,
+    ...withRemedy(code, `Check the evidence: ${fact}.`, remedy),
     withhold: fact,
     ...reach,
   };

@@ -19,8 +19,8 @@ import { improvementOutline } from "../improve/report.ts";
 import { redactor } from "../providers/secrets.ts";
 import type { Document } from "../report/document.ts";
 import { formatPlan } from "../report/plan.ts";
-import { formatReport, formatWarnings } from "../report/terminal.ts";
-import { toText } from "../report/text.ts";
+import { formatReport } from "../report/terminal.ts";
+import { formatWarnings, toText } from "../report/text.ts";
 import { routingOutline } from "../routing/report.ts";
 import type { Message, ToolName } from "./tools.ts";
 
@@ -46,7 +46,7 @@ function shown<T extends object>(result: T, format: (result: T) => string | Docu
   };
 }
 
-const reportOf = (result: Result): string => formatReport(result) + formatWarnings(result);
+const reportOf = (result: Result): string => formatReport(result) + formatWarnings(result.warnings);
 
 const CALLS: Record<ToolName, (given: Arguments, controls: Controls) => Promise<Message>> = {
   init: async ({ dir, ...options }) =>

@@ -1,36 +1,10 @@
 // Columns that the terminal report and the full report share.
 
 import { duration, formatCount, listOf, money, percent } from "../core/words.ts";
-import type { ConfigResult, Interval, Result } from "../decide/result.ts";
+import type { ConfigResult, Result } from "../decide/result.ts";
 import { twoSidedZ } from "../stats/distributions.ts";
 import { type Column, column, numbers, type Table } from "./document.ts";
-import { mainFigureOf, passRate, type QualityFormats } from "./units.ts";
-
-/** Each config's quality, and its lead over the recommended one, on the scale of the summary. */
-export function standingColumns(result: Result, configs: readonly ConfigResult[]): Column[] {
-  const { passFail, confidence } = result.decision;
-  const { name, of, level, gap, reference } = mainFigureOf(result);
-  const ofLead = (title: string, format: (lead: Interval) => string): Column[] => {
-    const cells = configs.map(({ id, lead }) => {
-      if (!lead) return "-";
-      return id === reference ? "" : format(lead);
-    });
-    return configs.some(({ id, lead }) => lead && id !== reference) ? [{ title, cells }] : [];
-  };
-  return [
-    ...(passFail === null
-      ? ofLead(name, ({ estimate }) => level((1 + estimate) / 2)).concat(
-          meetingsColumn(configs, reference),
-        )
-      : numbers(name, configs, (config) => of(config)?.mid, level)),
-    ...reliability(configs),
-    ...ofLead(passFail === false ? "Lead" : "Points", ({ estimate }) => gap(estimate)),
-    ...ofLead(
-      `${percent(confidence)} interval`,
-      ({ lower, upper }) => `${gap(lower)} to ${gap(upper)}`,
-    ),
-  ];
-}
+import { passRate, type QualityFormats } from "./units.ts";
 
 /** The plain count that stands beside each fitted win rate. */
 export function meetingsColumn(
@@ -70,7 +44,7 @@ export function plainAverages(
 }
 
 const FAULT_RATES = [
-  ["Unmeasured", "unmeasuredRate"],
+  ["No score", "unmeasuredRate"],
   ["Empty", "emptyRate"],
   ["Refused", "refusalRate"],
   ["Cut off", "cutOffRate"],

@@ -1,42 +1,35 @@
-import { duration, formatCount, listOf, money, percent } from "../core/words.ts";
+import { formatCount, listOf, percent } from "../core/words.ts";
 import { winRate } from "../decide/choice.ts";
 import type { Result } from "../decide/result.ts";
-import {
-  meetingsColumn,
-  plainAverages,
-  reliability,
-  reliabilitySentences,
-  standingColumns,
-} from "./columns.ts";
+import { meetingsColumn, plainAverages } from "./columns.ts";
 import { type Block, column, note, numbers } from "./document.ts";
 import { leadOverAverage, qualityOf } from "./fields.ts";
+import {
+  costAndRuleColumns,
+  hasLeads,
+  standingColumns,
+  standingNotes,
+  statusOf,
+} from "./standings.ts";
 import { formatsOf, mainFigureOf } from "./units.ts";
-import { naiveSentences, reasonGroups, tableSentences } from "./words/notes.ts";
+import { alternativeSentences, naiveSentences, reasonGroups } from "./words/notes.ts";
 
 /** Each config against the recommended one, with its own estimate and the reason for its verdict folded away. */
 export function configBlocks(result: Result): Block[] {
   const { configs, decision } = result;
-  const { gapTick, reference } = mainFigureOf(result);
   const groups = reasonGroups(result);
-  const hasLeads = configs.some(({ id, lead }) => lead && id !== reference);
+  const standings = standingColumns(result, configs);
+  const notes = standingNotes(result);
   return [
     {
       configs: configs.map(({ id }) => id),
-      columns: [
-        column("Config", configs, ({ id }) => id),
-        column("Verdict", configs, ({ verdict }) => verdict ?? "none"),
-        ...standingColumns(result, configs),
-        ...numbers("Mean cost", configs, ({ cost }) => cost, money),
-        ...numbers("Median latency", configs, ({ latencyMs }) => latencyMs, duration),
-        ...(configs.some(({ errorRate }) => errorRate)
-          ? numbers("Failed", configs, ({ errorRate }) => errorRate, percent)
-          : []),
-      ],
-      strips: hasLeads
+      columns: [...standings, ...costAndRuleColumns(result, configs)],
+      strips: hasLeads(result)
         ? {
-            title: decision.passFail === false ? "Lead" : "Lead, in points",
-            format: gapTick,
-            after: 3 + reliability(configs).length + meetingsColumn(configs, reference).length,
+            title:
+              decision.by === "wins" ? "Win rate" : `Gap${decision.passFail ? ", in points" : ""}`,
+            format: mainFigureOf(result).gapTick,
+            after: standings.length,
             spans: configs.map(
               ({ lead, verdict }) =>
                 lead && { low: lead.lower, mid: lead.estimate, high: lead.upper, verdict },
@@ -44,11 +37,10 @@ export function configBlocks(result: Result): Block[] {
           }
         : undefined,
     },
-    ...(hasLeads ? [note(`Each row is against ${reference}.`)] : []),
-    ...[...tableSentences(result), ...reliabilitySentences(result)].map(note),
-    ...naiveSentences(result).map((text) => ({ text })),
+    ...(notes.length > 0 ? [note(notes.join(" "))] : []),
+    ...[...naiveSentences(result), ...alternativeSentences(result)].map((text) => ({ text })),
     {
-      fold: "Why each has its verdict",
+      fold: "Why each config has its verdict",
       blocks: [
         {
           columns: [
@@ -58,17 +50,18 @@ export function configBlocks(result: Result): Block[] {
                 4,
               ),
             ),
-            column("Verdict", groups, ([{ verdict }]) => verdict ?? "none"),
+            column("Verdict", groups, ([config]) => statusOf(config, result)),
             column("Reason", groups, ([{ reason }]) => reason),
           ],
         },
       ],
     },
-    { fold: "Each config against the average one", blocks: estimateBlocks(result) },
+    { fold: "Each config against the average one", blocks: estimateTable(result) },
   ];
 }
 
-function estimateBlocks(result: Result): Block[] {
+/** Each config's own estimate, with its plain counts and averages. */
+export function estimateTable(result: Result): Block[] {
   const { configs } = result;
   const level = percent(result.decision.confidence);
   const [units, isByScore] = [formatsOf(result.decision), result.decision.by === "score"];
@@ -78,7 +71,7 @@ function estimateBlocks(result: Result): Block[] {
       configs: configs.map(({ id }) => id),
       columns: [
         column("Config", configs, ({ id }) => id),
-        column("Verdict", configs, ({ verdict }) => verdict ?? "none"),
+
         ...numbers(units.name, configs, (c) => qualityOf(c, result.decision)?.mid, units.level),
         ...numbers(
           "±",
@@ -87,8 +80,14 @@ function estimateBlocks(result: Result): Block[] {
           units.error,
         ),
         ...plainAverages(isByScore ? "Raw mean" : "Mean score", configs, units),
+        ...numbers(
+          result.fit.clusters === null ? "Examples" : "Clusters",
+          configs,
+          (c) => c.examples,
+          formatCount,
+        ),
         ...(isByScore
-          ? numbers("Examples", configs, (c) => c.examples, formatCount)
+          ? []
           : [
               ...numbers("Best", configs, winRate, percent),
               ...numbers(
@@ -97,20 +96,20 @@ function estimateBlocks(result: Result): Block[] {
                 (c) => (c.shown > 0 ? c.worst / c.shown : null),
                 percent,
               ),
-              ...numbers("Sets", configs, (c) => c.shown, formatCount),
+              ...meetingsColumn(configs, mainFigureOf(result).reference),
             ]),
       ],
       strips: {
         title: `${isByScore ? "Lead over the average config" : units.name}, with its ${level} interval`,
         format: units.gapTick,
-        after: 2,
+        after: 1,
         spans: leads.map((lead, index) => lead && { ...lead, verdict: configs[index].verdict }),
       },
     },
     note(
       isByScore
-        ? `± is half the ${level} interval of a config's lead${result.decision.passFail ? ", in points" : ""}. It allows for a rare example that goes the other way.`
-        : `Utility is in log-odds: a lead of 0.4 wins about 60 head-to-heads in 100. ± is its ${level} interval. Best and Worst are plain shares of a config's sets.`,
+        ? `± is half the ${level} interval of a config's lead${result.decision.passFail ? ", in points" : ""}. It allows for a rare failure that has not been seen.`
+        : `Utility is in log-odds: a lead of 0.4 wins about 60 head-to-heads in 100. ± is its ${level} interval. Best and Worst say how often the judge picked a config as such.`,
     ),
   ];
 }

@@ -1,8 +1,6 @@
-import { fineDuration, listOf, money, plural } from "../core/words.ts";
+import { fineDuration, money, plural } from "../core/words.ts";
 import type { Result } from "../decide/result.ts";
-import { faultRates } from "./columns.ts";
 import { type Block, column, type FrontierChart, note, numbers } from "./document.ts";
-import { aboutMeasures, measureColumns } from "./measure-table.ts";
 import { mainFigureOf } from "./units.ts";
 
 const PRICES = [
@@ -40,7 +38,7 @@ export function frontierCharts(result: Result): FrontierChart[] {
       return {
         caption: isUnfit
           ? `Quality against ${key} as recorded. No verdict rests on it.${part}`
-          : `Nothing${configs[0].requirements ? " that keeps your rules" : ""} is estimated to beat ${listOf(frontier, 4)} on both quality and ${key}.${part}`,
+          : `Quality against ${key}. ${decision.by === "score" && decision.better === "lower" ? "Lower" : "Higher"} and further left is better.${part}`,
         x: { title, format },
         y: { title: figure.name + figure.against, format: figure.levelTick },
         points,
@@ -49,19 +47,6 @@ export function frontierCharts(result: Result): FrontierChart[] {
       };
     },
   );
-}
-
-/** Every metric, the cost and the latency, with their intervals. */
-export function measureBlocks(result: Result): Block[] {
-  const ids = result.configs.map(({ id }) => id);
-  // As numbers, the cells are kept on one line.
-  const figures = measureColumns(result, result.configs).map((each) => ({ ...each, left: false }));
-  const columns = [...figures, ...faultRates(result.configs)];
-  if (columns.length === 0) return [];
-  return [
-    { configs: ids, columns: [column("Config", ids, String), ...columns] },
-    note(aboutMeasures(result)),
-  ];
 }
 
 /** How cost and latency vary from run to run. */

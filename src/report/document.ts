@@ -1,6 +1,7 @@
 import { READ_AS, type Warning } from "../core/errors.ts";
 import { plural } from "../core/words.ts";
 import type { Summary, Unsettled, Verdict } from "../decide/result.ts";
+import { byRemedy, isHarmless } from "./warnings.ts";
 import { errorLines } from "./words/dependence.ts";
 
 // What a report says, in no format. Every string is plain text, which each format escapes.
@@ -158,10 +159,19 @@ export function otherWarnings(
 }
 
 export function warningBlocks(warnings: readonly Warning[]): Block[] {
-  return warnings.map(({ code, message }) => ({
-    text: message,
-    tone: code === READ_AS ? "note" : "warning",
-  }));
+  const merged = byRemedy(warnings);
+  const notes = merged.filter(isHarmless).map(({ message }) => note(message));
+  return [
+    ...merged
+      .filter((warning) => !isHarmless(warning))
+      .map(
+        ({ code, message }): Block => ({
+          text: message,
+          tone: code === READ_AS ? "note" : "warning",
+        }),
+      ),
+    ...(notes.length > 0 ? [{ fold: "Notes that do not change the answer", blocks: notes }] : []),
+  ];
 }
 
 export function withContent(sections: readonly Section[]): Section[] {

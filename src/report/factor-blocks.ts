@@ -4,35 +4,34 @@ import { twoSidedZ } from "../stats/distributions.ts";
 import { type Effect, effectTable } from "./columns.ts";
 import { type Block, type Column, column, type LineChart, note, numbers } from "./document.ts";
 import { averageBeside, errorOf, figureOf, upwardsIn } from "./fields.ts";
-import { inLowerCase, paragraph, table } from "./layout.ts";
-import { formatsOf } from "./units.ts";
+import { formatsOf, qualityAxis } from "./units.ts";
 import { TERM_WITHHELD, termClause } from "./words/terms.ts";
 
 /** An interaction with more levels is left to the grid. */
 const CHARTED_LEVELS = { lines: 6, across: 12 };
-const MOST_PREDICTIONS = { terminal: 3, full: 5 };
-const MOST_LEVELS_IN_TERMINAL = 40;
+const MOST_PREDICTIONS = 3;
+const MOST_TERMS_IN_TERMINAL = 3;
 
 type LevelRow = Effect & Pick<EffectResult, "meanScore" | "winRate">;
 
 function termSentence(term: TermResult, { terms, decision }: Result): string {
-  return `${termClause(term, terms, decision)} (${formatP(term.adjustedPValue ?? 1)}).`;
+  return `${termClause(term, terms, decision)}.`;
 }
 
-function unclearSentences({ terms, decision }: Result): string[] {
-  if (decision.withheld) return [TERM_WITHHELD];
-  const unclear = terms.filter((term) => !term.significant && term.df > 0).map((term) => term.term);
-  return unclear.length > 0 ? [`No clear effect: ${listOf(unclear, 12)}.`] : [];
+function unclearSentences({ terms }: Result): string[] {
+  const unclear = terms.filter((term) => !term.significant && term.df > 0);
+  const factors = unclear.flatMap((term) => (term.factors.length === 1 ? term.term : []));
+  return factors.length > 0
+    ? [`The choice of ${listOf(factors, 12, "or")} makes no clear difference.`]
+    : [];
 }
 
-function predictionSentences({ predictions, decision }: Result, most: number): string[] {
-  if (decision.withheld && !decision.recommend) return [];
-  const { level, error } = formatsOf(decision);
-  const best = predictions.map(
-    (row) => `${row.id} ${level(figureOf(row) ?? 0)} (error ${error(errorOf(row) ?? 0)})`,
-  );
-  return best.length > 0
-    ? [`Not run, and only predicted from the factors: ${listOf(best, most + 1)}.`]
+function predictionSentences({ predictions }: Result): string[] {
+  const ids = predictions.slice(0, MOST_PREDICTIONS).map(({ id }) => id);
+  return ids.length > 0
+    ? [
+        `Of the configs that were not run, the most promising ${ids.length > 1 ? "are" : "is"} ${listOf(ids)}. That is only a prediction from the levels.`,
+      ]
     : [];
 }
 
@@ -55,46 +54,62 @@ function levelRows(terms: readonly TermResult[], { decision }: Result): LevelRow
 }
 
 /** The plain averages that stand beside the levels' effects. */
-function averages(rows: readonly LevelRow[], { decision }: Result, firsts: string): Column[] {
+function averages(rows: readonly LevelRow[], { decision }: Result): Column[] {
   const title = decision.passFail ? formatsOf(decision).name : "Mean score";
   return [
     ...numbers(title, rows, (row) => row.meanScore, formatsOf(decision).average),
-    ...(decision.by === "score" ? [] : numbers(firsts, rows, (row) => row.winRate, percent)),
+    ...(decision.by === "score"
+      ? []
+      : numbers("Picked as best", rows, (row) => row.winRate, percent)),
   ];
 }
 
-/** For the terminal: which factors and interactions matter and, with `details`, each level's effect. */
-export function factorLines(result: Result, details: boolean): string[] {
+/** For the terminal: which factors and interactions matter. Unless all are asked for, it has the clearest few. */
+export function factorSummary(result: Result, isWhole: boolean): Block[] {
   const { terms, decision } = result;
-  if (terms.length === 0) return [];
-  const rows = levelRows(terms, result).slice(0, MOST_LEVELS_IN_TERMINAL);
-  const left = levelRows(terms, result).length - rows.length;
-  const { gap, error } = formatsOf(decision);
-  const columns = [
-    column("level", rows, (row) => row.name),
-    ...numbers("effect", rows, (row) => row.estimate, gap),
-    ...numbers("std. error", rows, (row) => row.se, error),
-    ...averages(rows, result, "came first"),
+  if (decision.withheld) return [];
+  const real = terms.filter((term) => term.significant);
+  const clearest = real
+    .toSorted((a, b) => (a.pValue ?? 1) - (b.pValue ?? 1))
+    .slice(0, isWhole ? undefined : MOST_TERMS_IN_TERMINAL);
+  const left = real.length - clearest.length;
+  const items = [
+    ...real.filter((term) => clearest.includes(term)).map((term) => termSentence(term, result)),
+    ...(left > 0 ? [`--details shows ${plural(left, "more effect")}.`] : []),
+    ...unclearSentences(result),
+    ...predictionSentences(result),
   ];
-  const indented = (texts: readonly string[]): string[] =>
-    texts.flatMap((text) => paragraph(text, "  "));
-  const rest = left > 0 ? [`... and ${plural(left, "more level")}; --json lists them all.`] : [];
+  return items.length > 0 ? [{ items }] : [];
+}
+
+/** Each level's effect, each term's test, and the configs that are only predicted. */
+export function levelBlocks(result: Result): Block[] {
+  const { terms, predictions, decision } = result;
+  if (terms.length === 0) return [];
+  const rows = levelRows(terms, result);
+  const formats = formatsOf(decision);
+  const effects = effectTable("Level", rows, formats, decision.confidence);
+  const tests = [
+    column("Factor or interaction", terms, ({ term }) => term),
+    ...numbers("Test", terms, ({ adjustedPValue }) => adjustedPValue, formatP),
+  ];
+  const predicted = [
+    column("Not run", predictions, ({ id }) => id),
+    ...numbers(`Predicted ${formats.name.toLowerCase()}`, predictions, figureOf, formats.level),
+    ...numbers("Standard error", predictions, errorOf, formats.error),
+  ];
   return [
-    "What matters",
-    ...indented(terms.filter((term) => term.significant).map((term) => termSentence(term, result))),
-    ...indented(unclearSentences(result)),
-    ...(details ? ["", ...table(inLowerCase(columns), 2, "  "), ...indented(rest)] : []),
-    ...indented(predictionSentences(result, MOST_PREDICTIONS.terminal)),
+    { ...effects, columns: [...effects.columns, ...averages(rows, result)] },
+    ...reconciling(result).map(note),
+    ...(decision.withheld ? [] : [{ columns: tests }]),
+    ...(predictions.length > 0 ? [{ columns: predicted }] : []),
   ];
 }
 
 export function factorBlocks(result: Result): Block[] {
   const { terms, decision } = result;
-  if (terms.length === 0) return [];
-  if (decision.withheld && !decision.recommend) return [note(TERM_WITHHELD)];
+  if (terms.length === 0 || (decision.withheld && !decision.recommend)) return [];
   const real = terms.filter((term) => term.significant);
-  const rows = levelRows(terms, result);
-  const effects = effectTable("Level", rows, formatsOf(decision), decision.confidence);
   const isCharted = ({ lines, across }: LineChart): boolean =>
     lines.length <= CHARTED_LEVELS.lines && across.length <= CHARTED_LEVELS.across;
   const charts = [
@@ -107,13 +122,10 @@ export function factorBlocks(result: Result): Block[] {
     ...real
       .map((term) => termSentence(term, result))
       .flatMap((text) => (charts.some(({ caption }) => caption === text) ? [] : [{ text }])),
-    { ...effects, columns: [...effects.columns, ...averages(rows, result, "Best")] },
+    ...(decision.withheld ? [TERM_WITHHELD] : unclearSentences(result)).map((text) => ({ text })),
     ...(charts.length > 0 ? [{ charts }] : []),
-    ...[
-      ...unclearSentences(result),
-      ...reconciling(result),
-      ...predictionSentences(result, MOST_PREDICTIONS.full),
-    ].map(note),
+    ...predictionSentences(result).map(note),
+    { fold: "Each level", blocks: levelBlocks(result) },
   ];
 }
 
@@ -129,11 +141,11 @@ function reconciling(result: Result): string[] {
   const sentences: string[] = [];
   if (isApart)
     sentences.push(
-      "An interval can exclude 0 with no clear effect, since an interval is for one level alone and the test allows for all the terms.",
+      "A level's interval can leave out 0 although its factor has no clear effect. The interval looks at one level alone, while the test allows for having looked at every factor.",
     );
   if (decision.deploy && unclear.length === terms.length)
     sentences.push(
-      "A deploy needs no clear effect: it says that no config is better by more than the margin.",
+      "A config can be deployed although no factor has a clear effect, since that verdict only says that no other config is much better.",
     );
   return sentences;
 }
@@ -143,7 +155,7 @@ function trendChart(term: TermResult, result: Result): LineChart[] {
   const { configs, decision } = result;
   const { term: factor, effects, values = [] } = term;
   if (!term.trend || decision.withheld || figureOf(effects[0]) === null) return [];
-  const { name: quality, levelTick } = formatsOf(decision);
+  const { title, format, of } = qualityAxis(decision);
   const qualities = effects.map(
     (effect) => averageBeside(configs[0], decision) + (figureOf(effect) ?? 0),
   );
@@ -154,12 +166,15 @@ function trendChart(term: TermResult, result: Result): LineChart[] {
       across: effects.map(({ levels: { [factor]: level } }, i) =>
         Number(level) === values[i] ? level : `${level} (${values[i]})`,
       ),
-      y: { title: `${quality}, by ${factor}`, format: levelTick },
+      y: { title: `${title}, by ${factor}`, format },
       lines: [
         {
           name: factor,
-          values: qualities,
-          halfWidths: effects.map((effect) => z * (errorOf(effect) ?? 0)),
+          values: qualities.map(of),
+          halfWidths: effects.map((effect, i) => {
+            const reach = z * (errorOf(effect) ?? 0);
+            return (of(qualities[i] + reach) - of(qualities[i] - reach)) / 2;
+          }),
         },
       ],
     },
@@ -169,7 +184,7 @@ function trendChart(term: TermResult, result: Result): LineChart[] {
 /** The fitted quality of each cell of two factors. Lines that are not parallel are the interaction. */
 function interactionChart(term: TermResult, result: Result): LineChart {
   const { terms, configs, decision } = result;
-  const { name: quality, levelTick } = formatsOf(decision);
+  const { title, format, of } = qualityAxis(decision);
   const average = averageBeside(configs[0], decision);
   const levelsOf = (factor: string): string[] => [
     ...new Set(term.effects.map(({ levels }) => levels[factor])),
@@ -189,12 +204,12 @@ function interactionChart(term: TermResult, result: Result): LineChart {
         ) ?? Number.NaN),
       average,
     );
-    return Number.isNaN(sum) ? null : sum;
+    return Number.isNaN(sum) ? null : of(sum);
   };
   return {
     caption: termSentence(term, result),
     across: levelsOf(across),
-    y: { title: `${quality}, by ${across}`, format: levelTick },
+    y: { title: `${title}, by ${across}`, format },
     lines: levelsOf(drawn).map((level) => ({
       name: `${drawn}: ${level}`,
       values: levelsOf(across).map((other) => qualityAt({ [drawn]: level, [across]: other })),

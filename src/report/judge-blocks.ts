@@ -9,12 +9,14 @@ import { UTILITY } from "./units.ts";
 const TENTH = Math.log2(1.1);
 
 function verdict(what: string, { pValue, adjusted }: BiasTest, size: number): string {
-  if (pValue === null) return `Any effect of ${what} cannot be told apart from the configs.`;
+  const subject = `The ${what} of the outputs`;
+  if (pValue === null)
+    return `${subject} goes with their config, so we cannot tell whether it swayed the judge.`;
   const found =
     pValue < BIAS_LEVEL
-      ? `The picks depend on ${what}${size < LEAST_BIAS ? ", by too little to matter" : ""}`
-      : `No effect of ${what} is shown`;
-  return `${found} (${formatP(pValue)})${adjusted ? ", and the utilities are adjusted for it" : ""}.`;
+      ? `${subject} swayed the judge${size < LEAST_BIAS ? ", but by too little to matter" : ""}`
+      : `${subject} did not clearly sway the judge`;
+  return `${found} (${formatP(pValue)}).${adjusted ? " The results are corrected for it." : ""}`;
 }
 
 /** The judge's position and length bias. */
@@ -24,7 +26,7 @@ export function judgeBlocks({ bias: { position, length }, decision }: Result): B
   if (position) {
     const slots = position.slots.map(({ estimate }) => estimate);
     const size = Math.max(...slots) - Math.min(...slots);
-    blocks.push({ text: verdict("the order shown", position, size) });
+    blocks.push({ text: verdict("order", position, size) });
     for (const effect of position.slots)
       rows.push({ name: `Shown in position ${effect.slot}`, ...effect });
   }

@@ -12,11 +12,6 @@ export function paragraph(text: string, lead = ""): string[] {
     .map((line, index) => (index === 0 ? lead : " ".repeat(lead.length)) + line);
 }
 
-/** The main report's titles, as the terminal shows them. */
-export function inLowerCase(columns: readonly Column[]): Column[] {
-  return columns.map((column) => ({ ...column, title: column.title.toLowerCase() }));
-}
-
 export function columnWidth({ title, cells }: Column): number {
   return Math.max(...[title, ...cells].map((cell) => stringWidth(printable(cell))));
 }

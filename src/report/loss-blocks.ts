@@ -9,7 +9,7 @@ export function lossBlocks(all: readonly Losses[]): Block[] {
   );
   return [
     note(
-      `Among the sets in which a config failed or came last. One set can show several patterns.`,
+      "These are the patterns among the comparisons in which a config failed or came last. One comparison can show several.",
     ),
     {
       configs: rows.map(({ config }) => config),
@@ -19,7 +19,7 @@ export function lossBlocks(all: readonly Losses[]): Block[] {
           modelLabelled ? `${label} (model-labelled)` : label,
         ),
         {
-          title: "Sets",
+          title: "Comparisons",
           cells: rows.map(({ count, of }) => `${formatCount(count)} of ${formatCount(of)}`),
         },
         column("Such as", rows, ({ examples }) => listOf(examples.slice(0, 3))),

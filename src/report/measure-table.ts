@@ -2,7 +2,7 @@
 
 import { abbreviate, duration, percent } from "../core/words.ts";
 import type { ConfigResult, Measure, Result } from "../decide/result.ts";
-import { type Column, column } from "./document.ts";
+import { type Block, type Column, column, note, numbers } from "./document.ts";
 import { formatsOf } from "./units.ts";
 import { formatMeasurement, measurementTitle } from "./words/measurements.ts";
 
@@ -21,8 +21,36 @@ function withInterval(
   return high ? `${mid} (up to ${high})` : `${mid}`;
 }
 
+/** Every metric, the cost and the latency, with their intervals. */
+export function measureBlocks(result: Result): Block[] {
+  const ids = result.configs.map(({ id }) => id);
+  // As numbers, the cells are kept on one line.
+  const figures = measureColumns(result, result.configs).map((each) => ({ ...each, left: false }));
+  if (figures.length === 0) return [];
+  return [
+    { configs: ids, columns: [column("Config", ids, String), ...figures] },
+    note(aboutMeasures(result)),
+  ];
+}
+
+/** The mean of each metric but the one that judges. */
+export function metricColumns({ measures, configs }: Result): Column[] {
+  return measures
+    .filter(({ kind }) => kind === "metric")
+    .flatMap((measure) => {
+      const means = new Map(measure.configs.map(({ id, estimate }) => [id, estimate]));
+      const format = (value: number): string => formatMeasurement(measure, value);
+      return numbers(
+        abbreviate(measure.name, TITLE_CHARS),
+        configs,
+        ({ id }) => means.get(id),
+        format,
+      );
+    });
+}
+
 /** A column for each measurement and each rule. There are none if the source has only its score. */
-export function measureColumns(
+function measureColumns(
   { measures, decision }: Result,
   configs: readonly ConfigResult[],
 ): Column[] {
@@ -56,9 +84,9 @@ export function measureColumns(
   ];
 }
 
-export function aboutMeasures({ decision, configs }: Result): string {
+function aboutMeasures({ decision, configs }: Result): string {
   const rules = configs[0]?.requirements
-    ? " To meet a rule takes a stricter bound than that when many configs are in the running, since one of them could look clean by luck."
+    ? " When many configs are in the running, one of them could keep a rule by luck, so a rule is held to a wider interval than this."
     : "";
   return `In brackets is the ${percent(decision.confidence)} interval of each figure.${rules}`;
 }

@@ -1,16 +1,13 @@
 import { formatCount, percent, plural } from "../core/words.ts";
-import type { Decision, Result } from "../decide/result.ts";
+import type { Result } from "../decide/result.ts";
 import { configBlocks } from "./config-blocks.ts";
-import { costBlocks, frontierCharts, measureBlocks } from "./cost-blocks.ts";
+import { costBlocks, frontierCharts } from "./cost-blocks.ts";
 import {
   type Block,
   column,
   type Document,
   note,
-  otherWarnings,
   type Section,
-  stepBlock,
-  summaryBlocks,
   type Table,
   warningBlocks,
   withContent,
@@ -20,17 +17,12 @@ import { gridBlocks } from "./grid-blocks.ts";
 import { judgeBlocks } from "./judge-blocks.ts";
 import { liveOutline } from "./live/outline.ts";
 import { lossBlocks } from "./loss-blocks.ts";
+import { measureBlocks } from "./measure-table.ts";
+import { nextBlocks, openingBlocks } from "./opening.ts";
 import { agreementSentences, flatteryBlocks, kappaSentences } from "./people.ts";
 import { raterBlocks } from "./raters.ts";
 import { segmentBlocks } from "./segments.ts";
-import { stopSentence } from "./words/next-step.ts";
-import {
-  alternativeSentences,
-  basisSentence,
-  sourceSentence,
-  spendSentences,
-  stateSentence,
-} from "./words/notes.ts";
+import { methodSentences, stateSentence } from "./words/notes.ts";
 
 const MATRIX_CONFIGS = 12;
 
@@ -47,8 +39,8 @@ export function outline(
   { history = [], isRunning }: Setting = {},
 ): Document {
   if (result.live) return liveOutline(result, result.live, { title, isFull: true });
-  const { configs, decision, segments } = result;
-  const { headline } = decision;
+  const { decision, segments } = result;
+  const soFar = { ...result, decision: { ...decision, headline: `So far: ${decision.headline}` } };
   const state = stateSentence(result, isRunning);
   const [chart, ...otherCharts] = frontierCharts(result);
   const folded = (heading: string, blocks: readonly Block[]): Section => ({
@@ -63,13 +55,9 @@ export function outline(
         isOpening: true,
         blocks: [
           ...(state ? [{ text: state, tone: "state" } as const] : []),
-          ...summaryBlocks({ ...decision, headline: state ? `So far: ${headline}` : headline }),
-          ...alternativeSentences(result).map((text) => ({ text })),
-          ...(configs.length > 1 && !isRunning ? [nextBlock(decision)] : []),
-          note(
-            `${sourceSentence(result)} ${configs.length > 1 ? basisSentence(result) : ""}`.trim(),
-          ),
-          ...warningBlocks(otherWarnings(result.warnings, decision.dependsOn)),
+          ...openingBlocks(state ? soFar : result, isRunning),
+          ...(isRunning ? [] : nextBlocks(result, true)),
+          ...warningBlocks(result.warnings.filter(({ effect }) => effect !== "withholds")),
           ...(chart ? [{ charts: [chart] }] : []),
         ],
       },
@@ -88,15 +76,9 @@ export function outline(
       ]),
       folded("Why configs lose", lossBlocks(result.losses ?? [])),
       folded("History", history),
-      folded("How it was run", methodBlocks(result, isRunning)),
+      folded("How this was worked out", methodBlocks(result)),
     ]),
   };
-}
-
-/** The command for shipping only writes this report. */
-function nextBlock(decision: Decision): Block {
-  const { nextStep } = decision;
-  return nextStep.kind === "ship" ? { next: stopSentence(decision) } : stepBlock(nextStep);
 }
 
 function matrixBlocks({ headToHead: { configs: all, probability, meetings } }: Result): Block[] {
@@ -124,7 +106,7 @@ function matrixBlocks({ headToHead: { configs: all, probability, meetings } }: R
   ];
 }
 
-function methodBlocks(result: Result, isRunning?: boolean): Block[] {
+function methodBlocks(result: Result): Block[] {
   const { fit, decision, sweep } = result;
   const facts = [
     [
@@ -154,7 +136,7 @@ function methodBlocks(result: Result, isRunning?: boolean): Block[] {
       facts.push([`Fingerprint of the ${part}`, fingerprint.slice(0, 12)]);
   }
   return [
-    ...spendSentences(result, isRunning).map((text) => ({ text })),
+    { text: methodSentences(result).join(" ") },
     {
       columns: [
         column("Setting", facts, ([name]) => name),

@@ -4,7 +4,7 @@ import type { PowerAnalysis } from "../sampling/power.ts";
 import type { ImprovementPlan, Plan } from "../sweep/forecast.ts";
 import { column, numbers } from "./document.ts";
 import { paragraph, table } from "./layout.ts";
-import { leadInWords, points } from "./units.ts";
+import { leadInWords } from "./units.ts";
 
 function formatImprovementPlan(plan: ImprovementPlan): string {
   const { factor, tuning, heldOut, confirming, isSplitMade, earlier, proposals, runs, cost } = plan;
@@ -94,16 +94,17 @@ function describePower(
   { effect, trials, chance, expectedLoss, isInScores, best, alternatives }: PowerAnalysis,
   { strategy }: Plan,
 ): string[] {
-  const lossWords = (loss: number): string => leadInWords({ passFail: !isInScores }, loss);
+  const lossWords = (loss: number): string =>
+    leadInWords({ passFail: isInScores ? false : null }, loss);
   const premise =
     effect === null
       ? "If the configs are as the results so far suggest"
-      : `If one config leads the rest by ${points(effect)}`;
+      : `If one config beats the rest by ${leadInWords({ passFail: null }, effect)}`;
   const sentence =
-    `${premise}, the chance of a deploy verdict is about ${percent(chance)} (${plural(trials, "simulated sweep")}).` +
+    `${premise}, the chance of a proven answer is about ${percent(chance)} (${plural(trials, "simulated sweep")}).` +
     (expectedLoss === null
       ? ""
-      : ` Verdict or not, the config that it recommends would be expected to lose about ${lossWords(expectedLoss)}.`);
+      : ` Proven or not, the config that it recommends would lose to the best one by about ${lossWords(expectedLoss)}.`);
   const choice =
     best?.strategy === strategy
       ? `For these examples and this budget, ${strategy} is the best strategy.`

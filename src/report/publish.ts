@@ -81,7 +81,9 @@ export function publish(analysis: Analysis): Result {
     ...(raters && { raters }),
     ...(segments && { segments: publishSegments(segments, units) }),
     ...(sweep && { sweep, spend, losses }),
-    warnings: analysis.warnings.map(warningOf),
+    warnings: analysis.warnings.map((found) =>
+      found === decision.withheld ? { ...warningOf(found), effect: "withholds" } : warningOf(found),
+    ),
   };
 }
 

@@ -8,8 +8,7 @@ export function raterBlocks({ raters, decision }: Result): Block[] {
   if (!raters) return [];
   const { list, count, leader, rival } = raters;
   const isByWins = decision.by === "wins";
-  const shown = (lead: number): string =>
-    isByWins ? `${Math.round(50 * (1 + lead))}%` : signedLead(decision, lead);
+  const shown = (lead: number): string => signedLead(decision, lead);
   const agreeing = list.filter((rater) => rater.leader === leader).length;
   const among = `${list.length < count ? "the busiest " : ""}${plural(list.length, "rater")}`;
   const rest = list.length < count ? ` There are ${formatCount(count)} in all.` : "";

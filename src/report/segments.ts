@@ -3,7 +3,7 @@ import type { Decision, SegmentResult, Segments, Units } from "../decide/result.
 import type { SegmentFacts, SegmentsFacts } from "../decide/segments/differences.ts";
 import { type Block, column, note, numbers } from "./document.ts";
 import { figureOf, ifByWins, type OwnUnits, shrunkFields } from "./fields.ts";
-import { formatsOf, leadInWords, signedLead } from "./units.ts";
+import { leadInWords, leadWithInterval, qualityAxis } from "./units.ts";
 import { segmentName } from "./words/findings.ts";
 import { TERM_WITHHELD } from "./words/terms.ts";
 
@@ -19,8 +19,8 @@ export function publishSegments(
     summary: isWithheld
       ? TERM_WITHHELD
       : differing.length > 0
-        ? `Another config is shown to beat ${leader} in ${differing.length} of ${plural(list.length, "segment")}: ${listOf(differing)}.`
-        : `No segment is shown to have a better config than ${leader}.`,
+        ? `Another config is proven to beat ${leader} in ${differing.length} of ${plural(list.length, "segment")}: ${listOf(differing)}.`
+        : `No config is proven to beat ${leader} in any segment.`,
     spread: ifByWins(units, departureSd),
     list: list.map((segment) => {
       const { better, configs, ...rest } = segment;
@@ -38,17 +38,18 @@ export function publishSegments(
 }
 
 function segmentSummary(
-  { better, leader, configs }: SegmentFacts,
+  { better, gap, leader, configs }: SegmentFacts,
   overall: string,
   units: Units,
 ): string {
   const absent = configs.filter(({ shown }) => shown === 0).map(({ id }) => id);
-  const verdict = better
-    ? `${better.id} beats ${overall} here, by about ${leadInWords(units, better.lead)}.`
-    : leader === overall
-      ? "The overall leader leads here too."
-      : "Not shown to differ.";
-  return absent.length > 0 ? `${verdict} Not observed: ${listOf(absent, 4)}.` : verdict;
+  const verdict =
+    better && gap
+      ? `${better} beats ${overall} here, by about ${leadInWords(units, gap.estimate)}.`
+      : leader === overall
+        ? `${overall} is ahead here too.`
+        : `No config is proven to beat ${overall} here.`;
+  return absent.length > 0 ? `${verdict} Not run here: ${listOf(absent, 4)}.` : verdict;
 }
 
 /** Where the ranking differs. Those segments come first. */
@@ -59,8 +60,7 @@ export function segmentBlocks(
   },
 ): Block[] {
   if (decision.withheld) return [{ text: summary }];
-  const units = formatsOf(decision);
-  const gap = (lead: number): string => signedLead(decision, lead);
+  const { title, format, of } = qualityAxis(decision);
   const shown = list.toSorted((a, b) => Number(b.differs) - Number(a.differs));
   const charted = shown.slice(0, MOST_LINES);
   const ids = new Set([
@@ -73,12 +73,15 @@ export function segmentBlocks(
       ? ` It shows ${leaders.length} of ${formatCount(ids.size)} configs.`
       : "";
   const chart = {
-    caption: `${units.name} in each segment, shrunk towards the overall one${list.length > charted.length ? `, for ${charted.length} of the ${formatCount(list.length)} segments` : ""}.${cut}`,
+    caption: `${title} in ${list.length > charted.length ? `${charted.length} of the ${formatCount(list.length)} segments` : "each segment"}. A small segment says little, so its figures are drawn closer to the overall ones than the table has them.${cut}`,
     across: charted.map(({ values }) => segmentName(values)),
-    y: { title: units.name, format: units.levelTick },
+    y: { title, format },
     lines: leaders.map((name) => ({
       name,
-      values: charted.map(({ configs }) => figureOf(configs.find(({ id }) => id === name))),
+      values: charted.map(({ configs }) => {
+        const quality = figureOf(configs.find(({ id }) => id === name));
+        return quality === null ? null : of(quality);
+      }),
     })),
   };
   const remarks = shown
@@ -90,20 +93,16 @@ export function segmentBlocks(
       columns: [
         column(by.join(", "), shown, ({ values }) => segmentName(values)),
         ...numbers("Examples", shown, ({ examples }) => examples, formatCount),
-        column("Leader", shown, ({ leader }) => leader),
-        column("Best rival", shown, (segment) => segment.gap?.rival ?? "-"),
-        ...numbers("Its lead", shown, (segment) => segment.gap?.estimate, gap),
+        column("Challenger", shown, ({ gap }) => gap?.rival ?? "-"),
         {
-          title: `${percent(decision.confidence)} interval`,
-          cells: shown.map(({ gap: lead }) =>
-            lead ? `${gap(lead.lower)} to ${gap(lead.upper)}` : "-",
-          ),
+          title: decision.passFail === null ? "Its win rate" : "Its lead",
+          cells: shown.map(({ gap }) => (gap ? leadWithInterval(decision, gap) : "-")),
         },
         column("Finding", shown, findingIn),
       ],
     },
     note(
-      `A rival's lead is over the overall leader, on that segment's examples alone${decision.passFail === false ? "" : ", in points"}. "Differs" allows for looking at all the segments, and an interval does not.`,
+      `Each challenger is compared with the best config overall, on that segment's examples alone${decision.passFail ? ", in percentage points" : ""}, with a ${percent(decision.confidence)} interval. One of many segments can look different by luck, so "proven better" takes more than that interval shows.`,
     ),
     ...(remarks.length > MOST_LINES
       ? [{ fold: `More on ${formatCount(remarks.length)} segments`, blocks: remarks }]
@@ -113,7 +112,7 @@ export function segmentBlocks(
 }
 
 function findingIn({ differs, gap }: SegmentResult): string {
-  if (differs) return "differs";
+  if (differs) return "proven better";
   if (!gap) return "too few examples";
-  return gap.upper < 0 ? "same leader" : "unclear";
+  return gap.upper < 0 ? "worse" : "unclear";
 }

@@ -1,117 +1,92 @@
-import { READ_AS } from "../core/errors.ts";
+// The main report as a terminal shows it: one screen, with the rest under --details.
+
 import { listOf, plural } from "../core/words.ts";
 import type { Result } from "../decide/result.ts";
-import { reliabilitySentences } from "./columns.ts";
-import { configTable, detailTable, measureTable } from "./config-table.ts";
-import { type Block, stepBlock } from "./document.ts";
-import { factorLines } from "./factor-blocks.ts";
-import { paragraph } from "./layout.ts";
+import { estimateTable } from "./config-blocks.ts";
+import { type Block, type Column, type Document, note, withContent } from "./document.ts";
+import { factorSummary, levelBlocks } from "./factor-blocks.ts";
+import { judgeBlocks } from "./judge-blocks.ts";
+import { columnWidth, WIDTH } from "./layout.ts";
 import { liveOutline } from "./live/outline.ts";
+import { measureBlocks, metricColumns } from "./measure-table.ts";
+import { nextBlocks, openingBlocks } from "./opening.ts";
 import { agreementSentences, flatteryBlocks } from "./people.ts";
 import { raterBlocks } from "./raters.ts";
 import { segmentBlocks } from "./segments.ts";
+import { costAndRuleColumns, standingColumns, standingNotes, statusOf } from "./standings.ts";
 import { toText } from "./text.ts";
-import { errorLines } from "./words/dependence.ts";
 import {
   alternativeSentences,
-  basisSentence,
+  methodSentences,
   naiveSentences,
   reasonGroups,
-  spendSentences,
-  tableSentences,
 } from "./words/notes.ts";
 
 const MOST_REASONS = 12;
 
 export interface ReportStyle {
-  /** Adds each config's utility in log-odds, the plain counts and averages, the metrics and each level's effect. */
+  /** Adds the reason for each verdict, every interval, each config's utility in log-odds, and each level's effect. */
   readonly details?: boolean;
 }
 
-/**
- * The report as plain text of at most 100 columns. It leaves out `result.warnings`, which
- * `formatWarnings` gives.
- */
-export function formatReport(result: Result, { details = false }: ReportStyle = {}): string {
-  if (result.live) return toText(liveOutline(result, result.live, { details }).sections);
-  const isAlone = result.configs.length === 1;
-  const sections = [
-    [...openingLines(result), ...paragraphs(alternativeSentences(result))],
-    isAlone ? detailTable(result) : configTable(result),
-    paragraphs([
-      ...(isAlone
-        ? []
-        : [
-            [basisSentence(result, true), ...tableSentences(result)].join(" "),
-            ...naiveSentences(result),
-          ]),
-      ...reliabilitySentences(result),
+/** The report as plain text of at most 100 columns. Of `result.warnings`, it has only one that holds up the answer. */
+export function formatReport(result: Result, style?: ReportStyle): string {
+  return toText(briefOutline(result, style).sections);
+}
+
+export function briefOutline(result: Result, { details = false }: ReportStyle = {}): Document {
+  if (result.live) return liveOutline(result, result.live, { details });
+  const { configs, segments, decision } = result;
+  const isAlone = configs.length === 1;
+  const remarks = [...naiveSentences(result), ...alternativeSentences(result)];
+  return {
+    title: "Report",
+    sections: withContent([
+      { blocks: openingBlocks(result) },
+      { blocks: standingBlocks(result, details) },
+      { blocks: remarks.map(note) },
+      { heading: "What matters", blocks: factorSummary(result, details) },
+      { heading: "Raters", blocks: raterBlocks(result) },
+      { heading: "Segments", blocks: segments ? segmentBlocks(segments, decision) : [] },
+      { blocks: [...agreementSentences(result).map(note), ...flatteryBlocks(result)] },
+      { heading: "Every measurement", blocks: details || isAlone ? measureBlocks(result) : [] },
+      ...(details && !isAlone
+        ? [
+            { heading: "Why each config has its verdict", blocks: reasonBlocks(result) },
+            { heading: "Each config against the average one", blocks: estimateTable(result) },
+            { heading: "Each level", blocks: levelBlocks(result) },
+            { heading: "The judge", blocks: judgeBlocks(result) },
+            { heading: "How this was worked out", blocks: [{ items: methodSentences(result) }] },
+          ]
+        : []),
+      { blocks: nextBlocks(result) },
     ]),
-    details && !isAlone ? detailTable(result) : [],
-    measureTable(result, details || isAlone),
-    linesOf("Raters", raterBlocks(result)),
-    factorLines(result, details),
-    linesOf("Segments", result.segments ? segmentBlocks(result.segments, result.decision) : []),
-    isAlone || result.fit.judgments === 0 || result.decision.dependsOn?.withholds
-      ? []
-      : reasons(result),
-    paragraphs(agreementSentences(result)),
-    linesOf(undefined, flatteryBlocks(result)),
-    [...paragraphs(spendSentences(result)), ...nextLines(result)],
-  ];
-  return `${sections
-    .filter((lines) => lines.length > 0)
-    .map((lines) => lines.join("\n"))
-    .join("\n\n")}\n`;
+  };
 }
 
-export function formatWarnings({ warnings }: Pick<Result, "warnings">): string {
-  return warnings
-    .flatMap(({ code, message }) =>
-      code === READ_AS
-        ? paragraph(message, "Note: ")
-        : paragraph(`${message.replaceAll("\n", " ")} [${code}]`, "Warning: "),
-    )
-    .map((line) => `${line}\n`)
-    .join("");
+/** One table, with as many of the less needed columns as fit beside the quality. */
+function standingBlocks(result: Result, details: boolean): Block[] {
+  const { configs } = result;
+  const columns = standingColumns(result, configs);
+  const others = [...costAndRuleColumns(result, configs), ...metricColumns(result)];
+  const widthOf = (all: readonly Column[]): number =>
+    all.reduce((sum, each) => sum + columnWidth(each) + 2, -2);
+  const left: string[] = [];
+  for (const other of others)
+    if (details || widthOf([...columns, other]) <= WIDTH) columns.push(other);
+    else left.push(other.title);
+  const rest = left.length > 0 ? [`--details also shows: ${listOf(left, 5)}.`] : [];
+  const notes = [...standingNotes(result), ...rest];
+  return [{ columns }, ...(notes.length > 0 ? [note(notes.join(" "))] : [])];
 }
 
-function openingLines({ decision }: Result): string[] {
-  const { summary, headline, explanation, dependsOn } = decision;
-  if (!dependsOn?.withholds) return paragraph(summary);
-  return [
-    ...paragraph(headline),
-    ...errorLines(dependsOn.errors).flatMap((line) => paragraph(line, "  ")),
-    ...(explanation ? paragraph(explanation) : []),
-  ];
-}
-
-function nextLines({ next, configs, decision }: Result): string[] {
-  if (next) return paragraph(next.advice);
-
-  return configs.length === 1 ? [] : linesOf(undefined, [stepBlock(decision.nextStep)]);
-}
-
-function linesOf(heading: string | undefined, blocks: readonly Block[]): string[] {
-  return blocks.length > 0 ? toText([{ heading, blocks }]).trimEnd().split("\n") : [];
-}
-
-function paragraphs(texts: readonly string[]): string[] {
-  return texts.flatMap((text) => paragraph(text));
-}
-
-function reasons(result: Result): string[] {
-  const all = reasonGroups(result);
-  const hidden = all.slice(MOST_REASONS).flat().length;
-  return [
-    "Why",
-    ...all.slice(0, MOST_REASONS).flatMap((group) => {
-      const [{ verdict, reason }] = group;
-      const ids = group.map(({ id }) => id);
-      return paragraph(`${listOf(ids, 4)}: ${reason}`, `  ${(verdict ?? "-").padEnd(11)}`);
-    }),
-    ...(hidden > 0
-      ? [`  --json gives the reasons for the other ${plural(hidden, "config")}.`]
-      : []),
-  ];
+function reasonBlocks(result: Result): Block[] {
+  const groups = reasonGroups(result);
+  const hidden = groups.slice(MOST_REASONS).flat().length;
+  const items = groups.slice(0, MOST_REASONS).map((group) => {
+    const ids = group.map(({ id }) => id);
+    return `${listOf(ids, 4)} (${statusOf(group[0], result)}): ${group[0].reason}`;
+  });
+  const rest = `The JSON has the reasons for the other ${plural(hidden, "config")}.`;
+  return [{ items: hidden > 0 ? [...items, rest] : items }];
 }

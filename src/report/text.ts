@@ -1,8 +1,28 @@
+import { READ_AS, type Warning } from "../core/errors.ts";
 import { printable } from "../core/plain-text.ts";
+import { plural } from "../core/words.ts";
 import { type Block, firstRows, type Section } from "./document.ts";
 import { paragraph, wideTable } from "./layout.ts";
+import { byRemedy, isHarmless } from "./warnings.ts";
 
-const MOST_ROWS = 50;
+const MOST_ROWS = 100;
+
+/** For a terminal. Those that cannot change the answer are only counted, unless `details` is set. */
+export function formatWarnings(warnings: readonly Warning[], details = true): string {
+  const harmless = warnings.filter(isHarmless);
+  const lines = byRemedy(warnings.filter((warning) => details || !isHarmless(warning))).flatMap(
+    (warning) => {
+      const text = warning.message.replaceAll("\n", " ");
+      if (warning.code === READ_AS) return paragraph(text, "Note: ");
+      return paragraph(`${text} [${warning.code}]`, isHarmless(warning) ? "Note: " : "Warning: ");
+    },
+  );
+  if (!details && harmless.length > 0)
+    lines.push(
+      `--details shows ${plural(harmless.length, "note that does", "notes that do")} not change the answer.`,
+    );
+  return lines.map((line) => `${line}\n`).join("");
+}
 
 function linesOf(block: Block): string[] {
   if ("charts" in block) return [];
@@ -22,14 +42,27 @@ function linesOf(block: Block): string[] {
   return [...wideTable(table.columns), ...(rest ? [rest] : [])];
 }
 
+/** Whether a block goes on from the one above it, with no blank line between them. */
+function carriesOn(block: Block, above: Block | undefined): boolean {
+  if (!above || "items" in block) return true;
+  return (
+    "text" in block &&
+    (block.tone === "note" || "items" in above || ("text" in above && above.tone === "lead"))
+  );
+}
+
 /** Sections as plain text for a terminal, without their charts. */
 export function toText(sections: readonly Section[]): string {
-  const parts = sections.flatMap(({ heading, blocks }) => {
-    const [first = [], ...others] = blocks.map(linesOf).filter((lines) => lines.length > 0);
-    return [[...(heading && first.length > 0 ? paragraph(heading) : []), ...first], ...others];
-  });
-  return parts
-    .filter((lines) => lines.length > 0)
+  return sections
+    .map(({ heading, blocks }) => ({ heading, shown: blocks.filter((b) => !("charts" in b)) }))
+    .filter(({ shown }) => shown.length > 0)
+    .map(({ heading, shown }) => [
+      ...(heading ? paragraph(heading) : []),
+      ...shown.flatMap((block, place) => [
+        ...(carriesOn(block, shown[place - 1]) ? [] : [""]),
+        ...linesOf(block),
+      ]),
+    ])
     .map((lines) => `${lines.join("\n")}\n`)
     .join("\n");
 }

@@ -1,35 +1,63 @@
 // How a report writes quality and leads, on the scale that its verdicts rest on.
 
 import { formatCount, formatScore, plural, signed } from "../core/words.ts";
-import type { ConfigResult, Result, Sample, ScaleFields, Units } from "../decide/result.ts";
-import type { Span } from "./document.ts";
+import { netPreference } from "../decide/margin.ts";
+import type {
+  ConfigResult,
+  Interval,
+  Result,
+  Sample,
+  ScaleFields,
+  Units,
+} from "../decide/result.ts";
+import type { Scale, Span } from "./document.ts";
 import { qualityOf } from "./fields.ts";
 
 type Format = (value: number) => string;
 
-/** A net preference, or a difference of pass rates: "10 points". */
-export function points(net: number): string {
-  const amount = Number((net * 100).toFixed(Math.abs(net) < 0.0995 ? 1 : 0));
+/** A difference between two percentages, given as a share: "10 points". */
+export function points(gap: number): string {
+  const amount = Number((gap * 100).toFixed(Math.abs(gap) < 0.0995 ? 1 : 0));
   return `${amount} ${amount === 1 ? "point" : "points"}`;
 }
 
 /** The same for a table: "+10". */
-export function wholePoints(net: number): string {
-  const amount = Math.round(100 * net);
+export function wholePoints(gap: number): string {
+  const amount = Math.round(100 * gap);
   return amount > 0 ? `+${amount}` : String(amount + 0);
 }
 
-/** A lead or a margin, for a sentence: "2 points" or, between graded scores, "0.02". */
-export function leadInWords({ passFail }: Pick<Units, "passFail">, lead: number): string {
-  if (passFail !== false) return points(lead);
-  return String(Number(lead.toPrecision(Math.abs(lead) < 100 ? 2 : 3)));
+/** How often a config with this net preference wins a head-to-head: "55%". */
+export function winShare(net: number): string {
+  return `${Math.round(50 * (1 + net))}%`;
 }
 
-/** A lead for a table: "+3.1" points or, between graded scores, "+0.031". */
+/**
+ * A lead or a margin, in words that can follow "by". It is "2 points" between pass rates, "0.02"
+ * between graded scores, and "55% to 45%" for picks.
+ */
+export function leadInWords({ passFail }: Pick<Units, "passFail">, lead: number): string {
+  if (passFail) return points(lead);
+  if (passFail === false) return String(Number(lead.toPrecision(Math.abs(lead) < 100 ? 2 : 3)));
+  const digits = Math.abs(lead) < 0.02 ? 1 : 0;
+  const wins = Number((50 * (1 + lead)).toFixed(digits));
+  return `${wins}% to ${Number((100 - wins).toFixed(digits))}%`;
+}
+
+/** A lead for a table: "+3.1" points between pass rates, "+0.031" between graded scores, and for picks the win rate. */
 export function signedLead({ passFail }: Pick<Units, "passFail">, lead: number): string {
+  if (passFail === null) return winShare(lead);
   const size = Math.abs(lead);
-  const digits = passFail === false ? formatScore(size) : (100 * size).toFixed(1);
+  const digits = passFail ? (100 * size).toFixed(1) : formatScore(size);
   return `${lead < 0 && Number(digits) !== 0 ? "-" : "+"}${digits}`;
+}
+
+/** A lead with its interval, for a table: "33% (27% to 39%)". */
+export function leadWithInterval(units: Pick<Units, "passFail">, lead: Interval): string {
+  const [estimate, lower, upper] = [lead.estimate, lead.lower, lead.upper].map((end) =>
+    signedLead(units, end),
+  );
+  return `${estimate} (${lower} to ${upper})`;
 }
 
 /** "60 examples", or "60 examples in 5 clusters". */
@@ -97,9 +125,22 @@ export function formatsOf({
   return better === "higher" ? PASS_RATE : { ...PASS_RATE, name: "Rate" };
 }
 
+/** The axis of a chart of fitted qualities. Utilities are drawn as win rates, which need no explaining. */
+export function qualityAxis(
+  units: Pick<ScaleFields, "passFail" | "better">,
+): Scale & { readonly of: (quality: number) => number } {
+  const { name, levelTick } = formatsOf(units);
+  return units.passFail === null
+    ? {
+        title: "Win rate against an average config",
+        format: PASS_RATE.levelTick,
+        of: (utility) => (1 + netPreference(utility)) / 2,
+      }
+    : { title: name, format: levelTick, of: (score) => score };
+}
+
 /** What a report shows first of each config: its score, or its win rate against one config. */
-export interface MainFigure
-  extends Pick<QualityFormats, "level" | "levelTick" | "gap" | "gapTick"> {
+export interface MainFigure extends Pick<QualityFormats, "level" | "levelTick" | "gapTick"> {
   readonly name: string;
   /** The config that every lead is over. */
   readonly reference: string | undefined;
@@ -124,7 +165,7 @@ export function mainFigureOf({ configs, decision }: Result): MainFigure {
     reference,
     against: ` against ${reference}`,
     level: (share) => `${Math.round(100 * share)}%`,
-    gap: wholePoints,
+    gapTick: (net) => PASS_RATE.levelTick(rate(net)),
     of: ({ lead }) =>
       lead && { low: rate(lead.lower), mid: rate(lead.estimate), high: rate(lead.upper) },
   };

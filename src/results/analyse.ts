@@ -130,7 +130,7 @@ export function analyseSweep(
         judgedBy: design.people
           ? "people"
           : design.judgeMetric === null
-            ? `the picks of ${listOf(design.judges.map(({ name }) => name))}`
+            ? listOf(design.judges.map(({ name }) => name))
             : `the metric ${design.judgeMetric}`,
         judgeModels: models,
         plannedSets: sets.length,

@@ -1,4 +1,5 @@
 import type { Dataset } from "../core/dataset.ts";
+import { withRemedy } from "../core/errors.ts";
 import { aboutFailures } from "../core/failure-log.ts";
 import { bothEnds, listOf, plural, quote } from "../core/words.ts";
 import type { LeftOut, Result } from "../decide/result.ts";
@@ -8,6 +9,8 @@ import type { LabelRecord } from "../store/label.ts";
 import type { SweepData } from "./dataset.ts";
 import type { Pool } from "./pool.ts";
 import type { Gaps } from "./ran-set.ts";
+
+const RETRY = "To try those calls again, run the sweep with --retry-errors.";
 
 export function* aboutUnlisted(count: number): Generator<EvidenceWarning> {
   if (count === 0) return;
@@ -59,27 +62,23 @@ export function* aboutStalePicks({ stalePicks }: Gaps): Generator<EvidenceWarnin
 
 export function* aboutGaps(gaps: Gaps, unusableReplies: number): Generator<EvidenceWarning> {
   const { noJudgments, noScores, notRecorded, noReference } = gaps;
-  const retry = "--retry-errors asks again.";
+
   if (noJudgments.length > 0) {
     const kinds = noJudgments.map((problem) => problem.split(":")[0]);
     const counts = [...new Set(kinds)].map(
       (kind) => `${kinds.filter((other) => other === kind).length} ${kind}`,
     );
-    yield {
-      code: "no-vote",
-      message: `The judge gave no judgment on ${plural(noJudgments.length, "set")} (${listOf(counts)}), which count against no config. The first was ${bothEnds(noJudgments[0], 200)}\n${retry}`,
-    };
+    const fact = `The judge gave no judgment on ${plural(noJudgments.length, "set")} (${listOf(counts)}), which count against no config. The first was ${bothEnds(noJudgments[0], 200)}`;
+    yield withRemedy("no-vote", fact, RETRY);
   }
   if (unusableReplies > noJudgments.length) {
     const message = `${plural(unusableReplies, "reply", "replies")} of the judge could not be used. Any cost is counted.`;
-    yield { code: "unusable-replies", message };
+    yield { code: "unusable-replies", message, effect: "none" };
   }
   if (noScores.size > 0) {
     const [first] = noScores.values();
-    yield {
-      code: "no-score",
-      message: `${plural(noScores.size, "score")} could not be taken, the first for ${bothEnds(first, 600)}. ${retry}`,
-    };
+    const fact = `${plural(noScores.size, "score")} could not be taken, the first for ${bothEnds(first, 600)}.`;
+    yield withRemedy("no-score", fact, RETRY);
   }
   if (gaps.doubtfulMetrics.size > 0) {
     const message = `Some stored scores of ${listOf([...gaps.doubtfulMetrics])} are 1 from an earlier release, which gave that to any program that printed a log line beside its score. If yours does, set the metric's version to a new value and run again. That scores the stored outputs, and runs no agent.`;
@@ -98,8 +97,8 @@ export function* aboutGaps(gaps: Gaps, unusableReplies: number): Generator<Evide
     yield { code: "not-recorded", message };
   }
   if (noReference.size > 0) {
-    const message = `Left out ${plural(noReference.size, "example")} on which the expectedFrom config failed. ${retry}`;
-    yield { code: "no-reference", message };
+    const fact = `Left out ${plural(noReference.size, "example")} on which the expectedFrom config failed.`;
+    yield withRemedy("no-reference", fact, RETRY);
   }
 }
 
@@ -164,12 +163,13 @@ export function* aboutErrors(
   const mayBeCheck = failures.some(
     ({ cause, message }) => cause === "grader" && message.includes("Exit status 1: "),
   );
-  const advice = [
-    settings.runner?.replay === undefined && "--retry-errors tries them again.",
-    mayBeCheck &&
-      'A grader that exits with 1 after writing to standard error may have crashed. If it means a failed check, have it print {"score": 0}.',
-  ];
-  yield* aboutFailures(failures, onError, advice.filter(Boolean).join(" "));
+  const advice = mayBeCheck
+    ? 'A grader that exits with 1 after writing to standard error may have crashed. If it means a failed check, have it print {"score": 0}.'
+    : undefined;
+  for (const warning of aboutFailures(failures, onError, advice))
+    yield settings.runner?.replay === undefined
+      ? withRemedy(warning.code, warning.message, RETRY)
+      : warning;
 }
 
 export function* aboutAgreement(agreements: Result["agreement"] = []): Generator<EvidenceWarning> {

@@ -28,7 +28,7 @@ test("init, plan, run, export and fit, as a new user would type them", async () 
     "would take 192 runs and up to 48 judge calls.",
   );
   const ran = await cli(["run", design], { cwd });
-  expect([ran.status, ran.stdout.slice(0, 17)]).toEqual([0, "Deploy words/all:"]);
+  expect([ran.status, ran.stdout.slice(0, 17)]).toEqual([0, "Deploy words/all."]);
   expect(ran.stderr).toMatch(/192 runs[\s\S]*\d+ sets finished/);
   expect(ran.stderr).not.toMatch(/\r/);
 

@@ -24,7 +24,7 @@ test("a crossover is found and put into words, though neither factor matters alo
   );
   expect(result.terms.map(({ significant }) => significant)).toEqual([false, false, true]);
   expect(term(result, "prompt:tool").summary).toBe(
-    "prompt and tool interact: with leaper, search is ahead of lookup by 29 points; with planner, lookup is ahead of search by 29 points.",
+    "The effect of tool depends on prompt: with leaper, search beats lookup by 65% to 35%, but with planner, lookup beats search by 65% to 35%.",
   );
 });
 

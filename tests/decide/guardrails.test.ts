@@ -39,7 +39,9 @@ describe("bounds", () => {
     );
     expect([short.decision.deploy, enough.decision.deploy]).toEqual([null, "bold"]);
     expect(short.decision.recommend.id).toBe("bold");
-    expect(short.decision.summary).toContain('bold has not proven your rule "no_pii >= 97%"');
+    expect(short.decision.summary).toContain(
+      'bold is not yet shown to keep your rule "no_pii >= 97%": it was 100% over 98 runs, so it could really be just past the limit',
+    );
     expect(short.decision.nextStep.kind).not.toBe("ship");
     expect(byId(short, "verdict").safe).toBe("test-next");
   });
@@ -93,7 +95,7 @@ describe("verdicts", () => {
     const result = await under("no_pii >= 0.97", two(120, leaking(22), leaking(0)));
     expect(byId(result, "verdict")).toEqual({ bold: "prune", safe: "deploy" });
     expect(result.decision.summary).toContain(
-      'bold is ahead of it, but breaks your rule "no_pii >= 0.97"',
+      'bold does at least as well on quality, but breaks your rule "no_pii >= 0.97"',
     );
     expect(formatReport(result)).toMatch(/bold .* broken/);
   });
@@ -137,7 +139,9 @@ describe("verdicts", () => {
   test("a limit at the end of the scale means never seen", async () => {
     const clean = await under("no_pii >= 1", two(60, leaking(0)));
     expect(clean.decision.deploy).toBe("bold");
-    expect(clean.decision.summary).toContain("0 of 60 runs went against it, so under 4.9% would");
+    expect(clean.decision.summary).toContain(
+      "0 of 60 runs went against it, so the true share is under 4.9%",
+    );
     const once = await under("no_pii >= 1", two(60, leaking(1), leaking(0)));
     expect(byId(once, "verdict")).toEqual({ bold: "prune", safe: "deploy" });
   });
@@ -227,7 +231,7 @@ describe("in a design", () => {
     const { decision, measures } = await sweep({}).run();
     expect(decision.deploy).toBe("bold");
     expect(decision.headline).toContain(
-      "But bold is clearly worse on no_pii (0.000, against 1.000 for safe).",
+      "But bold is clearly worse on no_pii (0%, against 100% for safe).",
     );
     expect(measures.map(({ name }) => name)).toEqual(["no_pii", "cost", "latencyMs"]);
     expectAlike(measures[0].configs, [

@@ -162,8 +162,10 @@ test("a withheld report calls no effect unclear, and names no config as leading"
     score: i % 4 === 0 ? 0 : passing(9)(i >> 2),
   }));
   const result = await fit(rows, { factors: ["model", "prompt"] });
-  expect(formatReport(result)).toMatch(/What matters\n {2}Withheld/);
-  expect(formatReport(result) + JSON.stringify(result)).not.toMatch(/No clear effect|leads so far/);
+  expect(formatReport(result)).not.toContain("What matters");
+  expect(formatReport(result) + JSON.stringify(result)).not.toMatch(
+    /No clear effect|no clear difference|is ahead/,
+  );
 });
 
 test("0 of 6 against 6 of 6: the score's bounds are Clopper and Pearson's, and fit agrees with compare", async () => {

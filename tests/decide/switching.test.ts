@@ -28,7 +28,7 @@ test("it need not be proven the best of all", async () => {
   const rival = (i) => ({ score: passing(9)(i + 1), cost: 0.01 });
   const decision = await ask(100, { old: config(5, 0.01), one: config(9, 0.01), two: rival });
   expect(decision).toMatchObject({ deploy: null, change: { answer: "switch" } });
-  expect(decision.summary).toContain("It is not proven to be the best");
+  expect(decision.summary).toContain("A third config may turn out to be better still");
 });
 
 test.each([
@@ -43,7 +43,9 @@ test.each([
 
 test("a worse config is a reason to stay, and too few examples leave it open", async () => {
   const configs = { old: config(9, 1), new: config(6, 0.1) };
-  expect((await ask(100, configs)).headline).toBe("Stay with old.");
+  expect((await ask(100, configs)).headline).toBe(
+    "Stay with old. This is proven, with 95% confidence.",
+  );
   expect((await ask(10, configs)).change.answer).toBe("open");
 });
 
@@ -89,7 +91,9 @@ test("there is no switch on errors that may not be the current config's fault", 
 
 test("picks give the answer as a win rate", async () => {
   const { decision } = await fit(games(["new", "old", 140, 60]), { current: "old" });
-  expect(decision.summary).toMatch(/^Switch from old to new\..* wins 70% of its head-to-heads/);
+  expect(decision.summary).toMatch(
+    /^Switch from old to new\..* wins about 70% of its head-to-heads/,
+  );
 });
 
 test("a current config that is not there is an error", async () => {

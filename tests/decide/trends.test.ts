@@ -22,9 +22,14 @@ const FACTORS = { factors: ["top_k", "model"] };
 
 test.each([
   [[0.5, 0.5, 0.5, 0.5], "unclear", [], "No clear trend in top_k."],
-  [[0.2, 0.4, 0.6, 0.8], "rises", [], "from 1 to 20, with no clear fall on the way."],
-  [[0.8, 0.6, 0.6, 0.2], "falls", [], "from 1 to 20, with no clear rise on the way."],
-  [[0.2, 0.5, 0.8, 0.8], "levels-off", ["10"], "from 1 to 10 and then levels off"],
+  [[0.2, 0.4, 0.6, 0.8], "rises", [], "rises as it goes up (20 beats 1 by 0.6)."],
+  [[0.8, 0.6, 0.6, 0.2], "falls", [], "falls as it goes up (1 beats 20 by 0.6)."],
+  [
+    [0.2, 0.5, 0.8, 0.8],
+    "levels-off",
+    ["10"],
+    "rises up to 10 (10 beats 1 by 0.6), and nothing from there",
+  ],
   [[0.2, 0.5, 0.8, 0.6], "peaks", ["10"], "peaks at 10, and is lower at both 1 and 20."],
   [[0.2, 0.8, 0.8, 0.6], "peaks", ["3", "10"], "peaks between 3 and 10"],
   [[0.8, 0.2, 0.5, 0.8], "dips", ["3"], "dips at 3"],
@@ -59,7 +64,7 @@ test("a report lists the levels and draws the grid in order, and charts the tren
   expect(listed(/^\| top\\?_k: (\d+) /gm)).toEqual(KS);
   expect(listed(/^\| (\d+) +\|/gm)).toEqual(KS);
   expect(readFileSync(path("r.html"), "utf8")).toMatch(
-    /<svg role="img" aria-label="top_k matters: quality peaks at 10/,
+    /<svg role="img" aria-label="The choice of top_k matters: quality peaks at 10/,
   );
 });
 

@@ -32,9 +32,7 @@ describe("two configs", () => {
       testNext: ["A", "B"],
       prune: [],
     });
-    expect(early.decision.summary).toMatch(
-      /^No config is proven yet\. If you must choose today, the best bet is A\./,
-    );
+    expect(early.decision.summary).toMatch(/^The best bet is A\. This is not proven\./);
     expect(byId(await fit(games(["A", "B", 120, 80])), "verdict")).toEqual({
       A: "deploy",
       B: "prune",
@@ -136,7 +134,9 @@ describe("too little evidence", () => {
     const lucky = games(["C", "A", 24, 6]).map((row) => ({ ...row, example: "lucky" }));
     const result = await fit([...games(["A", "B", 150, 150]), ...lucky]);
     expect(byId(result, "verdict")).toEqual({ A: "test-next", B: "test-next", C: "test-next" });
-    expect(result.decision.summary).toMatch(/^No config is proven yet.*a far larger loss\.$/);
+    expect(result.decision.summary).toMatch(
+      /This is not proven.*too little evidence to rule out far more\.$/,
+    );
     expect(result.decision.recommend.expectedLoss).toBeGreaterThan(result.decision.margin / 2);
     expect(result.decision.nextStep.kind).toBe("more-examples");
   });
@@ -194,9 +194,9 @@ describe("cost, latency and limits", () => {
       dear: "prune",
       poor: "prune",
     });
-    expect(result.decision.summary).toContain("though top is slightly better");
+    expect(result.decision.summary).toContain("top is slightly better");
     expect(result.decision.naive).toContainEqual({ by: "meanScore", id: "top" });
-    expect(byId(result, "reason").poor).toContain("A trade-off: 90% cheaper");
+    expect(byId(result, "reason").poor).toContain("It is 90% cheaper");
     expect(result.frontier).toEqual({ cost: ["poor", "near", "top"], latency: ["poor", "top"] });
     expect(result.configs.map(({ rankLower, rankUpper }) => [rankLower, rankUpper])).toEqual([
       [1, 1],
@@ -218,10 +218,10 @@ describe("cost, latency and limits", () => {
     const cheap = await fit(rows, { maxCostPerRun: 0.02 });
     expect(cheap.decision.deploy).toBe("poor");
     expect((await fit(rows, { maxCostPerRun: 0.06 })).decision.summary).toContain(
-      "no config that may keep the rules beats it",
+      "better than every other config that may keep your rules",
     );
     expect(byId(cheap, "reason").top).toBe(
-      'It breaks your rule "cost <= 0.02": the figure is $0.10 over 2,000 runs.',
+      'It breaks your rule "cost <= 0.02": it was $0.10 over 2,000 runs.',
     );
     expect((await fit(rows, { maxLatencyMs: 500 })).decision.deploy).toBe("top");
     expect((await fit(rows, { maxCostPerRun: 0.05 })).decision.deploy).toBe("near");

@@ -17,7 +17,7 @@ describe("a config that is 0.01 ahead, and scores 0 on a fifth of the examples",
     expect(result.decision).toMatchObject({ by: "score", deploy: "steady", prune: ["flaky"] });
     expectWithin(byId(result, "score").steady, 0.85, 1e-9);
     expectWithin(byId(result, "score").flaky, 0.8 * 0.86, 1e-9);
-    expect(result.decision.summary).toMatch(/0\.850 against 0\.688/);
+    expect(result.decision.summary).toMatch(/scores 0\.850, .* flaky, scores 0\.688/);
   });
 
   test("fails the gate with status 1", async () => {
@@ -164,7 +164,7 @@ test("40 examples with no collapse do not rule one out, and the gate says what w
   const { outcome, summary, pairs } = await compare(rows, SIDES);
   expect([outcome, summary]).toEqual([
     "undecided",
-    expect.stringMatching(/About \d+ more examples, or --score-margin 0\.07/),
+    expect.stringMatching(/about \d+ more examples, or .* --score-margin 0\.07/),
   ]);
   const enough = scored(40 + 1.2 * pairs[0].moreExamples, {
     steady: level,
@@ -176,7 +176,9 @@ test("40 examples with no collapse do not rule one out, and the gate says what w
 test("pass rates are reported in percent, and --margin is their margin", async () => {
   const result = await fit(scored(200, { a: passing(9), b: passing(6) }), { margin: 0.05 });
   expect(result.decision).toMatchObject({ by: "score", scoreMargin: 0.05, deploy: "a" });
-  expect(formatReport(result).replace(/\s+/g, " ")).toContain("90.0% against 60.0%");
+  expect(formatReport(result).replace(/\s+/g, " ")).toContain(
+    "passes 90.0% of the time, and the best of the others, b, passes 60.0%",
+  );
 });
 
 test("a segment's gap has its interval, however the others stand", async () => {

@@ -129,7 +129,7 @@ test("a limit with no column names the option, and is the reason that nothing is
   const result = await fit(csv("example,config,score,latency", rows), { maxLatencyMs: 2000 });
   expect(warning(result, "limit-unchecked")).toContain("Name the column with --latency");
   expect(byId(result, "reason").y).toContain(
-    'x, but that config has not proven your rule "p50(latency) <= 2000": that was never measured',
+    'x, but that config is not yet shown to keep your rule "p50(latency) <= 2000": that was never measured',
   );
 });
 

@@ -154,7 +154,7 @@ describe("Inspect", () => {
     dataTest(`${name} has its log's accuracy, and no verdict`, async () => {
       const result = await fit(real(name));
       expect(result.configs).toMatchObject([{ id, shown, meanScore, verdict: null }]);
-      expect(formatReport(result)).toMatch(/^No verdict, since/);
+      expect(formatReport(result)).toMatch(/^There is nothing to choose between, since/);
       expect(codes(result)).toEqual(name.endsWith("popularity.json") ? ["unfinished-log"] : []);
     });
 

@@ -127,7 +127,7 @@ test("as a judge it cannot tell right from wrong, and nothing is deployed on its
   const result = await sweep.run();
   expect([result.decision.deploy, result.decision.prune]).toEqual([null, []]);
   expect(formatReport(result)).toMatch(
-    /^No decision: nothing shows that the judge, smollm2, can tell/,
+    /^No answer yet: nothing shows that the judge, smollm2, can tell/,
   );
   expect((await sweep.fit({ accept: ["untested-judge"] })).decision.deploy).not.toBeNull();
 });

@@ -39,9 +39,10 @@ test("the headline is whole, and the source is named, whatever a config is calle
   const name = "No. It goes by";
   const { result, text } = await written(games([name, "other", 90, 10]), "md");
   const { headline, explanation, summary } = result.decision;
-  expect([headline, explanation]).toEqual([summary, ""]);
-  expect(text).toContain(`**Deploy ${name}: with 95% confidence`);
-  expect(text).toContain("It goes by the judgments in the file.");
+  const whole = `Deploy ${name}. This is proven, with 95% confidence.`;
+  expect([headline, summary]).toEqual([whole, `${whole} ${explanation}`]);
+  expect(text).toContain(`**${whole}**`);
+  expect(text).toContain("This rests on 100 judgments in the file");
 });
 
 test("CSV has one row a config, with numbers as numbers and no live formula; JSON is the result", async () => {
@@ -100,7 +101,7 @@ test("a report never replaces its source, and needs a known ending", async () =>
 test("run writes the HTML report and prints its path", async () => {
   const { dir, path } = folder();
   await cli(["init"], { cwd: dir });
-  const { stderr } = await cli(["run", "design.yaml", "--label", "../a b"], { cwd: dir });
-  const [, named] = /Full report: (\.bestworst\/reports\/[^/]+\.html)/.exec(stderr);
+  const { stdout } = await cli(["run", "design.yaml", "--label", "../a b"], { cwd: dir });
+  const [, named] = /full report is in\s+(\.bestworst\/reports\/[^/]+\.html)/.exec(stdout);
   expect(readFileSync(path(named), "utf8")).toContain("Deploy words/all");
 });

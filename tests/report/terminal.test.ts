@@ -36,29 +36,91 @@ test("it leads with the decision and a table on its scale, and keeps log-odds fo
     result.decision.summary,
   );
   expect(report).toMatch(
-    /config +verdict +win rate +direct +points +95% interval +cost +latency\nc\/y \* +test-next/,
+    /Config +Verdict +Wins against c\/y +Cost per run +p95 latency\nc\/y +best bet /,
   );
-  expect(report).not.toMatch(/utility/);
+  expect(report).not.toMatch(/utility|points/i);
   const details = formatReport(result, { details: true });
-  expect(details).toMatch(
-    /config +verdict +utility +95% interval +best +worst +score +cost +latency +errors\nc\/y .*●/,
-  );
-  expect(details).toMatch(/What matters[\s\S]*model: c +\+\d\.\d\d +\d\.\d\d +7\.000/);
+  expect(details).toMatch(/Config +Utility +± +Mean score +Examples +Best +Worst +Direct\nc\/y /);
+  expect(details).toMatch(/Each level[\s\S]*model: c +\+\d\.\d\d +\d\.\d\d +7\.000/);
 });
 
 test("by score it speaks in the score's units, and of pass rates in percent", async () => {
   const report = await reportFor(["a", "b", "c"]);
   expect(report).toMatch(
-    /verdict +mean score +lead +95% interval .*\nc\/y \* +\S+ +7\.500 .*\n\S+ +\S+ +6\.500 +-1\.000 /,
+    /Verdict +Mean score +Against c\/y .*\nc\/y +best bet +7\.500 .*\n\S+ +\S+ +6\.500 +-1\.000 /,
   );
-  expect(report).toMatch(/From scores of 0 to 12 on 60 examples[\s\S]*c is first, 2 ahead of a/);
+  expect(report).toMatch(/on 60 examples[\s\S]*the best, c, beats the worst, a, by 2\./);
   const passes = range(500).flatMap((example) => [
     { example, config: "a", score: Number(example < 456) },
     { example, config: "b", score: Number(example >= 47) },
   ]);
   const rates = formatReport(await fit(passes)).replace(/\s+/g, " ");
-  expect(rates).toContain("91.2% against 90.6%");
+  expect(rates).toContain("passes 91.2% of the time, and the best of the others, b, passes 90.6%");
   expect(rates).not.toMatch(/utility/i);
+});
+
+/** Eight configs with costs and latencies. The best one leaks on a fifth of the examples. */
+const eight = (examples) =>
+  range(examples).flatMap((example) =>
+    ["tiny", "small", "mid", "large"].flatMap((model, m) =>
+      ["terse", "careful"].map((prompt, p) => ({
+        example,
+        model,
+        prompt,
+        passed: Number((example * 7 + m * 3 + p) % 20 < 8 + 2 * m + p * (m + 1)),
+        no_pii: Number(m + p < 4 || example % 5 > 0),
+        cost: 0.001 * 3 ** m * (1 + p / 4),
+        latency_ms: 400 * (m + 1) + example,
+      })),
+    ),
+  );
+
+test.each([
+  ["proven", 400, {}],
+  ["a best bet", 40, {}],
+  ["too few examples", 10, {}],
+  ["picks", 200, { by: "wins" }],
+  ["a rule", 80, { require: ["no_pii >= 0.97"] }],
+  ["a switch", 400, { current: "small/terse" }],
+])("eight configs fit in 36 lines, in plain words, with one answer: %s", async (_, count, more) => {
+  const options = { factors: ["model", "prompt"], score: "passed", ...more };
+  const report = formatReport(await fit(eight(count), options));
+  expect(report.trimEnd().split("\n").length).toBeLessThanOrEqual(36);
+  expect(report).not.toMatch(/\b(label|sets?|leader|reserve|held.out|shrunk|guard|utility)\b/i);
+  const [first] = report.split("\n");
+  expect(/^Next: (Deploy|Switch)/m.test(report)).toBe(first.includes("This is proven"));
+  const bet = /^The best bet is (\S+)\./.exec(first)?.[1];
+  if (bet) expect(report).toMatch(new RegExp(`^${bet} +best bet `, "m"));
+});
+
+test("it says what a mean cost leaves out, and how many cheaper choices there are", async () => {
+  const rows = range(100).flatMap((example) =>
+    range(7).map((rank) => ({
+      example,
+      config: `c${rank}`,
+      score: Number(example >= 10 * rank + 5),
+      cost: example % 5 < 2 ? 2 ** -rank : "",
+    })),
+  );
+  const report = formatReport(await fit(rows)).replace(/\s+/g, " ");
+  expect(report).toContain("The cost is known for only 280 runs of 700 runs");
+  expect(report).toContain("c3 (88% cheaper) or c6 (98% cheaper). The JSON lists 2 more.");
+});
+
+test("a segment's lead is one figure, in the table and under it", async () => {
+  const rows = range(400).flatMap((example) => {
+    const [language, nth] = example < 100 ? ["de", example] : ["en", example % 100];
+    const rates = language === "de" ? { a: 50, b: 80 } : { a: 80, b: 50 };
+    return ["a", "b"].map((config) => ({
+      example,
+      config,
+      language,
+      score: Number(nth < rates[config]),
+    }));
+  });
+  const report = formatReport(await fit(rows, { segment: ["language"] }));
+  expect(report).toMatch(/^de +100 +b +\+30\.0 /m);
+  expect(report).toContain("de: b beats a here, by about 30 points.");
 });
 
 test("it points out where the average score would have chosen differently", async () => {

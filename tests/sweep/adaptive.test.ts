@@ -220,7 +220,7 @@ describe("the chance of a decision", () => {
       onPlan: (planned) => said.push(formatPlan(planned), sweep.runs.length),
     });
     expect(said).toEqual([
-      expect.stringContaining("Warning: If one config leads the rest by 20 points"),
+      expect.stringContaining("Warning: If one config beats the rest by 60% to 40%"),
       0,
     ]);
   });

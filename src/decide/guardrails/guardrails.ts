@@ -7,7 +7,7 @@ import type { Runs } from "../../core/runs.ts";
 import { periodsOf } from "../../core/subset.ts";
 import { studentAt } from "../../stats/distributions.ts";
 import { criticalValue } from "../boundary.ts";
-import { type Measurement, metricNames } from "../measurements.ts";
+import { type Measurement, metricIn, metricNames } from "../measurements.ts";
 import type { AnalysisSettings } from "../settings.ts";
 import { checkRule, type RuleCheck } from "./check.ts";
 import { Observer } from "./observe.ts";
@@ -41,7 +41,9 @@ export class Guardrails {
     private readonly settings: AnalysisSettings,
   ) {
     this.rules = rulesOf(settings);
-    this.measurements = this.rules.map((rule) => measurementIn(rule, metricNames(data.runs)));
+    this.measurements = this.rules
+      .map((rule) => measurementIn(rule, metricNames(data.runs)))
+      .map((found) => (found.kind === "metric" ? metricIn(data.runs, found.name) : found));
     const { parts = [] } = (this.rules.length > 0 && periodsOf(data)) || {};
     this.periods = parts.map(
       (part) => new Guardrails(part.data, { ...settings, boundary: "fixed" }),

@@ -17,8 +17,8 @@ import {
 } from "./segments.ts";
 
 export interface SegmentFacts extends Omit<SegmentResult, "summary" | "differs" | "configs"> {
-  /** A config that this segment's own examples show to beat the overall leader, and its lead. */
-  readonly better: { readonly id: string; readonly lead: number } | undefined;
+  /** A config that this segment's own examples show to beat the overall leader. If there is one, `gap` is its lead. */
+  readonly better: string | undefined;
   readonly configs: readonly (Shrunk &
     Omit<SegmentResult["configs"][number], "utility" | "se" | "score">)[];
 }
@@ -75,17 +75,15 @@ export function describeSegments(
       );
     }
     const better = most(ahead, (config) => utility[config]);
+    const compared = better === undefined ? rivals.filter(isKnown) : [leader, better];
     const ranked = rivals.toSorted((a, b) => utility[b] - utility[a]);
     return {
       values,
       examples: examples.length,
       share,
       leader: id(ranked.find((config) => tallies[config].shown > 0) ?? leader),
-      better:
-        better === undefined
-          ? undefined
-          : { id: id(better), lead: estimates.scale.fromGap(utility[better] - utility[leader]) },
-      gap: alone ? gapIn(alone, rivals.filter(isKnown), pointwise, evidence) : null,
+      better: better === undefined ? undefined : id(better),
+      gap: alone ? gapIn(alone, compared, pointwise, evidence) : null,
       configs: ranked.map((config) => {
         const { shown, meanCost, medianLatencyMs, errorRate } = tallies[config];
         return {

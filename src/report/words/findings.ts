@@ -1,9 +1,10 @@
-import type { Warning } from "../../core/errors.ts";
+import { type Warning, withRemedy } from "../../core/errors.ts";
 import { LIMITS } from "../../core/limits.ts";
-import { formatCount, formatP, listOf, percent, plural, signed } from "../../core/words.ts";
+import { formatCount, formatP, listOf, percent, plural } from "../../core/words.ts";
 import type { Fact } from "../../decide/facts.ts";
+import { netPreference } from "../../decide/margin.ts";
 import { MIN_EXAMPLES } from "../../decide/settings.ts";
-import { type Finding, finding } from "../../decide/withholding.ts";
+import { type EvidenceWarning, type Finding, finding } from "../../decide/withholding.ts";
 import { leadInWords, sampleInWords } from "../units.ts";
 import { describeDependence, describeDrift } from "./dependence.ts";
 import { describeFault } from "./faults.ts";
@@ -11,11 +12,43 @@ import { describeFault } from "./faults.ts";
 /** A message and, if the finding can withhold a verdict, a clause that says why. */
 type Words = string | readonly [message: string, withhold: string];
 
+type Worded = Pick<EvidenceWarning, "message" | "remedy" | "withhold">;
+
 export function warningOf(found: Finding): Warning {
-  return { code: found.code, message: wordsOf(found).message };
+  const { message, remedy } = wordsOf(found);
+  return {
+    code: found.code,
+    message,
+    ...(remedy && { remedy }),
+    ...(cannotChangeAnswer(found) && { effect: "none" }),
+  };
 }
 
-/** The clause that follows "No decision:". */
+const BY_WINS = "To count only which score is higher, pass --by wins.";
+const MORE_TERMS = "This affects only what is said of the factors, and no verdict.";
+
+const SHARED_REMEDIES: Readonly<Record<string, string | undefined>> = {
+  "margin-unused": BY_WINS,
+  "adjust-unused": BY_WINS,
+  "too-many-terms": MORE_TERMS,
+  "inseparable-terms": MORE_TERMS,
+  "factorial-misfit": MORE_TERMS,
+};
+
+/** Only what is known to be harmless is folded away. */
+function cannotChangeAnswer(found: Finding): boolean {
+  if ("message" in found) return found.effect === "none";
+  if ("accepted" in found || found.withhold) return false;
+  if (found.code === "length-bias")
+    return found.isAdjusted || (found.withoutIt?.isSame === true && !found.withoutIt.losesProof);
+  // A verdict has to hold with and without the judge's liking for a position.
+  return (
+    SHARED_REMEDIES[found.code] === MORE_TERMS ||
+    ["position-bias", "rests-on-prior"].includes(found.code)
+  );
+}
+
+/** The clause that follows "No answer yet:". */
 export function whyWithheld(found: Finding): string {
   const { message, withhold = message } = wordsOf(found);
   return withhold;
@@ -25,19 +58,35 @@ export function segmentName(values: readonly string[]): string {
   return values.map((value) => value || "(blank)").join(", ");
 }
 
-function wordsOf(found: Finding): { message: string; withhold?: string } {
+function wordsOf(found: Finding): Worded {
   if ("message" in found) return found;
   if ("accepted" in found)
     return { message: `As you have accepted, ${whyWithheld(found.accepted)}.` };
   const words = describe(found);
-  return typeof words === "string" ? { message: words } : { message: words[0], withhold: words[1] };
+  if (typeof words === "object" && "message" in words) return words;
+  const [message, withhold] = typeof words === "string" ? [words] : words;
+  const remedy = SHARED_REMEDIES[found.code];
+  return { ...(remedy ? withRemedy(found.code, message, remedy) : { message }), withhold };
 }
 
-function adjustment(bias: string, isAdjusted: boolean): string {
-  return isAdjusted ? "It has been taken out of the utilities." : `--adjust ${bias} takes it out.`;
+function aboutLength({
+  perDoubling,
+  isAdjusted,
+  withoutIt,
+}: Extract<Fact, { code: "length-bias" }>): string {
+  const liking = `The judge tends to pick ${perDoubling > 0 ? "longer" : "shorter"} answers.`;
+  if (isAdjusted) return `${liking} The results are corrected for that.`;
+  const see = "To see the results with length taken out, pass --adjust length.";
+  if (!withoutIt) return `${liking} That is a bias only if they are not really better. ${see}`;
+  const { choice, isSame, losesProof } = withoutIt;
+  if (isSame && !losesProof) return `${liking} The answer is the same with length taken out.`;
+  const outcome = isSame
+    ? `${choice} is still the best bet, but is no longer proven`
+    : `the choice is ${choice === null ? "open" : `${choice} instead`}`;
+  return `${liking} If length should not count, ${outcome}. ${see} If they really are better, pass --accept length-bias.`;
 }
 
-function describe(fact: Fact): Words {
+function describe(fact: Fact): Words | Worded {
   switch (fact.code) {
     case "all-failed":
       return ["No run gave an output, so nothing tells the configs apart.", "every run failed"];
@@ -45,11 +94,11 @@ function describe(fact: Fact): Words {
       if (fact.allExamples > fact.examples)
         return [
           `This has ${sampleInWords(fact)}. ${fact.clusters === null ? "A few heavy examples outweigh the rest" : "The examples of a cluster share their luck"}, so that counts as only ${fact.examples}, and it takes ${MIN_EXAMPLES} to deploy or prune.`,
-          `it takes ${MIN_EXAMPLES} independent examples to deploy or prune, and this has ${sampleInWords(fact)}`,
+          `a proof takes at least ${MIN_EXAMPLES} independent examples, and this has ${sampleInWords(fact)}`,
         ];
       return [
-        `Errors from ${plural(fact.examples, "example")} are too rough to deploy or prune on. That takes at least ${MIN_EXAMPLES} different examples; more judgments of the same ones do not count.`,
-        `it takes ${MIN_EXAMPLES} examples to deploy or prune, and this has ${fact.examples}`,
+        `Nothing can be proven from ${plural(fact.examples, "example")}. That takes at least ${MIN_EXAMPLES} different examples, and more judgments of the same ones do not count.`,
+        `a proof takes at least ${MIN_EXAMPLES} examples, and this has ${fact.examples}`,
       ];
     case "unclustered-errors":
       return "--errors model counts several judgments of one example as independent, which can make the intervals too narrow and void the stated confidence.";
@@ -57,10 +106,10 @@ function describe(fact: Fact): Words {
       return describeDrift(fact);
     case "disconnected": {
       const groups = fact.groups.map((group) => `{${listOf(group, 4)}}`);
-      return `The configs form ${groups.length} groups that were never compared with each other: ${listOf(groups)}. Utilities compare only within a group. Add sets that mix the groups.`;
+      return `The configs form ${groups.length} groups that were never compared with each other: ${listOf(groups)}. Figures can be compared only within a group. Add judgments that mix the groups.`;
     }
     case "not-compared":
-      return `No verdict covers what was never compared with anything: ${listOf(fact.ids)}.`;
+      return `These configs were never compared with another, so any of them may be the best: ${listOf(fact.ids)}.`;
     case "not-reviewed": {
       const why = `people have not compared ${listOf(fact.ids, 3)} with the rest`;
       return [
@@ -72,10 +121,10 @@ function describe(fact: Fact): Words {
       return "No config is shown to differ from another. Either they are about equal, or the judge cannot tell them apart, or the examples are too few. Read some of its picks to see which.";
 
     case "margin-unused":
-      return "--margin is a share of wins, so it has no part in verdicts by score. Set their margin with --score-margin, or pass --by wins to count only which score is higher.";
+      return "--margin is a share of wins, so it has no part in verdicts by score. Set their margin with --score-margin.";
     case "adjust-unused":
       return [
-        "--adjust works on wins, so it takes nothing out of mean scores. Pass --by wins to count only which score is higher, or remove --adjust.",
+        "--adjust works on wins, so it takes nothing out of mean scores. Remove it, or compare by wins.",
         "--adjust needs --by wins, since these are scores",
       ];
     case "too-many-configs":
@@ -97,13 +146,13 @@ function describe(fact: Fact): Words {
         "the fit did not converge",
       ];
     case "rests-on-prior":
-      return `These never lost to, or never beat, the other configs: ${listOf(fact.ids, 8)}. The data gives the direction of the gap, and its size rests on the prior.`;
+      return `These configs won every time, or lost every time: ${listOf(fact.ids, 8)}. It is clear which way the gap goes, but it may be larger than is shown.`;
     case "too-many-terms":
       return `${fact.factors} factors make too many terms to fit. Lower --interactions.`;
     case "inseparable-terms":
       return `The configs that were run cannot separate ${listOf(fact.terms)} from the other terms. Run the missing combinations of levels to measure them.`;
     case "factorial-misfit":
-      return `The configs differ in ways that these terms do not explain (${formatP(fact.pValue)}), so read effects and predictions as rough, or raise --interactions. Verdicts are unaffected.`;
+      return `The configs differ in ways that these terms do not explain (${formatP(fact.pValue)}), so read the effects and predictions as rough, or raise --interactions.`;
 
     case "position-bias":
       if ("end" in fact)
@@ -111,14 +160,14 @@ function describe(fact: Fact): Words {
           `The position alone explains ${percent(fact.explained)} of the ${fact.end} picks, so they may say nothing about the outputs. Check the judge, and shuffle what it is shown. If the order in a file is not the order that the judge saw, pass --position none.`,
           "the position that an output was shown in explains nearly every pick",
         ];
-      return `The judge favours position ${fact.slots[0]} over position ${fact.slots[1]} by ${fact.gap.toFixed(2)} in utility (${formatP(fact.pValue)}). ${adjustment("position", fact.isAdjusted)}${fact.isAdjusted ? "" : " Verdicts hold with or without it."}`;
+      return `The judge favours position ${fact.slots[0]} over position ${fact.slots[1]} by ${leadInWords({ passFail: null }, netPreference(fact.gap))}. ${fact.isAdjusted ? "The results are corrected for that." : "The verdicts hold with or without that. To take it out of the figures too, pass --adjust position."}`;
     case "position-confounded":
       return [
         "Configs kept to their own positions, so a judge's liking for a position cannot be told apart from a better config, or adjusted for. Shuffle the order in which outputs are shown.",
         "position and config cannot be told apart",
       ];
     case "length-bias":
-      return `${fact.perDoubling > 0 ? "Longer" : "Shorter"} outputs win more often: a tenth more length is worth ${signed(fact.perDoubling * Math.log2(1.1))} in utility (${formatP(fact.pValue)}). That is bias only if they are not really better. ${adjustment("length", fact.isAdjusted)}`;
+      return aboutLength(fact);
     case "length-confounded":
       return [
         "Each config keeps to its own length of output, so a judge's liking for length cannot be told apart from a better config, or adjusted for.",
@@ -156,9 +205,7 @@ function describe(fact: Fact): Words {
     case "lone-examples":
       return `${fact.examples} examples are alone in their segments, so most new requests would match no route and get the default. To route on what a field says, name it with --text.`;
 
-    default: {
-      const { message, withhold = message } = finding(fact.code, describeFault(fact));
-      return [message, withhold];
-    }
+    default:
+      return finding(fact.code, describeFault(fact));
   }
 }

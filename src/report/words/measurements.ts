@@ -12,6 +12,6 @@ export function measurementTitle({ kind, name }: Measurement): string {
   return KINDS[kind].title || name;
 }
 
-export function formatMeasurement({ kind }: Measurement, value: number): string {
-  return KINDS[kind].format(value);
+export function formatMeasurement({ kind, isRate }: Measurement, value: number): string {
+  return isRate ? `${Number((100 * value).toFixed(1))}%` : KINDS[kind].format(value);
 }

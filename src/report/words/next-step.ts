@@ -15,8 +15,8 @@ export function stopSentence({
   if (change?.answer === "switch") return `Switch to ${change.to}.`;
   if (change?.answer === "stay") return `Stay with ${change.from}.`;
   return deploy === null
-    ? `You can stop testing, and take the best bet, ${recommend?.id}. It is not proven, but more testing would probably gain you little.`
-    : `Ship ${deploy}.`;
+    ? `You can stop testing and use ${recommend?.id}, since more testing would probably gain you little.`
+    : `Deploy ${deploy}.`;
 }
 
 /** What to do next, in words that lead up to the step's command. */
@@ -26,32 +26,32 @@ export function adviceFor(
 ): string {
   const { amount } = step;
   const settles = change
-    ? "would show whether to switch, if the estimates hold"
+    ? "will probably show whether to switch"
     : "will probably make the choice clear enough to stop testing";
   switch (step.because) {
     case "clear":
-      return `${stopSentence({ ...choice, change })} For a report to pass on:`;
+      return `${stopSentence({ ...choice, change })} To write a report that you can pass on:`;
     case "sets-left":
-      return `Have people review the ${plural(amount, "set")} that are left:`;
+      return `Have people review the ${plural(amount, "comparison")} that are left:`;
     case "calls-failing":
       return "Fix what makes the calls fail, and then try them again:";
     case "groups-apart":
-      return "Judge some sets that have configs from more than one group, and add them to the file. Then:";
+      return "Compare some configs from different groups, and add those judgments to the file. Then run:";
     case "faulty":
-      return "Fix the cause that the warning names, since more of this evidence would not help. Then:";
+      return "Fix that first, since more results of this kind would not help. Then run:";
 
     case "none-within-limits":
-      return "Check the set-up, since no config that was compared is known to be within the limits. Then:";
+      return "Add a config that can keep your rules, or loosen them, and check that each is being measured. Then run:";
     case "overruled":
       return "Go by people's votes, or mend the judge. For their verdict:";
     case "all-voted":
-      return "People have judged every set of the judge's file. Add sets on new examples to that, and then run:";
+      return "People have voted on every comparison in the judge's file. Add comparisons on new examples to that file, and then run:";
     case "votes-needed": {
       const votes = amount ? `about ${formatCount(amount)} more votes` : "votes";
-      const why = basis === "judge" ? ", to check the judge before you ship" : "";
-      const short = step.mayRunOut ? " If the sets run out first, add examples." : "";
+      const why = basis === "judge" ? ", to check the judge before you deploy" : "";
+      const short = step.mayRunOut ? " If the comparisons run out first, add examples." : "";
       const where = sweep ? "They review in the viewer" : "This writes the next rows for them";
-      return `Ask people for ${votes} on the sets that bear on the decision${why}.${short} ${where}:`;
+      return `Ask people for ${votes} on the comparisons that matter most${why}.${short} ${where}:`;
     }
     case "rule-unknown": {
       const { id, check } = step.rule;
@@ -80,10 +80,16 @@ export function adviceFor(
     case "noisy": {
       const [cause, more] =
         step.setting === "repeats"
-          ? ["from run to run", `${plural(amount, "more run")} of each example`]
-          : ["the judge's", `${plural(amount, "more judgment")} of each example's stored outputs`];
+          ? [
+              "Results vary a lot from one run to the next",
+              `${plural(amount, "more run")} of each example`,
+            ]
+          : [
+              "The judge's picks vary a lot",
+              `${plural(amount, "more judgment")} of each example's stored outputs`,
+            ];
       const limits = step.hasCallLimits ? ", raise the limits under budget," : "";
-      return `Much of the noise is ${cause}, so ${more}${priced(step.cost)} ${settles}. Set sampling.${step.setting} to ${step.to}${limits} and run:`;
+      return `${cause}, so ${more}${priced(step.cost)} ${settles}. In the design, set sampling.${step.setting} to ${step.to}${limits} and run:`;
     }
   }
 }
@@ -93,14 +99,14 @@ function aboutRule(need: RuleNeed | undefined): string {
   if (!need) return "";
   const { id, check, examples, inOneLook } = need;
   const rule = `your rule "${check.rule.text}"`;
-  const has = `it has ${formatCount(check.examples)}`;
+  const has = `it has been run on ${formatCount(check.examples)}`;
   if (examples === null)
     return `${id} is so near the limit of ${rule} that it may never be settled. `;
   if (check.status === "broken")
     return `Showing that ${id} breaks ${rule} takes about ${plural(examples, "example")}, and ${has}. `;
   return inOneLook === undefined
     ? `Proving ${rule} for ${id} takes about ${plural(examples, "example")}, and ${has}. `
-    : `Proving ${rule} for ${id} takes ${plural(examples, "clean example")}, and ${has}. (A test that is looked at only once takes ${formatCount(inOneLook)}.) `;
+    : `Proving ${rule} for ${id} takes ${plural(examples, "example")} with no failure, and ${has}. (It would be ${formatCount(inOneLook)} if the results were looked at only once.) `;
 }
 
 function howToComplete({ quote, rule, hasCallLimits }: Step & { because: "unrun" }): string {
@@ -117,23 +123,23 @@ function howToComplete({ quote, rule, hasCallLimits }: Step & { because: "unrun"
   const what =
     runs > 0
       ? `Run ${who} on the examples that ${they} not seen (${price})`
-      : `Compare the stored outputs of ${who} where they have not met (${price})`;
+      : `Compare the stored outputs of ${who} that have not been compared yet (${price})`;
   const start =
-    runs > 0 && rejudged > 0 ? ", starting with stored outputs that have not met yet" : "";
+    runs > 0 && rejudged > 0 ? ". Outputs that are already stored are compared first" : "";
   const limits = hasCallLimits ? ". Raise the limits under budget to allow for that" : "";
   return `${aboutRule(rule)}${what}${start}${limits}:`;
 }
 
 function howToAdd({ amount, sweep }: Step & { because: "few-examples" }): string {
-  if (!sweep) return "This writes the sets to judge first:";
+  if (!sweep) return "To get a list of the configs to run on each new example:";
   const { examplesLeft, hasCallLimits } = sweep;
   if (examplesLeft >= amount)
     return hasCallLimits
-      ? "Raise the limits under budget, and then run:"
-      : "The design has them already:";
+      ? "Raise the limits under budget in the design, and then run:"
+      : "The design already has them, so run:";
   const what =
     examplesLeft > 0
-      ? `${formatCount(Math.ceil(amount - examplesLeft))} to those that are left`
-      : "them";
+      ? `${formatCount(Math.ceil(amount - examplesLeft))} to the design's unused examples`
+      : "them to the design's examples";
   return `Add ${what}${hasCallLimits ? " and raise the limits under budget" : ""}, and then run:`;
 }

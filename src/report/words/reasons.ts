@@ -24,7 +24,7 @@ export function reasonFor(config: ConfigFacts, { evidence, decision, frontier }:
     case "withheld":
       return `No verdict yet: ${decision.withheld && whyWithheld(decision.withheld)}.`;
     case "thin":
-      return `Seen on only ${plural(config.examples, "example")}, too few to show anything of it.`;
+      return `It was run on only ${plural(config.examples, "example")}, which is too few to judge it by.`;
     case "apart":
       return `No config of its own group beats it by more than ${margin}, but it was never compared with the others.`;
     case "rule-open":
@@ -42,7 +42,7 @@ export function reasonFor(config: ConfigFacts, { evidence, decision, frontier }:
       const [ours, theirs] = [config.cost, counts.configs[rival].cost];
       if (!frontier.cost.includes(config.id) || ours === null || theirs === null || ours >= theirs)
         return worse;
-      return `${worse} A trade-off: ${percent(1 - ours / theirs)} cheaper, for about ${gapInWords(behind)}.`;
+      return `${worse} It is ${percent(1 - ours / theirs)} cheaper, and loses by about ${gapInWords(behind)}.`;
     }
     case "close": {
       const edge = { cost: "costs least", latency: "is the fastest", quality: "is the best" }[
@@ -67,8 +67,8 @@ export function reasonFor(config: ConfigFacts, { evidence, decision, frontier }:
       if (unmet && verdict.threat.atLeast.value > 0)
         return `Worse than ${rival}, but that config ${ruleClause(unmet)}.`;
       return decision.leaders.includes(config.index)
-        ? `Leads, but ${rival} could still beat it by more than ${margin}.`
-        : `Trails ${decision.leaders.length === 1 ? id(decision.leaders[0]) : rival} so far, but is not ruled out.`;
+        ? `It is ahead, but ${rival} could still beat it by more than ${margin}.`
+        : `It is behind ${decision.leaders.length === 1 ? id(decision.leaders[0]) : rival} so far, but is not ruled out.`;
     }
   }
 }

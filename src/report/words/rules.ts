@@ -24,7 +24,8 @@ export function publishRequirement({
 export function ruleClause(check: RuleCheck): string {
   const rule = `your rule "${check.rule.text}"`;
   if (check.status === "met") return `keeps ${rule}: ${ruleEvidence(check)}`;
-  if (check.status === "unproven") return `has not proven ${rule}: ${ruleEvidence(check)}`;
+  if (check.status === "unproven")
+    return `is not yet shown to keep ${rule}: ${ruleEvidence(check)}`;
   return `${check.isShownBroken ? "breaks" : "seems to break"} ${rule}: ${ruleEvidence(check)}`;
 }
 
@@ -39,19 +40,21 @@ function ruleEvidence(check: RuleCheck): string {
     if (status !== "met") return count + gaps;
     const isRate = worst >= 0 && worst <= 1 && measurement.kind !== "cost";
     return isRate
-      ? `${count}, so under ${percentInTenths(Math.abs(worst - rule.limit))} would`
+      ? `${count}, so the true share is under ${percentInTenths(Math.abs(worst - rule.limit))}`
       : count;
   }
-  const seen = `the figure is ${format(estimate)} over ${plural(runs, "run")}`;
+  const seen = `it was ${format(estimate)} over ${plural(runs, "run")}`;
   if (status === "broken") return seen;
   if (!Number.isFinite(worst))
     return `${seen}${gaps || ", which are too few to set a bound on it"}`;
   const way = rule.side > 0 ? ["at most", "as high as"] : ["at least", "as low as"];
+  const isRoundedAway = format(worst) === format(rule.limit);
+  const reach = isRoundedAway ? "just past the limit" : `${way[1]} ${format(worst)}`;
   const among =
     check.contenders > 1 ? `, allowing for the ${check.contenders} configs in the running` : "";
   return status === "met"
     ? `${seen}, and really ${way[0]} ${format(worst)}`
-    : `${seen}${gaps}, so it could really be ${way[1]} ${format(worst)}${among}`;
+    : `${seen}${gaps}, so it could really be ${reach}${among}`;
 }
 
 function percentInTenths(share: number): string {

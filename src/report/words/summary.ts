@@ -1,16 +1,18 @@
-import { formatScore, listOf, percent, plural } from "../../core/words.ts";
+// The answer, in one of three states: proven, a best bet, or no answer.
+
+import { listOf, percent, plural } from "../../core/words.ts";
 import type { Analysis } from "../../decide/analyse.ts";
 import { idsOf } from "../../decide/evidence.ts";
-import type { Summary } from "../../decide/result.ts";
+import type { Recommended, Summary } from "../../decide/result.ts";
 import { isDependence } from "../../decide/settling.ts";
 import { unitsOf } from "../fields.ts";
-import { formatsOf, leadInWords } from "../units.ts";
+import { formatsOf, leadInWords, winShare } from "../units.ts";
 import { eachWay } from "./dependence.ts";
 import { whyWithheld } from "./findings.ts";
 import { formatMeasurement, measurementTitle } from "./measurements.ts";
 import { checkSentences } from "./people.ts";
 import { ruleClause } from "./rules.ts";
-import { switchSentences } from "./switching.ts";
+import { provenSentence, switchSentences } from "./switching.ts";
 
 /** The summary names the likeliest undecided config that saves this much, if any does. */
 export const NOTABLE_SAVING = 0.1;
@@ -32,6 +34,163 @@ export function summarise(analysis: Analysis): Summary {
   return summaryOf([whole, ...rest, ...whose]);
 }
 
+function conclusionOf(analysis: Analysis): Sentences {
+  const { data, settings, guardrails } = analysis.evidence;
+  const { verdicts, withheld, leaders, findings } = analysis.decision;
+  const { deploy, leader, recommend, testNext } = analysis.choice;
+  if (data.configs.length === 1) return aboutLoneConfig(analysis);
+  if (verdicts.size === 0)
+    return settings.basis === "people"
+      ? ["No answer yet: people have not compared any two configs."]
+      : ["No answer yet: no two configs have been compared."];
+  if (isDependence(withheld))
+    return [`No answer yet: ${whyWithheld(withheld)}.`, ...eachWay(withheld)];
+  if (withheld) return withoutProof(whyWithheld(withheld), analysis);
+  if (leaders.length === 0) {
+    const [{ id }] = analysis.configs.filter(({ verdict }) => verdict !== null);
+    const check = guardrails.broken(id);
+    return [
+      `Deploy nothing: every config ${testNext.length > 0 ? "breaks, or seems to break," : "breaks"} a rule.`,
+      check && `The best on quality, ${id}, ${ruleClause(check)}.`,
+    ];
+  }
+  const { switching, change } = analysis;
+  if (switching && change) {
+    const advised = change.answer === "switch" ? change.to : deploy === change.from ? deploy : null;
+    return [
+      ...switchSentences(switching, change, analysis),
+      ...(advised === null ? [] : ruleSentences(advised, analysis)),
+    ];
+  }
+  if (leader === null)
+    return withoutProof(
+      `${listOf(idsOf(data, leaders), 4)} each lead a group of configs, and the groups were never compared with each other`,
+      analysis,
+    );
+  if (deploy !== null)
+    return [
+      `Deploy ${deploy}. ${provenSentence(settings.confidence)}`,
+      standingSentence(deploy, analysis),
+      ...proofSentences(analysis),
+      ...ruleSentences(deploy, analysis),
+    ];
+  if (!recommend) {
+    const obstacle = findings.some(({ withhold }) => withhold)
+      ? "a warning casts doubt on its results"
+      : "it was never measured for one of your rules";
+    return [`No answer yet: ${leader} is ahead, but ${obstacle}.`];
+  }
+  return [
+    `The best bet is ${recommend.id}. This is not proven.`,
+    standingSentence(recommend.id, analysis),
+    riskSentence(recommend, analysis),
+    ...ruleSentences(recommend.id, analysis),
+    aboutGuard(analysis),
+  ];
+}
+
+function aboutLoneConfig({ evidence }: Analysis): Sentences {
+  const [{ runs, failed, meanScore }] = evidence.counts.configs;
+  const units = unitsOf(evidence);
+  const { name, average } = formatsOf(units);
+  const mean = units.own(meanScore);
+  const failures = failed > 0 ? `, of which ${failed} failed` : "";
+  const figure = name === "Pass rate" ? "pass rate" : "mean score";
+  const score = mean === null ? "" : `, and a ${figure} of ${average(mean)}`;
+  return [
+    `There is nothing to choose between, since ${evidence.data.configs[0].id} is the only config.`,
+    `It has ${plural(runs, "run")}${failures}${score}.`,
+  ];
+}
+
+/** The answer where something rules out a proof. There may still be a best bet. */
+function withoutProof(why: string, analysis: Analysis): Sentences {
+  const { recommend } = analysis.choice;
+  if (!recommend) return [`No answer yet: ${why}.`];
+  return [
+    `The best bet is ${recommend.id}. This is not proven, because ${why}.`,
+    riskSentence(recommend, analysis),
+  ];
+}
+
+/** How a config does beside the best of the others. */
+function standingSentence(
+  id: string,
+  { evidence, decision, configs }: Analysis,
+): string | undefined {
+  const chosen = configs.find((config) => config.id === id);
+  const rival = configs.find(
+    (config) =>
+      config !== chosen &&
+      decision.verdicts.has(config.index) &&
+      !evidence.guardrails.broken(config.id),
+  );
+  if (!chosen || !rival) return undefined;
+  const isLimited = configs.some((config) => evidence.guardrails.broken(config.id));
+  const other = `the best of the others${isLimited ? " that may keep your rules" : ""}, ${rival.id}`;
+  const units = unitsOf(evidence);
+  if (units.by === "wins")
+    return rival.lead
+      ? `It wins about ${winShare(-rival.lead.estimate)} of its head-to-heads against ${other}.`
+      : undefined;
+  const { name, level } = formatsOf(units);
+  const [ours, theirs] = [chosen, rival].map(({ index }) =>
+    level(units.own(evidence.estimates.quality[index]) ?? 0),
+  );
+  return name === "Pass rate"
+    ? `It passes ${ours} of the time, and ${other}, passes ${theirs}.`
+    : `It scores ${ours}, and ${other}, scores ${theirs}.${units.better === "lower" ? " Lower is better." : ""}`;
+}
+
+/** What exactly a deploy verdict proves, and why it went to this config. */
+function proofSentences({ evidence, decision, choice }: Analysis): (string | undefined)[] {
+  const { data, retired, estimates } = evidence;
+  const { verdicts, leaderThreat, prefer } = decision;
+  if (!leaderThreat) return ["It is the only config left in the running."];
+  const isLimited = [...verdicts.values()].some(({ because }) => because === "rule-broken");
+  const isPartial = verdicts.size + retired.size < data.configs.length;
+  const which = isLimited ? " that may keep your rules" : isPartial ? " that was compared" : "";
+  const isBest = choice.deploy === choice.leader && leaderThreat.atMost.value < 0;
+  const margin = leadInWords(estimates.scale.units, estimates.margin);
+  const verdict = verdicts.get(decision.deploy ?? -1);
+  const trails = verdict?.because === "close" ? verdict.trails : undefined;
+  const edge = { cost: "costs the least", latency: "is the fastest", quality: "is ahead" }[prefer];
+  const bargain =
+    choice.cheaper.find(({ saving }) => saving >= NOTABLE_SAVING) ?? choice.cheaper.at(0);
+  return [
+    isBest
+      ? `It is better than every other config${which}.`
+      : `No other config${which} beats it by more than ${margin}, and a gap that small counts as a tie.`,
+    trails && `${data.configs[trails.rival].id} is slightly better.`,
+    choice.reserve.length > 0
+      ? `Of the configs that are proven good enough, ${choice.deploy} ${edge}.`
+      : undefined,
+    bargain &&
+      `${bargain.id} is ${percent(bargain.saving)} cheaper, but we cannot yet tell whether it is good enough.`,
+  ];
+}
+
+/** What taking the best bet may cost in quality. */
+function riskSentence(
+  { id, expectedLoss, worstLoss }: Recommended,
+  { evidence }: Analysis,
+): string | undefined {
+  const { scale, margin } = evidence.estimates;
+  // A config can be clearly the best on quality, and still be held up by a rule.
+  if (worstLoss <= 0) return undefined;
+  const isByWins = scale.units.by === "wins";
+  const size = (loss: number): string =>
+    isByWins ? winShare(loss) : leadInWords(scale.units, loss);
+  const likely = isByWins
+    ? `The best config probably wins about ${size(expectedLoss)} of its head-to-heads against ${id}`
+    : `The gap is probably ${expectedLoss < margin / 20 ? "next to nothing" : `about ${size(expectedLoss)}`}`;
+  const worst =
+    worstLoss < scale.widest
+      ? `and with ${percent(evidence.settings.confidence)} confidence at most ${size(worstLoss)}`
+      : "but there is too little evidence to rule out far more";
+  return `Another config may really be better. ${likely}, ${worst}.`;
+}
+
 function drawbackSentences({ drawbacks }: Analysis): string[] {
   if (drawbacks.length === 0) return [];
   const each = drawbacks.map((drawback) => {
@@ -46,7 +205,7 @@ function drawbackSentences({ drawbacks }: Analysis): string[] {
 /** How the rules bear on the config that is advised, and on the best one that they rule out. */
 function ruleSentences(id: string, { evidence, decision, configs, drawbacks }: Analysis): string[] {
   const { guardrails } = evidence;
-  const own = guardrails
+  const unsettled = guardrails
     .of(id, decision.contenders)
     .filter(({ status, isNever }) => status !== "met" || isNever)
     .map((check) => `${id} ${ruleClause(check)}.`);
@@ -56,133 +215,13 @@ function ruleSentences(id: string, { evidence, decision, configs, drawbacks }: A
   );
   const barred = ahead.flatMap((config) => {
     const check = config.verdict && guardrails.broken(config.id);
-    return check ? [`${config.id} is ahead of it, but ${ruleClause(check)}.`] : [];
+    return check
+      ? [`${config.id} does at least as well on quality, but ${ruleClause(check)}.`]
+      : [];
   });
   const advice =
     drawbacks.length > 0 ? ["If another metric matters too, set a rule on it with --require."] : [];
-  return [...own, ...barred.slice(0, 1), ...advice];
-}
-
-function conclusionOf(analysis: Analysis): Sentences {
-  const { data, counts, settings } = analysis.evidence;
-  const { verdicts, withheld, leaders, findings } = analysis.decision;
-  const { deploy, leader, recommend } = analysis.choice;
-  if (data.configs.length === 1) {
-    const [{ runs, failed }] = counts.configs;
-    const meanScore = unitsOf(analysis.evidence).own(counts.configs[0].meanScore);
-    const failures = failed > 0 ? `, of which ${failed} failed` : "";
-    const score = meanScore === null ? "" : `, and a mean score of ${formatScore(meanScore)}`;
-    return [
-      `No verdict, since ${data.configs[0].id} is the only config.`,
-      `It has ${plural(runs, "run")}${failures}${score}.`,
-    ];
-  }
-  if (verdicts.size === 0)
-    return settings.basis === "people"
-      ? ["No decision: people have not compared any two configs yet."]
-      : ["No decision: no two configs have been compared."];
-  if (isDependence(withheld))
-    return [`No answer yet: ${whyWithheld(withheld)}.`, ...eachWay(withheld)];
-  if (withheld) return withBet(`No decision: ${whyWithheld(withheld)}.`, analysis);
-  if (leaders.length === 0) {
-    const [{ id }] = analysis.configs.filter(({ verdict }) => verdict !== null);
-    const check = analysis.evidence.guardrails.broken(id);
-    return [
-      `Deploy nothing: every config ${analysis.choice.testNext.length > 0 ? "breaks, or seems to break," : "breaks"} a rule.`,
-      check && `The best on quality, ${id}, ${ruleClause(check)}.`,
-    ];
-  }
-  const { switching, change } = analysis;
-  if (switching && change) {
-    const advised = change.answer === "switch" ? change.to : deploy === change.from ? deploy : null;
-    return [
-      ...switchSentences(switching, change, analysis),
-      ...(advised === null ? [] : ruleSentences(advised, analysis)),
-    ];
-  }
-  if (leader === null)
-    return withBet(
-      `Deploy nothing yet: ${listOf(idsOf(data, leaders), 4)} lead groups that were never compared with each other.`,
-      analysis,
-    );
-  if (deploy !== null)
-    return [
-      deploySentence(deploy, analysis),
-      meansSentence(deploy, analysis),
-      ...ruleSentences(deploy, analysis),
-    ];
-  if (!recommend) {
-    const obstacle = findings.some(({ withhold }) => withhold)
-      ? "a warning casts doubt on the evidence"
-      : "was never measured for one of your rules";
-    return [`No config is proven yet: ${leader} leads, but ${obstacle}.`];
-  }
-  return [
-    ...withBet("No config is proven yet.", analysis),
-    meansSentence(recommend.id, analysis),
-    ...ruleSentences(recommend.id, analysis),
-    aboutGuard(analysis),
-  ];
-}
-
-function deploySentence(deploy: string, { evidence, decision, choice }: Analysis): string {
-  const { data, settings, retired, estimates } = evidence;
-  const { verdicts } = decision;
-  if (!decision.leaderThreat) return `Deploy ${deploy}: it is the only config left in the running.`;
-  const { units } = estimates.scale;
-  const isLimited = [...verdicts.values()].some(({ because }) => because === "rule-broken");
-  const limits = isLimited ? " that may keep the rules" : "";
-  const none =
-    verdicts.size + retired.size < data.configs.length
-      ? `none of the ${verdicts.size} configs compared${limits}`
-      : `no config${limits || (retired.size > 0 ? " in the running" : " tested")}`;
-  const margin = `${units.by === "wins" ? "about " : ""}${leadInWords(units, estimates.margin)}`;
-  const verdict = verdicts.get(decision.deploy ?? -1);
-  const trails = verdict?.because === "close" ? verdict.trails : undefined;
-  const though = trails ? `, though ${data.configs[trails.rival].id} is slightly better` : "";
-  const bargain =
-    choice.cheaper.find(({ saving }) => saving >= NOTABLE_SAVING) ?? choice.cheaper.at(0);
-  const cheaper = bargain
-    ? `; ${bargain.id} is ${percent(bargain.saving)} cheaper and still undecided`
-    : "";
-  return `Deploy ${deploy}: with ${percent(settings.confidence)} confidence ${none} beats it by more than ${margin}${though}${cheaper}.`;
-}
-
-/** Adds the best bet to a headline, if there is one. */
-function withBet(headline: string, { choice, evidence }: Analysis): Sentences {
-  if (!choice.recommend) return [headline];
-  const { id, expectedLoss, worstLoss } = choice.recommend;
-  const { scale, margin } = evidence.estimates;
-  const worst =
-    worstLoss < scale.widest
-      ? `, and with ${percent(evidence.settings.confidence)} confidence at most ${leadInWords(scale.units, worstLoss)}`
-      : ", but there is too little evidence on some configs to rule out a far larger loss";
-  const expected =
-    expectedLoss < margin / 20
-      ? "next to nothing"
-      : `about ${leadInWords(scale.units, expectedLoss)}`;
-  return [
-    `${headline} If you must choose today, the best bet is ${id}.`,
-    `Expect it to lose ${expected} against the best config${worst}.`,
-  ];
-}
-
-/** By score, a config's mean beside that of the best of the others. */
-function meansSentence(id: string, { evidence, decision, configs }: Analysis): string | undefined {
-  const { data, compared, estimates } = evidence;
-  const units = unitsOf(evidence);
-  const chosen = configs.find((config) => config.id === id)?.index;
-  const rival = compared[0].find(
-    (config) =>
-      config !== chosen &&
-      decision.verdicts.has(config) &&
-      !evidence.guardrails.broken(data.configs[config].id),
-  );
-  if (units.by === "wins" || chosen === undefined || rival === undefined) return undefined;
-  const { name, level } = formatsOf(units);
-  const [ours, theirs] = [chosen, rival].map((i) => level(units.own(estimates.quality[i]) ?? 0));
-  const down = units.better === "lower" ? ", where lower is better" : "";
-  return `It ${name === "Pass rate" ? "passes" : "scores"} ${ours} against ${theirs} for ${data.configs[rival].id}${down}.`;
+  return [...unsettled, ...barred.slice(0, 1), ...advice];
 }
 
 function aboutGuard({ configs, decision, choice: { leader, risk } }: Analysis): string | undefined {
@@ -193,10 +232,14 @@ function aboutGuard({ configs, decision, choice: { leader, risk } }: Analysis): 
     : undefined;
 }
 
-/** Says that only the guard against a rare collapse stands in the way, and what would settle it. */
+/** Says that only the chance of a rare failure stands in the way, and what would settle it. */
 export function guardSentence(examples: number, more: number | null, risk: number): string {
   const step = 10 ** (Math.floor(Math.log10(risk)) - 1);
-  const margin = `--score-margin ${Number(((Math.floor(risk / step) + 1) * step).toPrecision(2))}`;
-  const cure = more === null ? margin : `About ${plural(more, "more example")}, or ${margin},`;
-  return `The scores seen would settle it, but ${plural(examples, "example")} cannot rule out a rare one that goes the other way by the whole range. ${cure} would.`;
+  const margin = Number(((Math.floor(risk / step) + 1) * step).toPrecision(2));
+  const accept = `accepting a wider gap with --score-margin ${margin}`;
+  const cure =
+    more === null
+      ? `It would take ${accept}`
+      : `It would take about ${plural(more, "more example")}, or ${accept}`;
+  return `All that is left open is a rare failure, which ${plural(examples, "example is", "examples are")} too few to rule out. ${cure}.`;
 }

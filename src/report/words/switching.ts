@@ -3,9 +3,13 @@ import type { Analysis } from "../../decide/analyse.ts";
 import type { ConfigChange } from "../../decide/result.ts";
 import type { Switch } from "../../decide/switching.ts";
 import { unitsOf } from "../fields.ts";
-import { formatsOf, leadInWords } from "../units.ts";
+import { formatsOf, leadInWords, winShare } from "../units.ts";
 import { formatMeasurement, measurementTitle } from "./measurements.ts";
 import { ruleClause } from "./rules.ts";
+
+export function provenSentence(confidence: number): string {
+  return `This is proven, with ${percent(confidence)} confidence.`;
+}
 
 /** The answer to "should we switch?", and then what it rests on. */
 export function switchSentences(
@@ -15,23 +19,23 @@ export function switchSentences(
 ): [string, ...string[]] {
   const { from, to } = change;
   const { evidence, choice, decision } = analysis;
-  const sure = `With ${percent(evidence.settings.confidence)} confidence`;
+  const proven = provenSentence(evidence.settings.confidence);
   const margin = leadInWords(evidence.estimates.scale.units, evidence.estimates.margin);
   const saving = decision.prefer === "latency" ? "faster" : "cheaper";
   if (switching.answer === "switch") {
     const broken = evidence.guardrails.rulingOut(from);
     const why = {
-      better: `${sure} it is better.`,
-      cheaper: `${sure} it is ${saving}, and no more than ${margin} behind.`,
-      "breaks-rule": `It keeps your rules, and ${from} ${broken && ruleClause(broken)}.`,
+      better: `${to} is better.`,
+      cheaper: `${to} is ${saving}, and ${from} does not beat it by more than ${margin}.`,
+      "breaks-rule": `${to} keeps your rules, and ${from} ${broken && ruleClause(broken)}.`,
     }[switching.because];
     const bet = choice.recommend?.id ?? to;
     const rest =
       choice.deploy === to
         ? `No other config beats it by more than ${margin}.`
-        : `It is not proven to be the best of all the configs${bet === to ? "" : `, and the best bet for that is ${bet}`}.`;
+        : `A third config${bet === to ? "" : `, such as ${bet},`} may turn out to be better still.`;
     return [
-      `Switch from ${from} to ${to}.`,
+      `Switch from ${from} to ${to}. ${proven}`,
       why,
       ...differences(switching, change, analysis),
       rest,
@@ -40,12 +44,14 @@ export function switchSentences(
   if (switching.answer === "stay") {
     const bargain = choice.cheaper.at(0);
     return [
-      `Stay with ${from}.`,
+      `Stay with ${from}. ${proven}`,
       to === null
         ? "No other config is left in the running."
-        : `${sure} no other config${evidence.guardrails.rules.length > 0 ? " that may keep the rules" : ""} beats it by more than ${margin}.`,
+        : `No other config${evidence.guardrails.rules.length > 0 ? " that may keep your rules" : ""} beats it by more than ${margin}, and a gap that small counts as a tie.`,
       ...(bargain
-        ? [`${bargain.id} is ${percent(bargain.saving)} cheaper, and still undecided.`]
+        ? [
+            `${bargain.id} is ${percent(bargain.saving)} cheaper, but we cannot yet tell whether it is good enough.`,
+          ]
         : []),
     ];
   }
@@ -56,11 +62,10 @@ export function switchSentences(
   const safe =
     choice.deploy === null
       ? []
-      : [`${choice.deploy} is proven safe to deploy, but may gain you nothing.`];
+      : [`${choice.deploy} is known to be good enough, but a switch to it may gain you nothing.`];
   return [
-    to === null
-      ? `It is too early to say whether to switch from ${from}.`
-      : `It is too early to say whether to switch from ${from}. The strongest challenger is ${to}.`,
+    `No answer yet: it is too early to say whether to switch from ${from}.`,
+    ...(to === null ? [] : [`The strongest challenger is ${to}.`]),
     ...differences(switching, change, analysis),
     ...unmet,
     ...safe,
@@ -70,7 +75,7 @@ export function switchSentences(
 /** What the challenger would gain and lose. */
 function differences(
   switching: Switch,
-  { from, to, quality, cost, latency, changes }: ConfigChange,
+  { from, quality, cost, latency, changes }: ConfigChange,
   { evidence }: Analysis,
 ): string[] {
   if (switching.to === null || !quality) return [];
@@ -79,7 +84,7 @@ function differences(
   const [before, after] = [switching.from, switching.to].map((config) =>
     level(units.own(evidence.estimates.quality[config]) ?? 0),
   );
-  const wins = (net: number): string => `${Math.round(50 * (1 + net))}%`;
+
   const gain = (lead: number): string =>
     `${leadInWords(units, Math.abs(lead))} ${lead < 0 ? "worse" : "better"}`;
   const spread =
@@ -88,7 +93,7 @@ function differences(
       : `change is between ${gain(quality.lower)} and ${gain(quality.upper)}`;
   const main =
     units.by === "wins"
-      ? `${to} wins ${wins(quality.estimate)} of its head-to-heads against ${from}, and the true figure is from ${wins(quality.lower)} to ${wins(quality.upper)}.`
+      ? `It wins about ${winShare(quality.estimate)} of its head-to-heads against ${from}, and the true figure is between ${winShare(quality.lower)} and ${winShare(quality.upper)}.`
       : `The ${name.toLowerCase()} would go from ${before} to ${after}, and the true ${spread}.`;
   const moved = (title: string, sides: ConfigChange["cost"], format: (value: number) => string) =>
     sides && format(sides.from) !== format(sides.to)

@@ -1,3 +1,4 @@
+import { most } from "../../core/order.ts";
 import { listOf } from "../../core/words.ts";
 import { netPreference } from "../../decide/margin.ts";
 import type { EffectResult, ScaleFields, TermResult, Trend } from "../../decide/result.ts";
@@ -8,9 +9,7 @@ type Term = Omit<TermResult, "summary">;
 
 type Units = Pick<ScaleFields, "by" | "passFail" | "better">;
 
-const MOST_CLAUSES = 4;
-
-export const TERM_WITHHELD = "Withheld, for the same reason as the verdicts.";
+export const TERM_WITHHELD = "Nothing can be said of this yet, for the same reason.";
 
 /** What a term does, in the names of its levels. It is a sentence without its full stop. */
 export function termClause(term: Term, all: readonly Term[], units: Units): string {
@@ -18,8 +17,11 @@ export function termClause(term: Term, all: readonly Term[], units: Units): stri
   const subject = factors.length === 1 ? factors[0] : `the interaction of ${listOf(factors)}`;
   if (term.df === 0) return `The configs that were run cannot separate ${subject} from other terms`;
   if (!term.significant) return `No clear ${term.trend ? "trend in" : "effect of"} ${subject}`;
-  const lead = factors.length === 1 ? `${factors[0]} matters` : `${listOf(factors)} interact`;
-  if (figureOf(term.effects[0]) === null || factors.length > 2) return `${lead}`;
+  const lead =
+    factors.length === 1
+      ? `The choice of ${factors[0]} matters`
+      : `The effect of ${factors.at(-1)} depends on ${listOf(factors.slice(0, -1))}`;
+  if (figureOf(term.effects[0]) === null || factors.length > 2) return lead;
   if (factors.length === 1) {
     const interacts = all.some(
       (other) =>
@@ -35,12 +37,22 @@ export function termClause(term: Term, all: readonly Term[], units: Units): stri
   const main = all.find((other) => other.factors.length === 1 && other.factors[0] === varied);
   const mainEffect = (level: string): number =>
     figureOf(main?.effects.find((effect) => effect.levels[varied] === level)) ?? 0;
-  const clauses = [...new Set(term.effects.map((effect) => effect.levels[given]))].map((level) => {
+  const clauses = extremesOf(term, given, varied).map((level) => {
     const cells = term.effects.filter((effect) => effect.levels[given] === level);
     return `with ${level}, ${contrast(cells, varied, mainEffect, units)}`;
   });
-  const more = clauses.length > MOST_CLAUSES ? "; and so on" : "";
-  return `${lead}: ${clauses.slice(0, MOST_CLAUSES).join("; ")}${more}`;
+  return `${lead}: ${clauses.join(", but ")}`;
+}
+
+/** The two levels of `given` between which the effect of `varied` differs most, in their own order. */
+function extremesOf({ effects }: Term, given: string, varied: string): string[] {
+  const pairs = effects.flatMap((one, place) =>
+    effects
+      .slice(place + 1)
+      .flatMap((other) => (other.levels[varied] === one.levels[varied] ? [[one, other]] : [])),
+  );
+  const widest = most(pairs, ([a, b]) => Math.abs((figureOf(a) ?? 0) - (figureOf(b) ?? 0)));
+  return widest?.map(({ levels }) => levels[given]) ?? [];
 }
 
 function gapInWords(gap: number, units: Units): string {
@@ -56,7 +68,8 @@ function trendClause(
   const [first, last] = [levels[0], levels[levels.length - 1]];
   const changeTo = (level: string): string => {
     const gap = (figureOf(effects[levels.indexOf(level)]) ?? 0) - (figureOf(effects[0]) ?? 0);
-    return `by ${gapInWords(Math.abs(gap), units)} from ${first} to ${level}`;
+    const [winner, loser] = upwardsIn(units) * gap > 0 ? [level, first] : [first, level];
+    return `(${winner} beats ${loser} by ${gapInWords(Math.abs(gap), units)})`;
   };
   const where = at.length > 1 ? `between ${at[0]} and ${at[at.length - 1]}` : `at ${at[0]}`;
   switch (shape) {
@@ -65,11 +78,11 @@ function trendClause(
     case "dips":
       return `quality dips ${where}, and is higher at both ${first} and ${last}`;
     case "levels-off":
-      return `quality rises ${changeTo(at[0])} and then levels off, gaining at most ${leadInWords(units, mostGain ?? 0)} more up to ${last}`;
+      return `quality rises up to ${at[0]} ${changeTo(at[0])}, and nothing from there to ${last} is better by more than ${leadInWords(units, mostGain ?? 0)}`;
     case "falls":
-      return `quality falls ${changeTo(last)}, with no clear rise on the way`;
+      return `quality falls as it goes up ${changeTo(last)}`;
     default:
-      return `quality rises ${changeTo(last)}, with no clear fall on the way`;
+      return `quality rises as it goes up ${changeTo(last)}`;
   }
 }
 
@@ -93,6 +106,6 @@ function contrast(
   const gap = gapInWords(top.total - bottom.total, units);
   if (gap === gapInWords(0, units)) return `${factor} makes no difference`;
   return sorted.length === 2
-    ? `${top.level} is ahead of ${bottom.level} by ${gap}`
-    : `${top.level} is first, ${gap} ahead of ${bottom.level}, which is last`;
+    ? `${top.level} beats ${bottom.level} by ${gap}`
+    : `the best, ${top.level}, beats the worst, ${bottom.level}, by ${gap}`;
 }
