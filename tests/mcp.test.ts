@@ -41,7 +41,7 @@ test("an agent can check a change, within a cap", async () => {
   expect((await call("check", given)).isError).toBe(true);
   expect((await call("check", { ...given, maxCost: 1 })).structuredContent).toMatchObject({
     outcome: "pass",
-    text: expect.stringContaining("No break was found in 48 examples."),
+    text: expect.stringContaining("no break was found in 48 examples."),
   });
 });
 

@@ -1,16 +1,19 @@
 import { InputError } from "../core/errors.ts";
+import { getOrInsert } from "../core/maps.ts";
 import { quote } from "../core/words.ts";
 import { analysisOf } from "../decide/options.ts";
 import { DEFAULT_SETTINGS } from "../decide/settings.ts";
-import type { Rerun } from "../decide/settling.ts";
+import type { ReadRun } from "../formats/reading.ts";
 import { yesOrNo } from "../formats/rows.ts";
 import type { TableSource } from "../formats/table.ts";
 import { gate } from "../gate/gate.ts";
 import { toJunit } from "../gate/junit.ts";
+import type { Invocation } from "../gate/next-step.ts";
 import { pairOf } from "../gate/options.ts";
 import { publishGate } from "../gate/publish.ts";
 import { gateOutline } from "../gate/report.ts";
 import type { GateResult } from "../gate/result.ts";
+import { sourceOfFile } from "../gate/worse-examples.ts";
 import { toText } from "../report/text.ts";
 import type { Design } from "../spec/schema.ts";
 import { commandOn, retryCommand } from "./command.ts";
@@ -64,8 +67,9 @@ export async function assertNoRegression(
   throw new Error(toText(gateOutline(result).sections), { cause: result });
 }
 
-function rerunOf(source: TableSource | Design, { out: _, ...options }: CompareOptions): Rerun {
-  return { again: (more) => commandOn(source, options)("compare", more) };
+function invocationOf(source: TableSource | Design, options: CompareOptions): Invocation {
+  const { out: _, ...printable } = options;
+  return { options, again: (more) => commandOn(source, printable)("compare", more) };
 }
 
 async function compareInTable(
@@ -73,7 +77,14 @@ async function compareInTable(
   options: CompareOptions,
 ): Promise<Omit<GateResult, "passed">> {
   const pair = pairOf(options);
+  const runs = new Map<string, ReadRun[]>();
+  const names = Object.values(pair);
+  const mayBeLevels = names.some((name) => name.includes("="));
   const { data, warnings, fields } = await readSource(source, options, {
+    onRun: (run) => {
+      if (mayBeLevels || names.includes(run.config))
+        getOrInsert(runs, run.example, () => []).push(run);
+    },
     optional: ["split", "mustPass"],
     unnamedMetrics: "read",
   });
@@ -97,7 +108,7 @@ async function compareInTable(
         : warning,
     ),
   });
-  return publishGate(found, rerunOf(source, options));
+  return publishGate(found, invocationOf(source, options), sourceOfFile(runs));
 }
 
 async function compareInStore(
@@ -108,7 +119,7 @@ async function compareInStore(
   const { compareSweeps } = await import("../gate/sweeps.ts");
   return withProject(design, options, ({ store, current }) =>
     compareSweeps(store, current, options, {
-      ...rerunOf(design, options),
+      ...invocationOf(design, options),
       retry: (label) => retryCommand(design, options, label),
     }),
   );

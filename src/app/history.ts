@@ -5,12 +5,15 @@ import { labelsCompared } from "../gate/across-labels.ts";
 import { historyOf } from "../monitoring/history.ts";
 import type { HistoryEntry } from "../monitoring/history-entry.ts";
 import { historyOutline } from "../monitoring/history-report.ts";
+import { historyStep } from "../monitoring/history-words.ts";
 import { type HistoryOptions, historyOptions } from "../monitoring/options.ts";
+import type { Step } from "../report/document.ts";
 import { notRun } from "../results/find.ts";
 import { TraceReviews } from "../results/people/trace-reviews.ts";
 import { Sweep } from "../results/sweep.ts";
 import type { Design } from "../spec/schema.ts";
 import type { Store } from "../store/store.ts";
+import { commandOn } from "./command.ts";
 import { formatOf, writeDocument } from "./files.ts";
 import { withProject } from "./project.ts";
 import { inputsOf } from "./source.ts";
@@ -20,6 +23,7 @@ export interface History {
   readonly name: string;
   /** The sweeps and then the monitors, each oldest first. */
   readonly entries: readonly HistoryEntry[];
+  readonly nextStep: Step;
   /** The labels that were deleted or, in a dry run, would be. */
   readonly deleted: readonly string[];
   readonly warnings: readonly Warning[];
@@ -47,6 +51,7 @@ export async function history(
       schemaVersion: 1,
       name: store.name,
       entries,
+      nextStep: historyStep(entries, commandOn(design, { store: options.store })),
       deleted,
       warnings: spared.length > 0 ? [{ code: "reviews-kept", message }] : [],
     };

@@ -87,10 +87,11 @@ export async function improve(
         );
         const { record, plan: sets } = state.context.sweep;
         await record.ledger.commits.add(() => record.end(ending.stopped));
-        const found = publishImprovement(
-          improvementOf(findSweep(store, label)),
-          commandOn(design, options)("improve", { label, retryErrors: true }),
-        );
+        const found = publishImprovement(improvementOf(findSweep(store, label)), {
+          again: (more) => commandOn(design, options)("improve", more),
+          out,
+          maxCost,
+        });
         return {
           ...found,
           warnings: [

@@ -1,11 +1,9 @@
 // Says what happened to one example, or to the suite's mean, on one measure.
 
 import { mean } from "simple-statistics";
-import { forMetric } from "../core/episode.ts";
-import { asText } from "../core/json.ts";
-import { partsOf } from "../core/message.ts";
-import { gistOf, readMessages } from "../core/read-message.ts";
+import { gistOf } from "../core/read-message.ts";
 import { fineDuration, formatScore, money, percent, plural } from "../core/words.ts";
+import { countSentence, meanSentence, shownRun } from "../gate/before-after.ts";
 import { oneSidedZ } from "../stats/distributions.ts";
 import { pairedLead } from "../stats/paired.ts";
 import { leadsIn, pairsUpTo } from "./method/broad-loss.ts";
@@ -27,14 +25,11 @@ function sideOf({ sweep }: CheckFacts, measure: Measure, all: readonly Run[], en
   const distinct = [...new Map(all.map((run) => [run.key, run])).values()];
   const runs = distinct.filter((run) => !Number.isNaN(measure.figure(run)));
   const shown = runs.toSorted((a, b) => measure.value(a) - measure.value(b)).at(end) ?? all[0];
-  const { output, trace } = forMetric(sweep.results.body(shown.key));
-  const calls = readMessages(trace)?.flatMap((message) => partsOf(message, "tool-call"));
+
   return {
     runs: runs.length || distinct.length,
     mean: runs.length > 0 ? mean(runs.map(measure.figure)) : null,
-    output: output === null ? null : asText(output),
-    error: shown.problem ?? null,
-    tools: calls?.map(({ name }) => name) ?? [],
+    ...shownRun(sweep.results.body(shown.key), shown.problem),
   } satisfies SideRuns;
 }
 
@@ -44,23 +39,19 @@ function exampleSentence(
   { before, after }: Pick<ExampleChange, "before" | "after">,
 ): string {
   const { kind, name, rule } = measure;
-  const count = (side: SideRuns | null): string =>
-    `${Math.round((side?.mean ?? 0) * (side?.runs ?? 0))} of ${side?.runs ?? 0}`;
-  if (kind === "mustPass") return `It must pass, and it passed ${count(after)} times.`;
+  if (kind === "mustPass")
+    return `It must pass, and it passed ${Math.round((after.mean ?? 0) * after.runs)} of ${after.runs} times.`;
   if (kind === "picks") {
     const [lost, won] = [-1, 1].map((way) =>
       pairs.filter((pair) => way * leadOf(measure, pair) > 0),
     );
     return `In ${plural(pairs.length, "comparison")}, the judge preferred the old output ${plural(lost.length, "time")} and the new one ${plural(won.length, "time")}.`;
   }
+  const old = before ?? { runs: 0, mean: null };
   const did = kind === "errors" ? "ran without an error" : `passed "${name}"`;
-  if (measure.isPassFail)
-    return `It ${did} ${count(before)} times before, and ${count(after)} now.`;
-  const [old, now] = [before, after].map(
-    (side) => `${formatOf(measure)(side?.mean ?? 0)} over ${plural(side?.runs ?? 0, "run")}`,
-  );
+  if (measure.isPassFail) return countSentence(did, old, after);
   const breach = rule ? ` The suite now breaks your rule "${name}".` : "";
-  return `Its "${rule?.name ?? name}" averaged ${old} before, and ${now} now.${breach}`;
+  return meanSentence(rule?.name ?? name, old, after, formatOf(measure)) + breach;
 }
 
 /** @param measures Those on which it changed. A crash explains the others, so it comes first. */
@@ -110,7 +101,7 @@ export function suiteChange(facts: CheckFacts, watch: Watch): SuiteChange {
   const [baseline, candidate] = (["baseline", "candidate"] as const).map((side) =>
     figureOver(measure, side, byCase),
   );
-  let subject = `The ${measure.isPassFail ? "pass rate on" : "mean of"} "${name}"`;
+  let subject = `The overall ${measure.isPassFail ? "pass rate on" : "mean of"} "${name}"`;
   if (kind === "errors") subject = "The share of runs without an error";
   if (kind === "rule") subject = `The figure for your rule "${name}"`;
   const [from, to] = [baseline, candidate].map(formatOf(measure));
@@ -138,8 +129,8 @@ export function meanChange(facts: CheckFacts, watch: Watch): CheckResult["means"
     ? plural(Math.ceil(100 * possibleLoss), "point")
     : formatScore(possibleLoss);
   const caveat = isPicks
-    ? `A small loss could have been missed: that rate may really be as low as ${percent(0.5 - possibleLoss)}.`
-    : `A loss of up to ${size} could have been missed.`;
+    ? `That rate could really be as low as ${percent(0.5 - possibleLoss)} without this check noticing.`
+    : `A loss of up to ${size}, spread over many examples, could have been missed.`;
   const summary = `${change.summary} ${possibleLoss > 0 ? caveat : "That rules out a loss on average."}`;
   return { ...change, possibleLoss, summary };
 }

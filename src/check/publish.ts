@@ -3,6 +3,9 @@ import { getOrInsert } from "../core/maps.ts";
 import { bothEnds, listOf, plural } from "../core/words.ts";
 import { keeps } from "../decide/guardrails/rule.ts";
 import { hasEnded } from "../decide/result.ts";
+import { stepToResume } from "../gate/next-step.ts";
+import type { Step } from "../report/document.ts";
+import { provenSentence } from "../report/words/switching.ts";
 import { exampleChange, meanChange, suiteChange } from "./changes.ts";
 import type { Measure } from "./method/measures.ts";
 import { figuresOf, type Suspect } from "./method/review.ts";
@@ -66,39 +69,42 @@ function unsettledIn(facts: CheckFacts): CheckResult["unsettled"] {
 
 function headline(
   { found, ending }: CheckFacts,
-  { broken, losses, examples, unsettled }: Omit<CheckResult, "summary">,
+  { broken, losses, examples, unsettled, confidence }: Omit<CheckResult, "summary">,
 ): string {
   const all = plural(examples.length, "example");
   const count = (items: readonly { example: string }[]): number =>
     new Set(items.map(({ example }) => example)).size;
-  if (broken.length > 0) return `This change broke ${count(broken)} of ${all}.`;
-  if (losses.length > 0) return `This change did worse across the ${all} as a whole.`;
-  if (found.outcome === "pass") return `No break was found in ${all}.`;
+  const proven = provenSentence(confidence);
+  if (broken.length > 0) return `This change broke ${count(broken)} of ${all}. ${proven}`;
+  if (losses.length > 0) return `This change did worse across the ${all} as a whole. ${proven}`;
+  if (found.outcome === "pass") return `Pass: no break was found in ${all}.`;
+  if (ending.stopped === "budget") return "No answer yet: the check ran out of budget.";
   if (!hasEnded(ending.stopped)) return "No answer yet: the check stopped before its end.";
   if (found.stuck.length > 0 || unsettled.length === 0)
     return `No answer yet: failures that may be an outage kept ${count(found.stuck) || "all"} of ${all} from being checked.`;
   return `No answer yet: ${count(unsettled)} of ${all} did worse in nearly every run, but the baseline's stored runs are too few to rule out luck.`;
 }
 
-function nextStepOf(
-  { found, ending, baseline }: CheckFacts,
-  again: Again,
-): CheckResult["nextStep"] {
-  if (found.outcome !== "unfinished") return undefined;
-  if (ending.stopped === "budget")
-    return { advice: "Raise the budget, and run the check again. Nothing is paid for twice." };
-  if (ending.stopped === "interrupted" || ending.stopped === "provider")
-    return { advice: "Run the check again, and it carries on.", command: again() };
+function nextStepOf({ found, ending, maxCost, baseline }: CheckFacts, again: Again): Step {
+  if (found.outcome === "pass") return { advice: "Go ahead with the change." };
+  if (found.outcome === "regression") {
+    const what = found.losses.length > 0 ? "what made it worse" : "what broke";
+    return { advice: `Hold the change back. Fix ${what}, and check again:`, command: again() };
+  }
+  const resuming = stepToResume(ending.stopped, maxCost, again);
+  if (resuming) return resuming;
   if (found.stuck.length === 0 && found.suspects.some(({ verdict }) => verdict === "unproven"))
     return {
-      advice: `Use --base, which can run the old code again. Or set sampling.repeats to ${ENOUGH_REPEATS} or more, run label ${baseline.name} again on the old code, and repeat this check.`,
+      advice:
+        "Check against the old code itself, by naming its commit with --base in place of --baseline-label.",
+      alternative: `Or set sampling.repeats to ${ENOUGH_REPEATS} or more, run the sweep "${baseline.name}" again on the old code, and repeat this check.`,
     };
   const copy =
     baseline.kind === "commit"
       ? " The baseline runs in a copy of its commit, which has no build output and no new files."
       : "";
   return {
-    advice: `Fix the cause, and make the failed calls again.${copy}`,
+    advice: `Fix the cause of the failures.${copy} Then make the failed calls again:`,
     command: again({ retryErrors: true }),
     alternative: "If these failures are the agent's own, pass --on-error worst.",
   };
@@ -156,6 +162,8 @@ export function publishCheck(facts: CheckFacts, again: Again): CheckResult {
     baseline: { kind: baseline.kind, name: baseline.name, commit: baseline.commit },
     configs: baseline.pairs.map(({ candidate }) => candidate.id),
     examples: [...new Set([...suite.cases, ...suite.excluded].map(({ example }) => example))],
+    scoredBy: sweep.design.judgeMetric,
+    judges: sweep.design.judges.map(({ name }) => name),
     broken: listed(facts, "broken"),
     flaky: listed(facts, "flaky"),
     improved: improvedIn(facts),

@@ -1,37 +1,30 @@
 import { getOrInsert } from "../core/maps.ts";
-import { abbreviate, errorPattern, listOf, money, percent, plural } from "../core/words.ts";
+import { errorPattern, listOf, money, plural, quote } from "../core/words.ts";
+import { beforeAfterBlock, runsInWords } from "../gate/before-after.ts";
 import { junitOf, type TestCase } from "../gate/junit.ts";
-import { type Block, type Document, note, warningBlocks, withContent } from "../report/document.ts";
-import type { CheckResult, ExampleChange, SideRuns } from "./result.ts";
+import { type Block, type Document, note, stepBlock, warningBlocks } from "../report/document.ts";
+import type { CheckResult, ExampleChange } from "./result.ts";
 
 /** These keep a report within the size of a comment on a pull request. */
-const MOST = { shown: 15, listed: 20, inputChars: 200, outputChars: 500 };
+const MOST = { shown: 15, listed: 20 };
 
 type About = Pick<ExampleChange, "example" | "config">;
-
-function inLine(text: string, most: number): string {
-  return `"${abbreviate(text.replace(/\s+/g, " ").trim(), most)}"`;
-}
-
-function runLine({ output, error, tools }: SideRuns): string {
-  const ended = error ? "fails with" : "answers";
-  const said = `${ended} ${inLine(error ?? output ?? "", MOST.outputChars)}`;
-  return tools.length > 0 ? `calls ${listOf(tools)}, and ${said}` : said;
-}
-
-function outputLines({ before, after }: ExampleChange): string[] {
-  return [...(before ? [`Before: ${runLine(before)}`] : []), `Now: ${runLine(after)}`];
-}
 
 function accountOf({ summary, measures: [, ...others] }: ExampleChange): string {
   return others.length > 0 ? `${summary} It also broke on ${listOf(others)}.` : summary;
 }
 
-function closing({ baseline, spend, confidence }: CheckResult): string {
-  const against = `${baseline.kind} ${baseline.name}${baseline.commit ? ` (${baseline.commit.slice(0, 7)})` : ""}`;
+/** What the answer rests on, and what it cost. */
+function basisOf({ baseline, configs, scoredBy, judges, spend }: CheckResult): string {
+  const sides = {
+    config: `${listOf(configs)} was checked against ${baseline.name}`,
+    commit: `The working tree was checked against ${baseline.name} (commit ${baseline.commit?.slice(0, 7)})`,
+    label: `Today's code was checked against the stored sweep ${quote(baseline.name)}`,
+  }[baseline.kind];
+  const by = scoredBy === null ? `judged by ${listOf(judges)}` : `scored by ${quote(scoredBy)}`;
   const judged = spend.judgeCalls > 0 ? ` and ${plural(spend.judgeCalls, "judge call")}` : "";
   const cost = spend.cost ? `, and cost ${money(spend.cost)}` : "";
-  return `Checked against ${against}, with at most a ${percent(1 - confidence)} chance of a false alarm. It took ${plural(spend.runs, "run")}${judged}${cost}.`;
+  return `${sides}${scoredBy === null && judges.length === 0 ? "" : `, ${by}`}. It took ${plural(spend.runs, "run")}${judged}${cost}.`;
 }
 
 export function checkOutline(result: CheckResult): Document {
@@ -40,15 +33,10 @@ export function checkOutline(result: CheckResult): Document {
   const nameOf = ({ example, config }: About): string =>
     hasSeveral ? `${example} (${config})` : example;
   const namesOf = (items: readonly About[]): string => listOf(items.map(nameOf), MOST.listed);
-  const sentence = (items: readonly About[], words: string): Block[] =>
-    items.length > 0
-      ? [{ text: `${plural(items.length, "example")} ${words}: ${namesOf(items)}.` }]
-      : [];
-  const brokenBlocks = (change: ExampleChange): Block[] => [
-    { text: `${nameOf(change)}: ${inLine(change.input, MOST.inputChars)}`, tone: "subheading" },
-    { text: accountOf(change) },
-    { items: outputLines(change) },
-  ];
+  const sentence = (items: readonly About[], words: string): string[] =>
+    items.length > 0 ? [`${plural(items.length, "example")} ${words}: ${namesOf(items)}.`] : [];
+  const brokenBlock = (change: ExampleChange): Block =>
+    beforeAfterBlock({ ...change, example: nameOf(change), summary: accountOf(change) });
   const reasons = new Map<string, CheckResult["unsettled"][number][]>();
   for (const each of unsettled)
     getOrInsert(reasons, errorPattern(each.summary), () => []).push(each);
@@ -56,21 +44,28 @@ export function checkOutline(result: CheckResult): Document {
   const isLoss = ({ config, measure }: (typeof means)[number]): boolean =>
     losses.some((loss) => loss.config === config && loss.measure === measure);
   const figures = [...losses, ...means.filter((mean) => !isLoss(mean))].map(
-    ({ config, summary }) => ({ text: hasSeveral ? `${config}: ${summary}` : summary }),
+    ({ config, summary }) => (hasSeveral ? `${config}: ${summary}` : summary),
   );
+  // Where the whole suite slipped, an example that did worse now and then was not just unlucky.
+  const unlucky = losses.length > 0 ? [] : flaky;
+  const others = [
+    ...figures.slice(0, MOST.listed),
+    ...sentence(unlucky, "did worse at first but not when run again, which looks like luck"),
+    ...sentence(improved, "did better, going by a single run"),
+  ].filter(() => result.outcome !== "unfinished");
   const blocks: Block[] = [
     { text: result.summary, tone: "lead" },
-    ...broken.slice(0, MOST.shown).flatMap(brokenBlocks),
-    ...sentence(broken.slice(MOST.shown), "broke besides these"),
+    note(basisOf(result)),
+    ...broken.slice(0, MOST.shown).map(brokenBlock),
+    ...sentence(broken.slice(MOST.shown), "broke besides these").map((text) => ({ text })),
     ...(items.length > 0 ? [{ items: items.slice(0, MOST.shown) }] : []),
-    ...(result.outcome === "unfinished" ? [] : figures.slice(0, MOST.listed)),
-    ...sentence(flaky, "did worse at first, but retests suggest that this is only flakiness"),
-    ...sentence(improved, "did better, going by a single run"),
-    ...(nextStep ? [{ ...nextStep, next: nextStep.advice }] : []),
+    ...others.map((text, place) => (place === 0 ? { text } : note(text))),
     ...warningBlocks(result.warnings),
-    note(closing(result)),
   ];
-  return { title: `Check of ${result.name}`, sections: withContent([{ blocks }]) };
+  return {
+    title: `Check of ${result.name}`,
+    sections: [{ blocks }, { blocks: [stepBlock(nextStep)] }],
+  };
 }
 
 /** One test for each example, and one for the suite as a whole. */
@@ -81,7 +76,8 @@ export function checkJunit(result: CheckResult): string {
   for (const each of unsettled)
     faults.set(keyOf(each), { element: "error", message: each.summary });
   for (const each of broken) {
-    const detail = [`Input: ${each.input}`, ...outputLines(each)].join("\n");
+    const lines = [["Input", each.input], ...runsInWords(each)];
+    const detail = lines.map((line) => line.join(": ")).join("\n");
     faults.set(keyOf(each), { element: "failure", message: accountOf(each), detail });
   }
   const cases = configs.flatMap((config): TestCase[] => {

@@ -1,26 +1,22 @@
 import type { Warning } from "../core/errors.ts";
 import type { Spend } from "../decide/result.ts";
+import type { BeforeAfter, ShownRun } from "../gate/before-after.ts";
+import type { Step } from "../report/document.ts";
 import type { CheckOutcome } from "./method/review.ts";
 
-/** One side's runs of one example. */
-export interface SideRuns {
+/** One side's runs of one example, with a typical one. */
+export interface SideRuns extends ShownRun {
   readonly runs: number;
   /** Of the measure that changed. For a pass/fail one it is the share that passed. Null for a judge's picks. */
   readonly mean: number | null;
-  /** Of a typical run: its output as text, or its error, and the names of the tools that it called. */
-  readonly output: string | null;
-  readonly error: string | null;
-  readonly tools: readonly string[];
 }
 
-export interface ExampleChange {
-  readonly example: string;
+export interface ExampleChange extends BeforeAfter {
   /** The candidate's id. */
   readonly config: string;
-  readonly input: string;
+
   /** Each is a metric's name, a rule, "picks", "errors" or "mustPass". The figures are of the first. */
   readonly measures: readonly string[];
-  readonly summary: string;
   /** Null where a stored label has no run of it. */
   readonly before: SideRuns | null;
   readonly after: SideRuns;
@@ -52,6 +48,9 @@ export interface CheckResult {
   /** The ids of the configs and of the examples that were checked. */
   readonly configs: readonly string[];
   readonly examples: readonly string[];
+  /** The metric that judges or, where that is null, the judges that pick. */
+  readonly scoredBy: string | null;
+  readonly judges: readonly string[];
   /** Shown by retests to do worse. */
   readonly broken: readonly ExampleChange[];
   /** Did worse at first, and retests did not bear that out. */
@@ -64,12 +63,7 @@ export interface CheckResult {
   readonly losses: readonly SuiteChange[];
   /** For each config, the measure that judges, and the most by which its mean may really have fallen. */
   readonly means: readonly (SuiteChange & { readonly possibleLoss: number })[];
-  /** If it is unfinished: how to finish it. */
-  readonly nextStep?: {
-    readonly advice: string;
-    readonly command?: string;
-    readonly alternative?: string;
-  };
+  readonly nextStep: Step;
   readonly spend: Spend;
   readonly warnings: readonly Warning[];
 }

@@ -65,7 +65,11 @@ type Conclusion =
 
 export interface PairFacts extends Sides, Pick<GatePair, "moreExamples" | "changes" | "broken"> {
   readonly conclusion: Readonly<Conclusion>;
+  readonly data: Dataset;
   readonly difference: Difference;
+  /** Whether the two sides' figures can be taken as they are, and whether they prove the candidate worse. */
+  readonly isFit: boolean;
+  readonly isWorse: boolean;
   /** What keeps it unfinished, if that is something that the data does not settle. */
   readonly dependence: DependenceFinding | undefined;
   /** The candidate's lead, with its one-sided bounds. */
@@ -149,7 +153,10 @@ export function describePair(input: GateInput, sides: Sides, known: Known): Pair
     baseline,
     candidate,
     conclusion,
+    data,
     difference,
+    isFit: !excuse && !unfit,
+    isWorse: isWorse && !isClose && !excuse && !unfit,
     dependence: dependenceBehind(conclusion, mustPass, difference),
     mustPass,
     lead: intervalAt(difference, z),

@@ -1,4 +1,4 @@
-import { formatCount, listOf, money, percent, plural, quote, shellWord } from "../core/words.ts";
+import { abbreviate, formatCount, listOf, money, plural, quote } from "../core/words.ts";
 import type { Change } from "../decide/measurements.ts";
 import {
   type Block,
@@ -7,186 +7,186 @@ import {
   note,
   numbers,
   otherWarnings,
+  type Section,
   stepBlock,
   summaryBlocks,
   warningBlocks,
   withContent,
 } from "../report/document.ts";
-import { formatsOf, signedLead } from "../report/units.ts";
-import { answerSentences } from "../report/words/dependence.ts";
+import { formatsOf, leadWithInterval, sampleInWords } from "../report/units.ts";
 import { formatMeasurement, measurementTitle } from "../report/words/measurements.ts";
+import { beforeAfterBlock } from "./before-after.ts";
+import { FIRST_EXAMPLES } from "./next-step.ts";
 import type { GatePair, GateResult } from "./result.ts";
 
-/** The details of more candidates than this are folded. */
-const MOST_OPEN = 3;
-const MOST_IDS = 200;
+const MOST = { ids: 200, inputChars: 200 };
+const OUTCOMES = {
+  pass: "pass",
+  regression: "regression",
+  undecided: "too few examples",
+  unfinished: "no answer yet",
+};
+const RULES = { met: "kept", broken: "broken", unproven: "not yet shown to be kept" };
 
 export function gateOutline(result: GateResult): Document {
-  const {
-    summary,
-    confidence,
-    pairs,
-    spend,
-    warnings,
-    source,
-    inputs,
-    better,
-    dependsOn,
-    nextStep,
-  } = result;
-  const scale = pairs.find(({ score }) => score)?.score;
-  const passFail = scale?.passFail ?? null;
-  const shown = (lead: number): string => signedLead({ passFail }, lead);
-  const mean = formatsOf({ passFail, better }).average;
-  const overview: Block = {
-    columns: [
-      column("Candidate", pairs, (pair) => pair.candidate),
-      column("Outcome", pairs, (pair) => pair.outcome),
-      ...numbers("Score", pairs, ({ score }) => score?.candidate, mean),
-      ...numbers("Baseline", pairs, ({ score }) => score?.baseline, mean),
-      ...numbers(scale ? "Lead" : "Points", pairs, ({ score, net }) => score?.lead ?? net, shown),
-      ...numbers("At least", pairs, (pair) => (pair.score ?? pair).lower, shown),
-      ...numbers("At most", pairs, (pair) => (pair.score ?? pair).upper, shown),
-      ...numbers("Margin", pairs, (pair) => -(pair.score ?? pair).margin, shown),
-      ...numbers("Examples", pairs, (pair) => pair.allExamples, formatCount),
-      ...numbers("Clusters", pairs, (pair) => pair.clusters, formatCount),
-    ],
-  };
-  const units = !scale
-    ? "Points are the candidate's wins minus losses in 100 head-to-heads."
-    : scale.passFail
-      ? `The lead is in ${better === "higher" ? "points of pass rate" : "percentage points"}.`
-      : `Scores are taken to run from ${scale.range.join(" to ")}.`;
-  const way = {
-    higher: "",
-    lower: " Lower is better, and the lead is how much lower the candidate scores.",
-    unknown: " The lead is how much higher the candidate scores.",
-  }[scale ? (better ?? "unknown") : "higher"];
-  const cost = spend
-    ? ` Judging the two labels took ${plural(spend.judgeCalls, "call")}${spend.cost ? ` and ${money(spend.cost)}` : ""}.`
-    : "";
-  const hasNews = ({ outcome, improved, regressed, changes }: GatePair): boolean =>
-    pairs.length === 1 ||
-    outcome === "regression" ||
-    outcome === "unfinished" ||
-    improved.length + regressed.length > 0 ||
-    changes.some(({ shown }) => shown);
-  const detailed = pairs
-    .filter(hasNews)
-    .toSorted((a, b) => Number(b.outcome === "regression") - Number(a.outcome === "regression"));
+  const { outcome, pairs, warnings, source, dependsOn, nextStep } = result;
+  const first = pairs.find((pair) => pair.outcome === outcome) ?? pairs[0];
+  const letThrough = result.passed && outcome !== "pass";
+  const hasAnswer = outcome !== "unfinished";
   return {
     title: source ? `Regression gate for ${source.name}` : "Regression gate",
     sections: withContent([
       {
         blocks: [
-          ...summaryBlocks({
-            headline: summary,
-            explanation: answerSentences(dependsOn).join(" "),
-            dependsOn,
-          }),
-          ...changeSentences(result).map((text) => ({ text })),
-          nextStep ? stepBlock(nextStep) : { next: adviceOn(result) },
+          ...summaryBlocks(result),
+          note(basisOf(result, first)),
+          ...(letThrough ? [note("It does not fail the build, since --undecided is pass.")] : []),
+          ...(pairs.length > 1 ? [pairTable(result)] : []),
+          ...(hasAnswer ? [...levelBlocks(result), ...exampleBlocks(first)] : []),
+          ...(hasAnswer && pairs.length === 1 ? changeBlocks(first, result) : []),
           ...warningBlocks(otherWarnings(warnings, dependsOn)),
-          overview,
-          note(`${units}${way} Each bound holds with ${percent(confidence)} confidence.${cost}`),
         ],
       },
-      { heading: "Each pair of configs", blocks: withinBlocks(result, shown) },
-      ...detailed.map((pair, index) => ({
-        isFolded: index >= MOST_OPEN,
-        heading: `${pair.candidate} against ${pair.baseline}`,
-        blocks: pairBlocks(pair, inputs),
-      })),
+      { blocks: [stepBlock(nextStep)] },
+      ...pairs.map((pair) => detailsOf(pair, result, pair === first && hasAnswer)),
     ]),
   };
 }
 
-function withinBlocks({ within }: GateResult, shown: (lead: number) => string): Block[] {
+/** What the answer rests on, and what it cost. */
+function basisOf({ scoredBy, judges, source, edited, spend }: GateResult, pair: GatePair): string {
+  const by =
+    scoredBy === null
+      ? `judged by ${listOf(judges) || "the picks that were given"}`
+      : `scored by ${quote(scoredBy)}`;
+  const [old, now] = [source?.baseline, source?.candidate].map(
+    (side) => side && `${quote(side.label)} (${side.startedAt.slice(0, 16).replace("T", " ")} UTC)`,
+  );
+  const edits = edited?.length
+    ? `The ${listOf(edited)} changed in between.`
+    : "The design did not change in between.";
+  const sweeps = edited
+    ? `It compares the sweep ${now} with ${old}. ${edits}`
+    : `The runs are from the sweep ${now}.`;
+  const cost = spend?.judgeCalls
+    ? `Comparing them took ${plural(spend.judgeCalls, "judge call")}${spend.cost ? `, and cost ${money(spend.cost)}` : ""}.`
+    : `Comparing them cost ${spend?.cost ? money(spend.cost) : "nothing"}.`;
+  return [`This rests on ${sampleInWords(pair)}, ${by}.`, source && sweeps, cost]
+    .filter(Boolean)
+    .join(" ");
+}
+
+/** The title of a column of leads, and how to write one. */
+function leadsIn({ pairs }: GateResult) {
+  const units = { passFail: pairs.find(({ score }) => score)?.score?.passFail ?? null };
+  const title = units.passFail === null ? "Win rate" : units.passFail ? "Gain in points" : "Gain";
+  return { units, title: `${title} (range)` };
+}
+
+function pairTable(result: GateResult): Block {
+  const { pairs, better } = result;
+  const { units, title } = leadsIn(result);
+  const { average } = formatsOf({ ...units, better });
+  const leadOf = (pair: GatePair): string =>
+    leadWithInterval(units, { ...(pair.score ?? pair), estimate: pair.score?.lead ?? pair.net });
+  return {
+    columns: [
+      column("Config", pairs, (pair) => pair.candidate),
+      column("Outcome", pairs, (pair) => OUTCOMES[pair.outcome]),
+      ...numbers("Before", pairs, ({ score }) => score?.baseline, average),
+      ...numbers("Now", pairs, ({ score }) => score?.candidate, average),
+      { title, cells: pairs.map(leadOf) },
+    ],
+  };
+}
+
+function levelBlocks(result: GateResult): Block[] {
+  const { within } = result;
   if (!within) return [];
+  const { units, title } = leadsIn(result);
   const columns = [
-    column("Candidate", within, (pair) => pair.candidate),
-    column("Baseline", within, (pair) => pair.baseline),
-    ...numbers("Lead", within, (pair) => pair.estimate, shown),
-    ...numbers("At least", within, (pair) => pair.lower, shown),
-    ...numbers("At most", within, (pair) => pair.upper, shown),
+    column("Config", within, (pair) => pair.candidate),
+    column("Against", within, (pair) => pair.baseline),
+    { title, cells: within.map((pair) => leadWithInterval(units, pair)) },
     ...numbers("Examples", within, (pair) => pair.examples, formatCount),
-    column("Beyond noise", within, (pair) => pair.shown ?? "-"),
+    column("Change", within, (pair) => pair.shown ?? "not clear"),
   ];
   return [{ columns }];
 }
 
-/** What was edited and when, and what moved beyond noise. */
-function changeSentences({ source, edited, pairs, outcome }: GateResult): string[] {
-  const named = (side: "baseline" | "candidate"): string =>
-    `${source?.[side].label} (begun ${source?.[side].startedAt.slice(0, 16).replace("T", " ")} UTC)`;
-  const edits = edited?.length
-    ? `The ${listOf(edited)} changed between them.`
-    : "The design is the same in both.";
-  const moved = (pairs.find((pair) => pair.outcome === outcome)?.changes ?? [])
-    .filter(({ shown }) => shown)
-    .map(
-      (change) =>
-        `${measurementTitle(change)} went from ${formatMeasurement(change, change.baseline)} to ${formatMeasurement(change, change.candidate)}`,
-    );
-  const sides = edited
-    ? `Label ${named("candidate")} is compared with ${named("baseline")}. ${edits}`
-    : `Both are from label ${named("candidate")}.`;
+/** A lone example's swing may be luck, so only a change that is held back, or that broke some, opens with them. */
+function firstExamples({ outcome, beforeAndAfter, broken }: GatePair): GatePair["beforeAndAfter"] {
+  return beforeAndAfter
+    .filter(({ example }) => outcome === "regression" || broken.includes(example))
+    .slice(0, FIRST_EXAMPLES);
+}
+
+function exampleBlocks(pair: GatePair): Block[] {
+  const { candidate, regressed, improved, losses, requirements } = pair;
+  const who =
+    losses.length + requirements.length > 0 ? `On the main score, ${candidate}` : candidate;
+  const named = regressed.length > 0 ? ` (${listOf(regressed)})` : "";
+  const text = `${who} did worse on ${plural(regressed.length, "example")}${named}, and better on ${formatCount(improved.length)}.`;
+  const shown = firstExamples(pair).filter(({ input, after }) => input || after);
   return [
-    ...(source ? [sides] : []),
-    ...(moved.length > 0 ? [`Beyond noise, ${listOf(moved)}.`] : []),
+    ...shown.map(beforeAfterBlock),
+    ...(regressed.length + improved.length > 0 ? [{ text }] : []),
   ];
 }
 
-function adviceOn({ outcome, source, pairs }: GateResult): string {
-  const lost = new Set(pairs.flatMap(({ losses }) => losses.map(({ name }) => name)));
-  if (lost.size > 0)
-    return `Hold the change back. If you can live with a loss in ${listOf([...lost].map(quote))}, pass --accept-worse ${shellWord([...lost].join())}, or set a limit with --require.`;
-  if (pairs.some(({ requirements }) => requirements.some(({ status }) => status === "broken")))
-    return "Hold the change back until it keeps your rules.";
-  if (pairs.some(({ broken }) => broken.length > 0))
-    return "Read the examples that broke before you go ahead. To fail a build on such examples, use bestworst check.";
-  return {
-    pass: "Go ahead with the change.",
-    regression: `Hold the change back, and read the examples that regressed.${source ? " The Examples tab of bestworst view sets the two outputs side by side." : ""}`,
-    undecided:
-      "Add examples and compare again. If a larger loss would not matter, widen the margin.",
-    unfinished:
-      "Mend what the summary names, and compare again. Nothing that is stored is paid for twice.",
-  }[outcome];
+/** All that was measured beside the score, which the answer itself gives. */
+export function changeTable(changes: readonly Change[], score: string | null): Block[] {
+  const rows = changes.filter(
+    ({ kind, name, baseline, candidate }) =>
+      (kind !== "metric" || name !== score) && (kind === "metric" || baseline + candidate > 0),
+  );
+  const side = (title: string, which: "baseline" | "candidate") => ({
+    title,
+    cells: rows.map((change) => formatMeasurement(change, change[which])),
+  });
+  const columns = [
+    column("Also measured", rows, measurementTitle),
+    side("Before", "baseline"),
+    side("Now", "candidate"),
+    column("Change", rows, ({ shown }) => shown ?? "no clear change"),
+  ];
+  return rows.length > 0 ? [{ columns }] : [];
 }
 
-function pairBlocks(
-  { mustPass, improved, regressed, changes, requirements }: GatePair,
-  inputs: GateResult["inputs"],
-): Block[] {
-  const shownAs = (side: "baseline" | "candidate") => (change: Change) =>
-    formatMeasurement(change, change[side]);
-  const table: Block = {
-    columns: [
-      column("Measurement", changes, measurementTitle),
-      { title: "Baseline", cells: changes.map(shownAs("baseline")) },
-      { title: "Candidate", cells: changes.map(shownAs("candidate")) },
-      ...numbers("Better on", changes, (change) => change.improved, formatCount),
-      ...numbers("Worse on", changes, (change) => change.regressed, formatCount),
-      column("Beyond noise", changes, (change) => change.shown ?? "-"),
-    ],
-  };
+function changeBlocks({ changes, requirements }: GatePair, { by, scoredBy }: GateResult): Block[] {
+  const rules = requirements.map(({ rule, status }) => `Your rule "${rule}" is ${RULES[status]}.`);
+  return [
+    ...changeTable(changes, by === "score" ? scoredBy : null),
+    ...(rules.length > 0 ? [{ text: rules.join(" ") }] : []),
+  ];
+}
+
+/** @param isOpening Whether the report opens with this pair. */
+function detailsOf(pair: GatePair, result: GateResult, isOpening: boolean): Section {
+  const { baseline, candidate, beforeAndAfter, mustPass, regressed, improved } = pair;
   const listing = (title: string, ids: readonly string[]): Block[] => {
     if (ids.length === 0) return [];
     const heading = `${title} on ${plural(ids.length, "example")}`;
-    const asked = ids.map((id) => inputs?.[id] ?? "");
+    const asked = ids.map((id) => abbreviate(result.inputs[id] ?? "", MOST.inputChars));
     if (asked.some(Boolean))
       return [{ columns: [column(heading, ids, String), column("Input", asked, String)] }];
-    const rest = ids.length > MOST_IDS ? " The JSON has them all." : "";
-    return [{ text: `${heading}: ${listOf(ids, MOST_IDS)}.${rest}` }];
+    const rest = ids.length > MOST.ids ? " The JSON has them all." : "";
+    return [{ text: `${heading}: ${listOf(ids, MOST.ids)}.${rest}` }];
   };
-  return [
-    ...(changes.length > 0 ? [table] : []),
-    ...requirements.map(({ rule, status }) => ({ text: `Your rule "${rule}" is ${status}.` })),
-    ...mustPass
-      .filter(({ outcome }) => outcome !== "pass")
-      .map(({ example, reason }) => ({ text: `mustPass ${example}: ${reason}` })),
-    ...listing("Regressed", regressed),
-    ...listing("Improved", improved),
-  ];
+  const opened = isOpening ? firstExamples(pair) : [];
+  const shown = beforeAndAfter.filter((each) => each.after && !opened.includes(each));
+  const isAlone = result.pairs.length === 1;
+  return {
+    heading: isAlone ? "The examples that changed" : `${candidate} against ${baseline}`,
+    isFolded: true,
+    blocks: [
+      ...(isAlone ? [] : [{ text: pair.summary }, ...changeBlocks(pair, result)]),
+      ...mustPass
+        .filter(({ outcome }) => outcome !== "pass")
+        .map(({ example, reason }) => ({ text: `${example} must pass. ${reason}` })),
+      ...shown.map(beforeAfterBlock),
+      ...listing("Worse", regressed),
+      ...listing("Better", improved),
+    ],
+  };
 }

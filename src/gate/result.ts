@@ -6,8 +6,11 @@ import type {
   Sample,
   ScaleFields,
   Spend,
+  Summary,
   Unsettled,
 } from "../decide/result.ts";
+import type { Step } from "../report/document.ts";
+import type { BeforeAfter } from "./before-after.ts";
 
 /**
  * `pass`: shown to be no worse than the margin, and to keep every rule. `regression`: shown to be worse, on any metric, or it
@@ -47,6 +50,8 @@ export interface GatePair extends Sample {
   readonly regressed: readonly string[];
   /** Those whose repeats show a fall beyond their own noise. They do not set the outcome, which is about future examples. */
   readonly broken: readonly string[];
+  /** The first examples that got worse on whatever decides the outcome, with an output of each side. */
+  readonly beforeAndAfter: readonly BeforeAfter[];
   readonly mustPass: readonly {
     readonly example: string;
     readonly outcome: "pass" | "fail" | "unchecked";
@@ -73,16 +78,22 @@ export interface LevelPair extends Interval {
 }
 
 /** What `compare` returns, and prints with `--json`. */
-export interface GateResult extends Unsettled, Pick<ScaleFields, "better"> {
+export interface GateResult
+  extends Summary,
+    Pick<Unsettled, "dependsOn">,
+    Pick<ScaleFields, "better"> {
   readonly schemaVersion: 1;
   /** The worst of the pairs' outcomes. */
   readonly outcome: GateOutcome;
   /** Whether the command exits 0, which takes `undecided` into account. */
   readonly passed: boolean;
-  readonly summary: string;
+  readonly nextStep: Step;
   readonly confidence: number;
   /** Whether outcomes rest on mean scores, or on who beat whom. */
   readonly by: "score" | "wins";
+  /** The name of the score. For picks it is null, and a sweep's `judges` are named. */
+  readonly scoredBy: string | null;
+  readonly judges: readonly string[];
   readonly pairs: readonly GatePair[];
   /** For a level against a level, which is then the only pair: the candidate's lead in each pair of configs. */
   readonly within?: readonly LevelPair[];
@@ -92,8 +103,8 @@ export interface GateResult extends Unsettled, Pick<ScaleFields, "better"> {
   >;
   /** Across labels only: the parts of the design that differ between them. */
   readonly edited?: readonly string[];
-  /** For stored sweeps: the start of the input of each example that is listed, by its id. */
-  readonly inputs?: Readonly<Record<string, string>>;
+  /** The input of each example that is listed, by its id, where it is known. A long one lacks its middle. */
+  readonly inputs: Readonly<Record<string, string>>;
   /** Across labels only: what judging the two against each other has cost. */
   readonly spend?: Spend;
   readonly warnings: readonly Warning[];

@@ -1,10 +1,8 @@
 import { requirePrices } from "../calls/budget.ts";
 import { aboutEnding } from "../calls/ending.ts";
 import { badOption, InputError } from "../core/errors.ts";
-import { gistOf } from "../core/read-message.ts";
-import { abbreviate, plural, quote } from "../core/words.ts";
+import { plural, quote } from "../core/words.ts";
 import { analysisOf } from "../decide/options.ts";
-import type { Rerun } from "../decide/settling.ts";
 import type { EvidenceWarning } from "../decide/withholding.ts";
 import { aboutChanges, findSweep, findSweeps } from "../results/find.ts";
 import { gatherOnBasis } from "../results/people/basis.ts";
@@ -18,17 +16,19 @@ import { asJudgedBy, fingerprintsOf } from "../spec/stored.ts";
 import type { Store } from "../store/store.ts";
 import { grade } from "../sweep/execute.ts";
 import { ComparisonSweep, planComparison } from "./across-labels.ts";
-import { gate } from "./gate.ts";
+import { type GateFacts, gate } from "./gate.ts";
+import { type Invocation, stepToResume } from "./next-step.ts";
 import { type GateOptions, pairOf } from "./options.ts";
 import { checkAccepted } from "./other-metrics.ts";
 import type { GateInput } from "./pair.ts";
 import { publishGate } from "./publish.ts";
 import type { GateResult } from "./result.ts";
+import { sourceOfSweep } from "./worse-examples.ts";
 
 type Found = Omit<GateResult, "passed">;
 
 /** The commands that compare again, and that make a label's failed calls again. */
-interface Commands extends Pick<Rerun, "again"> {
+interface Commands extends Omit<Invocation, "retry"> {
   readonly retry: (label: string) => string;
 }
 
@@ -57,7 +57,8 @@ export async function compareSweeps(
     );
   return store.consistently(() => {
     const sweep = findSweeps(store, candidateLabel ?? candidate.label);
-    const { data, settings, warnings } = gatherOnBasis(sweep.judgedBy(options.judge), {
+    const judged = sweep.judgedBy(options.judge);
+    const { data, settings, warnings } = gatherOnBasis(judged, {
       split: options.split,
       overrides: analysisOf(options),
     });
@@ -75,23 +76,23 @@ export async function compareSweeps(
       labelsToRetry(sweep)
         .map((label) => commands.retry(label))
         .join(" && ");
-    return described(publishGate(found, { ...commands, retry }), sweep, sweep);
+    return described(published(found, { ...commands, retry }, judged), sweep, sweep);
   });
 }
 
-/** Adds what a reader needs in order to recognise the sides and the examples. */
+function published(facts: GateFacts, invocation: Invocation, sweep: Sweep): Found {
+  const { people, judges } = sweep.design;
+  const names = people ? ["people"] : judges.map(({ name }) => name);
+  return publishGate(facts, invocation, sourceOfSweep(sweep), names);
+}
+
+/** Adds what a reader needs in order to recognise the sides. */
 function described(found: Found, baseline: Sweep, candidate: Sweep): Found {
   const sideOf = ({ label, record }: Sweep): { label: string; startedAt: string } => ({
     label,
     startedAt: new Date(record.row.createdAt).toISOString(),
   });
-  const listed = found.pairs.flatMap(({ improved, regressed, mustPass }) => [
-    ...improved,
-    ...regressed,
-    ...mustPass.map(({ example }) => example),
-  ]);
-  const inputOf = (id: string): string =>
-    abbreviate(gistOf(candidate.record.exampleFields(id)).replace(/\s+/g, " "), 60);
+
   const [before, after] = [baseline, candidate].map(({ design }) =>
     Object.entries(fingerprintsOf(design)),
   );
@@ -105,7 +106,6 @@ function described(found: Found, baseline: Sweep, candidate: Sweep): Found {
     ...(baseline !== candidate && {
       edited: after.flatMap(([part, digest], index) => (digest === before[index][1] ? [] : [part])),
     }),
-    inputs: Object.fromEntries([...new Set(listed)].map((id) => [id, inputOf(id)])),
   };
 }
 
@@ -186,7 +186,11 @@ async function acrossLabels(
         .filter((side) => planned.pairs.some((pair) => failed.includes(pair[side])))
         .map((side) => commands.retry({ baseline, candidate }[side].label))
         .join(" && ");
-    return { ...publishGate(found, { ...commands, retry }), spend: record.ledger.spend() };
+    const result = published(found, { ...commands, retry }, sweep);
+    const nextStep =
+      (result.outcome === "unfinished" && stepToResume(ending.stopped, maxCost, commands.again)) ||
+      result.nextStep;
+    return { ...result, nextStep, spend: record.ledger.spend() };
   });
 }
 

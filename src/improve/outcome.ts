@@ -6,10 +6,13 @@ import { InputError } from "../core/errors.ts";
 import { withChecks } from "../decide/checks/check.ts";
 import type { RuleCheck } from "../decide/guardrails/check.ts";
 import { Guardrails } from "../decide/guardrails/guardrails.ts";
-import type { Interval, Sample, Summary, Units, Unsettled } from "../decide/result.ts";
+import type { Change } from "../decide/measurements.ts";
+import type { Interval, Summary, Unsettled } from "../decide/result.ts";
 import { type AnalysisSettings, DEFAULT_SETTINGS, MIN_EXAMPLES } from "../decide/settings.ts";
 import { type Finding, reasonToWithhold } from "../decide/withholding.ts";
+import type { BeforeAfter } from "../gate/before-after.ts";
 import {
+  type Difference,
   dependenceIn,
   differenceOf,
   indicesOf,
@@ -18,17 +21,22 @@ import {
 } from "../gate/difference.ts";
 import { checkMustPass, dependenceOfMustPass, type MustPassCheck } from "../gate/must-pass.ts";
 import { type Loss, OtherMetrics } from "../gate/other-metrics.ts";
+import { beforeAndAfter, sourceOfSweep, worseOnScore } from "../gate/worse-examples.ts";
 import { SweepData } from "../results/dataset.ts";
 import { noGaps } from "../results/ran-set.ts";
 import type { Sweep } from "../results/sweep.ts";
 import { aboutErrors, aboutGaps } from "../results/warnings.ts";
 import type { StoredImprovement } from "../spec/stored.ts";
 import { twoSidedZ } from "../stats/distributions.ts";
+import { SearchHistory } from "./history.ts";
 import type { Improvement } from "./result.ts";
 import { SPLITS } from "./splits.ts";
 import { lineageOf } from "./state.ts";
+import { trialOf } from "./trials.ts";
 
 const LONGER = 1.25;
+/** How many of the examples that got worse are given with their outputs. */
+const MOST_SHOWN = 20;
 
 /** Why a gain cannot be claimed, however large it is. */
 export type Obstacle = Readonly<
@@ -38,9 +46,9 @@ export type Obstacle = Readonly<
   | { because: "rule"; check: RuleCheck }
 >;
 
-export interface Confirmation extends Sample {
+export interface Confirmation {
   readonly gain: Interval;
-  readonly units: Units;
+  readonly difference: Difference;
   readonly confidence: number;
   /** How many confirmations had used these examples before. */
   readonly earlier: number;
@@ -48,13 +56,25 @@ export interface Confirmation extends Sample {
   readonly rules: readonly RuleCheck[];
   /** What got worse beside the score. */
   readonly losses: readonly Loss[];
+  readonly changes: readonly Change[];
+  readonly betterOn: number;
+  readonly regressed: readonly string[];
+  readonly beforeAndAfter: readonly BeforeAfter[];
 }
 
 /** `publishImprovement` makes an `Improvement` of it. */
 export interface ImprovementFacts
   extends Omit<
     Improvement,
-    keyof Summary | keyof Unsettled | "warnings" | "requirements" | "losses"
+    | keyof Summary
+    | keyof Unsettled
+    | "warnings"
+    | "requirements"
+    | "losses"
+    | "changes"
+    | "betterOn"
+    | "regressed"
+    | "beforeAndAfter"
   > {
   /** Undefined until all its runs are in. */
   readonly confirmation: Confirmation | "unmeasured" | undefined;
@@ -71,8 +91,11 @@ export function improvementOf(sweep: Sweep): ImprovementFacts {
     config === undefined ? undefined : design.configs[config],
   );
   const textOf = (level: string): string => String(design.settings.factors[factor][level]);
-  const countIn = (split: string): number =>
-    design.examples.filter((row) => row.split === split).length;
+  const examplesIn = (split: string): string[] =>
+    design.examples.flatMap((row) => (row.split === split ? row.id : []));
+  const history = new SearchHistory(examplesIn(SPLITS.tuning));
+  history.update(sweep);
+  const blocks = history.blocks(sweep, { ...DEFAULT_SETTINGS, ...design.analysis });
   const tuningSets = plan.slice(0, state.confirmation?.from);
   const tried = (level: string): number => {
     const hasLevel = (config: number): boolean => design.configs[config].levels[factor] === level;
@@ -86,7 +109,7 @@ export function improvementOf(sweep: Sweep): ImprovementFacts {
   const untried = design.configs.flatMap(({ id, live, levels }, config) =>
     live && !ran.has(config) && lineageOf(state, levels[factor]).length === 1 ? [id] : [],
   );
-  const examples = { tuning: countIn(SPLITS.tuning), heldOut: countIn(SPLITS.heldOut) };
+  const examples = { tuning: history.ran.size, heldOut: examplesIn(SPLITS.heldOut).length };
   return {
     schemaVersion: 1,
     improved: measured !== undefined && !measured.obstacle && measured.gain.lower > 0,
@@ -95,16 +118,20 @@ export function improvementOf(sweep: Sweep): ImprovementFacts {
     value: candidate ? textOf(candidate.levels[factor]) : null,
     gain: measured?.gain ?? null,
     confidence: state.confirmation?.confidence ?? null,
-    by: measured?.units.by ?? (design.judgeMetric === null ? "wins" : "score"),
+    by: measured?.difference.scale.units.by ?? (design.judgeMetric === null ? "wins" : "score"),
+    scoredBy: design.judgeMetric,
+    judges: design.judges.map(({ name }) => name),
     baseline: baseline ? { id: baseline.id, value: textOf(baseline.levels[factor]) } : null,
     candidate: candidate ? { id: candidate.id, levels: candidate.levels } : null,
     lineage: candidate ? lineageOf(state, candidate.levels[factor]) : [],
     proposals: proposals.map(({ name, parent, value, rejected: why }) => ({
       name,
       parent,
+      parentValue: textOf(parent),
       value,
       rejected: why ?? null,
       examples: why ? 0 : tried(name),
+      trial: why ? null : trialOf(design, blocks, name),
     })),
     model: state.model ?? null,
     examples,
@@ -182,7 +209,9 @@ function confirm(
       ? aboutLength(data, indicesOf(data, sides))
       : []),
   ];
-  const { examples, allExamples, clusters, scale } = difference;
+  const others = new OtherMetrics(data, settings, [sides]);
+  const worse = worseOnScore(data, difference);
+  const shown = { ...worse, examples: worse.examples.slice(0, MOST_SHOWN) };
   const finding = reasonToWithhold(findings, [baseline, candidate]);
   const guardrails = new Guardrails(data, settings);
   const unmet = guardrails.unmet(candidate);
@@ -197,15 +226,16 @@ function confirm(
   return {
     confirmation: {
       gain,
-      units: scale.units,
-      examples,
-      allExamples,
-      clusters,
+      difference,
       confidence,
       earlier,
       obstacle,
       rules: guardrails.of(candidate),
-      losses: new OtherMetrics(data, settings, [sides]).losses(sides),
+      losses: others.losses(sides),
+      changes: others.changes(sides),
+      betterOn: [...difference.byExample.values()].filter((lead) => lead > 0).length,
+      regressed: worse.examples,
+      beforeAndAfter: beforeAndAfter(shown, sourceOfSweep(sweep), data, sides),
     },
     findings,
   };

@@ -15,9 +15,11 @@ import { planConfirmation } from "./confirmation.ts";
 import type { SearchContext } from "./context.ts";
 import { SearchHistory } from "./history.ts";
 import { DEFAULT_PROPOSALS, type ImproveOptions } from "./options.ts";
+import { proposalSentence, trialSentence } from "./proposal-words.ts";
 import { propose } from "./propose.ts";
 import { identitiesOf, SPLITS } from "./splits.ts";
 import { lineageOf, type SearchState } from "./state.ts";
+import { trialOf } from "./trials.ts";
 
 /** After so many rejections in a row, the proposer has nothing more to offer. */
 const REJECTIONS_TO_STOP = 6;
@@ -28,6 +30,7 @@ export class Search {
   private canPayProposer = true;
   private done = 0;
   private leading: readonly string[] = [];
+  private readonly announced = new Set<string>();
 
   constructor(state: SearchState, proposer: Proposer, options: ImproveOptions) {
     const { record, design } = state.context.sweep;
@@ -139,7 +142,9 @@ export class Search {
         (config) => configs[config].id,
       );
       state.addSets(move.run);
-      return this.finish(move.run);
+      if (!(await this.finish(move.run))) return false;
+      this.announce(move.run);
+      return true;
     }
     if ("propose" in move) {
       const outcome = await propose(this.context, move.propose);
@@ -160,6 +165,27 @@ export class Search {
       state.change({ isPartnered: true, entered: [...entered, ...added.slice(0, MOST_PARTNERS)] });
     } else state.change({ finalists: move });
     return true;
+  }
+
+  /** Tells the user of each proposal that these sets are the first test of. */
+  private announce(sets: readonly PlannedSet[]): void {
+    const { state, history, settings, caller } = this.context;
+    const { factor, proposals } = state.progress;
+    const { sweep } = state.context;
+    const { configs, settings: written } = sweep.design;
+    const tested = sets.flatMap((set) =>
+      set.configs.map((config) => configs[config].levels[factor]),
+    );
+    history.update(sweep);
+    for (const [index, { name, parent, value }] of proposals.entries()) {
+      if (!tested.includes(name) || this.announced.has(name)) continue;
+      this.announced.add(name);
+      const parentValue = String(written.factors[factor][parent]);
+      const trial = trialOf(sweep.design, history.blocks(sweep, settings), name);
+      caller.session.notify(
+        `${proposalSentence(index, { parent, parentValue, value })} ${trialSentence(trial)}`,
+      );
+    }
   }
 
   private async confirm(baseline: number, candidate: number): Promise<boolean> {

@@ -1,3 +1,4 @@
+import { mean } from "simple-statistics";
 import type { Warning } from "../core/errors.ts";
 import { plural } from "../core/words.ts";
 import { changeIn, type Measurement, Measurements, shiftIn } from "../decide/measurements.ts";
@@ -5,7 +6,13 @@ import { gatherSweep } from "../results/gather.ts";
 import { sweepsIn } from "../results/pool.ts";
 import type { Sweep } from "../results/sweep.ts";
 import { oneSidedZ } from "../stats/distributions.ts";
-import { driftWarning, type HistoryEntry } from "./history-entry.ts";
+import { driftsIn, type Point } from "./course.ts";
+import {
+  type Drift,
+  driftWarning,
+  type HistoryEntry,
+  type HistoryWarning,
+} from "./history-entry.ts";
 
 export interface Measured {
   readonly sweep: Sweep;
@@ -13,13 +20,13 @@ export interface Measured {
 }
 
 /** The chance of warning of drift in a label where nothing changed. */
-const FALSE_ALARMS = 0.05;
+export const FALSE_ALARMS = 0.05;
 /** A pooled report names only the latest so many. */
 const MOST_DRIFTS = 4;
 
 /** Follows a design's labels, oldest first, and flags each drift once. */
 export class DriftWatch {
-  private previous: Measured | undefined;
+  private readonly seen: (Measured & { flags: readonly HistoryWarning[] })[] = [];
   /** Slow drift shows only against the start: for each config and measurement, the first label, or that of its last drift. */
   private readonly starts = new Map<string, Measured>();
 
@@ -30,7 +37,8 @@ export class DriftWatch {
 
   /** Tests each measurement whose metric is as it was, with Bonferroni's correction over all the tests. */
   next(now: Measured): Pick<HistoryEntry, "flags" | "notCompared"> {
-    const { previous, starts, isPaired } = this;
+    const { seen, starts, isPaired } = this;
+    const previous = seen.at(-1);
     const shared = new Map<Measured, Set<string>>();
     const unchanged = (before: Measured): Set<string> => {
       shared.set(before, shared.get(before) ?? sharedExamples(before, now));
@@ -40,7 +48,7 @@ export class DriftWatch {
       .filter(({ live }) => live)
       .flatMap(({ id: config }) =>
         now.measurements.list.map((measurement) => {
-          const key = JSON.stringify([config, measurement]);
+          const key = keyOf(config, measurement);
           const earlier = [...new Set([previous ?? [], starts.get(key) ?? []].flat())]
             .filter((before) => metricOf(before, measurement) === metricOf(now, measurement))
             .map((before) => ({
@@ -68,7 +76,7 @@ export class DriftWatch {
       if (found.length > 0 || earlier.length === 0) starts.set(key, now);
       return found.slice(0, 1);
     });
-    this.previous = now;
+    seen.push({ ...now, flags });
     if (!previous) return { flags };
 
     const [count, since] = [unchanged(previous).size, previous.sweep.label];
@@ -91,6 +99,68 @@ export class DriftWatch {
     });
     return { flags, notCompared };
   }
+
+  /** What the flags so far amount to. */
+  drifts(): Drift[] {
+    const flagged = new Map(
+      this.seen
+        .flatMap(({ flags }) => flags)
+        .flatMap(({ config = "", change }) =>
+          change ? [[keyOf(config, change), { config, change }] as const] : [],
+        ),
+    );
+    return [...flagged.values()].flatMap(({ config, change }) =>
+      this.comparable(config, change).flatMap((points) => {
+        const measured = this.seen.filter(({ sweep }) =>
+          points.some((p) => p.label === sweep.label),
+        );
+        const { measurements } = measured[measured.length - 1];
+        const { kind, name } = change;
+        const isRate = measured.every((each) => measurementIn(each, change)?.isRate);
+        const isCurrent = measured.at(-1) === this.seen.at(-1);
+        const better = measurements.directionOf(change);
+        const series = { config, kind, name, ...(isRate && { isRate }), better, isCurrent, points };
+        return driftsIn(series, this.isPaired);
+      }),
+    );
+  }
+
+  /** A config's values of a measurement, in runs of labels that have the same metric and share examples. */
+  private comparable(config: string, measurement: Measurement): Point[][] {
+    const runs: { metric: string | undefined; points: Point[] }[] = [];
+    for (const each of this.seen) {
+      if (!measurementIn(each, measurement)) continue;
+      const versions = versionsIn(each);
+      const values = new Map(
+        [...each.measurements.of(config, measurement)].map(([id, repeats]) => [
+          `${id} ${versions.get(id)}`,
+          mean([...repeats]),
+        ]),
+      );
+      if (values.size === 0) continue;
+      const { change } =
+        each.flags.find(
+          (flag) => flag.change && keyOf(flag.config, flag.change) === keyOf(config, measurement),
+        ) ?? {};
+      const flag = change ? Math.sign(change.candidate - change.baseline) : 0;
+      const point = { label: each.sweep.label, values, flag };
+      const [run, metric] = [runs.at(-1), metricOf(each, measurement)];
+      const shares = (other: Point): boolean =>
+        [...values.keys()].some((id) => other.values.has(id));
+      if (run && run.metric === metric && (!this.isPaired || run.points.some(shares)))
+        run.points.push(point);
+      else runs.push({ metric, points: [point] });
+    }
+    return runs.map(({ points }) => points);
+  }
+}
+
+function keyOf(config: string | undefined, { kind, name }: Measurement): string {
+  return JSON.stringify([config, kind, name]);
+}
+
+function measurementIn({ measurements }: Measured, { kind, name }: Measurement) {
+  return measurements.list.find((own) => own.kind === kind && own.name === name);
 }
 
 /** Says so if a config's metrics, cost, latency or errors have moved within the labels that are pooled. */
@@ -114,16 +184,15 @@ function metricOf({ sweep }: Measured, { kind, name }: Measurement): string | un
     : kind;
 }
 
-function sharedExamples(...labels: readonly Measured[]): Set<string> {
-  const [before, now] = labels.map(
-    ({ sweep }) =>
-      new Map(
-        sweep.design.examples.map((row) => [
-          row.id,
-          row.inputFingerprint + row.expectedFingerprint,
-        ]),
-      ),
+/** What each example was in a label, by its id. */
+function versionsIn({ sweep }: Measured): Map<string, string> {
+  return new Map(
+    sweep.design.examples.map((row) => [row.id, row.inputFingerprint + row.expectedFingerprint]),
   );
+}
+
+function sharedExamples(...labels: readonly Measured[]): Set<string> {
+  const [before, now] = labels.map(versionsIn);
   return new Set(
     [...now].flatMap(([id, fingerprint]) => (before.get(id) === fingerprint ? [id] : [])),
   );

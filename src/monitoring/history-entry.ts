@@ -1,4 +1,4 @@
-import type { Change } from "../decide/measurements.ts";
+import type { Change, Measurement } from "../decide/measurements.ts";
 import type { ConfigResult, Decision, Stopped } from "../decide/result.ts";
 import { formatMeasurement, measurementTitle } from "../report/words/measurements.ts";
 
@@ -22,8 +22,31 @@ export interface HistoryEntry {
   readonly flags: readonly HistoryWarning[];
   /** The measurements in which drift since the label before could not be tested. */
   readonly notCompared?: readonly { readonly name: string; readonly reason: string }[];
+  /** The names of the metrics whose every value is 0 or 1. */
+  readonly rates: readonly string[];
+  /** On the latest that is listed: the course of each drift up to it. */
+  readonly drifts?: readonly Drift[];
   /** On the oldest that is listed: how many labels of its kind came before it. */
   readonly earlier?: number;
+}
+
+/** One move of one config's measurement, as all the listed labels show it. */
+export interface Drift extends Measurement {
+  readonly config: string;
+  readonly shown: NonNullable<Change["shown"]>;
+  /** It is `new` if only the latest label surely has it, and `unknown` if the latest cannot be compared. */
+  readonly state: "lasting" | "new" | "over" | "unknown";
+  /** The labels at which it may have begun, and the one before all of those. */
+  readonly began: Readonly<Record<"earliest" | "latest", string>>;
+  readonly lastBefore: string;
+  readonly isGradual: boolean;
+  /** How many labels surely have it. */
+  readonly lasted: number;
+  /** Its levels. `now` is the one since `nowFrom`: the latest or, if it is over, the one that it came back to. */
+  readonly before: number;
+  readonly furthest: number;
+  readonly now: number;
+  readonly nowFrom: string;
 }
 
 /** A difference from an earlier label, `since`. */

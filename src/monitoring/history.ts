@@ -27,6 +27,10 @@ function measurementsIn({ design }: Sweep, data: Dataset): Measurements {
   return new Measurements(data, design.analysis);
 }
 
+function ratesIn({ list }: Measurements): string[] {
+  return list.flatMap(({ name, isRate }) => (isRate ? name : []));
+}
+
 /** A config that leads only on unfit evidence is no winner. */
 function leaderIn({ decision }: Result): string | null {
   return decision.withheld && !decision.recommend ? null : decision.leader;
@@ -36,31 +40,39 @@ function leaderIn({ decision }: Result): string | null {
 export function recentSweeps(store: Store, label: string): HistoryEntry[] {
   const records = store.all("sweep");
   const upTo = records.slice(0, records.findIndex(({ row }) => row.label === label) + 1);
-  return upTo.length > 1 ? newest(upTo, RECENT, sweepHistory) : [];
+  return upTo.length > 1 ? newest(upTo, RECENT, true, sweepHistory) : [];
 }
 
 /** The newest sweeps and then the newest monitors, each oldest first. */
 export function historyOf(store: Store, last = DEFAULT_LAST, analyse = briefly): HistoryEntry[] {
   return [
-    ...newest(store.all("sweep"), last, (records) => sweepHistory(records, analyse)),
-    ...newest(store.all("monitor"), last, monitorHistory),
+    ...newest(store.all("sweep"), last, true, (records, watch) =>
+      sweepHistory(records, watch, analyse),
+    ),
+    ...newest(store.all("monitor"), last, false, monitorHistory),
   ];
 }
 
 function newest(
   records: readonly LabelRecord[],
   count: number,
+  isPaired: boolean,
   read: typeof sweepHistory,
 ): HistoryEntry[] {
-  const earlier = records.length - count;
-  return read(records.slice(-count)).map((entry, index) =>
-    index === 0 && earlier > 0 ? { ...entry, earlier } : entry,
-  );
+  const [earlier, watch] = [records.length - count, new DriftWatch(isPaired)];
+  return read(records.slice(-count), watch).map((entry, index, all) => ({
+    ...entry,
+    ...(index === 0 && earlier > 0 && { earlier }),
+    ...(index === all.length - 1 && { drifts: watch.drifts() }),
+  }));
 }
 
 /** A design's sweeps, oldest first, each with how it differs from those before. */
-function sweepHistory(records: readonly LabelRecord[], analyse = briefly): HistoryEntry[] {
-  const watch = new DriftWatch(true);
+function sweepHistory(
+  records: readonly LabelRecord[],
+  watch: DriftWatch,
+  analyse = briefly,
+): HistoryEntry[] {
   let previous: Past | undefined;
   return records.map((record) => {
     const { row } = record;
@@ -87,6 +99,7 @@ function sweepHistory(records: readonly LabelRecord[], analyse = briefly): Histo
         leader: leaderIn(analysed.result),
       },
       configs: configs.map(listed),
+      rates: ratesIn(now.measurements),
       cost: spend?.cost ?? null,
       ...drift,
       flags,
@@ -103,14 +116,14 @@ function* changesOf(before: Past, now: Past): Generator<HistoryWarning> {
     const verdict = now.result.configs.find(({ id }) => id === old)?.verdict ?? null;
     const fate =
       verdict === "prune"
-        ? "is now pruned"
+        ? "is now proven to be worse"
         : verdict === null
           ? "is no longer in the running"
           : "is not shown to be worse, so this may be noise";
     yield {
       code: "winner-changed",
       since,
-      message: `The winner is now ${winner}. ${old} ${fate}.`,
+      message: `The config in front is now ${winner}. ${old} ${fate}.`,
     };
   }
   if (before.result.sweep?.fingerprints.judge !== now.result.sweep?.fingerprints.judge)
@@ -122,13 +135,16 @@ function* changesOf(before: Past, now: Past): Generator<HistoryWarning> {
 }
 
 /** A design's monitors, oldest first. */
-export function monitorHistory(records: readonly LabelRecord[]): HistoryEntry[] {
-  const watch = new DriftWatch(false);
+export function monitorHistory(
+  records: readonly LabelRecord[],
+  watch = new DriftWatch(false),
+): HistoryEntry[] {
   return records.map((record) => {
     const { row } = record;
     const sweep = new Sweep(record);
     const { data } = gatherSweep(sweep);
-    const drift = watch.next({ sweep, measurements: measurementsIn(sweep, data) });
+    const measurements = measurementsIn(sweep, data);
+    const drift = watch.next({ sweep, measurements });
     const metrics = metricMeans(data);
     const configs = tallyRuns(data)
       .map((tally, i) => ({
@@ -147,6 +163,7 @@ export function monitorHistory(records: readonly LabelRecord[]): HistoryEntry[] 
       decision: null,
       ...drift,
       configs: configs.map(listed),
+      rates: ratesIn(measurements),
       cost: record.ledger.spend().cost,
     } as const;
   });

@@ -1,5 +1,5 @@
 import { READ_AS, type Warning } from "../core/errors.ts";
-import { plural } from "../core/words.ts";
+import { abbreviate, bothEnds, plural } from "../core/words.ts";
 import type { Summary, Unsettled, Verdict } from "../decide/result.ts";
 import { byRemedy, isHarmless } from "./warnings.ts";
 import { errorLines } from "./words/dependence.ts";
@@ -78,19 +78,31 @@ export interface FrontierChart {
   };
 }
 
+/** One place where two texts differ. Either side may be empty. */
+export type Edit = Readonly<Record<"removed" | "added", string>>;
+
+/** One example, with what each side did on it. A format with little room cuts those texts short. */
+export interface SideBySide {
+  readonly example: string;
+  readonly input: string;
+  readonly account: string;
+  readonly sides: readonly (readonly [title: string, text: string])[];
+}
+
 export type Block =
   | { readonly text: string; readonly tone?: "lead" | "warning" | "note" | "subheading" | "state" }
   /** Short lines that belong to the text above them. */
   | { readonly items: readonly string[] }
   | { readonly next: string; readonly command?: string; readonly alternative?: string }
-  | { readonly diff: string }
+  | { readonly diff: readonly (string | Edit)[] }
+  | SideBySide
   | { readonly fold: string; readonly blocks: readonly Block[] }
   | Table
   | { readonly charts: readonly (LineChart | FrontierChart)[] };
 
 export interface Section {
   readonly heading?: string;
-  /** Detail, which a page shows only when it is opened. */
+  /** Detail, which a page shows only when it is opened, and a terminal leaves out. */
   readonly isFolded?: boolean;
   /** Whether a wide page sets its charts beside its words. */
   readonly isOpening?: boolean;
@@ -139,11 +151,14 @@ export function summaryBlocks({
   ];
 }
 
-export function stepBlock({
-  advice,
-  command,
-  alternative,
-}: NonNullable<Unsettled["nextStep"]>): Block {
+/** What to do next, with the command that does it if one can. */
+export interface Step {
+  readonly advice: string;
+  readonly command?: string;
+  readonly alternative?: string;
+}
+
+export function stepBlock({ advice, command, alternative }: Step): Block {
   return { next: advice, command, alternative };
 }
 
@@ -172,6 +187,15 @@ export function warningBlocks(warnings: readonly Warning[]): Block[] {
       ),
     ...(notes.length > 0 ? [{ fold: "Notes that do not change the answer", blocks: notes }] : []),
   ];
+}
+
+/** For a format with little room: the example's title, and each side on one line. */
+export function inBrief({ example, input, sides }: SideBySide) {
+  const inLine = (text: string): string => text.replace(/\s+/g, " ").trim();
+  return {
+    title: input ? `${example}: "${bothEnds(inLine(input), 300)}"` : example,
+    sides: sides.map(([title, text]) => [title, abbreviate(inLine(text), 400)]),
+  };
 }
 
 export function withContent(sections: readonly Section[]): Section[] {

@@ -1,5 +1,5 @@
 import { printable } from "../core/plain-text.ts";
-import { type Block, type Document, firstRows } from "./document.ts";
+import { type Block, type Document, type Edit, firstRows, inBrief } from "./document.ts";
 
 /** Text that Markdown shows as typed: no markup, table cell, link, formula, emoji or list comes of it. */
 function literal(text: string): string {
@@ -21,11 +21,28 @@ const TONES = {
 
 const MOST_ROWS = 100;
 
+function editOf(part: string | Edit): string {
+  const lines = (text: string): string =>
+    text
+      .split("\n")
+      .map((line) => line.replace(/[^ ].*/s, literal))
+      .join("<br>");
+  if (typeof part === "string") return lines(part);
+  const { removed, added } = part;
+  return (removed && `<del>${lines(removed)}</del>`) + (added && `<ins>${lines(added)}</ins>`);
+}
+
 function markdownOf(block: Block): string {
   if ("charts" in block) return block.charts.map(({ caption }) => literal(caption)).join("\n\n");
   if ("text" in block) return TONES[block.tone ?? "note"].join(literal(block.text).trim());
   if ("items" in block) return block.items.map((item) => `- ${literal(item)}`).join("\n");
-  if ("diff" in block) return printable(block.diff.trimEnd(), true).replace(/^/gm, "    ");
+  if ("diff" in block) return `> ${block.diff.map(editOf).join("").trimStart()}`;
+  if ("sides" in block) {
+    const { title, sides } = inBrief(block);
+    const columns = sides.map(([side, text]) => ({ title: side, cells: [text], left: true }));
+    const table = columns.length > 0 ? [markdownOf({ columns })] : [];
+    return [`### ${literal(title)}`, literal(block.account), ...table].join("\n\n");
+  }
   if ("fold" in block)
     return [`### ${literal(block.fold)}`, ...block.blocks.map(markdownOf)].join("\n\n");
   if ("next" in block)

@@ -1,7 +1,7 @@
 import { READ_AS, type Warning } from "../core/errors.ts";
 import { printable } from "../core/plain-text.ts";
 import { plural } from "../core/words.ts";
-import { type Block, firstRows, type Section } from "./document.ts";
+import { type Block, type Edit, firstRows, inBrief, type Section } from "./document.ts";
 import { paragraph, wideTable } from "./layout.ts";
 import { byRemedy, isHarmless } from "./warnings.ts";
 
@@ -24,12 +24,32 @@ export function formatWarnings(warnings: readonly Warning[], details = true): st
   return lines.map((line) => `${line}\n`).join("");
 }
 
+function diffLines(parts: readonly (string | Edit)[]): string[] {
+  const marked = parts.map((part) =>
+    typeof part === "string"
+      ? part
+      : (part.removed && `[-${part.removed}-]`) + (part.added && `{+${part.added}+}`),
+  );
+  const lines = marked.join("").trimEnd().split("\n");
+  return [
+    ...lines.flatMap((line) => paragraph(line, "  ")),
+    "[-This-] is removed, and {+this+} is added.",
+  ];
+}
+
 function linesOf(block: Block): string[] {
   if ("charts" in block) return [];
   if ("text" in block)
     return paragraph(block.text.replaceAll("\n", " "), block.tone === "warning" ? "Warning: " : "");
   if ("items" in block) return block.items.flatMap((item) => paragraph(item, "  "));
-  if ("diff" in block) return printable(block.diff.trimEnd(), true).split("\n");
+  if ("diff" in block) return diffLines(block.diff);
+  if ("sides" in block) {
+    const { title, sides } = inBrief(block);
+    return [
+      ...[title, block.account].flatMap((text) => paragraph(text)),
+      ...sides.flatMap(([side, text]) => paragraph(text, `  ${side}:`.padEnd(10))),
+    ];
+  }
   if ("fold" in block) return [...paragraph(block.fold), ...block.blocks.flatMap(linesOf)];
   if ("next" in block)
     return [
@@ -51,9 +71,10 @@ function carriesOn(block: Block, above: Block | undefined): boolean {
   );
 }
 
-/** Sections as plain text for a terminal, without their charts. */
+/** Sections as plain text for a terminal, without their charts and their folded detail. */
 export function toText(sections: readonly Section[]): string {
   return sections
+    .filter(({ isFolded }) => !isFolded)
     .map(({ heading, blocks }) => ({ heading, shown: blocks.filter((b) => !("charts" in b)) }))
     .filter(({ shown }) => shown.length > 0)
     .map(({ heading, shown }) => [

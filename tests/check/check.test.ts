@@ -333,7 +333,7 @@ test("a stored label is never run again, and too thin a one gives no verdict", a
 
   const thin = await suite.check({ baselineLabel: "thin" });
   expect([thin.outcome, ids(thin.unsettled)]).toEqual(["unfinished", ["e7"]]);
-  expect(thin.nextStep.advice).toContain("sampling.repeats");
+  expect(thin.nextStep.alternative).toContain("sampling.repeats");
   suite.agent = crash;
   expect((await suite.check({ baselineLabel: "main", label: "down" })).outcome).toBe("unfinished");
 });

@@ -92,10 +92,9 @@ test("from an edited prompt file to the comment, and on to the next commit", asy
   expect(untouched()).toEqual(before);
   const comment = readFileSync(repo.path("check.md"), "utf8");
   for (const line of [
-    "**This change broke 1 of 40 examples.**",
+    "**This change broke 1 of 40 examples.",
     "How do I connect to the VPN?",
-    '- Before: answers "Open the client"',
-    '- Now: answers "I have opened a ticket."',
+    '| answers "Open the client" | answers "I have opened a ticket." |',
   ])
     expect(comment).toContain(line);
   const { label, spend } = JSON.parse(first.stdout);

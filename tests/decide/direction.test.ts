@@ -118,7 +118,7 @@ test("a mustPass example fails if its score rises, and not for being 0", async (
     { baseline: "old", candidate: "new", better: "lower" },
   );
   expect(pairs[0].mustPass.map(({ outcome }) => outcome)).toEqual(["pass", "pass", "fail"]);
-  expect(pairs[0].mustPass[2].reason).toBe("Its score rose from 0.2 to 0.5.");
+  expect(pairs[0].mustPass[2].reason).toBe('Its "score" rose from 0.2 to 0.5.');
 });
 
 test("a design says which way its judge points", async () => {

@@ -28,7 +28,7 @@ describe("a config that is 0.01 ahead, and scores 0 on a fifth of the examples",
       "--baseline=steady",
       "--candidate=flaky",
     ]);
-    expect([status, stdout]).toEqual([1, expect.stringMatching(/0\.688\s+against\s+0\.850/)]);
+    expect([status, stdout]).toEqual([1, expect.stringMatching(/0\.688 for flaky, and 0\.850/)]);
   });
 
   test("wins only if wins are asked for by name", async () => {
@@ -161,10 +161,11 @@ test("a failed run scores the bottom of the range, unless errors are excluded", 
 
 test("40 examples with no collapse do not rule one out, and the gate says what would", async () => {
   const rows = scored(40, { steady: level, flaky: (i) => level(i) + (i % 2 ? 0.01 : -0.01) });
-  const { outcome, summary, pairs } = await compare(rows, SIDES);
-  expect([outcome, summary]).toEqual([
+  const { outcome, nextStep, pairs } = await compare(rows, SIDES);
+  expect([outcome, nextStep.advice, nextStep.alternative]).toEqual([
     "undecided",
-    expect.stringMatching(/about \d+ more examples, or .* --score-margin 0\.07/),
+    expect.stringMatching(/about \d+ more examples/),
+    expect.stringContaining("--score-margin 0.07"),
   ]);
   const enough = scored(40 + 1.2 * pairs[0].moreExamples, {
     steady: level,

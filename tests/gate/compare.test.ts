@@ -139,8 +139,77 @@ describe("within one source", () => {
       assertNoRegression(games(["new", "old", wins, losses]), { ...SIDES, ...options });
     expect((await asserting(30, 0)).passed).toBe(true);
     await expect(asserting(0, 30)).rejects.toThrow("new is worse than old");
-    await expect(asserting(5, 5)).rejects.toThrow("Undecided");
+    await expect(asserting(5, 5)).rejects.toThrow("too few examples");
     expect((await asserting(5, 5, { undecided: "pass" })).passed).toBe(true);
+  });
+});
+
+describe("the report", () => {
+  const question = `${"Please read all of this. ".repeat(8)}Is the office open?`;
+  const preamble = "Thank you for asking. ".repeat(40);
+  /** The new config falls from 100% to 45%. Its other metric falls on examples that it still passes. */
+  const rows = range(40).flatMap((i) =>
+    ["old", "new"].map((config) => {
+      const score = Number(config === "old" || i >= 22);
+      const output = `${preamble}${score ? "It is open" : "It is shut"} (${i}, ${config}).`;
+      const polite = Number(config === "old" || i < 25);
+      return {
+        example: `e${i}`,
+        config,
+        input: question,
+        output,
+        score,
+        polite,
+        mustPass: i === 7,
+      };
+    }),
+  );
+
+  test("a mustPass failure does not hide a fall, and is shown with its input and both outputs", async () => {
+    const out = ["gate.md", "gate.html"].map(folder().path);
+    const { headline, explanation, pairs } = await compare(rows, { ...SIDES, out });
+    expect(headline).toMatch(/must pass \(e7\). It is also worse than old/);
+    expect(explanation).toMatch(/45.0% for new, and 100.0% for old/);
+    expect(pairs[0].beforeAndAfter[0]).toMatchObject({ example: "e7", input: question });
+    const [markdown, page] = out.map((file) => readFileSync(file, "utf8"));
+    expect(markdown).toMatch(/office open\?.*It is open \(7, old\).* \| .*It is shut \(7, new\)/s);
+    const sides = parseHTML(page).document.querySelector(".side-by-side > div").children;
+    expect([...sides].map(({ textContent }) => textContent.slice(-21))).toEqual([
+      'It is open (7, old)."',
+      'It is shut (7, new)."',
+    ]);
+  });
+
+  test("in a terminal it shows three examples, and ends with its step", async () => {
+    const { message } = await assertNoRegression(rows, SIDES).catch((error) => error);
+    expect(message.match(/^ {2}Before:/gm)).toHaveLength(3);
+    expect(message).toMatch(/\nNext: [^:]+:\n {2}bestworst compare .* --out gate.html\n$/);
+  });
+
+  test("where a rule decides, it shows the examples that got worse on that", async () => {
+    const plain = rows.map(({ mustPass: _, ...row }) => row);
+    const { summary, pairs } = await compare(plain, { ...SIDES, require: ["polite >= 0.95"] });
+    expect(summary).toMatch(/breaks your rule.*also worse than old/);
+    expect(pairs[0].beforeAndAfter.map(({ example }) => example).sort()).toEqual(
+      range(15).map((i) => `e${25 + i}`),
+    );
+  });
+
+  test("levels and repeats show the two runs that lie furthest apart", async () => {
+    const agent = ({ config: { size, style }, repeat }) => ({
+      output: size === "large" ? 5 : style === "formal" && repeat === 2 ? 0 : 4,
+    });
+    const metrics = { value: { type: "module", module: ({ output }) => output } };
+    const sampling = { strategy: "balanced", setSize: 6, repeats: 2 };
+    const decision = { accept: ["constant-outputs"] };
+    const sweep = bench({ metrics, judge: { metric: "value" }, sampling, decision }, { agent });
+    await sweep.run();
+    const sides = { store: sweep.store, baseline: "size=large", candidate: "size=small" };
+    expect((await compare(sweep.design, sides)).pairs[0].beforeAndAfter[0]).toMatchObject({
+      input: expect.stringContaining("question"),
+      before: { output: "5" },
+      after: { output: "0" },
+    });
   });
 });
 
@@ -174,7 +243,7 @@ describe("the command", () => {
       ["compare", "design.json", ...FLAGS, "--undecided", "pass"],
       { cwd },
     );
-    expect([status, stdout]).toEqual([3, expect.stringMatching(/^Unfinished/)]);
+    expect([status, stdout]).toEqual([3, expect.stringMatching(/^No answer yet/)]);
   });
 
   test("a new tool that raises the average and breaks a mustPass example exits 1 and names it", async () => {
@@ -206,12 +275,12 @@ describe("the command", () => {
       { cwd },
     );
     const {
-      summary,
+      headline,
       pairs: [pair],
     } = JSON.parse(stdout);
-    expect([status, summary]).toEqual([
+    expect([status, headline]).toEqual([
       1,
-      "Regression: calculator fails the mustPass example phone.",
+      "Regression: calculator fails 1 example that it must pass (phone).",
     ]);
     expect(pair.changes[0]).toMatchObject({
       baseline: 22 / 62,
@@ -272,6 +341,7 @@ describe("across labels", () => {
       outcome: "unfinished",
       passed: false,
       spend: { cost: 100 },
+      nextStep: { command: expect.stringContaining("--max-cost 200") },
     });
     expect(await sweep.gate({ maxCost: 120 })).toMatchObject({
       outcome: "pass",

@@ -65,10 +65,13 @@ test("the keyless design gets a confirmed gain, and its files are left as they a
     ],
     ...["--out", path("labels.txt"), "--report", path("report.md"), "--store", path("store.db")],
   ]);
-  expect([status, stdout.split("\n")[0]]).toEqual([0, "Improved: the gain is confirmed."]);
+  expect([status, stdout.split("\n")[0]]).toEqual([
+    0,
+    expect.stringMatching(/^The new text is better .* This is proven/),
+  ]);
   expect(readFileSync(path("labels.txt"), "utf8")).toContain("sales tax");
   expect(readFileSync(path("report.md"), "utf8")).toMatch(
-    /machine-written[\s\S]*-tax: tax\n[\s\S]*\+tax: /,
+    /machine-written[\s\S]*<br>tax: <ins>sales <\/ins>tax/,
   );
   expect(readFileSync("designs/invoice-labels/labels.txt", "utf8")).toBe(before);
 });
@@ -89,7 +92,55 @@ test("the gain is the paired difference on held-out examples, against the user's
   expect(await own.improve()).toMatchObject({ gain: result.gain, spend: result.spend });
   expect(own.runs).toHaveLength(calls.length);
   const url = await serve(own.design, { store: own.store });
-  expect(await mainAt(url)).toContain("Improved: the gain is confirmed.");
+  expect(await mainAt(url)).toContain('The new text is better than "good".');
+});
+
+test("the report marks the word that changed, and gives the cost and the examples that got worse", async () => {
+  const text = "You work at a help desk. Answer briefly. Never make up a link.";
+  const agent = ({ values, example }) => {
+    const [isNew, number] = [values.prompt !== text, Number(example.id.slice(1))];
+    const isRight = isNew ? number !== 44 : number % 2 === 0;
+    return { output: `${Number(isRight)} on ${example.id}`, cost: isNew ? 0.003 : 0.001 };
+  };
+  const write = ({ value }) => value.replace("briefly", "fully");
+  const own = search({ factors: { prompt: { first: text } } }, { agent, write });
+  const [report, messages] = [folder().path("report.html"), []];
+  const onProgress = ({ message }) => message && messages.push(message);
+  expect(await own.improve({ report, proposals: 1, onProgress })).toMatchObject({
+    headline: expect.stringContaining("But it costs 3 times as much."),
+    explanation: expect.stringMatching(/97.5% for the new text, and 50.0%.*\$0.0010 to \$0.0030/),
+    beforeAndAfter: [
+      { example: "e44", before: { output: "1 on e44" }, after: { output: "0 on e44" } },
+    ],
+    nextStep: { command: expect.stringContaining("--out improve-prompt.txt") },
+  });
+  expect(readFileSync(report, "utf8")).toContain(
+    "Answer <del>briefly</del><ins>fully</ins>. Never",
+  );
+  expect(messages).toEqual([
+    expect.stringMatching(
+      /changes "briefly" to "fully". Tested on 8 examples: \d+ points ahead of/,
+    ),
+  ]);
+});
+
+test("a search that is under way shows each proposal's text and lead", async () => {
+  const stop = new AbortController();
+  const agent = ({ values, example }) => ({
+    output: `${plusesIn(values.prompt) / 4} on ${example.id}`,
+    cost: 0,
+  });
+  const own = search({}, { agent });
+  const onProgress = ({ message }) => message?.startsWith("Proposal 2") && stop.abort();
+  const { proposals, nextStep } = await own.improve({ signal: stop.signal, onProgress });
+  expect(proposals.map(({ trial }) => [trial.against, trial.lead])).toEqual([
+    ["first", 0.25],
+    ["first", 0.5],
+  ]);
+  expect(nextStep.command).toMatch(/^bestworst improve /);
+  expect(await mainAt(await serve(own.design, { store: own.store }))).toMatch(
+    /Proposal 2, based on "proposal-1". Tested on \d+ examples: 0.5 ahead of "first". ?Answer \{\{ input \}\}.\+\+/,
+  );
 });
 
 test("a text that only fits the tuning examples is not confirmed, and is not written", async () => {
@@ -235,7 +286,7 @@ test("a better text is not confirmed if it fails a mustPass example or breaks a 
   );
   const result = await failing.improve();
   expect([result.improved, result.gain.lower > 0]).toEqual([false, true]);
-  expect(result.summary).toContain("mustPass example e70");
+  expect(result.summary).toContain("e70, an example that it must pass");
 
   const dear = search(
     { decision: { maxCostPerRun: 0.0015 } },
@@ -258,7 +309,7 @@ test("a gain is not claimed against a rule, nor in silence when another metric f
   const own = search({ metrics }, { agent });
   expect(await own.improve()).toMatchObject({
     improved: true,
-    summary: expect.stringMatching(/something else got worse.*"polite" fell from 1/),
+    summary: expect.stringMatching(/But it is worse on "polite".*"polite" fell from 1/),
     losses: [{ name: "polite", baseline: 1, candidate: 0 }],
   });
   const decision = { require: ["polite >= 0.8"] };
@@ -332,7 +383,7 @@ test("a finished search answers to limits and mustPass examples that are added l
   expect(await own.improve()).toMatchObject({
     improved: false,
     gain,
-    summary: expect.stringContaining("mustPass example e3"),
+    summary: expect.stringContaining("e3, an example that it must pass"),
   });
 });
 
@@ -484,6 +535,8 @@ test("a search that is killed again and again ends as an unbroken one does, and 
   const ending = async (cwd) => ({
     ...JSON.parse((await cli(args, { cwd })).stdout),
     spend: null,
+    // These hold the latencies.
+    changes: null,
     warnings: null,
   });
   const calm = await fakeAnthropic({ reply });

@@ -44,6 +44,36 @@ test("lists each label's decision and figures, and flags only what changed beyon
   expect(flagsOf(found)).toEqual([[], [], ["winner-changed", "drift a"]]);
 });
 
+async function reportOf(sweep) {
+  const out = folder().path("history.md");
+  const { entries, nextStep } = await sweep.history({ out });
+  return { drifts: entries.at(-1).drifts, nextStep, text: readFileSync(out, "utf8") };
+}
+
+test("a slow slide is dated from its start and not from its flag, with its config and its size", async () => {
+  const sweep = await nights(...[10, 10, 10, 9, 8, 7, 6, 5].map((rate) => [rate, 0]));
+  const { drifts, nextStep, text } = await reportOf(sweep);
+  expect(drifts).toMatchObject([{ config: "a", name: "exact", shown: "worse", state: "lasting" }]);
+  const [{ began, before, now, lastBefore }] = drifts;
+  expect([began.earliest <= "night-3", began.latest >= "night-3"]).toEqual([true, true]);
+  expect([before, now]).toEqual([expect.closeTo(1, 1), expect.closeTo(0.55, 0.7)]);
+  expect(text).toContain("**a has got worse, and it has lasted.**");
+  expect(nextStep.command).toContain(`--baseline-label ${lastBefore} --candidate-label night-7`);
+});
+
+test("one bad night is the headline only until it is over", async () => {
+  const sweep = await nights([9, 0], [9, 0], [2, 0], [9, 0], [9, 0]);
+  const over = await reportOf(sweep);
+  expect(over.drifts).toMatchObject([{ state: "over", lasted: 1, nowFrom: "night-3" }]);
+  expect(over.text).toMatch(
+    /\*\*No lasting change.*fell from 90% to 20%. That began with night-2/s,
+  );
+  await sweep.history({ delete: ["night-3", "night-4"] });
+  expect((await reportOf(sweep)).text).toContain(
+    "**a got worse in the latest sweep. It is too early",
+  );
+});
+
 test("flags a changed judge, and does not call its effect drift", async () => {
   const sweep = await nights([9, 5]);
   sweep.design.metrics = { exact: { type: "contains", value: "answer 1" } };
@@ -56,7 +86,7 @@ test("draws a chart, in its own file and in the sweep's report", async () => {
   const out = folder().path("history.html");
   await sweep.history({ out });
   for (const file of [out, (await sweep.run({ label: "night-1", report: true })).report])
-    expect(readFileSync(file, "utf8")).toContain("Drift beyond noise at night-1, which is ringed.");
+    expect(readFileSync(file, "utf8")).toContain("The chart rings where it may have begun.");
 });
 
 test("deletes labels with their comparisons, and nothing in a dry run or after a mistyped name", async () => {
@@ -81,5 +111,5 @@ test("a figure that no label has, such as a cost, is no gap in the comparison", 
   for (const label of ["one", "two"]) await sweep.run({ label });
   const out = folder().path("history.md");
   await history(sweep.design, { store: sweep.store, out });
-  expect(readFileSync(out, "utf8")).toContain("No drift beyond noise over 2 labels.");
+  expect(readFileSync(out, "utf8")).toContain("No change was found in the last 2 sweeps.");
 });

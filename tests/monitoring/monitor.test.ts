@@ -83,7 +83,7 @@ test("history lists it, and flags a real fall and not a wobble", async () => {
   expect(entries.map(({ kind, flags }) => [kind, flags.map(({ message }) => message)])).toEqual([
     ["monitor", []],
     ["monitor", []],
-    ["monitor", ["production: polite went from 0.800 to 0.400 since tue."]],
+    ["monitor", ["production: polite went from 80% to 40% since tue."]],
   ]);
 });
 

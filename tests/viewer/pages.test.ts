@@ -243,11 +243,12 @@ describe("long lists", () => {
       "md",
     );
     expect(text).toMatch(
-      /Label pr \(begun .* is compared with main.*exact went from 1.000 to 0.000.*Next:\*\* Hold the change back/s,
+      /"exact" is 0.0% for .* and 100.0% for .*compares the sweep "pr" .* with "main".*Next:\*\* Hold the change back/s,
     );
     expect([text.match(/^## /gm).length, text.match(/question \d+/g).length]).toEqual([
       12,
-      12 * 37,
+      // Each pair lists them all, and shows three with their outputs.
+      12 * (37 + 3),
     ]);
   });
 
@@ -315,7 +316,7 @@ describe("history", () => {
       history(sweep.design, { store: sweep.store, out, last: 5 }),
     );
     expect(text).toMatch(
-      /Drift began at night-3: exact got worse.*--baseline-label night-2.*1 earlier label.*class="ring"/s,
+      /only has got worse.*began with night-3.*1 earlier sweep.*--baseline-label night-2.*class="ring"/s,
     );
   });
 
@@ -330,7 +331,7 @@ describe("history", () => {
     await sweep.run({ label: "two" });
     const text = await written((out) => history(sweep.design, { store: sweep.store, out }), "md");
     expect(text).toContain("Not compared at two, since it shares no examples with one.");
-    expect(text).not.toContain("No drift beyond noise");
+    expect(text).not.toContain("No change was found in the last");
   });
 });
 

@@ -54,17 +54,18 @@ function blockHtml(block: Block, setting: Setting): Html {
   if ("charts" in block)
     return html`<div class="figures">${block.charts.map((chart) => ("lines" in chart ? linesHtml(chart, setting.lookOf) : frontierHtml(chart)))}</div>`;
   if ("diff" in block) {
-    const lines = block.diff
-      .trimEnd()
-      .split("\n")
-      .map((line) =>
-        line[0] === "+"
-          ? html`<ins>${line}</ins>`
-          : line[0] === "-"
-            ? html`<del>${line}</del>`
-            : html`<span>${line}</span>`,
-      );
-    return html`<pre class="patch">${lines}</pre>`;
+    const parts = block.diff.map((part) =>
+      typeof part === "string"
+        ? typed(part, true)
+        : html`${part.removed && html`<del>${typed(part.removed, true)}</del>`}${part.added && html`<ins>${typed(part.added, true)}</ins>`}`,
+    );
+    return html`<pre class="patch">${parts}</pre>`;
+  }
+  if ("sides" in block) {
+    const sides = block.sides.map(
+      ([title, text]) => html`<div><b>${title}</b>${typed(text, true)}</div>`,
+    );
+    return html`<article class="side-by-side"><p><b>${typed(block.example)}</b> ${typed(block.input, true)}</p><p>${typed(block.account)}</p><div>${sides}</div></article>`;
   }
   if ("items" in block)
     return html`<ul>${block.items.map((item) => html`<li>${typed(item, true)}</li>`)}</ul>`;
