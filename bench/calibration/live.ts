@@ -1,7 +1,8 @@
 // A log of live traffic that is looked at every day for a month.
 
 import { range } from "../../src/core/column.ts";
-import { counting, onRequests } from "../../src/core/log.ts";
+import { InputError } from "../../src/core/errors.ts";
+import { counting, type Log, onRequests } from "../../src/core/log.ts";
 import { seeded } from "../../src/core/random.ts";
 import { analyseLog, hasEstimate } from "../../src/decide/live/analyse.ts";
 import { intervalOn } from "../../src/decide/live/figure.ts";
@@ -44,6 +45,16 @@ function leavesOut({ lower, upper }: Interval, value: number): boolean {
   return value < lower || value > upper;
 }
 
+/** A log with too few draws is refused, and then nothing is routed. */
+function routesBy(log: Log, settings: AnalysisSettings): boolean {
+  try {
+    return decideRouting(inputFromLog(log, settings, ["kind"])).routed;
+  } catch (error) {
+    if (error instanceof InputError && error.code === "no-policy") return false;
+    throw error;
+  }
+}
+
 export function calibrateLive(job: LiveJob): LiveCell {
   const world: World = LIVE_WORLDS[job.name];
   const source = world.source();
@@ -79,8 +90,7 @@ export function calibrateLive(job: LiveJob): LiveCell {
         isAnswered: deploy !== undefined || policy.standing === "better",
       };
     });
-    const routes = isRouted && decideRouting(inputFromLog(log, settings, ["kind"])).routed;
-    return { days, routes };
+    return { days, routes: isRouted && routesBy(log, settings) };
   });
   const { experiments } = job;
   const onAnyDay = (fact: "hasMissedGain" | "isWrong" | "isAnswered", of = experiments): Count => ({

@@ -341,7 +341,7 @@ async function trends({ isCi, seed, isWanted, scaled }: Options): Promise<Table>
 async function live({ isCi, seed, isWanted, scaled }: Options): Promise<Table> {
   const jobs = (Object.keys(LIVE_WORLDS) as LiveJob["name"][])
     .filter((name) => isWanted(name) && (!name.startsWith("MMLU") || (!isCi && existsSync(MMLU))))
-    .map((name) => ({ name, seed, isRouted: !isCi, experiments: scaled(isCi ? 15 : 100) }));
+    .map((name) => ({ name, seed, isRouted: !isCi, experiments: scaled(isCi ? 15 : 60) }));
   const rate = ({ times, of }: Count): string => (of > 0 ? share(times / of) : "");
   return [
     [

@@ -52,10 +52,13 @@ function conclusionOf(facts: RoutingFacts): Sentences {
   const alone = `using ${single.id} for everything`;
   const overMix = isOverMix && gain.estimate !== overSingle.estimate && leadOf(gain, mix, facts);
   const overAlone = leadOf(overSingle, alone, facts);
+  const atRandom = randomSplit(facts);
   if (!routed)
     return [
-      `The best bet is to use ${single.id} for everything. Routing by ${fields} is not shown to help.`,
-      `Routing ${overMix || overAlone}.`,
+      `The best bet is to ${atRandom ?? `use ${single.id} for everything`}. Routing by ${fields} is not shown to help.`,
+      `By our estimate, routing ${overMix || overAlone}.`,
+      atRandom &&
+        `A policy cannot hold a random split, so this one uses ${single.id} for everything.`,
     ];
   const proven = `This is proven, with ${percent(settings.confidence)} confidence.`;
   const margin = leadInWords(estimates.scale.units, estimates.margin);
@@ -92,16 +95,21 @@ function aboutPrices({ meanCost, single, timeSaving }: RoutingFacts): string | f
   return sentences.filter(Boolean).join(" ");
 }
 
-/** Where routing does not help, the rest of a budget may still buy something. */
-function aboutBudget({ goal, routed, mixing, single, withheld }: RoutingFacts): string | false {
-  if (typeof goal !== "number" || withheld) return false;
-  if (routed) return `That is within the budget of ${exactly(goal)}.`;
-  const dear = mixing.find(({ meanCost }) => meanCost > goal);
-  const [cheap, budget] = [single.meanCost ?? 0, `The budget is ${exactly(goal)} a request`];
+/** Where routing does not help, the rest of a budget may still buy a share of a better config. */
+function randomSplit({ goal, routed, mixing, single, gain }: RoutingFacts): string | undefined {
+  if (typeof goal !== "number" || routed || !gain) return undefined;
+  const [cheap, dear] = [single.meanCost ?? 0, mixing.find(({ meanCost }) => meanCost > goal)];
   const share = dear ? Math.floor((100 * (goal - cheap)) / (dear.meanCost - cheap)) / 100 : 0;
   return dear && share > 0
-    ? `${budget}, and ${single.id} costs ${money(cheap)}. ${dear.id} scores higher, so the rest would be well spent on sending it a random ${percent(share)} of the requests.`
-    : `${budget}.`;
+    ? `send a random ${percent(share)} of the requests to ${dear.id}, and the rest to ${single.id}`
+    : undefined;
+}
+
+function aboutBudget({ goal, routed }: RoutingFacts): string | false {
+  if (typeof goal !== "number") return false;
+  return routed
+    ? `That is within the budget of ${exactly(goal)}.`
+    : `The budget is ${exactly(goal)} a request.`;
 }
 
 function aboutUnproven({ unproven }: RoutingFacts): string | false {
@@ -126,27 +134,35 @@ export function stepAfter(
   { again }: Rerun,
   out?: string,
 ): Routing["nextStep"] {
-  const { split, routed, gain, single, overSingle } = facts;
-  const more = split.logged ? "A longer log" : "More examples";
+  const { routed, gain, single } = facts;
   if (!gain && !routed)
     return {
       advice: "add examples, mend what any warning names, and run this again.",
       command: again(),
     };
-  const mayHelp = gain && gain.upper > allowedLoss(split.evidence);
-  const alternative = routed
-    ? overSingle &&
-      overSingle.estimate < 0 &&
-      `If that loss is too much, allow less with ${split.evidence.estimates.scale.units.by === "score" ? "--score-margin" : "--margin"}.`
-    : mayHelp && `${more} could still show a gain from routing.`;
-  const step =
-    out !== undefined
-      ? {
-          advice: `serve ${out} with createRouter(policy, { holdout: 0.05 }), and log each choice's record. The log will show whether it helps in production.`,
-          command: "",
-        }
-      : routed
-        ? { advice: "write the policy to a file.", command: again({ out: "routing-policy.json" }) }
-        : { advice: `use ${single.id} for every request.`, command: "" };
-  return { ...step, ...(alternative && { alternative }) };
+  const alternative = otherWay(facts);
+  const step = (advice: string, command = ""): Routing["nextStep"] => ({
+    advice,
+    command,
+    ...(alternative && { alternative }),
+  });
+  const atRandom = randomSplit(facts);
+  if (atRandom) return step(`${atRandom}.`);
+  if (out !== undefined)
+    return step(
+      `serve ${out} with createRouter(policy, { holdout: 0.05 }), and log each choice's record. The log will show whether it helps in production.`,
+    );
+  return routed
+    ? step("write the policy to a file.", again({ out: "routing-policy.json" }))
+    : step(`use ${single.id} for every request.`);
+}
+
+function otherWay({ split, routed, gain, overSingle }: RoutingFacts): string | undefined {
+  const { evidence, logged } = split;
+  const margin = evidence.estimates.scale.units.by === "score" ? "--score-margin" : "--margin";
+  if (routed && overSingle && overSingle.estimate < 0)
+    return `If that loss is too much, allow less with ${margin}.`;
+  if (!routed && gain && gain.upper > allowedLoss(evidence))
+    return `${logged ? "A longer log" : "More examples"} could still show a gain from routing.`;
+  return undefined;
 }

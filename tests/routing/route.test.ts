@@ -166,7 +166,7 @@ test("under a budget, a column of noise gets no credit for spending more", async
     true,
     true,
   ]);
-  expect(routing.summary).toContain("a random 55% of the requests");
+  expect(routing.headline).toContain("a random 55% of the requests to big");
 });
 
 test("limits apply in each segment, to fallbacks too", async () => {
