@@ -11,6 +11,7 @@ import {
   withContent,
 } from "../report/document.ts";
 import { agreementSentences, flatteryBlocks } from "../report/people.ts";
+import { hasLeads, standingColumns, standingNotes } from "../report/standings.ts";
 import type { Sweep } from "../results/sweep.ts";
 import type { Opinions } from "./disputes.ts";
 import { type Imported, importSentence } from "./packet.ts";
@@ -88,6 +89,13 @@ function answerBlocks(result: Result): Block[] {
   ];
 }
 
+function standingBlocks(result: Result): Block[] {
+  return [
+    { columns: standingColumns(result, result.configs) },
+    note(standingNotes(result).join(" ")),
+  ];
+}
+
 /**
  * People's verdict, what it rests on, and how the judge compares.
  * @param result By people's votes, if there are any.
@@ -95,6 +103,7 @@ function answerBlocks(result: Result): Block[] {
 export function verdictSections(result: Result): Section[] {
   return withContent([
     { blocks: answerBlocks(result) },
+    { blocks: hasVotes(result) && hasLeads(result) ? standingBlocks(result) : [] },
     {
       heading: "How often they agree",
       blocks: [...agreementSentences(result).map((text) => ({ text })), ...flatteryBlocks(result)],

@@ -6,7 +6,7 @@ import { compare, history, monitor, report, route, run } from "../../src/index.t
 import { toHtml } from "../../src/report/page/html.ts";
 import { typed } from "../../src/report/page/markup.ts";
 import { file, folder } from "../helpers/files.ts";
-import { range, warning } from "../helpers/results.ts";
+import { games, range, warning } from "../helpers/results.ts";
 import { bench, byNumber, examplesOf, quality } from "../helpers/sweeps.ts";
 import { mainAt, serve } from "../helpers/viewer.ts";
 
@@ -426,6 +426,14 @@ test.each([
   expect([...String(typed(text)).matchAll(/<bdi>(.*?)<\/bdi>/g)].map(([, run]) => run)).toEqual(
     runs,
   );
+});
+
+test("the axis of win rates has ticks", async () => {
+  const { document } = parseHTML(
+    await written((out) => report(games(["a", "b", 80, 20]), { out })),
+  );
+  const ticks = document.querySelector("th.strip").querySelectorAll(".label");
+  expect([...ticks].map((tick) => tick.textContent).join()).toMatch(/^(\d+%,)+50%$/);
 });
 
 test("the grid marks verdicts, and a deploy beside no clear effect is explained", async () => {

@@ -57,8 +57,10 @@ export function digitsOf(written: string): string {
 
 /** Whether a label has all the digits of its value, in whatever decimal unit. */
 function namesExactly({ value, text }: { value: number; text: string }): boolean {
-  return (
-    digitsOf(text) === digitsOf((text.endsWith("min") ? value / 60_000 : value).toExponential())
+  // A lead in picks is written as a win rate.
+  const winRate = text.endsWith("%") ? [Number((50 * (1 + value)).toPrecision(12))] : [];
+  return [text.endsWith("min") ? value / 60_000 : value, ...winRate].some(
+    (named) => digitsOf(text) === digitsOf(named.toExponential()),
   );
 }
 
@@ -116,13 +118,20 @@ export function icon(look: Look, name?: string): Html {
   return html`<svg class="icon" ${name ? html`role="img" aria-label="${name}"` : html`aria-hidden="true"`}>${dot(look, 50, 50)}</svg>`;
 }
 
+/** A mark stands for a verdict, whether or not its config is also the best bet. */
+export function verdictName(verdict: Verdict): string {
+  return { deploy: "deploy", reserve: "good enough", "test-next": "not settled", prune: "prune" }[
+    verdict
+  ];
+}
+
 export function verdictKey(verdicts: readonly (Verdict | null | undefined)[]): Html | false {
   const shown = (Object.keys(OF_VERDICT) as Verdict[]).filter((verdict) =>
     verdicts.includes(verdict),
   );
   return (
     shown.length > 0 &&
-    html`<ul class="key">${shown.map((verdict) => html`<li>${icon(lookOf(verdict))}${verdict}</li>`)}</ul>`
+    html`<ul class="key">${shown.map((verdict) => html`<li>${icon(lookOf(verdict))}${verdictName(verdict)}</li>`)}</ul>`
   );
 }
 

@@ -1,7 +1,17 @@
 import { html } from "hono/html";
 import { formatCount } from "../../core/words.ts";
 import { type Column, firstRows, type Span, type Table } from "../document.ts";
-import { type Axis, axisOver, dot, icon, line, lookOf, ticksAcross, verdictKey } from "./marks.ts";
+import {
+  type Axis,
+  axisOver,
+  dot,
+  icon,
+  line,
+  lookOf,
+  ticksAcross,
+  verdictKey,
+  verdictName,
+} from "./marks.ts";
 import { type Html, typed } from "./markup.ts";
 
 /** Where a config's name leads. */
@@ -48,7 +58,7 @@ export function tableHtml(whole: Table, linkTo?: LinkTo): Html {
   const rows = columns[0].cells.map((first, row) => {
     const cells = columns.slice(1).map((column) => {
       const [shade, verdict] = [column.shades?.[row] ?? null, column.verdicts?.[row]];
-      return html`<td class="${kindOf(column)}${column.cells[row] === "-" && " blank"}" data-title="${column.title}"${shade !== null && html` style="${shading(shade)}"`}>${verdict && icon(lookOf(verdict), verdict)}${typed(column.cells[row])}</td>`;
+      return html`<td class="${kindOf(column)}${column.cells[row] === "-" && " blank"}" data-title="${column.title}"${shade !== null && html` style="${shading(shade)}"`}>${verdict && icon(lookOf(verdict), verdictName(verdict))}${typed(column.cells[row])}</td>`;
     });
     const span = strips?.spans[row];
     const header = html`<th scope="row">${linkTo && configs ? html`<a href="${linkTo(configs[row])}">${typed(first)}</a>` : typed(first)}</th>`;
