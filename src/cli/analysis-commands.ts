@@ -24,6 +24,7 @@ export function addAnalysisCommands(program: Command): void {
       "require",
       "segment",
       "label",
+      "probability",
     ],
     examples: [
       "fit judgments.csv --factors model,prompt,tool",
@@ -31,6 +32,7 @@ export function addAnalysisCommands(program: Command): void {
       "fit matrix.xlsx --configs small,large --costs small=0.001,large=0.02",
       "fit logs/*.eval --score match",
       "fit design.yaml --prefer quality",
+      "fit log.jsonl feedback.csv --probability probability",
     ],
     action: async ([source, ...more], { details, ...options }, json) => {
       const { fit } = await import("../app/fit.ts");
@@ -121,17 +123,28 @@ export function addAnalysisCommands(program: Command): void {
       details: flag("also show what each budget would buy, and how the segments differ"),
       ...routeOptions,
     },
-    common: ["text", "segment", "prefer", "maxMeanCost", "require", "probability", "out", "report"],
+    common: [
+      "details",
+      "text",
+      "segment",
+      "prefer",
+      "maxMeanCost",
+      "require",
+      "probability",
+      "out",
+      "report",
+    ],
     examples: [
       "route design.yaml --text input --max-mean-cost 0.01 --out policy.json",
       "route design.yaml --segment language --out policy.json",
       "route design.yaml --segment language,tier --prefer cost --out policy.json",
+      "route log.jsonl --probability probability --segment language --policy policy.json",
     ],
     action: async ([source, ...more], { details, ...options }, json) => {
       const result = await (await import("../app/route.ts")).route(source, withMore(options, more));
       const { routingOutline } = await import("../routing/report.ts");
+      await printResult(result, json, (shown) => routingOutline(shown, details), { details });
       printWritten(options.out, options.report);
-      await printResult(result, json, (shown) => routingOutline(shown, details));
     },
   });
 }

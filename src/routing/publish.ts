@@ -70,6 +70,11 @@ export function publishRouting(facts: RoutingFacts, rerun: Rerun, out?: string):
       routes: facts.routes.map((route) => ({ ...route, estimates: estimatesOf(route) })),
       ...(model && { text: model }),
     },
-    warnings: facts.findings.map(warningOf),
+    // The report opens with all that there is to say of what its answer depends on.
+    warnings: facts.findings.map((found) =>
+      found === facts.withheld && found === dependence
+        ? { ...warningOf(found), effect: "withholds" }
+        : warningOf(found),
+    ),
   };
 }

@@ -56,7 +56,8 @@ export function routingOutline(routing: Routing, details = false): Document {
 function basisSentence({ basis, gain, scoreGain }: Routing): string {
   const noun = basis.isLog ? "logged request" : "example";
   const scored = basis.score === null ? "" : `, scored by ${quote(basis.score)}`;
-  const tested = gain || scoreGain ? " Each one tested a policy that was learnt without it." : "";
+  const tested =
+    gain || scoreGain ? ` The figures come from ${noun}s that the policy was not learnt from.` : "";
   return `This rests on ${plural(basis.examples, noun)}${scored}.${tested}`;
 }
 
