@@ -1,10 +1,10 @@
 // The table of configs that every form of the main report opens with, and the words that explain it.
 
-import { duration, money, percent, plural } from "../core/words.ts";
+import { duration, formatCount, listOf, money, percent, plural } from "../core/words.ts";
 import type { ConfigResult, Result } from "../decide/result.ts";
 import { faultRates, reliability, reliabilitySentences } from "./columns.ts";
 import { type Column, column, numbers } from "./document.ts";
-import { leadWithInterval, mainFigureOf } from "./units.ts";
+import { formatsOf, leadWithInterval, mainFigureOf } from "./units.ts";
 import { measurementTitle } from "./words/measurements.ts";
 
 /** A name that is longer is left out of a column's title, since the note under the table has it. */
@@ -75,6 +75,31 @@ export function costAndRuleColumns(result: Result, configs: readonly ConfigResul
   ];
 }
 
+/** Why a config has not been pruned, although its whole interval is on the losing side. */
+function whyStillOpen({ configs, decision }: Result): string | false {
+  const isBehind = configs.some(({ verdict, lead }) => verdict === "test-next" && (lead?.upper ?? 0) < 0);
+  if (!isBehind || decision.withheld) return false;
+  const choice = configs.find(({ id }) => id === decision.recommend?.id);
+  return choice?.requirements?.some(({ status }) => status !== "met")
+    ? "A weaker config stays open until a better one has proven your rules."
+    : "A weaker config stays open until it is proven to be well behind.";
+}
+
+/** How the table counts the errors that the answer depends on, and what a config scores without them. */
+function aboutErrors({ configs, decision }: Result): string[] {
+  if (decision.dependsOn?.about !== "failures") return [];
+  const { level } = formatsOf(decision);
+  const without = configs.flatMap(({ id, score, meanScore, errorRate }) =>
+    errorRate && score !== null && meanScore !== null && Math.abs(meanScore - score) > (decision.scoreMargin ?? 0)
+      ? [`${level(meanScore)} for ${id}`]
+      : [],
+  );
+  return [
+    "In this table, the errors count against their configs, and missing scores are left out.",
+    ...(without.length > 0 ? [`The average of only the runs that got a score is ${listOf(without, 3)}.`] : []),
+  ];
+}
+
 /** How to read the table. */
 export function standingNotes(result: Result): string[] {
   const { configs, decision, measures } = result;
@@ -92,14 +117,14 @@ export function standingNotes(result: Result): string[] {
   return [
     hasLeads(result) && leads,
     meanings.length > 0 && `The verdict ${meanings.join(", and ")}.`,
-    decision.dependsOn?.about === "failures" &&
-      "In this table, the errors count against their configs, and missing scores are left out.",
+    whyStillOpen(result),
+    ...aboutErrors(result),
     decision.dependsOn?.about === "direction" && "The highest score is at the top.",
     ...measures.map(
       ({ runs, unknown, ...measure }) =>
         unknown > 0 &&
         measure.kind !== "errorRate" &&
-        `The ${measure.kind === "metric" ? `metric ${measurementTitle(measure)}` : measure.kind === "cost" ? "cost" : "latency"} is known for only ${plural(runs, "run")} of ${plural(runs + unknown, "run")}, so its figures leave out the rest.`,
+        `The ${measure.kind === "metric" ? `metric ${measurementTitle(measure)}` : measure.kind === "cost" ? "cost" : "latency"} is known for only ${formatCount(runs)} of ${plural(runs + unknown, "run")}, so its figures leave out the rest.`,
     ),
     ...reliabilitySentences(result),
   ].filter((sentence) => sentence !== false);

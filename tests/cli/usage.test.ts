@@ -52,3 +52,14 @@ test("escape characters in a name are written out in the export and the CSV repo
   }
   expect((await fit(source)).configs.map(({ id }) => id)).toContain(name);
 });
+
+test("--help shows the common options, and --help-all the rest", async () => {
+  const flagsIn = async (flag) => (await cli(["fit", flag])).stdout.match(/^ {2}--[\w-]+/gm);
+  const [few, all] = await Promise.all([flagsIn("--help"), flagsIn("--help-all")]);
+  expect(few.length).toBeLessThanOrEqual(12);
+  expect(few).toContain("  --help-all");
+  expect(few).not.toContain("  --winner-scale");
+  expect(all).toEqual(expect.arrayContaining([...few, "  --winner-scale"]));
+  const { stderr } = await cli(["fit", "results.csv", "--winner-scal", "1,0"]);
+  expect(stderr).toContain("Did you mean --winner-scale?");
+});

@@ -135,7 +135,7 @@ describe("too little evidence", () => {
     const result = await fit([...games(["A", "B", 150, 150]), ...lucky]);
     expect(byId(result, "verdict")).toEqual({ A: "test-next", B: "test-next", C: "test-next" });
     expect(result.decision.summary).toMatch(
-      /This is not proven.*too little evidence to rule out far more\.$/,
+      /This is not proven.*too little evidence to rule out that another config is much better\.$/,
     );
     expect(result.decision.recommend.expectedLoss).toBeGreaterThan(result.decision.margin / 2);
     expect(result.decision.nextStep.kind).toBe("more-examples");

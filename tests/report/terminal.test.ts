@@ -103,7 +103,7 @@ test("it says what a mean cost leaves out, and how many cheaper choices there ar
     })),
   );
   const report = formatReport(await fit(rows)).replace(/\s+/g, " ");
-  expect(report).toContain("The cost is known for only 280 runs of 700 runs");
+  expect(report).toContain("The cost is known for only 280 of 700 runs");
   expect(report).toContain("c3 (88% cheaper) or c6 (98% cheaper). The JSON lists 2 more.");
 });
 

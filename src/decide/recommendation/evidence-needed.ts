@@ -25,8 +25,8 @@ export interface RuleNeed {
   readonly check: RuleCheck;
   /** How many examples it takes in all, if the estimate holds. Null if no number in reason will do. */
   readonly examples: number | null;
-  /** If no run has gone against it: how many such examples would have done, had the data been looked at only once. */
-  readonly inOneLook?: number;
+  /** Whether no run has gone against it so far, and the count supposes that none will. */
+  readonly isClean?: boolean;
 }
 
 /** Adding examples makes this a repeated look, so the count is for the stricter boundary. */
@@ -36,11 +36,9 @@ export function ruleNeed({ evidence, decision }: Look, config: number): RuleNeed
   const settings = { ...evidence.settings, boundary: "sequential" } as const;
   const check = new Guardrails(evidence.asRun, settings).unmet(id, decision.contenders);
   if (!check) return undefined;
-  const [examples, inOneLook] = (["sequential", "fixed"] as const).map((boundary) =>
-    cleanExamples(check, { ...settings, boundary }, decision.contenders),
-  );
+  const examples = cleanExamples(check, settings, decision.contenders);
   if (examples !== undefined && examples > check.examples)
-    return { id, check, examples, inOneLook };
+    return { id, check, examples, isClean: true };
   const isInReach = check.evidenceNeeded <= GROWTH.most;
   const needed = Math.max(check.examples + 1, Math.ceil(check.examples * check.evidenceNeeded));
   return { id, check, examples: isInReach ? needed : null };

@@ -97,16 +97,17 @@ export function adviceFor(
 /** Sentences on what a rule takes, with a space after them. */
 function aboutRule(need: RuleNeed | undefined): string {
   if (!need) return "";
-  const { id, check, examples, inOneLook } = need;
+  const { id, check, examples, isClean } = need;
   const rule = `your rule "${check.rule.text}"`;
   const has = `it has been run on ${formatCount(check.examples)}`;
   if (examples === null)
     return `${id} is so near the limit of ${rule} that it may never be settled. `;
   if (check.status === "broken")
     return `Showing that ${id} breaks ${rule} takes about ${plural(examples, "example")}, and ${has}. `;
-  return inOneLook === undefined
-    ? `Proving ${rule} for ${id} takes about ${plural(examples, "example")}, and ${has}. `
-    : `Proving ${rule} for ${id} takes ${plural(examples, "example")} with no failure, and ${has}. (It would be ${formatCount(inOneLook)} if the results were looked at only once.) `;
+  const needed = isClean
+    ? `${plural(examples, "example")} with no failure`
+    : `about ${plural(examples, "example")}`;
+  return `Proving ${rule} for ${id} takes ${needed}, and ${has}. `;
 }
 
 function howToComplete({ quote, rule, hasCallLimits }: Step & { because: "unrun" }): string {

@@ -68,7 +68,7 @@ export function naiveSentences({ configs, decision }: Result): string[] {
     configs.find((config) => config.id === id);
   const choice = byId(decision.recommend?.id ?? decision.leader);
   const isPooled = choice && !decision.deploy && decision.leader && decision.leader !== choice.id;
-  const pooled = `${decision.leader} is ahead on its own results. It is not the best bet, because that also weighs how sure each result is, and how similar configs did.`;
+  const pooled = `The best bet is not the top row, ${decision.leader}, because it also weighs how sure each result is, and how similar configs did.`;
   const naive = decision.naive.flatMap(({ by, id }) => {
     const other = byId(id);
     if (!choice || !other) return [];

@@ -12,7 +12,7 @@ import { whyWithheld } from "./findings.ts";
 import { formatMeasurement, measurementTitle } from "./measurements.ts";
 import { checkSentences } from "./people.ts";
 import { ruleClause } from "./rules.ts";
-import { provenSentence, switchSentences } from "./switching.ts";
+import { provenSentence, switchSentences, tieSentence } from "./switching.ts";
 
 /** The summary names the likeliest undecided config that saves this much, if any does. */
 export const NOTABLE_SAVING = 0.1;
@@ -160,7 +160,7 @@ function proofSentences({ evidence, decision, choice }: Analysis): (string | und
   return [
     isBest
       ? `It is better than every other config${which}.`
-      : `No other config${which} beats it by more than ${margin}, and a gap that small counts as a tie.`,
+      : tieSentence(which, margin),
     trails && `${data.configs[trails.rival].id} is slightly better.`,
     choice.reserve.length > 0
       ? `Of the configs that are proven good enough, ${choice.deploy} ${edge}.`
@@ -178,17 +178,16 @@ function riskSentence(
   const { scale, margin } = evidence.estimates;
   // A config can be clearly the best on quality, and still be held up by a rule.
   if (worstLoss <= 0) return undefined;
-  const isByWins = scale.units.by === "wins";
-  const size = (loss: number): string =>
-    isByWins ? winShare(loss) : leadInWords(scale.units, loss);
-  const likely = isByWins
-    ? `The best config probably wins about ${size(expectedLoss)} of its head-to-heads against ${id}`
-    : `The gap is probably ${expectedLoss < margin / 20 ? "next to nothing" : `about ${size(expectedLoss)}`}`;
-  const worst =
-    worstLoss < scale.widest
-      ? `and with ${percent(evidence.settings.confidence)} confidence at most ${size(worstLoss)}`
-      : "but there is too little evidence to rule out far more";
-  return `Another config may really be better. ${likely}, ${worst}.`;
+  if (worstLoss >= scale.widest)
+    return "There is too little evidence to rule out that another config is much better.";
+  const sure = `${percent(evidence.settings.confidence)} confidence`;
+  if (scale.units.by === "wins")
+    return `Another config may really be better, but with ${sure} none would win more than ${winShare(worstLoss)} of its head-to-heads against ${id}.`;
+  const likely =
+    expectedLoss < margin / 20
+      ? "next to nothing"
+      : `no more than ${leadInWords(scale.units, expectedLoss)}`;
+  return `Another config may really be better, though probably by ${likely}, and with ${sure} by at most ${leadInWords(scale.units, worstLoss)}.`;
 }
 
 function drawbackSentences({ drawbacks }: Analysis): string[] {

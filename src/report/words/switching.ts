@@ -11,6 +11,11 @@ export function provenSentence(confidence: number): string {
   return `This is proven, with ${percent(confidence)} confidence.`;
 }
 
+/** What a deploy verdict proves. `which` narrows down the other configs, and may be empty. */
+export function tieSentence(which: string, margin: string): string {
+  return `If any other config${which} is better, it is by no more than ${margin}, which counts as a tie.`;
+}
+
 /** The answer to "should we switch?", and then what it rests on. */
 export function switchSentences(
   switching: Switch,
@@ -32,7 +37,7 @@ export function switchSentences(
     const bet = choice.recommend?.id ?? to;
     const rest =
       choice.deploy === to
-        ? `No other config beats it by more than ${margin}.`
+        ? tieSentence("", margin)
         : `A third config${bet === to ? "" : `, such as ${bet},`} may turn out to be better still.`;
     return [
       `Switch from ${from} to ${to}. ${proven}`,
@@ -47,7 +52,7 @@ export function switchSentences(
       `Stay with ${from}. ${proven}`,
       to === null
         ? "No other config is left in the running."
-        : `No other config${evidence.guardrails.rules.length > 0 ? " that may keep your rules" : ""} beats it by more than ${margin}, and a gap that small counts as a tie.`,
+        : tieSentence(evidence.guardrails.rules.length > 0 ? " that may keep your rules" : "", margin),
       ...(bargain
         ? [
             `${bargain.id} is ${percent(bargain.saving)} cheaper, but we cannot yet tell whether it is good enough.`,
