@@ -56,7 +56,9 @@ export function configBlocks(result: Result): Block[] {
         },
       ],
     },
-    { fold: "Each config against the average one", blocks: estimateTable(result) },
+    ...(configs.length > 1
+      ? [{ fold: "Each config against the average one", blocks: estimateTable(result) }]
+      : []),
   ];
 }
 

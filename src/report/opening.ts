@@ -8,6 +8,7 @@ import { basisSentences } from "./words/notes.ts";
 /** The answer, whatever holds it up, and what it rests on. */
 export function openingBlocks(result: Result, isRunning = false): Block[] {
   const { decision, warnings } = result;
+  const basis = basisSentences(result, isRunning);
   // The summary says all that there is to say of these two.
   const obstacles = warnings.filter(
     ({ code, effect }) => effect === "withholds" && !["depends-on", "few-examples"].includes(code),
@@ -15,7 +16,7 @@ export function openingBlocks(result: Result, isRunning = false): Block[] {
   return [
     ...summaryBlocks(decision),
     ...obstacles.map(({ message, remedy }) => note(remedy ?? message)),
-    note(basisSentences(result, isRunning)),
+    ...(basis ? [note(basis)] : []),
   ];
 }
 

@@ -136,7 +136,7 @@ function methodBlocks(result: Result): Block[] {
       facts.push([`Fingerprint of the ${part}`, fingerprint.slice(0, 12)]);
   }
   return [
-    { text: methodSentences(result).join(" ") },
+    ...methodSentences(result).map(note),
     {
       columns: [
         column("Setting", facts, ([name]) => name),

@@ -156,7 +156,13 @@ export function mainFigureOf({ configs, decision }: Result): MainFigure {
       ...formatsOf(decision),
       reference,
       against: decision.better === "lower" ? " (lower is better)" : "",
-      of: (config) => qualityOf(config, decision),
+      of: (config) => {
+        const span = qualityOf(config, decision);
+        // No pass rate lies outside 0 to 100%, whatever its standard error.
+        return span && decision.passFail
+          ? { ...span, low: Math.max(0, span.low), high: Math.min(1, span.high) }
+          : span;
+      },
     };
   const rate = (net: number): number => (1 + net) / 2;
   return {

@@ -127,9 +127,7 @@ describe("a review", () => {
       { agent },
     );
     for (const _ of range(2)) await review(url, "ann", byNumber);
-    expect(formatReport(await sweep.fit())).toContain(
-      "From 2 picks and 18 sets of identical outputs",
-    );
+    expect(formatReport(await sweep.fit())).toContain("2 picks, and 18 ties between identical");
     expect(await mainAt(`${url}review?reviewer=ann`)).toContain("18 comparisons left");
     const adaptive = await served({ judge: { human: true }, sampling: { strategy: "adaptive" } });
     while (await review(adaptive.url, "ann", byNumber));

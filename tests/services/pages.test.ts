@@ -169,7 +169,7 @@ browserTest(
       ["-layout", file("report.pdf", await page.pdf()), "-"],
       { encoding: "utf8" },
     ).split("\f");
-    expect(pages.slice(0, 2).map((text) => /Lead\n/.test(text))).toEqual([true, true]);
+    expect(pages.slice(0, 2).map((text) => /Verdict\s/.test(text))).toEqual([true, true]);
     await page.setViewportSize({ width: 720, height: 900 });
     await page.emulateMedia({ media: "print" });
     const last = page.getByRole("columnheader", { name: names[7] });

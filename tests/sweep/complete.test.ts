@@ -181,7 +181,7 @@ describe("with a rule", () => {
     const sweep = sweepOf({ a: 5, b: 0 }, ruled("leak <= 0.03"));
     const { nextStep } = (await sweep.run()).decision;
     expect(nextStep).toMatchObject({ kind: "more-examples", amount: CLEAN - 40 });
-    expect(nextStep.advice).toMatch(/122 clean examples.* takes 99\./);
+    expect(nextStep.advice).toMatch(/takes 122 examples with no failure/);
     sweep.design.examples = examplesOf(CLEAN);
     expect((await sweep.run()).decision.deploy).toBe("a");
   });

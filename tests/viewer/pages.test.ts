@@ -49,7 +49,7 @@ test("an old label never shows a new attachment, and a run of an edited design i
 test("a sweep that stopped says so first", async () => {
   const { sweep, url } = await served({ budget: { maxRuns: 4 } });
   expect(await mainAt(url)).toMatch(
-    /^ ?Stopped at its budget: 2 of 4 sets are done, in 4 runs.*So far:/,
+    /^ ?Stopped at its budget: 2 of 4 comparisons are done, in 4 runs.*So far:/,
   );
   sweep.rows("UPDATE sweeps SET stopped = 'unfinished' RETURNING 1");
   expect(await mainAt(url)).toMatch(/^ ?Not finished, and not running/);
@@ -446,7 +446,9 @@ test("the grid marks verdicts, and a deploy beside no clear effect is explained"
     await written((out) => report(rows, { out, factors: ["model", "prompt"] })),
   );
   expect(document.querySelectorAll('[id="The%20grid"] td [aria-label=deploy]')).toHaveLength(1);
-  expect(document.body.textContent).toContain("A deploy needs no clear effect");
+  expect(document.body.textContent).toContain(
+    "can be deployed although no factor has a clear effect",
+  );
 });
 
 test("the report of one config does not speak of a comparison", async () => {

@@ -74,16 +74,16 @@ function aboutLength({
   isAdjusted,
   withoutIt,
 }: Extract<Fact, { code: "length-bias" }>): string {
-  const liking = `The judge tends to pick ${perDoubling > 0 ? "longer" : "shorter"} answers.`;
+  const liking = `${perDoubling > 0 ? "Longer" : "Shorter"} answers tend to be picked.`;
   if (isAdjusted) return `${liking} The results are corrected for that.`;
-  const see = "To see the results with length taken out, pass --adjust length.";
+  const see = "To see the results with length taken out, pass --adjust length to fit.";
   if (!withoutIt) return `${liking} That is a bias only if they are not really better. ${see}`;
   const { choice, isSame, losesProof } = withoutIt;
   if (isSame && !losesProof) return `${liking} The answer is the same with length taken out.`;
   const outcome = isSame
     ? `${choice} is still the best bet, but is no longer proven`
     : `the choice is ${choice === null ? "open" : `${choice} instead`}`;
-  return `${liking} If length should not count, ${outcome}. ${see} If they really are better, pass --accept length-bias.`;
+  return `${liking} If length should not count, ${outcome}. ${see} If such answers really are better, --accept length-bias removes this warning.`;
 }
 
 function describe(fact: Fact): Words | Worded {

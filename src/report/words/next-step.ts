@@ -32,7 +32,7 @@ export function adviceFor(
     case "clear":
       return `${stopSentence({ ...choice, change })} To write a report that you can pass on:`;
     case "sets-left":
-      return `Have people review the ${plural(amount, "comparison")} that are left:`;
+      return `Have people review the ${plural(amount, "comparison that is", "comparisons that are")} left:`;
     case "calls-failing":
       return "Fix what makes the calls fail, and then try them again:";
     case "groups-apart":

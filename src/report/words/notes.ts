@@ -29,15 +29,23 @@ export function basisSentences(result: Result, isRunning = false): string {
   const { basis, check, by } = decision;
   // The summary names people, and any model that judged.
   const isNamed = basis === "people" ? check.votes > 0 : sweep?.judgeModels.length;
+  const spent = spendSentences(result, isRunning);
+  if (result.configs.length === 1) return spent.join(" ");
   const what = by === "score" ? "the scores" : plural(fit.judgments, "judgment");
   const source = sweep
     ? `${sampleInWords(fit)}${isNamed || !sweep.judgedBy ? "" : `, judged by ${sweep.judgedBy}`}`
     : `${what} in the file, on ${sampleInWords(fit)}`;
-  return [`This rests on ${source}.`, ...spendSentences(result, isRunning)].join(" ");
+  const ties = fit.identical
+    ? [
+        `That is ${plural(fit.picks ?? 0, "pick")}, and ${plural(fit.identical, "tie")} between identical outputs.`,
+      ]
+    : [];
+  return [`This rests on ${source}.`, ...ties, ...spent].join(" ");
 }
 
 /** How the figures were worked out, for a reader who asks for the details. */
-export function methodSentences({ configs, decision, fit }: Result): string[] {
+export function methodSentences({ configs, decision }: Result): string[] {
+  if (configs.length === 1) return [];
   const { margin, scoreMargin, scoreRange, passFail, boundary } = decision;
   const differs = (adjusted: number | null, plain: number | null): boolean =>
     adjusted !== null && plain !== null && Math.abs(adjusted - plain) > 0.01 * plain;
@@ -51,8 +59,7 @@ export function methodSentences({ configs, decision, fit }: Result): string[] {
     `The margin, which is the largest gap that counts as a tie, is ${leadInWords(decision, scoreMargin ?? margin)}.`,
     scoreRange &&
       `The scores are ${passFail ? `${low} or ${high}` : `from ${low} to ${high}`}. Configs are compared example by example, so none gains by drawing easier examples.`,
-    fit.identical &&
-      `The judgments are ${plural(fit.picks ?? 0, "pick")}, and ${plural(fit.identical, "tie")} between identical outputs.`,
+
     configs.some(({ meetings }) => meetings) &&
       'Win rates are fitted from all the judgments. "Direct" counts only the judgments that put those two configs in order.',
     adjusted.length > 0 &&

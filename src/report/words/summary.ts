@@ -154,13 +154,13 @@ function proofSentences({ evidence, decision, choice }: Analysis): (string | und
   const margin = leadInWords(estimates.scale.units, estimates.margin);
   const verdict = verdicts.get(decision.deploy ?? -1);
   const trails = verdict?.because === "close" ? verdict.trails : undefined;
-  const edge = { cost: "costs the least", latency: "is the fastest", quality: "is ahead" }[prefer];
+  const edge = { cost: "costs the least", latency: "is the fastest", quality: "comes first" }[
+    prefer
+  ];
   const bargain =
     choice.cheaper.find(({ saving }) => saving >= NOTABLE_SAVING) ?? choice.cheaper.at(0);
   return [
-    isBest
-      ? `It is better than every other config${which}.`
-      : tieSentence(which, margin),
+    isBest ? `It is better than every other config${which}.` : tieSentence(which, margin),
     trails && `${data.configs[trails.rival].id} is slightly better.`,
     choice.reserve.length > 0
       ? `Of the configs that are proven good enough, ${choice.deploy} ${edge}.`
