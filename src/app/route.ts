@@ -8,6 +8,7 @@ import { DEFAULT_SETTINGS } from "../decide/settings.ts";
 import { segmentationIn } from "../formats/judgments.ts";
 import type { LogOptions } from "../formats/log/columns.ts";
 import type { TableSource } from "../formats/table.ts";
+import { leadAgainst } from "../report/live/words.ts";
 import { segmentName } from "../report/words/findings.ts";
 import { publishRouting } from "../routing/publish.ts";
 import { routingOutline } from "../routing/report.ts";
@@ -70,9 +71,17 @@ export async function route(source: TableSource | Design, options: RouteOptions)
     );
   }
   const result = learn();
+  if (result.change?.because === null) throw new InputError("no-policy", whyKeep(result));
   if (out) writeFile(out, `${JSON.stringify(result.policy, null, 2)}\n`);
   if (report) await writeDocument(report, routingOutline(result, true), result);
   return result;
+}
+
+function whyKeep(result: Routing): string {
+  const { change, warnings } = result;
+  const lead = change && leadAgainst(result, change.lead, "what served this log");
+  const unchanged = warnings.find(({ code }) => code === "segments-unchanged");
+  return `Keep what you are serving: no new policy is shown to beat it, so none was written. The best one found (${policyInWords(result)}) scores ${lead}. ${unchanged?.message ?? "Keep logging, and run this again."}`;
 }
 
 function policyInWords({ routed, single, policy, text }: Routing): string {
@@ -118,10 +127,15 @@ async function fromLog(source: TableSource, options: RouteOptions & LogOptions):
     Object.keys(levels).length > 0 || served?.some((config) => config.id === id) ? [] : id,
   );
   const message = `The log has only the ids of ${listOf(bare, 4)}, so their levels and values are empty in the new policy. To carry those over, pass --policy with the policy that served them.`;
+  const input = inputFromLog(log, liveSettings(options), segment, named);
   return {
-    ...inputFromLog(log, liveSettings(options), segment, named),
+    ...input,
     served,
-    warnings: [...warnings, ...(bare.length > 0 ? [{ code: "no-values", message }] : [])],
+    warnings: [
+      ...warnings,
+      ...(input.warnings ?? []),
+      ...(bare.length > 0 ? [{ code: "no-values", message }] : []),
+    ],
   };
 }
 

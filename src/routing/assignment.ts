@@ -49,15 +49,17 @@ export class Assigner {
   /**
    * The configs that break no rule and may serve a segment, best first. If one is shown to keep every rule
    * over all the traffic, those that are not shown to are left out.
+   * @param role A log may know too little of a config to put it `first`, though it can be `offered` as a fallback.
    */
-  eligible(estimate: SegmentEstimate): number[] {
+  eligible(estimate: SegmentEstimate, role: "first" | "offered" = "first"): number[] {
     const { overall, segments } = this.all;
     const segment = estimate === overall ? undefined : segments.indexOf(estimate);
     const { utility, tallies, examples } = estimate;
     const { logged } = this.split;
     const isKeptOut = (config: number): boolean =>
       logged
-        ? segment !== undefined && !logged.mayServe(config, this.split.segments[segment].values)
+        ? segment !== undefined &&
+          !logged.serversIn(this.split.segments[segment].values)[role].includes(config)
         : tallies[config].shown === 0 &&
           (examples * overall.tallies[config].examples) / (overall.examples - examples) >= DUE;
     const allowed = this.split.rivals

@@ -89,6 +89,7 @@ export function bySegments(problem: Problem): Found {
     served,
     bar,
     choices: byExample(split, assigned),
+    heldOutChoices: heldOut?.choices(steady(goal)) ?? byExample(split, assigned),
     meanCost: assigner.meanCost(served),
     gain,
     overSingle,

@@ -1,16 +1,16 @@
 import { clusterOf } from "../core/clusters.ts";
 import { range } from "../core/column.ts";
-import { exampleId } from "../core/dataset.ts";
+import { exampleCount, exampleId } from "../core/dataset.ts";
 import { getOrInsert } from "../core/maps.ts";
 import { seeded } from "../core/random.ts";
 import { onExamples } from "../core/subset.ts";
 import type { Interval } from "../decide/result.ts";
-import type { Partition } from "../decide/segments/segments.ts";
 import { dot, invertSymmetric, plusDiagonal } from "../stats/dense.ts";
 import { twoSidedT } from "../stats/distributions.ts";
 import { Assigner, type Goal } from "./assignment.ts";
 import { leverageIn } from "./problem.ts";
 import type { RandomMix } from "./random-mixes.ts";
+import type { Split } from "./split.ts";
 
 const FOLDS = 10;
 /**
@@ -65,7 +65,7 @@ export class HeldOut {
 
   /** @param goal What the single config is chosen by. */
   constructor(
-    private readonly split: Partition,
+    private readonly split: Split,
     whole: Assigner,
     private readonly goal: Goal,
   ) {
@@ -127,6 +127,24 @@ export class HeldOut {
       const dearer = slope && slope * this.spent(example, segment, gap, fold, "cost");
       return gap.reduce((sum, { config, share }) => sum + share * qualityOf(config), -dearer);
     });
+  }
+
+  /** Each example's config, under the policy of the other folds. */
+  choices(goal: Goal): number[] {
+    const choices = Array<number>(exampleCount(this.split.data));
+    for (const fold of this.folds)
+      for (const [segment, config] of this.chosenBy(fold, goal).entries())
+        for (const example of fold.held[segment]) choices[example] = config;
+    return choices;
+  }
+
+  /** A policy has no route for a segment that it has never seen, unless a log tells it what is in use there. */
+  private chosenBy({ assigner, rest }: Fold, goal: Goal): number[] {
+    return assigner
+      .assign(goal)
+      .map((config, segment) =>
+        rest[segment].length > 0 || this.split.logged ? config : assigner.forUnseen(this.goal),
+      );
   }
 
   /** The mean cost, or latency, of a request under a single config less that under routing. */
@@ -201,17 +219,11 @@ export class HeldOut {
     const clusters = new Map<number, { sum: number; weight: number }>();
     let [sum, weight] = [0, 0];
     for (const fold of this.folds) {
-      const { assigner, held, rest } = fold;
-      // A policy has no route for a segment that it has never seen.
-      const chosen = assigner
-        .assign(goal)
-        .map((config, segment) =>
-          rest[segment].length > 0 ? config : assigner.forUnseen(this.goal),
-        );
+      const chosen = this.chosenBy(fold, goal);
       const other = rivalTo(chosen, fold, rival);
       for (const [segment, config] of chosen.entries()) {
         const gap = contrastOf(config, other);
-        for (const example of held[segment]) {
+        for (const example of fold.held[segment]) {
           const counts = data.weight?.[example] ?? 1;
           const gain =
             gap.length === 0 || counts === 0

@@ -37,6 +37,8 @@ export interface Found
   readonly bar: number;
   /** The config that routing gives each example, whether or not the policy routes. */
   readonly choices: readonly number[];
+  /** The same, by a policy that was learnt without that example. */
+  readonly heldOutChoices: readonly number[];
   /** Each segment's config. */
   readonly served: readonly number[];
   /** By text: how many different requests there are, if they are too few to learn from. */

@@ -44,6 +44,7 @@ export function publishRouting(facts: RoutingFacts, rerun: Rerun, out?: string):
     meanCost,
     ...gainFields(units, facts.gain),
     overSingle: facts.overSingle,
+    change: facts.change,
     saving,
     timeSaving,
     mixing: facts.mixing,

@@ -1,3 +1,4 @@
+import type { Warning } from "../core/errors.ts";
 import { abbreviate, money, percent, plural, quote } from "../core/words.ts";
 import {
   type Block,
@@ -28,6 +29,9 @@ export function routingOutline(routing: Routing, details = false): Document {
     column("Config", samples, ({ id }) => id),
     column("Request", samples, ({ text, example }) => abbreviate(text || `Example ${example}`, 72)),
   ];
+  const others = otherWarnings(warnings, routing.dependsOn);
+  const isRepeat = ({ code }: Warning): boolean =>
+    code === "failed-runs" && routing.withheld !== null && routing.dependsOn?.about === "failures";
   return {
     title: "Routing",
     sections: withContent([
@@ -35,7 +39,7 @@ export function routingOutline(routing: Routing, details = false): Document {
         blocks: [
           ...summaryBlocks(routing),
           note(basisSentence(routing)),
-          ...warningBlocks(otherWarnings(warnings, routing.dependsOn)),
+          ...warningBlocks(details ? others : others.filter((warning) => !isRepeat(warning))),
         ],
       },
       { heading: "Where requests go", blocks: routing.routed ? [tableOf(routing)] : [] },

@@ -19,6 +19,18 @@ export interface CurvePoint extends Pick<Routing, "gain" | "scoreGain"> {
   readonly lead?: number;
 }
 
+/** A new policy beside the one that served a log. */
+export interface Change {
+  /**
+   * Why it may replace that one: it makes the `same` choices, or is proven `better`, or is proven as good and is
+   * `cheaper` or `simpler` (one config in place of several), or the old one is `not-allowed` by a rule, the budget or
+   * `retired`. Null if it may not, and `route` then throws.
+   */
+  readonly because: "same" | "better" | "cheaper" | "simpler" | "not-allowed" | null;
+  /** In the score's units. Positive is better. */
+  readonly lead: Interval;
+}
+
 /** What `route` returns, and prints with `--json`. */
 export interface Routing extends Summary, ScaleFields, Pick<Unsettled, "dependsOn"> {
   readonly nextStep: NonNullable<Unsettled["nextStep"]>;
@@ -43,6 +55,8 @@ export interface Routing extends Summary, ScaleFields, Pick<Unsettled, "dependsO
   readonly scoreGain: Interval | null;
   /** What routing gains over the single config, or loses, on the scale of `scoreGain` or else of `gain`. */
   readonly overSingle: Interval | null;
+  /** Null unless it was learnt from a log. */
+  readonly change: Change | null;
   readonly saving: Interval | null;
   readonly timeSaving: Interval | null;
   /** The held-out gain of the best mix at each mean cost, cheapest first. */

@@ -1,4 +1,4 @@
-import type { Dataset } from "../core/dataset.ts";
+import { type Dataset, exampleId } from "../core/dataset.ts";
 import { InputError } from "../core/errors.ts";
 import type { Fields } from "../core/json.ts";
 import { withChecks } from "../decide/checks/check.ts";
@@ -28,9 +28,9 @@ import {
   unprovenIn,
 } from "./checks.ts";
 import type { Policy, Route } from "./policy.ts";
-import type { Found, Problem } from "./problem.ts";
+import { byExample, type Found, type Problem } from "./problem.ts";
 import { doubtAbout, type Solved } from "./readings.ts";
-import type { Routing } from "./result.ts";
+import type { Change, Routing } from "./result.ts";
 import type { Logged } from "./split.ts";
 import { byText } from "./text/by-text.ts";
 import type { TextField } from "./text/requests.ts";
@@ -61,7 +61,7 @@ export interface RouteFacts extends Omit<Route, "estimates"> {
 export interface RoutingFacts
   extends Found,
     Pick<Problem, "split" | "goal" | "isForced" | "withheld">,
-    Pick<Routing, "single">,
+    Pick<Routing, "single" | "change">,
     Pick<Policy, "configs"> {
   /** The field that is read, when routing by text. */
   readonly textField: string | undefined;
@@ -153,6 +153,7 @@ export function decideRouting(input: RoutingInput): RoutingFacts {
     goal,
     isForced,
     withheld,
+    change: changeIn(problem, found),
     textField: input.text?.name,
     single: { id: data.configs[single].id, meanCost: assigner.meanCost(served.map(() => single)) },
     configs: split.rivals.map((config) => {
@@ -175,13 +176,16 @@ export function decideRouting(input: RoutingInput): RoutingFacts {
     routes: all.segments.flatMap((estimate, index) => {
       const eligible = assigner.eligible(estimate);
       if (!hasSegments) return [];
-      if (!routed && anywhere.every((config) => eligible.includes(config))) return [];
+      const offered = [...new Set([...eligible, ...assigner.eligible(estimate, "offered")])];
+      if (!routed && anywhere.every((config) => offered.includes(config))) return [];
+      const fallbacks = offered.filter((config) => config !== served[index]);
       const when = [...split.segments[index].values];
       return [
         {
           when,
           share: split.segments[index].share,
           ...describeRoute(split, estimate, served[index], eligible),
+          fallbacks: fallbacks.map((config) => data.configs[config].id),
           ...(routed && found.offsets && { offsets: found.offsets[index] }),
         },
       ];
@@ -201,6 +205,24 @@ export function decideRouting(input: RoutingInput): RoutingFacts {
       ...aboutLoneExamples(split),
     ],
   };
+}
+
+/** A policy that differs from the one in use is judged by choices that were made without the requests that test them. */
+function changeIn({ split, goal }: Problem, found: Found): Change | null {
+  const { logged, data } = split;
+  if (!logged) return null;
+  const changeTo = (choices: readonly number[]): Change =>
+    logged.changeTo(
+      new Map(choices.map((config, example) => [exampleId(data, example), config])),
+      goal,
+    );
+  if (!found.routed) return changeTo(byExample(split, found.served));
+  const change = changeTo(found.choices);
+  const isSettled = change.because === null || change.because === "same";
+  if (isSettled || found.choices.every((config, at) => config === found.heldOutChoices[at]))
+    return change;
+  const tested = changeTo(found.heldOutChoices);
+  return tested.because === "same" ? { ...change, because: null } : tested;
 }
 
 function describeRoute(

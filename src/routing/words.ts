@@ -4,8 +4,9 @@ import { duration, listOf, money, percent, plural, quote } from "../core/words.t
 import { netPreference } from "../decide/margin.ts";
 import type { Interval } from "../decide/result.ts";
 import { isDependence, type Rerun } from "../decide/settling.ts";
+import { unitsOf } from "../report/fields.ts";
 import { leadAgainst } from "../report/live/words.ts";
-import { leadInWords } from "../report/units.ts";
+import { formatsOf, leadInWords } from "../report/units.ts";
 import { eachWay } from "../report/words/dependence.ts";
 import { segmentName, whyWithheld } from "../report/words/findings.ts";
 import { ruleClause } from "../report/words/rules.ts";
@@ -25,17 +26,23 @@ export function winsAt(lead: number): number {
 }
 
 export function routingSentences(facts: RoutingFacts): Sentences {
-  return [...conclusionOf(facts), aboutBudget(facts), aboutUnproven(facts), aboutPassedOver(facts)];
+  return [
+    ...conclusionOf(facts),
+    aboutChange(facts),
+    aboutBudget(facts),
+    aboutUnproven(facts),
+    aboutPassedOver(facts),
+  ];
 }
 
 function conclusionOf(facts: RoutingFacts): Sentences {
   const { split, routed, goal, single, gain, overSingle, textField, withheld } = facts;
   const { settings, estimates } = split.evidence;
   const fields = listOf([...(textField === undefined ? [] : [textField]), ...split.by]);
-  const forced = "no one config can serve every segment and keep your rules";
+  const forced = `no one config ${split.logged ? "is known to suit" : "can serve"} every segment and keep your rules`;
   const meanwhile = routed
-    ? `Until then the policy routes by ${fields}, since ${forced}.`
-    : `Until then the policy uses ${single.id} for everything.`;
+    ? `A policy that is written now routes by ${fields}, since ${forced}.`
+    : `A policy that is written now uses ${single.id} for everything.`;
   if (withheld)
     return [
       `No answer yet: ${whyWithheld(withheld)}.`,
@@ -56,7 +63,7 @@ function conclusionOf(facts: RoutingFacts): Sentences {
   if (!routed)
     return [
       `The best bet is to ${atRandom ?? `use ${single.id} for everything`}. Routing by ${fields} is not shown to help.`,
-      `By our estimate, routing ${overMix || overAlone}.`,
+      gain.estimate !== 0 && `By our estimate, routing ${overMix || overAlone}.`,
       atRandom &&
         `A policy cannot hold a random split, so this one uses ${single.id} for everything.`,
     ];
@@ -67,12 +74,14 @@ function conclusionOf(facts: RoutingFacts): Sentences {
     ? [
         `Route by ${fields}: it is ${goal === "cost" ? "cheaper" : "faster"} than ${single.id}, and worse by no more than ${margin}. ${proven}`,
         `Routing ${overAlone}.`,
+        aboutScores(facts),
         aboutPrices(facts),
       ]
     : [
         `Route by ${fields}: it beats ${overMix ? mix : alone}. ${proven}`,
         `Routing ${overMix || overAlone}.`,
         overMix && `It ${overAlone}.`,
+        aboutScores(facts),
         aboutPrices(facts),
       ];
 }
@@ -83,6 +92,25 @@ function leadOf(lead: Interval, rival: string, { split }: RoutingFacts): string 
   if (units.by === "score") return `scores ${leadAgainst(units, lead, rival)}`;
   const [wins, least, most] = [lead.estimate, lead.lower, lead.upper].map(winsAt).map(percent);
   return `wins about ${wins} of its head-to-heads against ${rival}. The true figure is from ${least} to ${most}`;
+}
+
+function aboutScores({ split, single, otherwise, overSingle }: RoutingFacts): string | false {
+  const units = unitsOf(split.evidence);
+  const alone = otherwise.estimates.find(({ id }) => id === single.id)?.quality;
+  if (units.by !== "score" || typeof alone !== "number" || !overSingle) return false;
+  const level = (quality: number): string => formatsOf(units).level(units.own(quality) ?? 0);
+  return `That is about ${level(alone + overSingle.estimate)} with routing, and ${level(alone)} with ${single.id} alone.`;
+}
+
+function aboutChange({ change, split, goal }: RoutingFacts): string | false {
+  if (!change) return false;
+  if (change.because === "same") return "This is what you are serving already.";
+  const lead = `The new policy scores ${leadAgainst(split.evidence.estimates.scale.units, change.lead, "what you are serving now")}.`;
+  if (change.because === "cheaper")
+    return `${lead} It is proven to be ${goal === "cost" ? "cheaper" : "faster"} than that.`;
+  return change.because === "not-allowed"
+    ? `${lead} What you are serving cannot stay, since it breaks a rule, is over the budget or uses a retired config.`
+    : lead;
 }
 
 function aboutPrices({ meanCost, single, timeSaving }: RoutingFacts): string | false {
@@ -105,11 +133,16 @@ function randomSplit({ goal, routed, mixing, single, gain }: RoutingFacts): stri
     : undefined;
 }
 
-function aboutBudget({ goal, routed }: RoutingFacts): string | false {
+function aboutBudget({ goal, routed, otherwise }: RoutingFacts): string | false {
   if (typeof goal !== "number") return false;
+  const [best] = otherwise.estimates;
+  const tooDear =
+    best.meanCost !== null && best.meanCost > goal
+      ? ` The best single config is ${best.id}, but at ${money(best.meanCost)} it is too dear to serve every request.`
+      : "";
   return routed
-    ? `That is within the budget of ${exactly(goal)}.`
-    : `The budget is ${exactly(goal)} a request.`;
+    ? `That is within the budget of ${exactly(goal)}.${tooDear}`
+    : `The budget is ${exactly(goal)} a request.${tooDear}`;
 }
 
 function aboutUnproven({ unproven }: RoutingFacts): string | false {
@@ -146,6 +179,7 @@ export function stepAfter(
     command,
     ...(alternative && { alternative }),
   });
+  if (facts.change?.because === "same") return step("keep what you are serving, and keep logging.");
   const atRandom = randomSplit(facts);
   if (atRandom) return step(`${atRandom}.`);
   if (out !== undefined)

@@ -288,6 +288,75 @@ describe("route", () => {
     });
   });
 
+  const ways = [{ segment }, { text: "text" }, { segment, text: "text" }];
+  const worded = (rows) =>
+    rows.map((row, n) => ({ ...row, text: `${row.topic} ${n.toString(36)} ${row.topic}ish` }));
+  /** Each topic's config under the new policy. With no new policy, that is the old one's. */
+  async function choicesAfter(rows, options) {
+    const policy = await route(worded(rows), { probability, ...options }).then(
+      (routing) => routing.policy,
+      (error) => {
+        expect(error.code).toBe("no-policy");
+        return policyOf(["large", "small"]);
+      },
+    );
+    const { choose } = createRouter(policy);
+    return ["easy", "hard"].map((topic) => choose({ topic, text: `${topic} ${topic}ish` }).id);
+  }
+
+  test.each(ways)("keeps a good policy whose log is short, by %j", async (way) => {
+    const rows = served(SUITED, { count: 700, holdout: 0.25 });
+    for (const each of [rows, bare(rows)])
+      expect(await choicesAfter(each, way)).toEqual(["small", "large"]);
+  });
+
+  test.each(ways)("does not drop the best config for having been down, by %j", async (way) => {
+    const rates = { large: [0.9, 0.9], mid: [0.7, 0.7], small: [0.4, 0.4] };
+    const down = (_, request) => (request < 60 ? ["large"] : []);
+    const rows = worded(served(rates, { count: 1500, down }));
+    await expect(route(rows, { probability, ...way })).rejects.toThrow("large had no chance");
+  });
+
+  test.each([
+    ["failures are seldom rated", (row, n) => (!row.score && n % 10 ? { score: null } : {})],
+    ["failures end in errors", (row) => (row.score ? {} : { score: null, error: "Timeout" })],
+    ["requests are all from five users", (_, n) => ({ score: 1, sticky: n % 5 })],
+  ])("does not move a segment to a config whose %s there", async (_, change) => {
+    const rows = served({ large: [0.9, 0.6], small: [0.6, 0.5] }, { count: 3000, holdout: 1 })
+      .filter(({ topic }, n) => topic === "easy" || n % 8 === 0)
+      .map((row, n) => ({ ...row, sticky: n + 5 }))
+      .map((row, n) =>
+        row.topic === "hard" && row.config === "small" ? { ...row, ...change(row, n) } : row,
+      );
+    for (const way of [ways[0], ways[2]]) expect((await choicesAfter(rows, way))[1]).toBe("large");
+  });
+
+  test("moves the segments that it can judge, and keeps the others with their fallbacks", async () => {
+    const rows = served({ large: [0.5, 0.9], small: [0.9, 0.2] }, { count: 3000 }).map(
+      (row, n) => ({
+        ...row,
+        ...(row.topic === "hard" && { sticky: row.config === "large" ? n : -1 - (n % 15) }),
+        ...(row.topic === "easy" && { score: 1 - row.score }),
+      }),
+    );
+    const { policy, change, warnings } = await route(rows, { probability, segment });
+    expect(change.because).toBe("better");
+    expect(createRouter(policy).choose({ topic: "hard" })).toMatchObject({
+      id: "large",
+      fallbacks: ["small"],
+    });
+    expect(warnings.map(({ code }) => code)).toContain("segments-unchanged");
+  });
+
+  test("gives way to a worse policy only if the one in use may not stay", async () => {
+    const rows = served(SUITED, { count: 1000 });
+    const changeWith = async (options) =>
+      (await route(rows, { probability, segment, ...options })).change.because;
+    expect(await changeWith({})).toBe("same");
+    expect(await changeWith({ maxMeanCost: 0.002 })).toBe("not-allowed");
+    expect(await changeWith({ require: ["cost <= 0.005"] })).toBe("not-allowed");
+  });
+
   test("writes no policy from a log with no draws", async () => {
     const rows = served(APART, { holdout: 0, count: 500 });
     await expect(route(rows, { probability, segment })).rejects.toThrow("holdout");

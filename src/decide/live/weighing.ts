@@ -74,6 +74,11 @@ export class Weighing {
       : this.armOf(this.partsOf(this.weightsUnder(choices), 0));
   }
 
+  /** Any other way to serve the requests. `noChance` is the share of them on which its choice had no chance. */
+  under(weights: Float64Array, noChance: number): Arm {
+    return this.armOf(this.partsOf(weights, noChance));
+  }
+
   /** An arm's mean of something else that was measured. */
   measure({ weights, gaps }: Arm, values: Float64Array): Figure {
     const { standsFor, range } = this.about(values);

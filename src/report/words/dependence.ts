@@ -16,9 +16,9 @@ const OUTCOMES: Readonly<Record<Outcome, string>> = {
   unfinished: "the gate still cannot tell",
   gain: "the gain is confirmed",
   "no-gain": "no gain is confirmed",
-  route: "routing helps",
-  "other-route": "routing helps, but by another policy",
-  "no-route": "routing is not shown to help",
+  route: "it pays to send some requests to another config",
+  "other-route": "it pays to route, but by another policy",
+  "no-route": "one config for everything is the best bet",
 };
 
 export function publishDependence(found: DependenceFinding): DependsOn {

@@ -1,12 +1,12 @@
 // What routing learns from, when its source is a log of live traffic.
 
 import { groupByKey, indexIn } from "../../core/column.ts";
-import { InputError } from "../../core/errors.ts";
+import { InputError, requireConfig, type Warning } from "../../core/errors.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { type Log, onRequests } from "../../core/log.ts";
 import { onceEach } from "../../core/maps.ts";
-import { formatCount, quote } from "../../core/words.ts";
-import { faultIn, type Obstacle, prepared } from "../../decide/live/analyse.ts";
+import { formatCount, plural, quote } from "../../core/words.ts";
+import { type Obstacle, prepared } from "../../decide/live/analyse.ts";
 import { isThin } from "../../decide/live/figure.ts";
 import { LogGuardrails } from "../../decide/live/rules.ts";
 import { Weighing } from "../../decide/live/weighing.ts";
@@ -16,13 +16,15 @@ import { whyNoAnswer } from "../../report/live/words.ts";
 import { segmentName } from "../../report/words/findings.ts";
 import type { RoutingInput } from "../routing.ts";
 import type { Logged } from "../split.ts";
+import { biasIn, type Servers, serversIn } from "./servers.ts";
+import { changeFrom } from "./serving.ts";
 import { batchesOf, standIns } from "./stand-ins.ts";
 
 /** About how many examples a log is averaged into, and the fewest groups of clusters that those come from. */
 const [EXAMPLES, FEWEST_GROUPS] = [5000, 200];
 
 /** The requests of one segment. */
-interface Part {
+interface Part extends Servers {
   readonly values: readonly string[];
   readonly log: Log;
   readonly weighing: Weighing;
@@ -39,7 +41,10 @@ export function inputFromLog(
   text?: { readonly name: string; readonly values: readonly string[] },
 ): RoutingInput {
   const { log, scale, margin, weighing } = prepared(given, settings);
-  refuseUnsound(weighing, settings, margin);
+  const ids = log.data.configs.map(({ id }) => id);
+  const retired = settings.retired.map((id) => requireConfig(id, ids, "--retired"));
+  const rivals = [...ids.keys()].filter((config) => !retired.includes(config));
+  refuseUnsound(weighing, rivals, settings, margin);
   const numbers = new Map<string, number>();
   const ofKind = log.kinds.map(({ segment }) => indexIn(numbers, JSON.stringify(segment)));
   const segment = log.kind.map((kind) => ofKind[kind]);
@@ -48,31 +53,49 @@ export function inputFromLog(
   const parts = [...numbers.values()].map((number): Part => {
     const part = onRequests(log, order.subarray(start[number], start[number + 1]));
     const values = part.kinds[0].segment;
-    return { values, log: part, weighing: new Weighing(part, settings, scale.range) };
+    const own = new Weighing(part, settings, scale.range);
+    return {
+      values,
+      log: part,
+      weighing: own,
+      ...serversIn(own, weighing, rivals, settings, margin),
+    };
   });
-  const servers = parts.map((part) => serversIn(part, weighing));
-  refuseUncompared(parts, servers);
+  refuseUncompared(parts);
 
   const partOf = (values: readonly string[]): number => numbers.get(JSON.stringify(values)) ?? -1;
   const guardrailsOf = onceEach(
     (part: Weighing) => new LogGuardrails(part.log.data, settings, part.configs),
   );
-  const logged: Logged = {
-    effective: Math.min(
-      ...[...new Set(servers.flat())].map((config) => weighing.configs[config].score.low.effective),
-    ),
-    requestsIn: (values) => parts[partOf(values)].log.kind.length,
-    mayServe: (config, values) => servers[partOf(values)].includes(config),
-    guardrailsIn: (values) => guardrailsOf(values ? parts[partOf(values)].weighing : weighing),
-  };
   const groups = Math.max(FEWEST_GROUPS, Math.floor(EXAMPLES / parts.length));
   const batches = batchesOf(segment, log.data.cluster, text ? undefined : groups);
+  const firsts = new Set(parts.flatMap(({ first }) => first));
+  const isBarred = parts.some((part) =>
+    part.inUse.some(
+      (config) => retired.includes(config) || guardrailsOf(part.weighing).rulingOut(ids[config]),
+    ),
+  );
+  const logged: Logged = {
+    effective: Math.min(
+      ...[...firsts].map((config) => weighing.configs[config].score.low.effective),
+    ),
+    requestsIn: (values) => parts[partOf(values)].log.kind.length,
+    serversIn: (values) => parts[partOf(values)],
+    guardrailsIn: (values) => guardrailsOf(values ? parts[partOf(values)].weighing : weighing),
+    changeTo: (choices, goal) => {
+      const ofBatch = batches.first.map((request) => choices.get(String(request)) ?? -1);
+      const incumbent = { weighing, settings, margin, isBarred };
+      return changeFrom(incumbent, (request) => ofBatch[batches.of[request]], goal);
+    },
+  };
+  // A config that is only ever a fallback needs results too, or it would be dropped from the policy.
   const data = standIns(weighing, batches, (config, request) =>
-    servers[segment[request]].includes(config),
+    parts[segment[request]][firsts.has(config) ? "first" : "offered"].includes(config),
   );
   const { require, maxCostPerRun, maxLatencyMs, maxErrorRate, ...withoutRules } = settings;
   return {
     logged,
+    warnings: aboutUnchanged(parts),
     data: { ...data, runs: { ...data.runs, scale } },
     settings: { ...withoutRules, scoreMargin: margin },
     segmentation: { by, valuesOf: (request) => parts[segment[Number(request)]].values },
@@ -80,38 +103,40 @@ export function inputFromLog(
   };
 }
 
-/** The configs that had a chance on all of a segment. In a small one, a config may well be missing by luck. */
-function serversIn({ log, weighing }: Part, whole: Weighing): number[] {
-  const isVouched = log.kinds.every(({ candidates }) => candidates);
-  return whole.configs.flatMap((arm, config) => {
-    const isKeptOut = weighing.configs[config].isPartial && (isVouched || arm.isPartial);
-    return isKeptOut || isThin(arm.score) ? [] : config;
-  });
+const REMEDIES: Readonly<Partial<Record<Obstacle["about"], string>>> = {
+  thin: "Keep logging. A larger holdout in the router gives an answer sooner.",
+  overlap: `If it was down for a while, leave that time out of the log. If it is not meant to serve, name it with --retired. Otherwise ${USE_HOLDOUT}`,
+  ...Object.fromEntries(
+    ["feedback", "errors"].map((about) => [
+      about,
+      "Pass --on-error exclude to leave out the requests with no score, or --on-error worst to count them against their configs.",
+    ]),
+  ),
+};
+
+/** The reason as a clause, and then the remedy. */
+function explained(obstacle: Obstacle, weighing: Weighing, values: readonly string[] = []): string {
+  const where = values.length > 0 ? `in the segment ${quote(segmentName(values))}, ` : "";
+  const remedy =
+    REMEDIES[obstacle.about] ?? "Run fit with the same files and --probability to see what to do.";
+  return `${where}${whyNoAnswer(obstacle, { log: weighing.log, weighing })}. ${remedy}`;
 }
 
-function noPolicy(why: string, remedy: string): InputError {
-  return new InputError("no-policy", `No policy yet: ${why}. ${remedy}`);
+function noPolicy(why: string): InputError {
+  return new InputError("no-policy", `No new policy yet: ${why}`);
 }
 
-function refuseUnsound(weighing: Weighing, settings: AnalysisSettings, margin: number): void {
-  const { log, configs } = weighing;
-  const refuse = (obstacle: Obstacle, remedy: string): never => {
-    throw noPolicy(whyNoAnswer(obstacle, { log, weighing }), remedy);
-  };
-  const fault = faultIn(log, settings, configs);
-  if (fault && fault.about !== "direction")
-    refuse(fault, "Run fit with the same files and --probability to see what to do.");
-  for (const [config, { score }] of configs.entries()) {
-    const width = score.range[1] - score.range[0];
-    const lacks = score.gaps.some(
-      ({ about, share, isShown }) => about === "feedback" && isShown && share * width > margin,
-    );
-    if (lacks || score.high.mean - score.low.mean > margin)
-      refuse(
-        { about: lacks ? "feedback" : "errors", config },
-        "Pass --on-error exclude to leave out the requests with no score, or --on-error worst to count them against their configs.",
-      );
-  }
+function refuseUnsound(
+  weighing: Weighing,
+  rivals: readonly number[],
+  settings: AnalysisSettings,
+  margin: number,
+): void {
+  const thin = rivals.find((config) => isThin(weighing.configs[config].score));
+  const obstacle: Obstacle | undefined =
+    biasIn(weighing, rivals, settings, margin) ??
+    (thin === undefined ? undefined : { about: "thin", config: thin });
+  if (obstacle) throw noPolicy(explained(obstacle, weighing));
 }
 
 function refuseTooLarge(segments: number, texts: number): void {
@@ -123,14 +148,37 @@ function refuseTooLarge(segments: number, texts: number): void {
   if (limit) throw new InputError("too-large", `This log is over the limit of ${limit}`);
 }
 
-function refuseUncompared(parts: readonly Part[], servers: readonly (readonly number[])[]): void {
-  const remedy = `Keep logging if the log is short. Otherwise ${USE_HOLDOUT}`;
-  if (servers.every((configs) => configs.length < 2))
-    throw noPolicy("no two configs had a chance on the same requests, with enough scores", remedy);
-  const stranded = parts.find((_, index) => servers[index].length === 0);
+/** The segments that must stay as they are, the largest first. */
+function blocked(parts: readonly Part[]): (Part & { readonly obstacle: Obstacle })[] {
+  return parts
+    .flatMap(({ obstacle, ...part }) => (obstacle ? { ...part, obstacle } : []))
+    .sort((a, b) => b.log.kind.length - a.log.kind.length);
+}
+
+/** Refuses if no segment can change, or if one would have to be given a config by scores that may be biased. */
+function refuseUncompared(parts: readonly Part[]): void {
+  const isStuck = parts.every(({ obstacle, offered }) => obstacle || offered.length < 2);
+  const cause = blocked(parts).find(
+    ({ obstacle, first }) => isStuck || (obstacle.about !== "thin" && first.length > 1),
+  );
+  if (cause) throw noPolicy(explained(cause.obstacle, cause.weighing, cause.values));
+  if (isStuck)
+    throw noPolicy(
+      `no two configs had a chance on the same requests. To learn one, ${USE_HOLDOUT}`,
+    );
+  const stranded = parts.find(({ offered }) => offered.length === 0);
   if (stranded)
     throw noPolicy(
-      `no config has scores that stand for all of the segment ${quote(segmentName(stranded.values))}`,
-      remedy,
+      `only retired configs had a chance on the segment ${quote(segmentName(stranded.values))}. To learn one, ${USE_HOLDOUT}`,
     );
+}
+
+function aboutUnchanged(parts: readonly Part[]): Warning[] {
+  const unchanged = blocked(parts).filter(({ first, inUse }) =>
+    first.every((config) => inUse.includes(config)),
+  );
+  if (unchanged.length === 0) return [];
+  const [{ obstacle, weighing, values }] = unchanged;
+  const message = `The log cannot tell which config is best for ${plural(unchanged.length, "segment")}, so no other config takes over there: ${explained(obstacle, weighing, values)}`;
+  return [{ code: "segments-unchanged", message }];
 }

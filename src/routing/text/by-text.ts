@@ -26,6 +26,8 @@ const CURVE_POINTS = 8;
 /** The prices that a preference for cost or latency tries, from the dearest down. */
 const THRIFTY_STEPS = 40;
 const SAMPLES = 3;
+/** An offset that leaves a config as a fallback, whatever the text says. */
+const LAST = -1e30;
 
 /** Learns to route by a field's text, and measures that on held-out requests against random mixing. */
 export function byText(problem: Problem, field: TextField, hasSegments: boolean): Found {
@@ -47,6 +49,7 @@ export function byText(problem: Problem, field: TextField, hasSegments: boolean)
     served: assigned,
     bar: 0,
     choices: byExample(split, assigned),
+    heldOutChoices: byExample(split, assigned),
     meanCost: assigner.meanCost(assigned),
     gain: null,
     overSingle: null,
@@ -162,12 +165,16 @@ export function byText(problem: Problem, field: TextField, hasSegments: boolean)
         mixes.corners.map((corner) => ({ ...corner, config: rivals[corner.config] })),
       )
     : [];
+  const isSpare = (index: number, place: number): boolean =>
+    split.logged !== undefined && !eligible[index].includes(place);
+  const configs = choices.map((place) => rivals[place]);
   const scorers = ofQuality.map((learnt, place) => less(learnt, rate, ofPrice[place]));
   return {
     routed,
     served: assigned,
     bar: 0,
-    choices: choices.map((place) => rivals[place]),
+    choices: configs,
+    heldOutChoices: configs,
     gain,
     overSingle,
     mixing,
@@ -182,7 +189,9 @@ export function byText(problem: Problem, field: TextField, hasSegments: boolean)
       rivals.map((config) => data.configs[config].id),
     ),
     offsets: segments.map((_, index) =>
-      scorers.map(({ weights }) => weights[requests.size + index]),
+      scorers.map(({ weights }, place) =>
+        isSpare(index, place) ? LAST : weights[requests.size + index],
+      ),
     ),
     text: {
       field: field.name,
