@@ -24,6 +24,8 @@ export interface ChoiceRecord {
   readonly probability: number;
   /** The config that the request would have got with no `holdout` and no `explore`. */
   readonly policyChoice: string;
+  /** Tells this policy from another that chooses differently. */
+  readonly policyHash: string;
   /** The ids of the configs that it had a chance of getting, joined by commas. */
   readonly candidates: string;
   /** The segment values of the route that it took, joined by commas. It is "" for the default route. */
@@ -81,7 +83,9 @@ export function createRouter(policy: unknown, options: RouterOptions = {}): Rout
     throw new Error(`Unknown option ${unknown}. Use holdout, explore, sticky or random.`);
   for (const [name, share] of Object.entries({ holdout, explore }))
     if (!(share >= 0 && share <= 1)) throw new Error(`${name} must be a share from 0 to 1.`);
-  const { configs, segment, routes, default: otherwise, text } = checked(policy);
+  const parsed = checked(policy);
+  const { configs, segment, routes, default: otherwise, text } = parsed;
+  const policyHash = hashOfPolicy(parsed);
   const byId = new Map(configs.map((config) => [config.id, config]));
 
   const offersOf = (route: NamedRoute, down: readonly string[]): Offer[] => {
@@ -92,6 +96,7 @@ export function createRouter(policy: unknown, options: RouterOptions = {}): Rout
     const isCandidate = (id: string): boolean => holdout > 0 || chances[order.indexOf(id)] > 0;
     const common = {
       policyChoice: order[0],
+      policyHash,
       candidates: [...byId.keys()].filter((id) => order.includes(id) && isCandidate(id)).join(),
       route: route.when?.join() ?? "",
       sticky: null,
@@ -202,6 +207,23 @@ function drawnByKey(offers: readonly Offer[], holdout: number, key: string): Cho
       ? offers.reduce((best, offer) => (rank(offer) > rank(best) ? offer : best)).choice
       : drawnByChance(offers, sticky / HASHES);
   return { id, levels, values, fallbacks, probability, record: { ...record, sticky } };
+}
+
+/** It begins with a letter, so that no spreadsheet takes it for a number. */
+function hashOfPolicy({ segment, routes, default: otherwise, text }: Policy): string {
+  const millionths = (value: number): number => Math.floor(value * 1e6);
+  const lines = [
+    segment,
+    ...[{ ...otherwise, when: [] }, ...routes].map(({ when, config, fallbacks, offsets = [] }) => [
+      ...[...when, config, ...fallbacks],
+      ...offsets.map(millionths),
+    ]),
+    ...(text?.configs ?? []).map(({ id, weights, bias, scale, perLogLength, perLength }) => [
+      ...[id, weights],
+      ...[bias, scale, perLogLength, perLength].map(millionths),
+    ]),
+  ];
+  return `p${hashOf(lines.map((line) => line.join()).join("\n"))}`;
 }
 
 function checked(policy: unknown): Policy {

@@ -10,6 +10,9 @@ export interface RequestKind {
   /** What the policy would have chosen with no draw, and the configs that had a chance, where the log says. */
   readonly policyChoice?: number;
   readonly candidates?: readonly number[];
+  /** The router's names for the policy that served them, and for the route that they took. */
+  readonly policy?: string;
+  readonly route?: string;
 }
 
 export interface Log {
@@ -25,6 +28,8 @@ export interface Log {
   readonly hasChances: boolean;
   /** The column that gave the clusters, if one did. */
   readonly clusteredBy?: string;
+  /** The `policy` of the latest request: by its time if the log has times, and otherwise by its row. */
+  readonly latestPolicy?: string;
 }
 
 /** The numbers from 0 up to `length`. */

@@ -23,7 +23,7 @@ export function trafficOf(kind: Int32Array, kinds: number, cluster: Int32Array):
   return { kind, kinds, cluster, sizes };
 }
 
-function byCluster({ cluster, sizes }: Traffic, weight: Float64Array): Float64Array {
+export function byCluster({ cluster, sizes }: Traffic, weight: Float64Array): Float64Array {
   const totals = new Float64Array(sizes.length);
   for (let request = 0; request < weight.length; request++)
     totals[cluster[request]] += weight[request];

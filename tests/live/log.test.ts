@@ -41,7 +41,7 @@ function served(rates, { count = 6000, holdout = 0.4, users = 0, down = () => []
 
 const without = (rows, ...names) =>
   rows.map((row) => Object.fromEntries(Object.entries(row).filter(([k]) => !names.includes(k))));
-const bare = (rows) => without(rows, "policyChoice", "candidates", "route", "sticky");
+const bare = (rows) => without(rows, "policyChoice", "policyHash", "candidates", "route", "sticky");
 const configIn = ({ configs }, id) => configs.find((config) => config.id === id);
 const figuresOf = ({ configs }) => configs.map((c) => [c.id, c.score, c.scoreLower, c.verdict]);
 

@@ -23,6 +23,7 @@ test("gives the route's config with its values and fallbacks, and the default fo
       config: "b",
       probability: 1,
       policyChoice: "b",
+      policyHash: expect.stringMatching(/^p\d+$/),
       candidates: "b",
       route: "law",
       sticky: null,

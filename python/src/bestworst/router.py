@@ -27,6 +27,7 @@ from typing import Any, TypedDict
 __all__ = ["Choice", "Record", "Router"]
 
 _POLICY_VERSION = 2
+_TERMS = ("bias", "scale", "perLogLength", "perLength")
 
 
 class Record(TypedDict):
@@ -36,6 +37,8 @@ class Record(TypedDict):
     probability: float
     # The config that it would have got with no holdout and no exploration.
     policyChoice: str
+    # Tells this policy from another that chooses differently.
+    policyHash: str
     # The configs that it had a chance of getting, and its route's values, joined by commas.
     candidates: str
     route: str
@@ -145,6 +148,7 @@ class Router:
             config=chosen,
             probability=probability,
             policyChoice=order[0],
+            policyHash=self._hash,
             candidates=",".join(config for config in self._configs if config in chances),
             route=route.name,
             sticky=_hash_of(key) if key else None,
@@ -206,6 +210,7 @@ class Router:
                     "value for each segment field."
                 )
             self._routes[when] = self._route_of(route)
+        self._hash = _hash_of_policy(policy)
 
     def _route_of(self, route: Mapping[str, Any]) -> _Route:
         order = (route["config"], *route["fallbacks"])
@@ -235,7 +240,7 @@ class _TextModel:
             packed = base64.b64decode(config["weights"])
             if len(packed) != 2 * self._size:
                 raise ValueError(f"The policy's weights for {config['id']!r} are not whole.")
-            terms = [config[name] + 0.0 for name in ("bias", "scale", "perLogLength", "perLength")]
+            terms = [config[name] + 0.0 for name in _TERMS]
             self.configs[config["id"]] = (struct.unpack(f"<{self._size}h", packed), terms)
 
     def ranked(self, route: _Route, fields: Mapping[str, object]) -> Sequence[str]:
@@ -384,6 +389,23 @@ def _fnv(units: str) -> int:
     for unit in units:
         mixed = _times(mixed ^ ord(unit), _FNV_PRIME)
     return mixed
+
+
+def _hash_of_policy(policy: Mapping[str, Any]) -> str:
+    """It begins with a letter, so that no spreadsheet takes it for a number."""
+
+    def millionths(values: Iterable[float]) -> list[int]:
+        return [math.floor(value * 1e6) for value in values]
+
+    lines = [policy["segment"]]
+    for route in ({**policy["default"], "when": ()}, *policy["routes"]):
+        offsets = millionths(route.get("offsets", ()))
+        lines.append([*route["when"], route["config"], *route["fallbacks"], *offsets])
+    for config in policy["text"]["configs"] if "text" in policy else ():
+        terms = millionths(config[name] for name in _TERMS)
+        lines.append([config["id"], config["weights"], *terms])
+    text = "\n".join(",".join(map(str, line)) for line in lines)
+    return f"p{_hash_of(text)}"
 
 
 def _hash_of(key: str) -> int:

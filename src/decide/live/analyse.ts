@@ -1,7 +1,7 @@
 // The verdicts from a log of live traffic. They are the usual ones, from bounds that may be looked at every day.
 
 import { range } from "../../core/column.ts";
-import { requireConfig } from "../../core/errors.ts";
+import { badOption, requireConfig } from "../../core/errors.ts";
 import type { Log } from "../../core/log.ts";
 import { most } from "../../core/order.ts";
 import { diagonal } from "../../stats/dense.ts";
@@ -18,6 +18,8 @@ import type { AnalysisSettings } from "../settings.ts";
 import { type Switch, switchOn } from "../switching.ts";
 import { decideVerdicts } from "../verdicts.ts";
 import { type Figure, furthest, type Gap, isThin, limitOn } from "./figure.ts";
+import { hasBlanks } from "./outcomes.ts";
+import { underLatestPolicy, unnamedChange } from "./periods.ts";
 import { judgePolicy, type PolicyFacts } from "./policy.ts";
 import { isShownCheaper, type Priced, priced } from "./prices.ts";
 import { LogGuardrails } from "./rules.ts";
@@ -26,11 +28,17 @@ import { type Arm, Weighing } from "./weighing.ts";
 /** Why a log gives no answer. `config` is the one that it is about. */
 export type Obstacle =
   | { readonly about: "chances" | "direction" | "one-config" }
-  | { readonly about: "miscounted" | "thin" | "errors" | Gap["about"]; readonly config: number };
+  | { readonly about: "changed"; readonly request: number }
+  | {
+      readonly about: "miscounted" | "usage" | "thin" | "errors" | Gap["about"];
+      readonly config: number;
+    };
 
 /** What a log says, as facts. Higher scores are better throughout. */
 export interface LiveAnalysis {
+  /** The requests of the latest policy. `earlier` counts those of any others, which are left out. */
   readonly log: Log;
+  readonly earlier: number;
   /** False where the chances are unknown or wrong, so that there are only plain averages. */
   readonly isWeighed: boolean;
   readonly settings: AnalysisSettings;
@@ -58,9 +66,23 @@ export function prepared(
 ): { log: Log; scale: ScoreScale; margin: number; weighing: Weighing } {
   const log = { ...given, data: { ...given.data, runs: oriented(given.data, settings).runs } };
   const scale = scoreScaleOf(log.data.runs, settings.scoreRange);
+  if (settings.onError === "worst") refuseUnstatedWorst(log, settings, scale);
   const weighing = new Weighing(log, settings, scale.range);
   const margin = givenMargin(settings, scale) ?? autoMargin(weighing.outcomes.scores, scale);
   return { log, scale, weighing, margin };
+}
+
+/** Most requests may have no feedback, so one stray score must not settle what they are all worth. */
+function refuseUnstatedWorst(
+  { data: { runs } }: Log,
+  { scoreRange = runs.scoreRange }: AnalysisSettings,
+  { range, isBounded }: ScoreScale,
+): void {
+  const worst = range[runs.turnedIn ? 1 : 0];
+  if ((scoreRange ?? (isBounded ? range : [0])).includes(worst) || !hasBlanks(runs)) return;
+  throw badOption(
+    `--on-error worst would give every request with no feedback a score of ${worst}, which is only the worst that happens to be in the log. Fill in what such a request is worth, such as 0 for no purchase. If it really is the worst possible score, give the whole range with --score-range.`,
+  );
 }
 
 function autoMargin(scores: Float64Array, { range: [low, high] }: ScoreScale): number {
@@ -73,15 +95,16 @@ function autoMargin(scores: Float64Array, { range: [low, high] }: ScoreScale): n
 }
 
 export function analyseLog(given: Log, settings: AnalysisSettings): LiveAnalysis {
-  const { log, scale, margin, weighing } = prepared(given, settings);
+  const { log, scale, margin, weighing } = prepared(underLatestPolicy(given), settings);
+  const earlier = given.kind.length - log.kind.length;
   const ids = log.data.configs.map(({ id }) => id);
   if (settings.current !== undefined) requireConfig(settings.current, ids, "--current");
   const arms = weighing.configs.map((arm) => priced(arm, weighing));
   const estimate = Float64Array.from(arms, ({ score }) => score.low.mean || 0);
   const variances = Float64Array.from(arms, ({ score }) => cumulantsOf(score.low).variance || 0);
   const covariance = covarianceFrom(diagonal(variances), arms.length);
-  const fault = faultIn(log, settings, arms);
-  const isWeighed = fault?.about !== "chances" && fault?.about !== "miscounted";
+  const fault = faultIn(log, settings, arms) ?? changeIn(log);
+  const isWeighed = log.hasChances && arms.every(({ excess }) => excess === undefined);
   const grounds: Grounds = {
     data: log.data,
     // Each bound allows for repeated looks by itself, so the verdicts ask only for that of a single look.
@@ -118,7 +141,7 @@ export function analyseLog(given: Log, settings: AnalysisSettings): LiveAnalysis
     fault ?? (decision.deploy === null ? obstacleTo(leader, rivals, arms, margin) : undefined);
   const chosen = obstacle ? undefined : (decision.deploy ?? leader);
   const analysis = {
-    ...{ log, isWeighed, settings, weighing, arms, grounds, decision, leader, obstacle },
+    ...{ log, earlier, isWeighed, settings, weighing, arms, grounds, decision, leader, obstacle },
     bet: chosen === undefined ? undefined : betOn(chosen, rivals, arms, grounds),
     switching: switchOn(
       grounds,
@@ -144,8 +167,13 @@ export function faultIn(
   if (!hasChances) return { about: "chances" };
   if (arms.length < 2) return { about: "one-config" };
   const config = arms.findIndex(({ excess }) => excess !== undefined);
-  if (config >= 0) return { about: "miscounted", config };
+  if (config >= 0) return { about: arms[config].isUsedMore ? "usage" : "miscounted", config };
   return lacksDirection(data, settings) ? { about: "direction" } : undefined;
+}
+
+function changeIn(log: Log): Obstacle | undefined {
+  const request = unnamedChange(log);
+  return request === undefined ? undefined : { about: "changed", request };
 }
 
 /** The largest unknown that could put a rival more than the margin ahead of the leader, however long the log grew. */

@@ -9,7 +9,7 @@ import { type DecisionSettings, MIN_EXAMPLES } from "../settings.ts";
 
 /** A share of the traffic that the requests behind a figure do not stand for. */
 export interface Gap {
-  readonly about: "overlap" | "feedback";
+  readonly about: "overlap" | "users" | "feedback";
   readonly share: number;
   /** Whether it is beyond noise. If so it may hold any value, and otherwise one within two standard deviations. */
   readonly isShown: boolean;

@@ -15,17 +15,26 @@ export interface Outcomes {
   readonly isRated: Float64Array | undefined;
 }
 
+/** Whether a request ended well and got no feedback. */
+function isBlankIn({ status, unexplained }: Runs, request: number): boolean {
+  return status[request] === UNMEASURED && !Number.isNaN(unexplained?.[request] ?? Number.NaN);
+}
+
+export function hasBlanks(runs: Runs): boolean {
+  return runs.status.some((_, request) => isBlankIn(runs, request));
+}
+
 export function outcomesOf(
-  { status, score, unexplained }: Runs,
+  runs: Runs,
   traffic: Traffic,
   bottom: number,
   onError: AnalysisSettings["onError"],
 ): Outcomes {
+  const { status, score, unexplained, config } = runs;
   const count = status.length;
   const isUnexplained = (request: number): boolean =>
     unexplained !== undefined && !Number.isNaN(unexplained[request]);
-  const isBlank = (request: number): boolean =>
-    status[request] === UNMEASURED && isUnexplained(request);
+  const isBlank = (request: number): boolean => isBlankIn(runs, request);
   const isFailed = (request: number): boolean =>
     status[request] === AGENT_FAILED || (onError === "worst" && isBlank(request));
   const isDoubted = (request: number): boolean => isFailed(request) && isUnexplained(request);
@@ -36,9 +45,17 @@ export function outcomesOf(
     if (isBlank(request) && !isFailed(request)) return 0;
     return isFailed(request) || Number.isNaN(scores[request]) ? Number.NaN : 1;
   });
-  // A failure is always seen, however seldom a success is rated, so it stands only for itself.
-  const rated = makingUpFor(isRated, traffic);
-  const low = tabulate(count, (request) => (isFailed(request) ? 1 : rated[request]));
+  // A failure is always seen, however seldom a success is rated, so it stands only for itself. If no success of
+  // its config is rated, it stands for nothing, since the config would otherwise seem always to fail.
+  const rated = makingUpFor(isRated, traffic, config);
+  const [withBlanks, withRatings] = [0, 1].map(
+    (state) => new Set(config.filter((_, request) => isRated[request] === state)),
+  );
+  const low = tabulate(count, (request) =>
+    isFailed(request)
+      ? Number(withRatings.has(config[request]) || !withBlanks.has(config[request]))
+      : rated[request],
+  );
   const high =
     onError !== "worst" && status.includes(AGENT_FAILED)
       ? tabulate(count, (request) => (isDoubted(request) ? 0 : low[request]))
@@ -52,24 +69,40 @@ export function outcomesOf(
 }
 
 /** For each request, how many its value stands for. It is 0 where the value is missing. */
-export function standingFor(values: Float64Array, traffic: Traffic): Float64Array {
+export function standingFor(
+  values: Float64Array,
+  traffic: Traffic,
+  config: Int32Array,
+): Float64Array {
   const isKnown = tabulate(values.length, (request) => (Number.isNaN(values[request]) ? 0 : 1));
-  return isKnown.includes(0) ? makingUpFor(isKnown, traffic) : isKnown;
+  return isKnown.includes(0) ? makingUpFor(isKnown, traffic, config) : isKnown;
 }
 
 /** A kind's own share of known values counts for half once it has this many. */
 const SHRINKAGE = 5;
 
-/** One over the share of each request's kind that is known, given 1 where a value is known and 0 where it is missing. */
-function makingUpFor(isKnown: Float64Array, { kind, kinds }: Traffic): Float64Array {
-  const [known, all] = [0, 0].map(() => new Float64Array(kinds));
+/**
+ * One over the share that is known of the requests with the same kind and config.
+ * @param isKnown 1 where a value is known, 0 where it is missing, and NaN where none is expected.
+ */
+function makingUpFor(
+  isKnown: Float64Array,
+  { kind, kinds }: Traffic,
+  config: Int32Array,
+): Float64Array {
+  const counts: Record<"known" | "all", Float64Array>[] = [];
   for (let request = 0; request < kind.length; request++) {
     if (Number.isNaN(isKnown[request])) continue;
-    known[kind[request]] += isKnown[request];
-    all[kind[request]]++;
+    counts[config[request]] ??= { known: new Float64Array(kinds), all: new Float64Array(kinds) };
+    counts[config[request]].known[kind[request]] += isKnown[request];
+    counts[config[request]].all[kind[request]]++;
   }
-  const total = (counts: Float64Array): number => counts.reduce((sum, each) => sum + each, 0);
-  const overall = total(all) / total(known);
-  const ofKind = all.map((count, at) => (count + SHRINKAGE * overall) / (known[at] + SHRINKAGE));
-  return tabulate(kind.length, (request) => (isKnown[request] ? ofKind[kind[request]] : 0));
+  const total = (values: Float64Array): number => values.reduce((sum, each) => sum + each, 0);
+  const standsFor = counts.map(({ known, all }) => {
+    const overall = total(all) / total(known);
+    return all.map((count, at) => (count + SHRINKAGE * overall) / (known[at] + SHRINKAGE));
+  });
+  return tabulate(kind.length, (request) =>
+    isKnown[request] ? standsFor[config[request]][kind[request]] : 0,
+  );
 }

@@ -1,7 +1,7 @@
 // Whether a config had a chance on all the traffic. Where it had none, the log cannot say how it would have done.
 
 import type { Log } from "../../core/log.ts";
-import { meanWeight, type Traffic } from "../../stats/doubly-robust.ts";
+import { byCluster, meanWeight, type Traffic } from "../../stats/doubly-robust.ts";
 import type { Gap } from "./figure.ts";
 
 /** A config that had no chance on more of the traffic than this has no estimate. A brief outage is less. */
@@ -19,6 +19,10 @@ export interface Overlap {
   readonly isPartial: boolean;
   /** How many times as often it was served as its probabilities allow, if that is beyond noise. */
   readonly excess: number | undefined;
+  /** Whether most of that excess is because its users came back more often, and not because it had too many. */
+  readonly isUsedMore: boolean;
+  /** The further share of the traffic that comes from users who never got it, and are far larger than any who did. */
+  readonly outsized: number;
 }
 
 /** For each config, the share of the requests that it had no chance of, by what the log says outright. */
@@ -63,13 +67,49 @@ export function overlapOf(weights: Float64Array, traffic: Traffic, known: Known)
   const proven = Math.max(0, shortfall - critical * error);
   const share = Math.max(0, shortfall - (isVouched ? 2 * error : 0));
   const isLacking = !isVouched && proven > MOST_UNSEEN;
+  const unseen = noChance + (proven > 0 ? share : 0);
+  const { sizes } = traffic;
+  const ratios = byCluster(traffic, weights).map((total, user) => total / sizes[user]);
+  const massOfUsers = ratios.reduce((sum, ratio) => sum + ratio, 0) / ratios.length;
+  const beyond = outsizedShare(ratios, traffic) - unseen;
+  const outsized = beyond > MOST_UNSEEN ? beyond : 0;
   return {
     gaps: [
       { about: "overlap", share: noChance, isShown: true },
-      { about: "overlap", share, isShown: proven > 0 },
+      {
+        about: "overlap",
+        share: proven > 0 ? share : Math.max(0, share - outsized),
+        isShown: proven > 0,
+      },
+      { about: "users", share: outsized, isShown: true },
     ],
-    unseen: noChance + (proven > 0 ? share : 0),
+    unseen,
+    outsized,
+    isUsedMore: mass - massOfUsers > -shortfall / 2,
     isPartial: noChance > MOST_UNSEEN || isLacking,
     excess: -shortfall - critical * error > ROUNDING ? mass / (1 - noChance) : undefined,
   };
+}
+
+/**
+ * The users who were drawn for a config stand for others of about their size. Users over twice as large as any of
+ * them have only their own requests to go by, and this is the share of the traffic that those leave out.
+ * @param ratios Each user's weight over their number of requests.
+ */
+function outsizedShare(ratios: Float64Array, { sizes, cluster }: Traffic): number {
+  const highest = ratios.reduce((most, ratio) => Math.max(most, ratio), 1);
+  // One who got the config only where the policy chose it anyway was not drawn for it.
+  const largest = sizes.reduce(
+    (most, size, user) => (ratios[user] ** 2 >= highest ? Math.max(most, size) : most),
+    0,
+  );
+  let [requests, lacking] = [0, 0];
+  for (let user = 0; user < sizes.length; user++) {
+    if (sizes[user] <= 2 * largest) continue;
+    requests += sizes[user];
+    lacking += sizes[user] * (1 - ratios[user]);
+  }
+  // Where each request is drawn by itself, large users do get the config, and lack only this much by luck.
+  const luck = 3 * Math.sqrt((highest - 1) * requests);
+  return largest > 0 && lacking > luck ? lacking / cluster.length : 0;
 }

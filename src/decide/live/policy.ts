@@ -6,7 +6,7 @@ import { twoSidedZ } from "../../stats/distributions.ts";
 import type { RuleCheck } from "../guardrails/check.ts";
 import type { Interval } from "../result.ts";
 import type { AnalysisSettings, Preference } from "../settings.ts";
-import { intervalOn, isThin, limitOn } from "./figure.ts";
+import { furthest, intervalOn, isThin, limitOn } from "./figure.ts";
 import { isShownCheaper, type Priced, priced, seemsCheaper } from "./prices.ts";
 import { checksOfPolicy } from "./rules.ts";
 import type { Weighing } from "./weighing.ts";
@@ -79,9 +79,13 @@ function gainOf(
   { arms, settings }: Singles,
   z: number,
 ): Served["gain"] {
-  const known = rivals.filter((config) => !arms[config].isPartial && !isThin(arms[config].score));
-  const over = most(known, (config) => arms[config].score.low.mean);
-  if (over === undefined || isThin(score)) return undefined;
+  const scored = rivals.filter((config) => !isThin(arms[config].score));
+  // A config that missed some of the traffic seems best only if it does so at its worst there.
+  const over = most(scored, (config) =>
+    arms[config].isPartial ? furthest(arms[config].score, -1) : arms[config].score.low.mean,
+  );
+  if (over === undefined || isThin(score) || scored.every((config) => arms[config].isPartial))
+    return undefined;
   const shared = twoSidedZ(1 - (1 - settings.confidence) / rivals.length);
   const leads = (at: number): Interval[] =>
     rivals.map((config) => intervalOn(score, arms[config].score, at));

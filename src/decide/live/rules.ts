@@ -18,10 +18,14 @@ export class LogGuardrails extends Guardrails {
   }
 
   override of(id: string, contenders = 1): RuleCheck[] {
-    const { isPartial = true, unseen = 1 } = this.arms.get(id) ?? {};
+    const { isPartial = true, unseen = 1, outsized = 0 } = this.arms.get(id) ?? {};
     return super
       .of(id, contenders)
-      .map((check) => (isPartial ? { ...check, ...UNMEASURED } : allowingFor(unseen, check)));
+      .map((check) =>
+        isPartial
+          ? { ...check, ...UNMEASURED }
+          : allowingFor(Math.min(1, unseen + outsized), check),
+      );
   }
 }
 

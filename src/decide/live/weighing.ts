@@ -33,7 +33,7 @@ export class Weighing {
 
   /** How many requests each of some values stands for, and the range of those values and 0. */
   readonly about = onceEach((values: Float64Array) => ({
-    standsFor: standingFor(values, this.traffic),
+    standsFor: standingFor(values, this.traffic, this.log.data.runs.config),
     range: [Math.min, Math.max].map((pick) =>
       values.reduce((end, value) => pick(end, value || 0), 0),
     ),

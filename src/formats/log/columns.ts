@@ -18,7 +18,10 @@ export interface LogOptions extends ReadOptions {
 
 /** Indices into a table's columns, or -1. */
 export type LogColumns = Readonly<
-  Record<keyof typeof USUAL | "policyChoice" | "candidates" | "route", number>
+  Record<
+    keyof typeof USUAL | "policyChoice" | "policyHash" | "candidates" | "route" | "time",
+    number
+  >
 > &
   Readonly<Record<"factors" | "segment" | "metrics", readonly number[]>>;
 
@@ -35,6 +38,8 @@ const USUAL = {
   cluster: ["sticky", "user_id", "user", "session_id", "conversation_id"],
   text: [],
 } as const;
+
+const TIMES = ["timestamp", "time", "created_at", "start_time", "ts", "date"];
 
 const USUAL_ROLES = Object.keys(USUAL) as (keyof typeof USUAL)[];
 
@@ -78,12 +83,18 @@ export function logColumns(table: Table, options: LogOptions, score?: string): L
   const find = (role: keyof typeof USUAL): number => findColumn(table, ...namesFor(options, role));
   const factors = each(options.factors);
   // These names may mean other things in a file that does not have the router's whole record.
-  const [policyChoice, ...record] = each(["policyChoice", "candidates", "route"]);
+  const [policyChoice, policyHash, ...record] = each([
+    "policyChoice",
+    "policyHash",
+    "candidates",
+    "route",
+  ]);
   const [candidates, route] = record.map((column) => (policyChoice < 0 ? -1 : column));
   const roles = Object.fromEntries(USUAL_ROLES.map((role) => [role, find(role)]));
   const found: LogColumns = {
     ...(roles as Record<keyof typeof USUAL, number>),
-    ...{ policyChoice, candidates, route },
+    ...{ policyChoice, candidates, route, policyHash },
+    time: policyHash < 0 ? -1 : findColumn(table, ...TIMES),
     ...(score !== undefined && { score: findColumn(table, score) }),
     factors: factors.includes(-1) ? [] : factors,
     segment: each(options.segment),

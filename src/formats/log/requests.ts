@@ -7,6 +7,7 @@ import { type Failure, statusAfter } from "../../core/failure-log.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { type Log, type RequestKind, requestsOnly } from "../../core/log.ts";
 import { getOrInsert } from "../../core/maps.ts";
+import { most } from "../../core/order.ts";
 import { STATUSES } from "../../core/runs.ts";
 import { byCodeUnit, formatCount } from "../../core/words.ts";
 
@@ -20,6 +21,8 @@ export interface Assignment {
   readonly candidates: string;
   readonly route: string;
   readonly text: string | undefined;
+  readonly policyHash?: string;
+  readonly time?: string;
 }
 
 /** The score, the cost, the latency and then each metric. NaN where a row does not have one. */
@@ -35,7 +38,11 @@ export class Requests {
   private readonly byId = new Map<string, number>();
   private readonly configs = new Map<string, { config: Config; number: number }>();
   private readonly clusters = new Map<string, number>();
-  private readonly kinds = new Map<string, { first: Assignment; number: number }>();
+  private readonly kinds = new Map<
+    string,
+    { first: Assignment; last: Assignment; number: number }
+  >();
+  private last: Assignment | undefined;
   private readonly config: number[] = [];
   private readonly weight: number[] = [];
   /** -1 for a request that stands alone. */
@@ -90,18 +97,34 @@ export class Requests {
   }
 
   private assign(request: number, assignment: Assignment): void {
-    const { config, probability, cluster, segment, policyChoice, route, text } = assignment;
+    const { config, probability, cluster, segment, policyChoice, policyHash, route, text } =
+      assignment;
     // A request that was sure to get its config had no chance of any other.
     const candidates = assignment.candidates || (probability === 1 ? config.id : "");
-    const key = `${policyChoice}\0${candidates}\0${route}\0${segment.join("\0")}`;
+    const key = `${policyHash}\0${policyChoice}\0${candidates}\0${route}\0${segment.join("\0")}`;
     this.config[request] = this.numberOf(config);
     this.weight[request] = 1 / probability || 1;
     if (cluster !== "") this.cluster[request] = indexIn(this.clusters, cluster);
-    this.kind[request] = getOrInsert(this.kinds, key, () => ({
+    const kind = getOrInsert(this.kinds, key, () => ({
       first: { ...assignment, candidates },
+      last: assignment,
       number: this.kinds.size,
-    })).number;
+    }));
+    this.kind[request] = kind.number;
+    kind.last = assignment;
+    this.last = assignment;
     if (text !== undefined) this.texts[request] = text;
+  }
+
+  /** Files may be given in any order, and may have their newest rows first, so times count for more than rows do. */
+  private latestPolicy(): string | undefined {
+    const ends = [
+      this.last ?? [],
+      ...[...this.kinds.values()].map(({ first, last }) => [first, last]),
+    ].flat();
+    return (
+      most(ends, ({ time = "" }) => Number(time) || Date.parse(time) || 0)?.policyHash || undefined
+    );
   }
 
   private numberOf(config: Config): number {
@@ -125,11 +148,13 @@ export class Requests {
   build(
     factors: readonly string[],
     scoreName: string,
-  ): Pick<Log, "data" | "kind" | "kinds"> & { readonly texts: readonly string[] } {
+  ): Pick<Log, "data" | "kind" | "kinds" | "latestPolicy"> & { readonly texts: readonly string[] } {
     // A config that had a chance and was never drawn is still a rival.
     const numberOf = (id: string): number => this.numberOf({ id, levels: {} });
     const kinds = [...this.kinds.values()].map(({ first }) => ({
       segment: first.segment,
+      policy: first.policyHash || undefined,
+      route: first.route,
       policyChoice: first.policyChoice ? numberOf(first.policyChoice) : undefined,
       candidates: first.candidates ? this.idsIn(first.candidates).map(numberOf) : undefined,
     }));
@@ -174,12 +199,13 @@ export class Requests {
       }),
       kind: kept.map((request) => this.kind[request]),
       kinds: kinds.map(
-        ({ segment, policyChoice, candidates }): RequestKind => ({
-          segment,
+        ({ policyChoice, candidates, ...names }): RequestKind => ({
+          ...names,
           policyChoice: places[policyChoice ?? -1],
           candidates: candidates?.map((number) => places[number]),
         }),
       ),
+      latestPolicy: this.latestPolicy(),
       texts: this.texts.length > 0 ? Array.from(kept, (request) => this.texts[request]) : [],
     };
   }

@@ -43,7 +43,6 @@ export async function readRows(table: Table, options: LogOptions, shared: Shared
   // A key of JSON that few rows have may first appear anywhere.
   const locate = (): void => {
     at = logColumns(table, options, shared.score);
-    if (at.cluster < 0) at = { ...at, cluster: guessed };
     width = table.columns.length;
     isLog = (at.config >= 0 || at.factors.length > 0) && (at.probability >= 0 || !needsChance);
     shared.score ??= table.columns[at.score];
@@ -64,12 +63,13 @@ export async function readRows(table: Table, options: LogOptions, shared: Shared
     (row) => {
       if (width !== table.columns.length) locate();
       const id = keyIn(row[at.example]);
-      const assignment = isLog ? assignmentIn(row, at, reading, numbers) : undefined;
+      const assignment = isLog ? assignmentIn(row, at, guessed, reading, numbers) : undefined;
       if (!assignment && id === "")
         throw new BadRow(
           "This row has no config with its probability, so it can only be feedback, and it has no request's id. Name those columns with --config, --probability and --example.",
         );
-      if (assignment?.cluster) shared.cluster ??= table.columns[at.cluster];
+      if (assignment?.cluster)
+        shared.cluster ??= table.columns[guessed] ?? table.columns[at.cluster];
       const outcomes = [
         scoreIn(row),
         numbers.readAmount(row, at.cost),
@@ -114,10 +114,14 @@ function keyIn(cell: unknown): string {
   return id.endsWith(".0") ? numberedName(id) : id;
 }
 
-/** Undefined for a row of feedback, which has no config and no probability. */
+/**
+ * Undefined for a row of feedback, which has no config and no probability.
+ * @param sticky A column that groups the users, or -1. A user with nothing in it stands alone.
+ */
 function assignmentIn(
   row: Row,
   at: LogColumns,
+  sticky: number,
   reading: Reading,
   numbers: NumberReader,
 ): Assignment | undefined {
@@ -133,12 +137,15 @@ function assignmentIn(
     throw new BadRow(
       `Column ${quote(reading.table.columns[at.probability])} has ${quote(cellText(row[at.probability]))}. It must be the chance that the request had of getting its config: above 0, and at most 1.`,
     );
+  const group = keyIn(row[sticky]);
   return {
     config: reading.builder.configs[config],
     probability,
-    cluster: keyIn(row[at.cluster]),
+    cluster: group ? `\0${group}` : keyIn(row[at.cluster]),
     segment: at.segment.map((column) => segmentText(cellName(row[column]))),
     policyChoice: cellName(row[at.policyChoice]),
+    policyHash: cellName(row[at.policyHash]),
+    time: cellText(row[at.time]),
     candidates: cellName(row[at.candidates]),
     route: cellText(row[at.route]),
     text: at.text < 0 ? undefined : cellText(row[at.text]),

@@ -17,7 +17,14 @@ const ABOUT_THE_RUN = /^(output|trace|error|cost|latencyms|score|usage|config|me
 const FEEDBACK = /feedback|thumbs|^(scores|(user)?rating|reward|evaluations|annotations)$/;
 const THE_ANSWER = /^(outputs?|response|completion|observations|toolcalls|corrections?|score)$/;
 /** The rest of what the router gives to log. */
-const ROUTER_RECORD = ["probability", "policyChoice", "candidates", "route", "sticky"];
+const ROUTER_RECORD = [
+  "probability",
+  "policyChoice",
+  "policyHash",
+  "candidates",
+  "route",
+  "sticky",
+];
 /** A shorter answer, such as a label, may equal another field by chance. */
 const TELLING_ANSWER = 20;
 

@@ -39,7 +39,7 @@ export function liveStep(analysis: LiveAnalysis, live: Live, reruns: Reruns): Ne
   return {
     ...common,
     kind: "more-examples",
-    advice: "keep logging, and run this again.",
+    advice: `${policy.standing ? "keep serving the policy for now, " : ""}keep logging, and run this again.`,
     command: reruns.again(),
     ...((policy.standing || obstacle) && {
       alternative: "A larger holdout in the router gives an answer sooner.",
@@ -76,6 +76,25 @@ function adviceOn(
       return {
         advice: "log every request with the probability that the router gave, and start a new log.",
         command: "",
+      };
+    case "changed":
+      return {
+        advice: "run this on only the requests that came after the change.",
+        command: "",
+        alternative: "If you log the router's whole record, that is done for you.",
+      };
+    case "usage":
+      return {
+        advice:
+          "check that no requests are missing from the log. Then run this on one row for each user, such as their first request or their total.",
+        command: "",
+      };
+    case "users":
+      return {
+        advice:
+          "draw the largest users' requests one by one, by leaving out their sticky field, and start a new log.",
+        command: "",
+        alternative: "To decide for the other users only, leave the largest out of the log.",
       };
     case "feedback":
       return {

@@ -37,7 +37,10 @@ export function liveOutline(
   const { decision, configs } = result;
   const rows = rowsOf(result, live);
   const isWeighed = rows.some(({ score }) => score);
-  const daily = decision.boundary === "sequential" ? " It is safe to check every day." : "";
+  const daily =
+    decision.boundary === "sequential" && !decision.withheld
+      ? " You can run this daily, and act on the first answer that is proven."
+      : "";
   const reasons = configs.map(({ id, reason }) =>
     reason.startsWith(id) ? reason : `${id}: ${reason}`,
   );

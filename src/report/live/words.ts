@@ -6,6 +6,7 @@ import { hasEstimate, type LiveAnalysis, type Obstacle } from "../../decide/live
 import { intervalOn } from "../../decide/live/figure.ts";
 import type { Priced } from "../../decide/live/prices.ts";
 import type { ConfigResult, Interval, Live, Result, Summary, Units } from "../../decide/result.ts";
+import { MIN_EXAMPLES } from "../../decide/settings.ts";
 import { twoSidedZ } from "../../stats/distributions.ts";
 import { formatsOf, leadInWords } from "../units.ts";
 import { ruleClause } from "../words/rules.ts";
@@ -17,6 +18,8 @@ type Weighed = Pick<LiveAnalysis, "log" | "weighing">;
 /** Words that can follow "No answer yet:". */
 export function whyNoAnswer(obstacle: Obstacle, { log, weighing }: Weighed): string {
   const { runs, configs } = log.data;
+  if (obstacle.about === "changed")
+    return `the routing policy seems to have changed at about request ${formatCount(obstacle.request + 1)} of the log`;
   if (!("config" in obstacle))
     return {
       chances: "each request had only one config, and nothing says how that was chosen",
@@ -25,9 +28,18 @@ export function whyNoAnswer(obstacle: Obstacle, { log, weighing }: Weighed): str
     }[obstacle.about];
   const [{ id }, arm] = [configs[obstacle.config], weighing.configs[obstacle.config]];
   const most = Math.max(...weighing.configs.map(({ feedback }) => feedback || 0));
+  const { scores } = weighing.outcomes;
+  const scored = log.data.cluster.filter(
+    (_, at) => arm.weights[at] > 0 && !Number.isNaN(scores[at]),
+  );
   return {
+    usage: `the users of ${id} made ${(arm.excess ?? 1).toFixed(1)} times as many requests as the average user, so the configs did not serve the same traffic`,
+    users: `${percent(arm.outsized)} of the traffic comes from the largest users, and ${id} was not tried on them`,
     miscounted: `${id} served ${(arm.excess ?? 1).toFixed(1)} times as many requests as its probabilities allow`,
-    thin: `${id} has too few scores to stand for all the traffic`,
+    thin:
+      new Set(scored).size < MIN_EXAMPLES
+        ? `${id} has too few scores to stand for all the traffic`
+        : `${id} was rarely tried on some kinds of request, or some kinds of user`,
     overlap: `${id} had no chance of serving ${percent(arm.unseen)} of the traffic, so the log cannot say how it would do there`,
     feedback: `${id} gets feedback on only ${percent(arm.feedback)} of requests, and another config on ${percent(most)}`,
     errors: `it depends on the requests of ${id} that ended in an error`,
@@ -48,7 +60,12 @@ export function liveSummary(
   live: Live,
   configs: readonly ConfigResult[],
 ): Summary {
-  return summaryOf(new LiveWords(analysis, live, configs).conclusion());
+  const { log, earlier } = analysis;
+  return summaryOf([
+    ...new LiveWords(analysis, live, configs).conclusion(),
+    earlier > 0 &&
+      `This is about the last policy in the log${log.latestPolicy ? `, ${log.latestPolicy}` : ""}, and leaves out the ${plural(earlier, "request")} that other policies served.`,
+  ]);
 }
 
 class LiveWords {
@@ -111,7 +128,7 @@ class LiveWords {
       ];
     if (policy.standing === "behind")
       return [
-        `The best bet is to use ${id} for every request, in place of the routing policy. This is not proven.`,
+        `Do not switch yet. ${id} alone is the best bet so far, but it is not proven to beat the routing policy.`,
         ...this.ofPolicy(),
         this.ofRules(bet.config),
       ];
@@ -191,16 +208,20 @@ class LiveWords {
   }
 
   private ofObstacle(obstacle: Obstacle): string | false {
-    const { log, arms } = this.analysis;
+    const { log } = this.analysis;
     switch (obstacle.about) {
       case "chances":
         return "The figures below are plain averages of different requests. If the harder ones went to one config, that config looks worse than it is.";
       case "miscounted":
         return "Either the logged probabilities are not the ones that chose the configs, or some requests are missing from the log.";
-      case "thin": {
-        const worth = formatCount(Math.floor(arms[obstacle.config].score.low.effective));
-        return `They are worth ${worth} independent ${log.clusteredBy ? "users" : "requests"}, and it takes 20 to say anything.`;
-      }
+      case "changed":
+        return "The log does not say which policy served each request, and a verdict on the mixture would be about neither.";
+      case "usage":
+        return "The users were split as the probabilities say. They may come back because they are pleased, or because they have to ask again, so a score for each request could favour the wrong config.";
+      case "users":
+        return "Each user keeps one config, and what suits small users may not suit these.";
+      case "thin":
+        return `To be judged, a config needs scores from at least ${MIN_EXAMPLES} ${log.clusteredBy ? "users" : "requests"}, spread over all the traffic.`;
       case "feedback":
         return "The requests with no feedback may be the ones that went badly, or well, and that could change which config is best.";
       case "errors":
