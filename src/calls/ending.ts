@@ -15,7 +15,7 @@ export function aboutEnding(
   maxCost: number | null | undefined,
   done: number,
   total: number,
-  unit = "set",
+  unit = "comparison",
 ): Warning[] {
   const progress = `Stopped with ${done} of ${plural(total, unit)} finished`;
   const resume = "Run the same command to carry on; what is stored is not paid for again.";

@@ -1,8 +1,9 @@
 import { fstatSync, writeFileSync } from "node:fs";
 import type { Place, Warning } from "../core/errors.ts";
 import { printable } from "../core/plain-text.ts";
+import type { Unsettled } from "../decide/result.ts";
 import { redact } from "../providers/secrets.ts";
-import type { Document } from "../report/document.ts";
+import { type Document, otherWarnings } from "../report/document.ts";
 import type { ReportStyle } from "../report/terminal.ts";
 
 export const EXIT = {
@@ -62,7 +63,9 @@ function printJson(document: unknown): void {
  * @param main The style of the main report, which opens with the warning that holds up its answer.
  */
 export async function printResult<Result extends object>(
-  result: Result & { readonly warnings?: readonly Warning[] },
+  result: Result & { readonly warnings?: readonly Warning[] } & Partial<
+      Pick<Unsettled, "dependsOn">
+    >,
   json: boolean,
   format: (result: Result) => string | Document,
   main?: ReportStyle,
@@ -77,7 +80,9 @@ export async function printResult<Result extends object>(
   if (shown === undefined) printJson(result);
   else print(typeof shown === "string" ? shown : toText(sections.slice(0, end)));
   const isMain = main !== undefined && sections.length > 0;
-  const unsaid = warnings.filter(({ effect }) => !isMain || effect !== "withholds");
+  const unsaid = isMain
+    ? warnings.filter(({ effect }) => effect !== "withholds")
+    : otherWarnings(warnings, (sections.length > 0 && result.dependsOn) || null);
   if (unsaid.length > 0)
     process.stderr.write(`\n${formatWarnings(unsaid, !isMain || main.details === true)}`);
   if (end < sections.length) print(`\n${toText(sections.slice(end))}`);

@@ -107,7 +107,7 @@ function addExamples({ conclusion, difference, lead, moreExamples, changes }: Pa
   const margin = Number(((Math.floor(risk / step) + 1) * step).toPrecision(2));
   const alternative =
     scale.units.by === "wins"
-      ? `Or, if winning only ${winShare(-margin)} would be good enough, pass --margin ${margin}.`
+      ? `Or, if winning only ${winShare(-margin)} would be good enough, pass --margin ${margin}, which is the share lost less the share won.`
       : `Or, if a loss of ${leadInWords(scale.units, margin)} would not matter, pass --score-margin ${margin}.`;
   return { advice, alternative };
 }

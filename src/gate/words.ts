@@ -89,7 +89,9 @@ function whyOpen({ difference: { scale, margin }, lead }: PairFacts, onlyGuarded
     scale.units.by === "wins"
       ? `win at least ${winShare(-margin)}`
       : `be no more than ${leadInWords(scale.units, margin)} worse`;
-  const rare = onlyGuarded ? " All that is left to rule out is a rare failure." : "";
+  const rare = onlyGuarded
+    ? " The results so far are good enough, but so few examples could have missed a failure that is rare."
+    : "";
   const many =
     lead.upper < 0 ? " With several things tested at once, it is not proven worse either." : "";
   return `To pass, it must be proven to ${needed}.${rare}${many}`;
@@ -116,7 +118,7 @@ export function standingSentences(
   const from = near.way === far.way ? near.size : `${near.size} ${near.way}`;
   return [
     `The ${name === "Pass rate" ? "pass rate on" : "mean of"} ${quote(score)} is ${now} for ${candidate}, and ${old} for ${baseline}.${better === "lower" ? " Lower is better." : ""}`,
-    `Allowing for luck, ${candidate} is between ${from} and ${far.size} ${far.way}.`,
+    `Allowing for luck, ${candidate} is between ${from} and ${far.size} ${far.way} on that.`,
   ];
 }
 

@@ -79,7 +79,7 @@ function conclusionOf(facts: ImprovementFacts): Sentences {
         ? "the budget left no room for a proposal"
         : proposals.every(({ rejected }) => rejected)
           ? "every proposal was rejected"
-          : `none of ${count} did better than ${yours} while keeping your rules`;
+          : `none of ${count} did better than ${yours} and kept any rules that you set`;
     return [`${KEEP}: ${why}.`];
   }
   if (!confirmation)
@@ -147,13 +147,13 @@ function nextStepOf(
   if (improved && measured) {
     const read =
       drawbacksIn(measured).length > 0
-        ? "Decide whether the gain is worth that. If it is, read the new text"
+        ? "Decide whether the gain is worth what got worse, which the first line names. If it is, read the new text"
         : "Read the new text";
     const use = `use it for ${quote(factor)} in your design`;
     if (!invocation) return { advice: `${read}, and ${use}.` };
     if (invocation.out) return { advice: `${read} in ${invocation.out}, and ${use}.` };
     return {
-      advice: `${read}, and ${use}. This writes it to a file, at no cost:`,
+      advice: `${read}, and ${use}. This writes it to a file. It only reads the stored search, so it spends nothing:`,
       command: invocation.again({ out: `${label}.txt`, retryErrors: false }),
     };
   }

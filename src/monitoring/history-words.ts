@@ -117,7 +117,7 @@ export function driftSentences(drift: Placed): string {
     over: `${when}, lasted for ${span}, and is over: from ${nowFrom} it was back at ${last}.`,
     unknown: `${when}. Whether it lasts is not known, since ${latest.label} has nothing to compare.`,
   }[state];
-  return `For ${nameOf(drift)}, ${what} ${moved} from ${from} to ${far}. ${course}`;
+  return `${state === "over" ? "There was a passing change. " : ""}For ${nameOf(drift)}, ${what} ${moved} from ${from} to ${far}. ${course}`;
 }
 
 /** What the answer rests on, and what it cost. @param entries Of one kind. */

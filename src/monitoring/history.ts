@@ -116,7 +116,7 @@ function* changesOf(before: Past, now: Past): Generator<HistoryWarning> {
     const verdict = now.result.configs.find(({ id }) => id === old)?.verdict ?? null;
     const fate =
       verdict === "prune"
-        ? "is now proven to be worse"
+        ? "is now proven to be behind it"
         : verdict === null
           ? "is no longer in the running"
           : "is not shown to be worse, so this may be noise";

@@ -48,7 +48,8 @@ export function monitorOutline(result: Monitored, called: Invocation): Document 
 
 function nothingNew({ read, known }: Monitored): string {
   if (read === 0) return "Nothing to score yet: no request in the file has ended.";
-  if (known === read) return "Nothing new to score: an earlier run has every request in the file.";
+  if (known === read)
+    return "Nothing new to score, so nothing was spent: an earlier run has every request in the file.";
   return known > 0
     ? `Nothing new to score: an earlier run has ${formatCount(known)} of the ${plural(read, "request")} in the file, and the rest are not in the sample.`
     : `Nothing to score: the sample took none of the ${plural(read, "request")} in the file.`;
@@ -140,7 +141,7 @@ function aboutConfigs({ routing: { configs, hasProbabilities } }: Monitored): Bl
   if (configs.length < 2) return [];
   const remedy = hasProbabilities
     ? "The router's probabilities are in the traces, so fit can allow for that."
-    : "To compare them, record the router's probability with every request. Then --out writes a log for bestworst fit LOG --probability probability.";
+    : "If you want to compare them, have your service record each request's chance of getting its config, as docs/production.md shows.";
   return [
     {
       text: `This does not say whether ${listOf(configs, 6, "or")} is better: one of them may have been sent the harder requests. ${remedy}`,

@@ -132,6 +132,7 @@ export async function runSweep(
     if (cause)
       unlabelled.push({
         code: "no-patterns",
+        effect: "none",
         message: `The helper did not label all the judge's reasons: ${cause}`,
       });
     result = analysed().analysis;

@@ -12,8 +12,8 @@ const LONGEST_MESSAGE = 160;
 const OUTCOMES: Readonly<Record<Outcome, string>> = {
   pass: "the change passes",
   regression: "the change is a regression",
-  undecided: "the gate is undecided",
-  unfinished: "the gate still cannot tell",
+  undecided: "it takes more examples to tell",
+  unfinished: "there is still no answer",
   gain: "the gain is confirmed",
   "no-gain": "no gain is confirmed",
   route: "it pays to send some requests to another config",

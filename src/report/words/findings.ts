@@ -44,7 +44,7 @@ function cannotChangeAnswer(found: Finding): boolean {
   // A verdict has to hold with and without the judge's liking for a position.
   return (
     SHARED_REMEDIES[found.code] === MORE_TERMS ||
-    ["position-bias", "rests-on-prior"].includes(found.code)
+    ["position-bias", "rests-on-prior", "split-made"].includes(found.code)
   );
 }
 
@@ -190,7 +190,7 @@ function describe(fact: Fact): Words | Worded {
       return `${fact.id} gains ${tuned} on the tuning examples, and ${fresh} on the ${formatCount(fact.heldOut)} held out. The gain may not carry over; --split compares on one split alone.`;
     }
     case "split-made":
-      return `The examples have no held-out split, so one was made: ${fact.heldOut} are held out by their content, and ${fact.tuning} are for tuning.`;
+      return `Your examples name no split, so ${fact.tuning} were used for the search, and ${fact.heldOut} were kept back for the final test.`;
     case "untried-configs":
       return `The budget did not reach ${listOf(fact.ids)}, so one of those may be better than anything here. Run a sweep first, or search again with a new --label and a higher --max-cost.`;
     case "longer-outputs":

@@ -135,7 +135,7 @@ export function* aboutReviewers(
     rival === undefined
       ? `${id} would still lead, but would not be proven`
       : `${data.configs[rival].id} would lead, and ${id} would not be proven`;
-  const message = `People's verdict depends on ${name}, who cast ${percent(share)} of the votes. Without those, ${without}. Have others review more sets. For a verdict that holds for reviewers in general, pass --rater reviewer.`;
+  const message = `People's verdict depends on ${name}, who cast ${percent(share)} of the votes. Without those, ${without}. So the verdict holds for these reviewers. If it must hold for reviewers in general, get votes from more people, and pass --rater reviewer to fit.`;
   yield { code: "one-reviewer", message };
 }
 
