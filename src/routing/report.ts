@@ -121,8 +121,8 @@ function curveBlocks(routing: Routing): Block[] {
   const chart = {
     caption:
       ends.length > 1
-        ? "Routing helps by as much as a point is above the line for choosing at random."
-        : "Each point is named by its budget.",
+        ? "Routing helps by as much as a dot is above the line for choosing at random."
+        : "Each dot is named by its budget.",
     x: { title: "Mean cost", format: money },
     y: { title: `${figure} ${base}`, format: isByWins ? gap : formats.gapTick },
     points,

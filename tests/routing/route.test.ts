@@ -77,7 +77,7 @@ test("a config that never appears in a segment is not observed there, and is nev
     se: null,
     shown: 0,
   });
-  expect(formatReport(result)).toContain("Not observed: a.");
+  expect(formatReport(result)).toContain("Not run here: a.");
 });
 
 test("segments that are alike give the single config, and a thin one cannot win by luck", async () => {

@@ -50,7 +50,7 @@ test("a config whose rule is not proven gives way to one whose rule is", async (
 test("it says when a rule is not proven, and refuses one that nothing keeps", async () => {
   const clean = rows({ billing: 20, docs: 20 }, () => false);
   const { summary, unproven } = await routed(clean);
-  expect(summary).toContain('big has not proven your rule "no_pii >= 0.97"');
+  expect(summary).toContain('big is not yet shown to keep your rule "no_pii >= 0.97"');
   expect(unproven).toMatchObject([{ id: "big", segment: null, status: "unproven" }]);
   await expect(routed(clean, "no_pii <= 0.5")).rejects.toThrow('breaks your rule "no_pii <= 0.5"');
 });

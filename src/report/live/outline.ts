@@ -19,7 +19,7 @@ import { basisOf } from "./words.ts";
 
 /** A config, or the policy. */
 interface Row
-  extends Partial<Pick<ConfigResult, "shown" | "meanScore" | "errorRate" | "requirements">>,
+  extends Partial<Pick<ConfigResult, "id" | "shown" | "meanScore" | "errorRate" | "requirements">>,
     Pick<ConfigResult, "cost" | "latencyMs"> {
   readonly name: string;
   readonly status: string;
@@ -44,6 +44,8 @@ export function liveOutline(
   const reasons = configs.map(({ id, reason }) =>
     reason.startsWith(id) ? reason : `${id}: ${reason}`,
   );
+  // Beside a policy that is kept, how the configs stand against each other is no reason for anything.
+  const why = live.advice === "keep" ? [] : [{ items: reasons }];
   return {
     title,
     sections: withContent([
@@ -57,7 +59,7 @@ export function liveOutline(
       { blocks: [tableOf(rows, result, isFull), ...(isWeighed ? notesOn(result, live) : [])] },
       {
         heading: "Each config in detail",
-        blocks: details || isFull ? [detailsOf(rows, result), { items: reasons }] : [],
+        blocks: details || isFull ? [detailsOf(rows, result), ...why] : [],
       },
       { blocks: [stepBlock(decision.nextStep)] },
     ]),
@@ -158,7 +160,7 @@ function detailsOf(all: readonly Row[], { decision }: Result): Table {
   const plain = formatsOf({ passFail: false, better: null }).level;
   return {
     columns: [
-      column("Config", rows, ({ name }) => name),
+      column("Config", rows, ({ id = "" }) => id),
       ...numbers("Plain average of its own requests", rows, ({ meanScore }) => meanScore, level),
       ...numbers("Gets a score", rows, ({ feedback }) => feedback, percent),
       ...Object.keys(rows[0].metrics ?? {}).flatMap((name) =>
