@@ -80,8 +80,12 @@ export async function route(source: TableSource | Design, options: RouteOptions)
 function whyKeep(result: Routing): string {
   const { change, warnings } = result;
   const lead = change && leadAgainst(result, change.lead, "what served this log");
+  const remedy =
+    change && change.lead.upper < 0
+      ? "If the policy in use routes by other fields, name those with --segment or --text."
+      : "Keep logging, and run this again.";
   const unchanged = warnings.find(({ code }) => code === "segments-unchanged");
-  return `Keep what you are serving: no new policy is shown to beat it, so none was written. The best one found (${policyInWords(result)}) scores ${lead}. ${unchanged?.message ?? "Keep logging, and run this again."}`;
+  return `Keep what you are serving: no new policy is shown to beat it, so none was written. The best one found (${policyInWords(result)}) scores ${lead}. ${unchanged?.message ?? remedy}`;
 }
 
 function policyInWords({ routed, single, policy, text }: Routing): string {

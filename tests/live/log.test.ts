@@ -357,6 +357,18 @@ describe("route", () => {
     expect(await changeWith({ require: ["cost <= 0.005"] })).toBe("not-allowed");
   });
 
+  test("learns from the latest policy's requests, each with its own text", async () => {
+    const earlier = served(APART, { count: 301 }).map((row) => ({
+      ...row,
+      ...{ id: `old ${row.id}`, policyHash: "old" },
+    }));
+    const rows = [...earlier, ...served({ large: [0.9, 0.2], small: [0.2, 0.9] }, { count: 600 })];
+    const { policy, basis } = await route(worded(rows), { probability, text: "text" });
+    expect(basis.examples).toBe(600);
+    expect(createRouter(policy).choose({ text: "easy easyish" }).id).toBe("large");
+    expect(createRouter(policy).choose({ text: "hard hardish" }).id).toBe("small");
+  });
+
   test("writes no policy from a log with no draws", async () => {
     const rows = served(APART, { holdout: 0, count: 500 });
     await expect(route(rows, { probability, segment })).rejects.toThrow("holdout");

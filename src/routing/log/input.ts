@@ -1,13 +1,14 @@
 // What routing learns from, when its source is a log of live traffic.
 
 import { groupByKey, indexIn } from "../../core/column.ts";
-import { InputError, requireConfig, type Warning } from "../../core/errors.ts";
+import { InputError, READ_AS, requireConfig, type Warning } from "../../core/errors.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { type Log, onRequests } from "../../core/log.ts";
 import { onceEach } from "../../core/maps.ts";
 import { formatCount, plural, quote } from "../../core/words.ts";
 import { type Obstacle, prepared } from "../../decide/live/analyse.ts";
 import { isThin } from "../../decide/live/figure.ts";
+import { underLatestPolicy, unnamedChange } from "../../decide/live/periods.ts";
 import { LogGuardrails } from "../../decide/live/rules.ts";
 import { Weighing } from "../../decide/live/weighing.ts";
 import type { AnalysisSettings } from "../../decide/settings.ts";
@@ -40,7 +41,11 @@ export function inputFromLog(
   by: readonly string[],
   text?: { readonly name: string; readonly values: readonly string[] },
 ): RoutingInput {
-  const { log, scale, margin, weighing } = prepared(given, settings);
+  const { log, scale, margin, weighing } = prepared(underLatestPolicy(given), settings);
+  const earlier = given.kind.length - log.kind.length;
+  const texts = (text?.values ?? []).filter(
+    (_, request) => earlier === 0 || given.kinds[given.kind[request]].policy === given.latestPolicy,
+  );
   const ids = log.data.configs.map(({ id }) => id);
   const retired = settings.retired.map((id) => requireConfig(id, ids, "--retired"));
   const rivals = [...ids.keys()].filter((config) => !retired.includes(config));
@@ -95,23 +100,23 @@ export function inputFromLog(
   const { require, maxCostPerRun, maxLatencyMs, maxErrorRate, ...withoutRules } = settings;
   return {
     logged,
-    warnings: aboutUnchanged(parts),
+    warnings: [...aboutUnchanged(parts), ...aboutEarlier(earlier)],
     data: { ...data, runs: { ...data.runs, scale } },
     settings: { ...withoutRules, scoreMargin: margin },
     segmentation: { by, valuesOf: (request) => parts[segment[Number(request)]].values },
-    text: text && { name: text.name, of: (request) => ({ value: text.values[Number(request)] }) },
+    text: text && { name: text.name, of: (request) => ({ value: texts[Number(request)] }) },
   };
 }
+
+const SETTLE_ERRORS =
+  "Pass --on-error exclude to leave out the requests with no score, or --on-error worst to count them against their configs.";
 
 const REMEDIES: Readonly<Partial<Record<Obstacle["about"], string>>> = {
   thin: "Keep logging. A larger holdout in the router gives an answer sooner.",
   overlap: `If it was down for a while, leave that time out of the log. If it is not meant to serve, name it with --retired. Otherwise ${USE_HOLDOUT}`,
-  ...Object.fromEntries(
-    ["feedback", "errors"].map((about) => [
-      about,
-      "Pass --on-error exclude to leave out the requests with no score, or --on-error worst to count them against their configs.",
-    ]),
-  ),
+  users: "To try it on them, leave out their sticky field.",
+  feedback: SETTLE_ERRORS,
+  errors: SETTLE_ERRORS,
 };
 
 /** The reason as a clause, and then the remedy. */
@@ -132,11 +137,16 @@ function refuseUnsound(
   settings: AnalysisSettings,
   margin: number,
 ): void {
-  const thin = rivals.find((config) => isThin(weighing.configs[config].score));
-  const obstacle: Obstacle | undefined =
-    biasIn(weighing, rivals, settings, margin) ??
-    (thin === undefined ? undefined : { about: "thin", config: thin });
-  if (obstacle) throw noPolicy(explained(obstacle, weighing));
+  const refuse = (obstacle: Obstacle | undefined): void => {
+    if (obstacle) throw noPolicy(explained(obstacle, weighing));
+  };
+  refuse(biasIn(weighing, rivals, settings, margin));
+  const request = unnamedChange(weighing.log);
+  if (request !== undefined) refuse({ about: "changed", request });
+  for (const config of rivals) {
+    const { score, isPartial } = weighing.configs[config];
+    if (isThin(score)) refuse({ about: isPartial ? "overlap" : "thin", config });
+  }
 }
 
 function refuseTooLarge(segments: number, texts: number): void {
@@ -171,6 +181,11 @@ function refuseUncompared(parts: readonly Part[]): void {
     throw noPolicy(
       `only retired configs had a chance on the segment ${quote(segmentName(stranded.values))}. To learn one, ${USE_HOLDOUT}`,
     );
+}
+
+function aboutEarlier(requests: number): Warning[] {
+  const message = `Read only the requests of the last policy in the log, and left out the ${formatCount(requests)} that other policies served.`;
+  return requests > 0 ? [{ code: READ_AS, message }] : [];
 }
 
 function aboutUnchanged(parts: readonly Part[]): Warning[] {
