@@ -155,3 +155,18 @@ test("users who come back more often are told from probabilities that are wrong"
   expect(await whyNot(logOf((user) => "AB"[user % 2], { A: 1, B: 2 }))).toContain("users of B");
   expect(await whyNot(logOf((user) => "ABB"[user % 3], { A: 2, B: 2 }))).toContain("probabilities");
 });
+
+test.each([0.1, 1])(
+  "a fallback is not pruned for failures that it took over, with a holdout of %d",
+  async (holdout) => {
+    const random = seeded("fallback");
+    const { choose } = routerOf("A", {}, { holdout, random });
+    const rows = range(20_000).map(() => {
+      const [{ record }, score] = [choose({}), Number(random() < 0.7)];
+      return { ...record, score, ...(score === 0 && random() < 0.15 && { config: "B" }) };
+    });
+    const { decision } = await fit(rows, { probability });
+    expect(decision.prune).toEqual([]);
+    if (holdout < 1) expect(decision.withheld).toContain("another config");
+  },
+);

@@ -19,6 +19,7 @@ import { type Switch, switchOn } from "../switching.ts";
 import { decideVerdicts } from "../verdicts.ts";
 import { type Figure, furthest, type Gap, isThin, limitOn } from "./figure.ts";
 import { hasBlanks } from "./outcomes.ts";
+import { loggedFallback } from "./overlap.ts";
 import { underLatestPolicy, unnamedChange } from "./periods.ts";
 import { judgePolicy, type PolicyFacts } from "./policy.ts";
 import { isShownCheaper, type Priced, priced } from "./prices.ts";
@@ -30,7 +31,7 @@ export type Obstacle =
   | { readonly about: "chances" | "direction" | "one-config" }
   | { readonly about: "changed"; readonly request: number }
   | {
-      readonly about: "miscounted" | "usage" | "thin" | "errors" | Gap["about"];
+      readonly about: "miscounted" | "fallback" | "usage" | "thin" | "errors" | Gap["about"];
       readonly config: number;
     };
 
@@ -104,7 +105,10 @@ export function analyseLog(given: Log, settings: AnalysisSettings): LiveAnalysis
   const variances = Float64Array.from(arms, ({ score }) => cumulantsOf(score.low).variance || 0);
   const covariance = covarianceFrom(diagonal(variances), arms.length);
   const fault = faultIn(log, settings, arms) ?? changeIn(log);
-  const isWeighed = log.hasChances && arms.every(({ excess }) => excess === undefined);
+  const isWeighed =
+    log.hasChances &&
+    fault?.about !== "fallback" &&
+    arms.every(({ excess }) => excess === undefined);
   const grounds: Grounds = {
     data: log.data,
     // Each bound allows for repeated looks by itself, so the verdicts ask only for that of a single look.
@@ -160,15 +164,17 @@ export function hasEstimate({ isPartial, score }: Arm): boolean {
 
 /** What makes every comparison unsound. */
 export function faultIn(
-  { data, hasChances }: Log,
+  log: Log,
   settings: AnalysisSettings,
   arms: readonly Arm[],
 ): Obstacle | undefined {
-  if (!hasChances) return { about: "chances" };
+  if (!log.hasChances) return { about: "chances" };
   if (arms.length < 2) return { about: "one-config" };
+  const fallback = loggedFallback(log);
+  if (fallback !== undefined) return { about: "fallback", config: fallback };
   const config = arms.findIndex(({ excess }) => excess !== undefined);
   if (config >= 0) return { about: arms[config].isUsedMore ? "usage" : "miscounted", config };
-  return lacksDirection(data, settings) ? { about: "direction" } : undefined;
+  return lacksDirection(log.data, settings) ? { about: "direction" } : undefined;
 }
 
 function changeIn(log: Log): Obstacle | undefined {

@@ -50,6 +50,22 @@ export function sharesWithNoChance({ data, kinds }: Log, traffic: Traffic): numb
   );
 }
 
+/**
+ * A config that was logged with the probability of the policy's own choice, as a fallback may be. Two configs cannot
+ * both have had a better than even chance of one kind of request.
+ */
+export function loggedFallback({ data: { runs, weight }, kind, kinds }: Log): number | undefined {
+  const ofChoice = kinds.map(() => new Set<number>());
+  const choiceFor = (request: number): number | undefined => kinds[kind[request]].policyChoice;
+  for (let request = 0; request < kind.length; request++)
+    if (weight[request] < 2 && runs.config[request] === choiceFor(request))
+      ofChoice[kind[request]].add(weight[request]);
+  return runs.config.find(
+    (config, request) =>
+      config !== choiceFor(request) && ofChoice[kind[request]].has(weight[request]),
+  );
+}
+
 interface Known {
   readonly noChance: number;
   /** Whether the log lists each request's candidates, so that a small shortfall can only be noise. */
@@ -68,6 +84,8 @@ export function overlapOf(weights: Float64Array, traffic: Traffic, known: Known)
   const share = Math.max(0, shortfall - (isVouched ? 2 * error : 0));
   const isLacking = !isVouched && proven > MOST_UNSEEN;
   const unseen = noChance + (proven > 0 ? share : 0);
+  // Too many requests, even by no more than rounding explains, may include some that were not drawn for it.
+  const surplus = -shortfall > critical * error ? -shortfall / mass : 0;
   const { sizes } = traffic;
   const ratios = byCluster(traffic, weights).map((total, user) => total / sizes[user]);
   const massOfUsers = ratios.reduce((sum, ratio) => sum + ratio, 0) / ratios.length;
@@ -81,6 +99,7 @@ export function overlapOf(weights: Float64Array, traffic: Traffic, known: Known)
         share: proven > 0 ? share : Math.max(0, share - outsized),
         isShown: proven > 0,
       },
+      { about: "overlap", share: 2 * surplus, isShown: false },
       { about: "users", share: outsized, isShown: true },
     ],
     unseen,

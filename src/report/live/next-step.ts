@@ -77,6 +77,12 @@ function adviceOn(
         advice: "log every request with the probability that the router gave, and start a new log.",
         command: "",
       };
+    case "fallback":
+      return {
+        advice:
+          "log the config that the router chose, even when a fallback answers, and start a new log.",
+        command: "",
+      };
     case "changed":
       return {
         advice: "run this on only the requests that came after the change.",

@@ -38,7 +38,7 @@ export function liveOutline(
   const rows = rowsOf(result, live);
   const isWeighed = rows.some(({ score }) => score);
   const daily =
-    decision.boundary === "sequential" && !decision.withheld
+    decision.boundary === "sequential" && decision.nextStep.kind === "more-examples"
       ? " You can run this daily, and act on the first answer that is proven."
       : "";
   const reasons = configs.map(({ id, reason }) =>

@@ -34,6 +34,7 @@ export function whyNoAnswer(obstacle: Obstacle, { log, weighing }: Weighed): str
   );
   return {
     usage: `the users of ${id} made ${(arm.excess ?? 1).toFixed(1)} times as many requests as the average user, so the configs did not serve the same traffic`,
+    fallback: `${id} is logged with the probability of another config, as if it had stepped in for that one`,
     users: `${percent(arm.outsized)} of the traffic comes from the largest users, and ${id} was not tried on them`,
     miscounted: `${id} served ${(arm.excess ?? 1).toFixed(1)} times as many requests as its probabilities allow`,
     thin:
@@ -216,6 +217,8 @@ class LiveWords {
         return "Either the logged probabilities are not the ones that chose the configs, or some requests are missing from the log.";
       case "changed":
         return "The log does not say which policy served each request, and a verdict on the mixture would be about neither.";
+      case "fallback":
+        return "A config that takes over the requests that another could not serve is blamed for them.";
       case "usage":
         return "The users were split as the probabilities say. They may come back because they are pleased, or because they have to ask again, so a score for each request could favour the wrong config.";
       case "users":
