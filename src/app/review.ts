@@ -83,9 +83,7 @@ export async function review(
         disputes: disputesIn(sweep).map((dispute) => publishDispute(sweep, dispute)),
         warnings: [
           ...aboutChanges(sweep, current),
-          ...result.warnings.filter(
-            ({ code }) => hasVotes(result) || code === "stale-reviews",
-          ),
+          ...result.warnings.filter(({ code }) => hasVotes(result) || code === "stale-reviews"),
         ],
       };
     });

@@ -77,7 +77,9 @@ export function historyOutline(history: {
 
 /** For the report of the latest of these sweeps, which has a next step of its own. */
 export function historyBlocks(entries: readonly HistoryEntry[]): Block[] {
-  return entries.length > 0 ? [...openingOf(entries), ...recordOf(entries), ...chartsOf(entries)] : [];
+  return entries.length > 0
+    ? [...openingOf(entries), ...recordOf(entries), ...chartsOf(entries)]
+    : [];
 }
 
 function openingOf(entries: readonly HistoryEntry[]): Block[] {
@@ -171,7 +173,7 @@ function recordOf(entries: readonly HistoryEntry[]): Block[] {
           ),
         ]
       : []),
-    ];
+  ];
 }
 
 function chartsOf(entries: readonly HistoryEntry[]): Block[] {

@@ -77,7 +77,9 @@ export function costAndRuleColumns(result: Result, configs: readonly ConfigResul
 
 /** Why a config has not been pruned, although its whole interval is on the losing side. */
 function whyStillOpen({ configs, decision }: Result): string | false {
-  const isBehind = configs.some(({ verdict, lead }) => verdict === "test-next" && (lead?.upper ?? 0) < 0);
+  const isBehind = configs.some(
+    ({ verdict, lead }) => verdict === "test-next" && (lead?.upper ?? 0) < 0,
+  );
   if (!isBehind || decision.withheld) return false;
   const choice = configs.find(({ id }) => id === decision.recommend?.id);
   return choice?.requirements?.some(({ status }) => status !== "met")
@@ -90,13 +92,18 @@ function aboutErrors({ configs, decision }: Result): string[] {
   if (decision.dependsOn?.about !== "failures") return [];
   const { level } = formatsOf(decision);
   const without = configs.flatMap(({ id, score, meanScore, errorRate }) =>
-    errorRate && score !== null && meanScore !== null && Math.abs(meanScore - score) > (decision.scoreMargin ?? 0)
+    errorRate &&
+    score !== null &&
+    meanScore !== null &&
+    Math.abs(meanScore - score) > (decision.scoreMargin ?? 0)
       ? [`${level(meanScore)} for ${id}`]
       : [],
   );
   return [
     "In this table, the errors count against their configs, and missing scores are left out.",
-    ...(without.length > 0 ? [`The average of only the runs that got a score is ${listOf(without, 3)}.`] : []),
+    ...(without.length > 0
+      ? [`The average of only the runs that got a score is ${listOf(without, 3)}.`]
+      : []),
   ];
 }
 

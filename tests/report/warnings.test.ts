@@ -26,7 +26,12 @@ function picks({ better, longer }) {
     const doublings = longer + 3 * (random() - 0.5);
     const wins = random() < 1 / (1 + Math.exp(-better - 1.5 * doublings));
     return [
-      { example, config: "a", pick: wins ? "best" : "worst", length: Math.round(400 * 2 ** doublings) },
+      {
+        example,
+        config: "a",
+        pick: wins ? "best" : "worst",
+        length: Math.round(400 * 2 ** doublings),
+      },
       { example, config: "b", pick: wins ? "worst" : "best", length: 400 },
     ];
   });

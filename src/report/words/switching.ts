@@ -52,7 +52,10 @@ export function switchSentences(
       `Stay with ${from}. ${proven}`,
       to === null
         ? "No other config is left in the running."
-        : tieSentence(evidence.guardrails.rules.length > 0 ? " that may keep your rules" : "", margin),
+        : tieSentence(
+            evidence.guardrails.rules.length > 0 ? " that may keep your rules" : "",
+            margin,
+          ),
       ...(bargain
         ? [
             `${bargain.id} is ${percent(bargain.saving)} cheaper, but we cannot yet tell whether it is good enough.`,
