@@ -24,6 +24,7 @@ export function publishRouting(facts: RoutingFacts, rerun: Rerun, out?: string):
     rerun,
     split.evidence.settings.adjust,
   );
+  const isOfFailures = dependsOn?.about === "failures";
   const model = routed ? facts.model : undefined;
   const estimatesOf = ({ estimates }: RouteFacts): Route["estimates"] =>
     estimates.map(({ quality, se, ...rest }) => ({
@@ -73,7 +74,8 @@ export function publishRouting(facts: RoutingFacts, rerun: Rerun, out?: string):
     },
     // The report opens with all that there is to say of what its answer depends on.
     warnings: facts.findings.map((found) =>
-      found === facts.withheld && found === dependence
+      facts.withheld === dependence &&
+      (found === dependence || (isOfFailures && found.code === "failed-runs"))
         ? { ...warningOf(found), effect: "withholds" }
         : warningOf(found),
     ),

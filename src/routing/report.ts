@@ -1,4 +1,3 @@
-import type { Warning } from "../core/errors.ts";
 import { abbreviate, money, percent, plural, quote } from "../core/words.ts";
 import {
   type Block,
@@ -29,9 +28,6 @@ export function routingOutline(routing: Routing, details = false): Document {
     column("Config", samples, ({ id }) => id),
     column("Request", samples, ({ text, example }) => abbreviate(text || `Example ${example}`, 72)),
   ];
-  const others = otherWarnings(warnings, routing.dependsOn);
-  const isRepeat = ({ code }: Warning): boolean =>
-    code === "failed-runs" && routing.withheld !== null && routing.dependsOn?.about === "failures";
   return {
     title: "Routing",
     sections: withContent([
@@ -39,7 +35,7 @@ export function routingOutline(routing: Routing, details = false): Document {
         blocks: [
           ...summaryBlocks(routing),
           note(basisSentence(routing)),
-          ...warningBlocks(details ? others : others.filter((warning) => !isRepeat(warning))),
+          ...warningBlocks(otherWarnings(warnings, routing.dependsOn)),
         ],
       },
       { heading: "Where requests go", blocks: routing.routed ? [tableOf(routing)] : [] },
