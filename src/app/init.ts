@@ -73,7 +73,7 @@ function comparing(name: string, names: readonly string[]): Written {
         .join(""),
     JUDGE: () => JSON.stringify(models[0].name),
     CURRENT: () => JSON.stringify(`${levels[0]}/production`),
-    BUDGET: () => (isPriced() ? CAP_IN_DOLLARS : CAP_IN_RUNS),
+    "# BUDGET": () => (isPriced() ? CAP_IN_DOLLARS : CAP_IN_RUNS),
   };
   const variables = [
     ...new Set(models.flatMap((model) => new Server(model, process.env).variables)),
@@ -83,7 +83,7 @@ function comparing(name: string, names: readonly string[]): Written {
     variables,
     files: {
       ...files,
-      "design.yaml": files["design.yaml"].replace(/ LEVELS|JUDGE|CURRENT|BUDGET/g, (slot) =>
+      "design.yaml": files["design.yaml"].replace(/ LEVELS|JUDGE|CURRENT|# BUDGET/g, (slot) =>
         slots[slot](),
       ),
       ".env.example": [

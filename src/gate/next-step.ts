@@ -4,7 +4,7 @@ import { formatCount, listOf, money, quote, shellWord } from "../core/words.ts";
 import type { Stopped } from "../decide/result.ts";
 import type { Rerun } from "../decide/settling.ts";
 import type { Step } from "../report/document.ts";
-import { leadInWords, winShare } from "../report/units.ts";
+import { leadInWords, points } from "../report/units.ts";
 import { type Loss, nameInOptions } from "./other-metrics.ts";
 import type { PairFacts } from "./pair.ts";
 import { mustPassReason } from "./words.ts";
@@ -107,7 +107,7 @@ function addExamples({ conclusion, difference, lead, moreExamples, changes }: Pa
   const margin = Number(((Math.floor(risk / step) + 1) * step).toPrecision(2));
   const alternative =
     scale.units.by === "wins"
-      ? `Or, if winning only ${winShare(-margin)} would be good enough, pass --margin ${margin}, which is the share lost less the share won.`
+      ? `Or, to accept a win rate as low as ${Number((50 * (1 - margin)).toFixed(2))}%, pass --margin ${margin}. That lets losses exceed wins by ${points(margin)}.`
       : `Or, if a loss of ${leadInWords(scale.units, margin)} would not matter, pass --score-margin ${margin}.`;
   return { advice, alternative };
 }

@@ -90,7 +90,7 @@ function whyOpen({ difference: { scale, margin }, lead }: PairFacts, onlyGuarded
       ? `win at least ${winShare(-margin)}`
       : `be no more than ${leadInWords(scale.units, margin)} worse`;
   const rare = onlyGuarded
-    ? " The results so far are good enough, but so few examples could have missed a failure that is rare."
+    ? " It falls short of that only because so few examples could have missed a rare failure."
     : "";
   const many =
     lead.upper < 0 ? " With several things tested at once, it is not proven worse either." : "";

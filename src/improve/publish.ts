@@ -79,7 +79,7 @@ function conclusionOf(facts: ImprovementFacts): Sentences {
         ? "the budget left no room for a proposal"
         : proposals.every(({ rejected }) => rejected)
           ? "every proposal was rejected"
-          : `none of ${count} did better than ${yours} and kept any rules that you set`;
+          : `none of ${count} turned out to be a better choice than ${yours}`;
     return [`${KEEP}: ${why}.`];
   }
   if (!confirmation)
@@ -147,7 +147,7 @@ function nextStepOf(
   if (improved && measured) {
     const read =
       drawbacksIn(measured).length > 0
-        ? "Decide whether the gain is worth what got worse, which the first line names. If it is, read the new text"
+        ? `Decide whether the gain is worth having, given that the new text ${listOf(drawbacksIn(measured))}. If it is, read the new text`
         : "Read the new text";
     const use = `use it for ${quote(factor)} in your design`;
     if (!invocation) return { advice: `${read}, and ${use}.` };

@@ -68,7 +68,7 @@ export async function sampleTraces(
     if (isSampled) sampled.set(fingerprint, trace);
     if (out !== undefined) log.set(fingerprint, logged(trace));
   });
-  const message = `The traces do not say what ${plural(priced, "request")} cost in production, so that is worked out from the tokens and the model's price.`;
+  const message = `The traces do not say what ${plural(priced, "request")} cost in production, so any figure for that is worked out from the tokens and the model's price.`;
   return {
     read,
     routing: { configs: [...configs].sort(), hasProbabilities },

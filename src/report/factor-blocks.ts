@@ -22,7 +22,9 @@ function unclearSentences({ terms }: Result): string[] {
   const unclear = terms.filter((term) => !term.significant && term.df > 0);
   const factors = unclear.flatMap((term) => (term.factors.length === 1 ? term.term : []));
   return factors.length > 0
-    ? [`The choice of ${listOf(factors, 12, "or")} makes no clear difference.`]
+    ? [
+        `No clear effect was found for the choice of ${listOf(factors, 12, "or")}${factors.length > 1 ? ", each taken alone" : ""}.`,
+      ]
     : [];
 }
 

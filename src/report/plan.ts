@@ -4,7 +4,7 @@ import type { PowerAnalysis } from "../sampling/power.ts";
 import type { ImprovementPlan, Plan } from "../sweep/forecast.ts";
 import { column, numbers } from "./document.ts";
 import { paragraph, table } from "./layout.ts";
-import { leadInWords } from "./units.ts";
+import { leadInWords, winShare } from "./units.ts";
 
 function formatImprovementPlan(plan: ImprovementPlan): string {
   const { factor, tuning, heldOut, confirming, isSplitMade, earlier, proposals, runs, cost } = plan;
@@ -95,7 +95,9 @@ function describePower(
   { strategy }: Plan,
 ): string[] {
   const lossWords = (loss: number): string =>
-    leadInWords({ passFail: isInScores ? false : null }, loss);
+    isInScores
+      ? `by about ${leadInWords({ passFail: false }, loss)}`
+      : `in about ${winShare(loss)} of head-to-heads`;
   const premise =
     effect === null
       ? "If the configs are as the results so far suggest"
@@ -104,12 +106,12 @@ function describePower(
     `${premise}, the chance of a proven answer is about ${percent(chance)} (${plural(trials, "simulated sweep")}).` +
     (expectedLoss === null
       ? ""
-      : ` Proven or not, the config that it recommends would lose to the best one by about ${lossWords(expectedLoss)}.`);
+      : ` Proven or not, expect the best config to beat the one that is recommended ${lossWords(expectedLoss)}.`);
   const choice =
     best?.strategy === strategy
-      ? `For these examples and this budget, ${strategy} is the best strategy.`
+      ? `For the examples and the budget that you have, ${strategy} sampling is the best strategy. The table shows what other numbers of examples would give.`
       : best &&
-        `For these examples and this budget, sampling.strategy: ${best.strategy} does better, with a chance of ${percent(best.chance)}${best.expectedLoss === null ? "" : ` and an expected loss of ${lossWords(best.expectedLoss)}`} from ${plural(best.runs, "run")}.`;
+        `For these examples and this budget, sampling.strategy: ${best.strategy} does better, with a chance of ${percent(best.chance)}${best.expectedLoss === null ? "" : `, and a choice that the best config beats ${lossWords(best.expectedLoss)},`} from ${plural(best.runs, "run")}.`;
   const advice =
     alternatives.length === 0 ? " bestworst plan shows how many examples it would take." : "";
   const lead = chance < UNLIKELY ? paragraph(sentence + advice, "Warning: ") : paragraph(sentence);

@@ -122,7 +122,7 @@ function disputeBlocks(disputes: readonly Dispute[]): Block[] {
     });
     return [{ text: `On ${example}:` }, { items }];
   });
-  const rest = `These are ${MOST_LISTED} of ${formatCount(disputes.length)}. The viewer's Agreement tab has them all, and so has --json.`;
+  const rest = `These are ${MOST_LISTED} of the ${formatCount(disputes.length)} cases in which two judges differ on at least one pair of outputs, even if they were not shown quite the same outputs. The viewer's Agreement tab has them all, and so has --json.`;
   return disputes.length > MOST_LISTED ? [...listed, note(rest)] : listed;
 }
 

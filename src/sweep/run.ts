@@ -185,7 +185,8 @@ function* aboutRun(
   }
   const isHeldByRules = step.because === "none-within-limits" || step.because === "rule-unknown";
   if (sweep?.stopped === "finished" && strategy === "adaptive" && !isHeldByRules) {
-    const message = "The examples ran out before every verdict was settled.";
+    const message =
+      "The sweep has used all the examples that it was given, and some verdicts are not settled yet.";
     yield { code: "out-of-examples", message };
   }
   if (maxCost !== null && spend) yield* aboutUnpriced(spend);

@@ -18,7 +18,9 @@ judge: { command: [python3, judge.py], persistent: true } # or metric: exact, or
 metrics: # recorded beside the judge's picks
   exact: { type: exact }
 
-decision: { margin: 0.2 } # 60 wins to 40 is too close to matter; a finer margin needs more examples
+decision:
+  margin: 0.2 # 60 wins to 40 is too close to matter; a finer margin needs more examples
+  accept: [length-bias] # this judge only checks a number; delete the line if yours may favour length
 
 sampling: { strategy: adaptive } # spends on the contenders; balanced runs all configs alike
 

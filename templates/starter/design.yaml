@@ -17,7 +17,9 @@ judge: { module: ./judge.ts } # or metric: exact, or llm: { model: "provider:nam
 metrics: # recorded beside the judge's picks
   exact: { type: exact }
 
-decision: { margin: 0.2 } # 60 wins to 40 is too close to matter; a finer margin needs more examples
+decision:
+  margin: 0.2 # 60 wins to 40 is too close to matter; a finer margin needs more examples
+  accept: [length-bias] # this judge only checks a number; delete the line if yours may favour length
 
 sampling: { strategy: adaptive } # spends on the contenders; balanced runs all configs alike
 

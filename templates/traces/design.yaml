@@ -23,4 +23,4 @@ metrics:
 
 judge: { metric: quality } # bestworst monitor scores production's own answers with it too
 
-BUDGET
+# BUDGET

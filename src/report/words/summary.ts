@@ -182,12 +182,12 @@ function riskSentence(
     return "There is too little evidence to rule out that another config is much better.";
   const sure = `${percent(evidence.settings.confidence)} confidence`;
   if (scale.units.by === "wins")
-    return `Another config may really be better, but with ${sure} none would win more than ${winShare(worstLoss)} of its head-to-heads against ${id}.`;
+    return `Another config may really be better. Allowing for all the rivals at once, we have ${sure} that none wins more than ${winShare(worstLoss)} of its head-to-heads against ${id}.`;
   const likely =
     expectedLoss < margin / 20
       ? "next to nothing"
       : `no more than ${leadInWords(scale.units, expectedLoss)}`;
-  return `Another config may really be better, though probably by ${likely}, and with ${sure} by at most ${leadInWords(scale.units, worstLoss)}.`;
+  return `Another config may really be better, though probably by ${likely}. Allowing for all the rivals at once, we have ${sure} that none is better by more than ${leadInWords(scale.units, worstLoss)}.`;
 }
 
 function drawbackSentences({ drawbacks }: Analysis): string[] {

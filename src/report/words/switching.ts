@@ -116,5 +116,10 @@ function differences(
         : [],
     ),
   ];
-  return [main, ...(others.length > 0 ? [`A switch would also take ${listOf(others, 8)}.`] : [])];
+  return [
+    main,
+    ...(others.length > 0
+      ? [`Comparing like with like, a switch would also take ${listOf(others, 8)}.`]
+      : []),
+  ];
 }
