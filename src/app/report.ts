@@ -50,7 +50,9 @@ export async function sweepOutline(store: Store, result: Result): Promise<Docume
   const { recentSweeps } = await import("../monitoring/history.ts");
   const { label = "", pooled } = result.sweep ?? {};
   const recent = store.consistently(() => recentSweeps(store, label));
-  return outline(result, `${store.name}, ${labelsInWords(pooled?.labels ?? [label])}`, {
+  const isNamed = pooled !== undefined || label !== "default";
+  const which = isNamed ? `, ${labelsInWords(pooled?.labels ?? [label], "sweep")}` : "";
+  return outline(result, store.name + which, {
     history: historyBlocks(recent),
     isRunning: result.sweep?.stopped === "unfinished" && store.isRunning(label),
   });

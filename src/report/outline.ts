@@ -62,10 +62,11 @@ export function outline(
         ],
       },
       { heading: "Configs", blocks: configBlocks(result) },
+      { heading: "What matters", blocks: factorBlocks(result) },
       { heading: "Metrics, cost and latency", blocks: measureBlocks(result) },
       { heading: "Raters", blocks: raterBlocks(result) },
       { heading: "The grid", blocks: gridBlocks(result) },
-      { heading: "What matters", blocks: factorBlocks(result) },
+
       { heading: "Segments", blocks: segments ? segmentBlocks(segments, decision) : [] },
       folded("How cost and latency vary", costBlocks(result, otherCharts)),
       folded("Head to head", matrixBlocks(result)),
