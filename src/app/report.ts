@@ -51,7 +51,7 @@ export async function sweepOutline(store: Store, result: Result): Promise<Docume
   const { label = "", pooled } = result.sweep ?? {};
   const recent = store.consistently(() => recentSweeps(store, label));
   const isNamed = pooled !== undefined || label !== "default";
-  const which = isNamed ? `, ${labelsInWords(pooled?.labels ?? [label], "sweep")}` : "";
+  const which = isNamed ? `, ${labelsInWords(pooled?.labels ?? [label])}` : "";
   return outline(result, store.name + which, {
     history: historyBlocks(recent),
     isRunning: result.sweep?.stopped === "unfinished" && store.isRunning(label),

@@ -13,7 +13,7 @@ export interface Reruns {
 type Advice = Pick<NextStep, "advice" | "command" | "alternative">;
 
 export const USE_HOLDOUT =
-  "give every config a chance on every request, with createRouter(policy, { holdout: 0.05 }), and start a new log.";
+  "give every config a chance on every request, with createRouter(policy, { holdout: 0.05 }), and start a new log. That sends 5% of requests to a config drawn at random, at that config's cost and quality.";
 
 export function liveStep(analysis: LiveAnalysis, live: Live, reruns: Reruns): NextStep {
   const { log, decision, obstacle, switching, policy } = analysis;

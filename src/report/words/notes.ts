@@ -116,8 +116,8 @@ function spendSentences({ sweep, spend }: Result, isRunning: boolean): string[] 
       : `and cost ${money(cost)}${unpriced > 0 ? `, not counting ${plural(unpriced, "call")} of unknown cost` : ""}`;
   const labels = sweep.pooled?.labels ?? [sweep.label];
   return [
-    labels.length > 1 && `It pools the ${labelsInWords(labels, "sweep")}.`,
-    `${labels.length === 1 && sweep.label !== "default" ? `The ${labelsInWords(labels, "sweep")}` : "It"} took ${calls}, ${price}.`,
+    labels.length > 1 && `It pools the ${labelsInWords(labels)}.`,
+    `${labels.length === 1 && sweep.label !== "default" ? `The ${labelsInWords(labels)}` : "It"} took ${calls}, ${price}.`,
     sweep.stopped === "decided" && "It stopped as soon as it had an answer.",
     unanswered > 0 &&
       !isRunning &&
@@ -126,9 +126,9 @@ function spendSentences({ sweep, spend }: Result, isRunning: boolean): string[] 
 }
 
 /** @param labels Oldest first. */
-export function labelsInWords(labels: readonly string[], noun = "label"): string {
-  if (labels.length > 3) return `${labels.length} ${noun}s from ${labels[0]} to ${labels.at(-1)}`;
-  return `${noun}${labels.length > 1 ? "s" : ""} ${listOf(labels)}`;
+export function labelsInWords(labels: readonly string[]): string {
+  if (labels.length > 3) return `${labels.length} sweeps from ${labels[0]} to ${labels.at(-1)}`;
+  return `${labels.length > 1 ? "sweeps" : "sweep"} ${listOf(labels)}`;
 }
 
 const STOPPED: Readonly<Partial<Record<Stopped, string>>> = {
