@@ -24,7 +24,7 @@ browserTest("a live update keeps the reader's place, focus, typing and label", a
     await openPage(url),
     await openPage(`${url}sets`, { viewport: { width: 900, height: 400 } }),
   ];
-  await front.getByText("How it was run").click();
+  await front.getByText("How this was worked out").click();
   await page.locator("#search").pressSequentially("half typ");
   await page.evaluate(() => scrollTo(0, 500));
   const top = async () => (await page.locator("#set-20").boundingBox()).y;
@@ -38,14 +38,14 @@ browserTest("a live update keeps the reader's place, focus, typing and label", a
   expect(await page.locator("#search").inputValue()).toBe("half typed");
   await page.evaluate(() => scrollTo(0, 500));
   expect(await top()).toBe(before);
-  await front.getByText("From 40 judgments").waitFor();
+  await front.getByText("This rests on 40 examples").waitFor();
   expect([
     await front.locator("[name=label]").inputValue(),
     await front.getByText("Sampling").isVisible(),
   ]).toEqual(["default", true]);
 
   await front.selectOption("[name=label]", "newer");
-  await front.getByText("From 3 judgments").waitFor();
+  await front.getByText("This rests on 3 examples").waitFor();
   await front.goBack();
   expect(await front.locator("[name=label]").inputValue()).toBe("default");
 });
@@ -130,7 +130,7 @@ browserTest("an open set gets its verdict, and the page does not move", async ()
   await asked;
   const url = await serve(sweep.design, { store: sweep.store });
   expect(await (await openPage(url)).page.locator("main p").first().textContent()).toMatch(
-    /^Running: 0 of 1 set/,
+    /^Running: 0 of 1 comparison/,
   );
   const { page } = await openPage(`${url}sets/1`, { viewport: { width: 900, height: 300 } });
   await page.getByText("It is waiting for the judge.").waitFor();

@@ -49,7 +49,7 @@ test("an old label never shows a new attachment, and a run of an edited design i
 test("a sweep that stopped says so first", async () => {
   const { sweep, url } = await served({ budget: { maxRuns: 4 } });
   expect(await mainAt(url)).toMatch(
-    /^ ?Stopped at its budget: 2 of 4 comparisons are done, in 4 runs.*So far:/,
+    /^ ?Stopped at its budget: 2 of 4 comparisons done, in 4 runs.*So far:/,
   );
   sweep.rows("UPDATE sweeps SET stopped = 'unfinished' RETURNING 1");
   expect(await mainAt(url)).toMatch(/^ ?Not finished, and not running/);

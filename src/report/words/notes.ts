@@ -149,7 +149,7 @@ export function stateSentence(
   if (!state || !sweep || !spend) return undefined;
   const contenders = [decision.deploy ?? [], decision.reserve, decision.testNext].flat();
   return (
-    `${state}: ${formatCount(sweep.finishedSets)} of ${plural(sweep.plannedSets, "comparison")} are done, in ${plural(spend.runs, "run")}` +
+    `${state}: ${formatCount(sweep.finishedSets)} of ${plural(sweep.plannedSets, "comparison")} done, in ${plural(spend.runs, "run")}` +
     `${spend.cost === null ? "" : ` and for ${money(spend.cost)}`}.${contenders.length > 0 ? ` Still in the running: ${listOf(contenders, 5)}.` : ""}`
   );
 }
