@@ -15,7 +15,7 @@ import { byCodeUnit, formatCount } from "../../core/words.ts";
 export interface Assignment {
   readonly config: Config;
   readonly probability: number;
-  readonly cluster: string;
+  readonly cluster: string | number;
   readonly segment: readonly string[];
   readonly policyChoice: string;
   readonly candidates: string;
@@ -37,9 +37,11 @@ export class Requests {
   readonly texts: string[] = [];
   private readonly byId = new Map<string, number>();
   private readonly configs = new Map<string, { config: Config; number: number }>();
-  private readonly clusters = new Map<string, number>();
+  private readonly clusters = new Map<string | number, number>();
+  /** A tree with a level for each part of a kind. A leaf's place in this list is the kind's key. */
+  private readonly branches = [new Map<string | undefined, number>()];
   private readonly kinds = new Map<
-    string,
+    number,
     { first: Assignment; last: Assignment; number: number }
   >();
   private last: Assignment | undefined;
@@ -101,7 +103,10 @@ export class Requests {
       assignment;
     // A request that was sure to get its config had no chance of any other.
     const candidates = assignment.candidates || (probability === 1 ? config.id : "");
-    const key = `${policyHash}\0${policyChoice}\0${candidates}\0${route}\0${segment.join("\0")}`;
+    // Numbering each part is quicker than hashing one long text for every request.
+    let key = 0;
+    for (const part of [policyHash, policyChoice, candidates, route, ...segment])
+      key = getOrInsert(this.branches[key], part, () => this.branches.push(new Map()) - 1);
     this.config[request] = this.numberOf(config);
     this.weight[request] = 1 / probability || 1;
     if (cluster !== "") this.cluster[request] = indexIn(this.clusters, cluster);

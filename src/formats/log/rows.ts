@@ -62,13 +62,13 @@ export async function readRows(table: Table, options: LogOptions, shared: Shared
     table,
     (row) => {
       if (width !== table.columns.length) locate();
-      const id = keyIn(row[at.example]);
+      const id = keyIn(cellAt(row, at.example));
       const assignment = isLog ? assignmentIn(row, at, guessed, reading, numbers) : undefined;
       if (!assignment && id === "")
         throw new BadRow(
           "This row has no config with its probability, so it can only be feedback, and it has no request's id. Name those columns with --config, --probability and --example.",
         );
-      if (assignment?.cluster)
+      if (assignment && assignment.cluster !== "")
         shared.cluster ??= table.columns[guessed] ?? table.columns[at.cluster];
       const outcomes = [
         scoreIn(row),
@@ -107,6 +107,19 @@ const THUMBS = new Map([
   ["down", 0],
 ]);
 
+/** A column that a file lacks is at -1, and looking that up in an array is slow. */
+function cellAt(row: Row, column: number): unknown {
+  return column < 0 ? undefined : row[column];
+}
+
+/** A user's id. A whole number is kept as one, since a million of those are far quicker to look up than their texts. */
+function userIn(cell: unknown): string | number {
+  if (typeof cell === "number" && Number.isSafeInteger(cell) && cell >= 0 && cell < 1e15)
+    return cell;
+  const id = keyIn(cell);
+  return /^(0|[1-9]\d{0,14})$/.test(id) ? Number(id) : id;
+}
+
 /** An id that is the same in two files, though one of them went through a spreadsheet or pandas. */
 function keyIn(cell: unknown): string {
   const id = idIn(cell);
@@ -128,7 +141,7 @@ function assignmentIn(
   const levels = at.factors.map((column) => cellName(row[column]));
   const config =
     levels.length === 0 || levels.includes("")
-      ? reading.configNamed(row[at.config])
+      ? reading.configNamed(cellAt(row, at.config))
       : reading.configWith(levels.join("/"), levels);
   const probability = numbers.read(row, at.probability);
   if (config < 0 && Number.isNaN(probability)) return undefined;
@@ -137,17 +150,17 @@ function assignmentIn(
     throw new BadRow(
       `Column ${quote(reading.table.columns[at.probability])} has ${quote(cellText(row[at.probability]))}. It must be the chance that the request had of getting its config: above 0, and at most 1.`,
     );
-  const group = keyIn(row[sticky]);
+  const group = sticky < 0 ? "" : keyIn(row[sticky]);
   return {
     config: reading.builder.configs[config],
     probability,
-    cluster: group ? `\0${group}` : keyIn(row[at.cluster]),
+    cluster: group ? `\0${group}` : userIn(cellAt(row, at.cluster)),
     segment: at.segment.map((column) => segmentText(cellName(row[column]))),
-    policyChoice: cellName(row[at.policyChoice]),
-    policyHash: cellName(row[at.policyHash]),
-    time: cellText(row[at.time]),
-    candidates: cellName(row[at.candidates]),
-    route: cellText(row[at.route]),
+    policyChoice: cellName(cellAt(row, at.policyChoice)),
+    policyHash: cellName(cellAt(row, at.policyHash)),
+    time: cellText(cellAt(row, at.time)),
+    candidates: cellName(cellAt(row, at.candidates)),
+    route: cellText(cellAt(row, at.route)),
     text: at.text < 0 ? undefined : cellText(row[at.text]),
   };
 }

@@ -49,19 +49,20 @@ export async function* jsonLines(
   text: AsyncIterable<string>,
 ): AsyncGenerator<Records> {
   let line = 0;
-  const parseLines = (lines: readonly string[]): Records =>
-    lines.flatMap((source): Records => {
-      line++;
-      try {
-        return source.trim() === "" ? [] : [[parsePythonJson(source), line]];
-      } catch (error) {
-        const remedy = "Put one whole object on each line, or all the objects in one list.";
-        throw new InputError("bad-json", `Not valid JSON (${messageOf(error)}). ${remedy}`, {
-          file,
-          line,
-        });
+  const parseLines = (lines: readonly string[]): Records => {
+    const records: Records = [];
+    try {
+      for (const source of lines) {
+        line++;
+        if (source.trim() !== "") records.push([parsePythonJson(source), line]);
       }
-    });
+    } catch (error) {
+      const remedy = "Put one whole object on each line, or all the objects in one list.";
+      const message = `Not valid JSON (${messageOf(error)}). ${remedy}`;
+      throw new InputError("bad-json", message, { file, line });
+    }
+    return records;
+  };
   let rest = "";
   for await (const piece of text) {
     const lines = piece.split("\n");
