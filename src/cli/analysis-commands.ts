@@ -9,23 +9,24 @@ import { DESIGN, DETAILS, define, SOURCE, withMore } from "./define.ts";
 import { EXIT, printResult, printWritten } from "./output.ts";
 import { statusOf, supervise } from "./supervise.ts";
 
+const COMMON_TO_FITS = [
+  "example",
+  "config",
+  "factors",
+  "score",
+  "current",
+  "require",
+  "segment",
+  "probability",
+  "label",
+] as const;
+
 export function addAnalysisCommands(program: Command): void {
   define(program, "fit", {
     description: "analyse a judgments file, or a design's stored sweep",
     args: SOURCE,
     options: { ...DETAILS, ...fitOptions },
-    common: [
-      "details",
-      "example",
-      "config",
-      "factors",
-      "score",
-      "current",
-      "require",
-      "segment",
-      "label",
-      "probability",
-    ],
+    common: ["details", ...COMMON_TO_FITS],
     examples: [
       "fit judgments.csv --factors model,prompt,tool",
       "fit results.csv --example task --set run --config agent --score solved",
@@ -46,17 +47,7 @@ export function addAnalysisCommands(program: Command): void {
     description: "write the full report, with charts, as one file to pass on",
     args: SOURCE,
     options: reportOptions,
-    common: [
-      "out",
-      "example",
-      "config",
-      "factors",
-      "score",
-      "current",
-      "require",
-      "segment",
-      "label",
-    ],
+    common: ["out", ...COMMON_TO_FITS],
     examples: [
       "report design.yaml --out report.html",
       "report judgments.csv --factors model,prompt --out report.md",
