@@ -158,7 +158,10 @@ export function analyse(
     agreement: [],
     segments: split && describeSegments(split, estimateSegments(split), Boolean(decision.withheld)),
     warnings: [
-      ...decision.findings.flatMap((found) => weighLength(found, look, recommendation?.config)),
+      // People's votes are what a judge is checked against, so their liking for length is never taken out.
+      ...(look === checked?.people
+        ? decision.findings.filter(({ code }) => code !== "length-bias")
+        : decision.findings.flatMap((found) => weighLength(found, look, recommendation?.config))),
       ...(basis === "judge" ? aboutOpenCheck(checked) : []),
       ...aboutDecision(look, configs),
       ...factors.findings,

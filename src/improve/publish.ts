@@ -79,7 +79,7 @@ function conclusionOf(facts: ImprovementFacts): Sentences {
         ? "the budget left no room for a proposal"
         : proposals.every(({ rejected }) => rejected)
           ? "every proposal was rejected"
-          : `none of ${count} turned out to be a better choice than ${yours}`;
+          : `none of ${count} was shown to be a better choice than ${yours}`;
     return [`${KEEP}: ${why}.`];
   }
   if (!confirmation)

@@ -65,7 +65,7 @@ function conclusionOf(facts: RoutingFacts): Sentences {
       `The best bet is to ${atRandom ?? `use ${single.id} for everything`}. Routing by ${fields} is not shown to help.`,
       gain.estimate !== 0 && `By our estimate, routing ${overMix || overAlone}.`,
       atRandom &&
-        `Make that split in your own code. A policy file cannot hold one, and would use ${single.id} for everything.`,
+        `Make the random split in your own code, since a policy file cannot split at random, and would use ${single.id} for everything.`,
     ];
   const proven = `This is proven, with ${percent(settings.confidence)} confidence.`;
   const margin = leadInWords(estimates.scale.units, estimates.margin);

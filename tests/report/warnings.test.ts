@@ -49,3 +49,11 @@ test("a liking for length says whether it changes the answer", async () => {
   expect(swayed).not.toHaveProperty("effect");
   expect(await of({ better: -0.7, longer: 1.2 }, { accept: ["length-bias"] })).toBeUndefined();
 });
+
+test("people's verdict is not second-guessed by refitting the judge's picks", async () => {
+  const [judge, people] = [-2, 2].map((better) => picks({ better, longer: 0 }));
+  const result = await fit(judge, { position: "none", people });
+  expect(result.decision).toMatchObject({ basis: "people", deploy: "a" });
+  expect(result.bias.length.perDoubling.estimate).toBeGreaterThan(1);
+  expect(result.warnings.map(({ code }) => code)).not.toContain("length-bias");
+});
