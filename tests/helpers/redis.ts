@@ -1,6 +1,8 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { readFileSync, truncateSync } from "node:fs";
 import { createServer } from "node:net";
+import { join } from "node:path";
 import { Redis } from "ioredis";
 import { onTestFinished } from "vitest";
 import { folder } from "./files.ts";
@@ -34,6 +36,11 @@ export async function redis(...flags) {
     },
     kill: async () => {
       if (child.kill("SIGKILL")) await once(child, "close");
+    },
+    /** Cuts a stopped server's file short, as a crash does to writes that had not reached the disk. */
+    forgetFrom: (offsetIn) => {
+      const path = join(dir, "appendonlydir", "appendonly.aof.1.incr.aof");
+      truncateSync(path, offsetIn(readFileSync(path)));
     },
     signal: (name) => child.kill(name),
     call: async (...words) => {

@@ -1,7 +1,9 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
+import { setTimeout } from "node:timers/promises";
 import { Queue } from "bullmq";
 import { Redis } from "ioredis";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { RECOVERY_MS } from "../../src/calls/queue/connect.ts";
 import { cli, start } from "../helpers/cli.ts";
 import { folder } from "../helpers/files.ts";
 import { freePort, redis, redisTest } from "../helpers/redis.ts";
@@ -133,6 +135,22 @@ redisTest("calls that end while Redis is down are delivered when it is back", as
   await server.start();
   expect(await finish(coordinator)).toMatchObject({ calls: RUNS, cost: RUNS, unanswered: 0 });
 });
+
+// A worker takes a job with RPOPLPUSH, which moves it from the waiting list to the active one.
+for (const [what, share] of [
+  ["that its last job was taken", 1],
+  ["the jobs in flight, and that an earlier one was done", 0.5],
+])
+  redisTest(`no call is repeated when a restarted Redis has forgotten ${what}`, async () => {
+    const { server, files, coordinator, finish } = await halfWay();
+    await server.kill();
+    server.forgetFrom((log) => log.lastIndexOf("RPOPLPUSH", log.length * share));
+    await server.start();
+    // Some calls outlast the time that workers are given to reconnect.
+    await setTimeout(RECOVERY_MS + 1000);
+    files.release();
+    expect(await finish(coordinator)).toMatchObject({ calls: RUNS, cost: RUNS, unanswered: 0 });
+  });
 
 redisTest("Ctrl-C ends a sweep whose Redis has frozen, and no call is repeated", async () => {
   const { server, files, coordinator, run, finish } = await halfWay(120);

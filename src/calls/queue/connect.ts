@@ -4,13 +4,20 @@ import { badOption, InputError, messageOf } from "../../core/errors.ts";
 
 const CONNECT_MS = 5000;
 const RECONNECT_MS = 500;
+/** The time that workers are given to reconnect after an outage. */
+export const RECOVERY_MS = 5000;
+
+export class Connection extends Redis {
+  /** By `performance.now()`. Before this, Redis may know nothing of a job that a worker has. */
+  trustedFrom = 0;
+}
 
 /** Fails quickly if Redis cannot be reached now. Once it has been, commands wait out any outage. */
-export async function connect(url: string): Promise<Redis> {
+export async function connect(url: string): Promise<Connection> {
   if (!URL.canParse(url) || !/^rediss?:\/\//.test(url))
     throw badOption("--queue must be a Redis URL, such as redis://127.0.0.1:6379.");
   const { protocol, hostname, host } = new URL(url);
-  const redis = new Redis(url, {
+  const redis = new Connection(url, {
     // ioredis sends no server name by itself, and a proxy in front of Redis may route by it.
     ...(protocol === "rediss:" &&
       !isIP(hostname.replace(/^\[|\]$/g, "")) && { tls: { servername: hostname } }),
@@ -25,7 +32,9 @@ export async function connect(url: string): Promise<Redis> {
   });
   try {
     await Promise.race([failed, redis.connect().then(() => checkSuitable(redis))]);
-    return redis;
+    return redis.on("ready", () => {
+      redis.trustedFrom = performance.now() + RECOVERY_MS;
+    });
   } catch (error) {
     redis.disconnect();
     if (error instanceof InputError) throw error;

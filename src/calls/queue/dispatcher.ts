@@ -12,7 +12,7 @@ import type { LabelRecord } from "../../store/label.ts";
 import type { Ledger } from "../../store/ledger.ts";
 import type { Ended, Executor, Job } from "../executor.ts";
 import type { CallSession } from "../session.ts";
-import { subscribe } from "./connect.ts";
+import { type Connection, subscribe } from "./connect.ts";
 import { Jobs } from "./jobs.ts";
 import { checkoutFingerprint, KEYS, type Order, type Report } from "./protocol.ts";
 
@@ -62,7 +62,7 @@ export class Dispatcher implements Executor {
   private trouble: { readonly message: string; readonly since: number } | undefined;
 
   constructor(
-    private readonly redis: Redis,
+    private readonly redis: Connection,
     design: LoadedDesign,
     { ledger, row: { token } }: LabelRecord,
   ) {
@@ -192,10 +192,12 @@ export class Dispatcher implements Executor {
 
   /** Makes up for lost messages, lost jobs and workers coming and going. */
   private async poll(): Promise<void> {
+    const askedAt = performance.now();
+    const isTrusted = (): boolean => askedAt >= this.redis.trustedFrom;
     await this.countWorkers();
     const gone = new Map<number, TransientError>();
     for (const [attempt, { queued }] of [...this.pending]) {
-      const state = queued ? await this.jobs.stateOf(attempt) : "running";
+      const state = queued && isTrusted() ? await this.jobs.stateOf(attempt) : "running";
       if (state === "gone")
         gone.set(attempt, new TransientError("The worker or the job was lost.", true, 0));
       else if (
@@ -207,7 +209,7 @@ export class Dispatcher implements Executor {
     }
     // A worker reports before it ends its job, so a job that is gone with no report by now has none.
     await this.collect();
-    for (const [attempt, fault] of gone) this.pending.get(attempt)?.end(fault);
+    if (isTrusted()) for (const [attempt, fault] of gone) this.pending.get(attempt)?.end(fault);
   }
 
   /** Each connected worker's checkout, slots and id. */

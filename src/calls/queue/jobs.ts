@@ -1,7 +1,7 @@
 import { Queue } from "bullmq";
 import type { Redis } from "ioredis";
 import { getOrInsert } from "../../core/maps.ts";
-import { KEPT_SECONDS, KEYS, type Order } from "./protocol.ts";
+import { jobIdOf, KEPT_SECONDS, KEYS, type Order } from "./protocol.ts";
 
 /**
  * One sweep's jobs, by attempt. Each checkout has a queue, and so has each worker, for the later steps
@@ -36,6 +36,8 @@ export class Jobs {
   /** A job that waits in a queue that nobody serves is withdrawn. */
   async stateOf(attempt: number): Promise<"waiting" | "running" | "gone"> {
     const id = this.idOf(attempt);
+    const holder = await this.redis.get(KEYS.claim(id));
+    if (holder !== null && this.workers.has(holder)) return "running";
     for (const name of this.placesOf(attempt)) {
       const queue = this.queueOf(name);
       const state = await queue.getJobState(id);
@@ -72,7 +74,7 @@ export class Jobs {
   }
 
   private idOf(attempt: number): string {
-    return `${this.token}-${attempt}`;
+    return jobIdOf(this.token, attempt);
   }
 
   private queueOf(name: string): Queue<Order> {

@@ -8,7 +8,7 @@ import type { LoadedDesign } from "../../spec/load.ts";
 import { toStored } from "../../spec/stored.ts";
 
 /** Goes into the fingerprint, so that releases whose messages differ never share a queue. */
-const PROTOCOL = 6;
+const PROTOCOL = 7;
 
 /** Covers everything that a worker takes from its own checkout. */
 export function checkoutFingerprint(loaded: LoadedDesign): string {
@@ -28,7 +28,11 @@ export function checkoutFingerprint(loaded: LoadedDesign): string {
 /** What no coordinator collects is gone after this long. */
 export const KEPT_SECONDS = 30 * 86_400;
 
+export const jobIdOf = (token: string, attempt: number): string => `${token}-${attempt}`;
+
 export const KEYS = {
+  /** Which worker has a job. It is written only after an outage, as `Claims` explains. */
+  claim: (job: string): string => `bestworst:claim:${job}`,
   /** The set of names under which a sweep has queued jobs. */
   checkouts: (token: string): string => `bestworst:checkouts:${token}`,
   /** The name is a checkout's, for any of its workers, or else one worker's id. */

@@ -5,7 +5,6 @@ import { hostname, tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { Worker } from "bullmq";
-import type { Redis } from "ioredis";
 import { InputError } from "../../core/errors.ts";
 import { forGrader, forRunner } from "../../core/example.ts";
 import { defined } from "../../core/json.ts";
@@ -21,7 +20,8 @@ import type { UserTask } from "../../runners/user.ts";
 import type { LoadedDesign } from "../../spec/load.ts";
 import { type Ended, performHere } from "../executor.ts";
 import { storable } from "../records.ts";
-import { subscribe } from "./connect.ts";
+import { Claims } from "./claims.ts";
+import { type Connection, subscribe } from "./connect.ts";
 import { KeptWork } from "./kept-work.ts";
 import {
   checkoutFingerprint,
@@ -41,12 +41,17 @@ export interface Serving {
 }
 
 /** Does the jobs for this checkout until it is stopped, and gives their number. */
-export async function serve(redis: Redis, design: LoadedDesign, serving: Serving): Promise<number> {
+export async function serve(
+  redis: Connection,
+  design: LoadedDesign,
+  serving: Serving,
+): Promise<number> {
   const { concurrency, leaseMs, signal, abandonSignal } = serving;
   const checkout = checkoutFingerprint(design);
   const redact = redactor();
   const id = randomUUID();
   const kept = new KeptWork();
+  const claims = new Claims(redis, id);
   let jobs = 0;
 
   const post = async (
@@ -115,8 +120,13 @@ export async function serve(redis: Redis, design: LoadedDesign, serving: Serving
     jobs++;
   };
 
+  const take = ({ data }: { data: unknown }): Promise<void> => {
+    const order = orderSchema.parse(data);
+    return claims.once(order, () => work(order));
+  };
+
   const workerOn = (name: string): Worker =>
-    new Worker(KEYS.queue(name), (job) => work(orderSchema.parse(job.data)), {
+    new Worker(KEYS.queue(name), take, {
       connection: redis,
       concurrency,
       lockDuration: leaseMs,
