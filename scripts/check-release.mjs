@@ -1,11 +1,12 @@
 // npm run check:release [-- FOLDER_OF_NODE ...]
-// Installs the last commit as users do, outside the checkout. By default it tries the Node that
-// runs it, and the newest from conda-forge, which takes micromamba.
+// Installs the last commit as users do, outside the checkout, with the commands that the manual gives.
+// By default it tries the Node that runs it, and the newest from conda-forge, which takes micromamba.
 import { spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { commandsIn, isForReleaseCheck, PAGES } from "./pages.mjs";
 
 const scratch = mkdtempSync(join(tmpdir(), "bestworst-release-"));
 const checkout = process.cwd();
@@ -27,12 +28,18 @@ export const choose = (policy: unknown): Choice => createRouter(policy).choose({
 console.log("leader", result.decision.leader);
 `;
 
-/** Gives a function that runs a command with this Node, and fails unless it prints `expected`. */
-function shell(bin) {
+const PYTHON_CONSUMER = `import bestworst, pandas
+print(type(bestworst.fit(pandas.read_csv("fixtures/long.csv")).configs))`;
+
+/** `.ci/run` runs all the tests. These are the ones that depend on the version of Node. */
+const SOME_TESTS = "tests/released tests/unattended/store tests/providers/roles";
+
+/** Gives a function that runs a command with these folders on the PATH, and fails unless it prints `expected`. */
+function shell(...bins) {
   const env = {
     ...Object.fromEntries(outsideNpm),
     NO_COLOR: "1",
-    PATH: bin + delimiter + process.env.PATH,
+    PATH: [...bins, process.env.PATH].join(delimiter),
   };
   return (cwd, [program, ...args], expected = "") => {
     mkdirSync(cwd, { recursive: true });
@@ -49,29 +56,35 @@ function shell(bin) {
   };
 }
 
+/** Types the manual's npm and pip commands in a clone. What they install goes under `dir`. */
+function installAsTheManualSays(bin, dir, passed) {
+  const [clone, python, linked] = ["clone", "python", "linked"].map((name) => join(dir, name));
+  const run = shell(join(python, "bin"), bin);
+  run(dir, ["git", "clone", "--quiet", checkout, clone]);
+  run(dir, ["python3", "-m", "venv", python]);
+  for (const command of new Set(PAGES.flatMap(commandsIn).filter(isForReleaseCheck))) {
+    const started = performance.now();
+    const line = command === "npm test" ? `${command} -- ${SOME_TESTS}` : command;
+    const expected = { "npm run demo": "Deploy ", "npm test": "passed" }[command];
+    run(clone, ["env", `npm_config_prefix=${linked}`, "sh", "-c", line], expected);
+    passed(`${line}, in ${Math.round((performance.now() - started) / 1000)} s`);
+  }
+  for (const prefix of [linked, python])
+    run(clone, [join(prefix, "bin/bestworst"), "fit", "fixtures/long.csv"], "Next: ");
+  run(clone, ["python", "-c", PYTHON_CONSUMER], "DataFrame");
+  passed("the commands that npm linked and pip installed, and the Python package");
+  return clone;
+}
+
 function check(bin, dir) {
   const run = shell(bin);
   const [node, npm] = ["node", "npm"].map((program) => run(dir, [program, "--version"]));
   const passed = (what) => console.log(`ok  Node ${node}, npm ${npm}: ${what}`);
 
-  const clone = join(dir, "clone");
-  const started = performance.now();
-  run(dir, ["git", "clone", "--quiet", checkout, clone]);
-  run(clone, ["npm", "run", "demo"], "Deploy ");
-  passed(
-    `a fresh clone reached the demo's report in ${Math.round((performance.now() - started) / 1000)} s`,
-  );
-  run(
-    clone,
-    ["npm", "test", "--", "tests/released", "tests/unattended/store", "tests/providers/roles"],
-    "passed",
-  );
-  passed("the tests of the store, of released files and of users' code");
-
-  run(clone, ["npm", "pack", "--pack-destination", dir]);
+  const clone = installAsTheManualSays(bin, dir, passed);
   const tarball = join(
-    dir,
-    readdirSync(dir).find((name) => name.endsWith(".tgz")),
+    clone,
+    readdirSync(clone).find((name) => name.endsWith(".tgz")),
   );
   const gitFlags = Number.parseInt(npm, 10) >= 12 ? ["--allow-git=all"] : [];
   for (const [name, source] of Object.entries({
@@ -88,6 +101,8 @@ function check(bin, dir) {
       ...source,
       ...["typescript", "@types/node"].map((tool) => `${tool}@${devDependencies[tool]}`),
     ]);
+    // The example workflows install from the lockfile.
+    if (name === "tarball") run(project, ["npm", "ci"]);
     run(project, ["npx", "--no", "bestworst", "init", "sweep"]);
     run(project, ["npx", "--no", "bestworst", "run", "sweep/design.yaml"], "Deploy ");
     run(project, [

@@ -7,34 +7,46 @@
 //   diff file=PATH  Make this edit.
 //   ANY file=PATH   Save this file, and run it if it is a test.
 //   ANY from=PATH   That file holds this text.
+//
+// It also runs the cron job and the workflows in docs/examples. The commands that install are run
+// by `npm run check:release`, and a command that nothing runs fails the test of its page.
 import { execFile } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import {
+  chmodSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  symlinkSync,
+} from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { Command } from "commander";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { parse } from "yaml";
+import {
+  blocksIn,
+  commandsIn,
+  commandsOf,
+  isForReleaseCheck,
+  PAGES,
+  withoutBlocks,
+} from "../scripts/pages.mjs";
 import { addCommands } from "../src/cli/commands.ts";
-import { fit } from "../src/index.ts";
+import { fit, run } from "../src/index.ts";
 import { cli, start } from "./helpers/cli.ts";
 import { folder } from "./helpers/files.ts";
 import { onPath, testNeeding } from "./helpers/needs.ts";
 import { redis, redisTest } from "./helpers/redis.ts";
+import { byId } from "./helpers/results.ts";
 
 const read = (path) => readFileSync(path, "utf8");
 const filesIn = (dir, pattern) =>
   readdirSync(dir, { recursive: true })
     .filter((name) => pattern.test(name) && !name.includes(".bestworst"))
     .map((name) => join(dir, name));
-const PAGES = ["README.md", ...filesIn("docs", /\.md$/)];
-const FENCED = /^```(.*)\n([\s\S]*?)^```$/gm;
 const unwrapped = (text) => text.replace(/\s+/g, " ").trim();
-
-const blocksIn = (page) =>
-  [...read(page).matchAll(FENCED)].map(([, info, code]) => {
-    const [language, ...marks] = info.split(" ");
-    const pairs = marks.map((mark) => (mark.includes("=") ? mark.split("=") : [mark, true]));
-    return { language, code, ...Object.fromEntries(pairs) };
-  });
 
 /** An empty project with bestworst installed. Unless the page starts from nothing, it has a clone's examples too. */
 function projectFor(page) {
@@ -46,8 +58,9 @@ function projectFor(page) {
       recursive: true,
       filter: (path) => !path.includes(".bestworst"),
     });
-  mkdirSync(made.path("node_modules"));
+  mkdirSync(made.path("node_modules/.bin"), { recursive: true });
   symlinkSync(resolve("."), made.path("node_modules/bestworst"));
+  symlinkSync(resolve("dist/cli/main.js"), made.path("node_modules/.bin/bestworst"));
   for (const name of ["fastest-levenshtein", "vitest"])
     symlinkSync(resolve("node_modules", name), made.path(`node_modules/${name}`));
   return made;
@@ -60,8 +73,12 @@ const GIT = {
   GIT_COMMITTER_NAME: "Reader",
   GIT_COMMITTER_EMAIL: "reader@example.com",
 };
-const shell = async (line, cwd) =>
-  (await promisify(execFile)("sh", ["-c", line], { cwd, env: { ...process.env, ...GIT } })).stdout;
+const NPM = { npm_config_offline: "true", npm_config_update_notifier: "false" };
+
+async function shell(line, cwd, variables) {
+  const env = { ...process.env, ...GIT, ...NPM, ...variables };
+  return (await promisify(execFile)("bash", ["-e", "-c", line], { cwd, env })).stdout;
+}
 
 /** What a colleague sends back, having called each set of the packet a tie. */
 function answerPacket({ path, write }, name) {
@@ -80,20 +97,20 @@ function answerPacket({ path, write }, name) {
   write(name, { format: "bestworst-picks", version: 1, ...sweep, reviewer: "ann", picks });
 }
 
+const IN_A_SHELL = /^(git (init|add|commit)|node|head|cat|cp|echo)\b/;
+const isTyped = (command) => command.startsWith("bestworst ") || IN_A_SHELL.test(command);
+
 /** Gives what the command printed. One that serves is left running once it says that it is ready. */
-async function type(line, project) {
-  const [command, comment = ""] = line.split(/\s#/);
-  const [program, ...args] = command
+async function type({ command, comment }, project) {
+  const cwd = project.dir;
+  if (IN_A_SHELL.test(command)) return shell(command, cwd);
+  const [, ...args] = command
     .match(/"[^"]*"|'[^']*'|[^\s&]+/g)
     .map((word) => word.replace(/["']/g, ""));
-  const cwd = project.dir;
-  if (/^(git (init|add|commit)|node|head|cat|cp|echo)\b/.test(command)) return shell(command, cwd);
-  // The rest install or test the project itself, which `npm run check:release` and `.ci/run` do.
-  if (program !== "bestworst") return "";
   if (args.includes("--import")) answerPacket(project, args.at(-1));
   if (args[0] !== "view" && !command.includes("&")) {
     const { status, stdout, stderr } = await cli(args, { cwd });
-    expect(status, `${line}\n${stdout}${stderr}`).toBe(
+    expect(status, `${command}\n${stdout}${stderr}`).toBe(
       Number(/exits (\d)/.exec(comment)?.[1] ?? 0),
     );
     return stdout;
@@ -130,7 +147,7 @@ async function follow(page, blocks) {
   let printed = "";
   for (const block of blocks) {
     if (block.language === "sh")
-      for (const line of block.code.replaceAll("\\\n", "").match(/^[^#\n].*/gm))
+      for (const line of commandsOf(block).filter(({ command }) => isTyped(command)))
         printed = await type(line, project);
     else if (block.output) expect(unwrapped(printed)).toContain(unwrapped(block.code));
     else if (block.from) expect(read(block.from)).toContain(block.code);
@@ -171,14 +188,163 @@ test("the help desk's results give the answers that the guide to analysing tells
   expect(decision.change).toMatchObject({ answer: "switch", to: "large/plain" });
 });
 
-test.each(PAGES)("%s has no command that these tests would pass over", (page) => {
-  const elsewhere = blocksIn(page).filter(({ language }) => language !== "sh");
-  expect(elsewhere.filter(({ code }) => /^bestworst /m.test(code))).toEqual([]);
-  const prose = unwrapped(read(page).replace(FENCED, ""));
-  expect(prose.match(/`bestworst \w+ [^`]*`/g)).toBeNull();
-  const { scripts } = JSON.parse(read("package.json"));
-  for (const [, script] of read(page).matchAll(/npm run (?:-s )?(?!agent)([\w:]+)/g))
-    expect(scripts).toHaveProperty([script]);
+const isVerifier = ({ language, code }) => language === "bash" && code.includes("/logs/verifier");
+
+NEEDS.bubblewrap("the manual's test of a task gives the reward", async () => {
+  const blocks = PAGES.flatMap(blocksIn).filter(isVerifier);
+  expect(blocks).toHaveLength(1);
+  const { path } = folder({
+    "tasks/one/instruction.md": "Write report.txt.",
+    "tasks/one/task.toml": "",
+    "tasks/one/tests/test.sh": blocks[0].code,
+    "agent.sh": `if grep -q '"agent":"writes"'; then touch report.txt; fi`,
+    "design.json": {
+      factors: { agent: ["writes", "idles"] },
+      examples: { tasks: "tasks" },
+      runner: { command: ["sh", "agent.sh"], sandbox: "bubblewrap" },
+      judge: { metric: "reward" },
+    },
+  });
+  const result = await run(path("design.json"), { trials: 0 });
+  expect(byId(result, "meanScore")).toEqual({ writes: 1, idles: 0 });
+});
+
+/** A project in which the starter is committed, as the guides leave it. */
+async function projectInGit() {
+  const project = projectFor("docs/check.md");
+  await cli(["init", "evals"], { cwd: project.dir });
+  await shell("git init && git add evals && git commit -m First", project.dir);
+  return project;
+}
+
+const TONIGHT = /nightly-\d{4}-\d\d-\d\d/;
+
+test("the cron job runs a night and writes its history", async () => {
+  const { path } = await projectInGit();
+  const jobs = read("docs/examples/crontab").match(/^[^#\n].*/gm);
+  for (const job of jobs) {
+    // Cron ends a command at the first % that has no backslash.
+    const [command] = job.replace(/^(\S+ +){5}/, "").split(/(?<!\\)%/);
+    const line = command.replaceAll("\\%", "%").replace("/srv/evals", path("evals"));
+    await promisify(execFile)("sh", ["-c", line], { env: { ...process.env, ...NPM } });
+  }
+  expect(read(path("evals/nightly.log"))).toContain("Deploy words/all");
+  expect(read(path("evals/history.html"))).toMatch(TONIGHT);
+});
+
+/** Stands in for GitHub's command. It notes how it was called, and lists the comment if one has been posted. */
+const GH = `#!/bin/sh
+case "$*" in
+  *--paginate*) [ ! -f posted ] || echo 99 ;;
+  *) echo "$*" >> posted ;;
+esac`;
+
+/**
+ * Runs a workflow's `run` steps as GitHub does, and gives each step's exit status. The project is
+ * already installed, so `npm ci` is left to the release check.
+ */
+async function runWorkflow(name, { dir, path, write }) {
+  const context = {
+    "runner.temp": path("temp"),
+    "github.token": "dummy",
+    "github.repository": "ann/agent",
+    "github.event.pull_request.number": "7",
+    "secrets.ANTHROPIC_API_KEY": "",
+  };
+  const filled = (text) => text.replace(/\$\{\{ (\S+) \}\}/g, (_, key) => context[key]);
+  chmodSync(write("bin/gh", GH), 0o755);
+  const runner = {
+    PATH: `${path("bin")}:${process.env.PATH}`,
+    RUNNER_TEMP: path("temp"),
+    GITHUB_STEP_SUMMARY: write("temp/summary.md", ""),
+  };
+  const statuses = [];
+  for (const job of Object.values(parse(read(`docs/examples/${name}`)).jobs))
+    for (const step of job.steps.filter(({ run }) => run && run !== "npm ci")) {
+      if (statuses.some(Boolean) && !/always|!cancelled/.test(step.if)) continue;
+      const own = Object.entries({ ...job.env, ...step.env }).map(([key, text]) => [
+        key,
+        filled(text),
+      ]);
+      const cwd = filled(step["working-directory"] ?? dir);
+      const running = shell(step.run, cwd, { ...runner, ...Object.fromEntries(own) });
+      statuses.push(
+        await running.then(
+          () => 0,
+          ({ code }) => code,
+        ),
+      );
+    }
+  return statuses;
+}
+
+test("the nightly workflow runs a night and shows its history", async () => {
+  const project = await projectInGit();
+  expect(await runWorkflow("nightly.yml", project)).toEqual([0, 0]);
+  expect(read(project.path("temp/summary.md"))).toMatch(TONIGHT);
+});
+
+test("the workflow for pull requests fails on a break, and keeps one comment up to date", async () => {
+  const project = await projectInGit();
+  const { dir, path } = project;
+  const [slip] = blocksIn("docs/check.md").filter(({ language }) => language === "diff");
+  edit(project, slip);
+  await shell("git commit -am Second", dir);
+  expect(await runWorkflow("gate.yml", project)).toEqual([1, 0, 0]);
+  expect(read(path("temp/summary.md"))).toContain("This change broke");
+  expect(read(path("temp/comment.md"))).toMatch(/^<!-- bestworst check -->\n.*This change broke/s);
+  expect(read(path("temp/check.xml"))).toContain("<failure");
+
+  await shell("rm evals/design.yaml temp/check.md", dir);
+  expect(await runWorkflow("gate.yml", project)).toEqual([2, 0, 0]);
+  expect(read(path("temp/comment.md"))).toContain("The check could not run.");
+  expect(read(path("temp/posted")).trim().split("\n")).toEqual([
+    "api --silent repos/ann/agent/issues/7/comments --field body=@comment.md",
+    "api --silent --method PATCH repos/ann/agent/issues/comments/99 --field body=@comment.md",
+  ]);
+});
+
+test("docs/examples has no file that the tests would pass over", () => {
+  // The router's tests start the server.
+  expect(readdirSync("docs/examples")).toEqual([
+    "crontab",
+    "gate.yml",
+    "nightly.yml",
+    "server.mjs",
+  ]);
+});
+
+/** What sentences name that cannot be typed as it stands. */
+const NOT_TYPED = [
+  "npm install", // It takes a tarball or a URL, and the release check tries both.
+  "npm run agent", // The reader's own script.
+  "apt install bubblewrap", // It needs root. `.ci/run` installs that package.
+];
+
+/** The project's own scripts. CI runs the checks, and the others take too long or download models. */
+function isOurScript(command) {
+  const [, script, words = ""] = /^npm run (?:-s )?([\w:]+)(?: -- (.*))?$/.exec(command) ?? [];
+  const line = JSON.parse(read("package.json")).scripts[script];
+  if (!line || !words) return Boolean(line);
+  const source = read(`${/bench\/\w+/.exec(line)}/main.ts`);
+  const names = words.match(/[a-z]+(-[a-z]+)*/g);
+  return names.every((name) => new RegExp(`["\\s]${name}[":,]`).test(source));
+}
+
+test.each(PAGES)("%s has no command that nothing runs", (page) => {
+  const isAccountedFor = (command) =>
+    isTyped(command) ||
+    isForReleaseCheck(command) ||
+    isOurScript(command) ||
+    NOT_TYPED.includes(command);
+  expect(commandsIn(page).filter((command) => !isAccountedFor(command))).toEqual([]);
+
+  const looksLikeShell = ({ language, code }) =>
+    /^(|bash|shell|zsh|console|cron\w*)$/.test(language) ||
+    /^(\$|bestworst|npm|npx|pip) /m.test(code);
+  const others = blocksIn(page).filter((block) => block.language !== "sh" && !isVerifier(block));
+  expect(others.filter(looksLikeShell)).toEqual([]);
+  expect(unwrapped(withoutBlocks(page)).match(/```|`bestworst \w+ [^`]*`/g)).toBeNull();
 });
 
 test("every option that the manual names exists", () => {
@@ -201,9 +367,7 @@ test("every option that the manual names exists", () => {
 function leadsSomewhere(file, anchor) {
   if (!existsSync(file)) return false;
   if (!anchor) return true;
-  const headings = read(file)
-    .replace(FENCED, "")
-    .match(/^#+ .*/gm);
+  const headings = withoutBlocks(file).match(/^#+ .*/gm);
   const anchorOf = (heading) =>
     heading
       .replace(/^#+ |[^\w -]/g, "")
