@@ -55,7 +55,7 @@ export class ProgressDisplay {
 function describe(progress: Progress, unit: string): string {
   const { done, total, cost, contenders, waitingOn, secondsLeft } = progress;
   const finished = contenders
-    ? `${formatCount(done)} sets finished`
+    ? `${formatCount(done)} ${unit} finished`
     : `${formatCount(done)} of ${formatCount(total)} ${unit} finished`;
   const parts = [
     finished,

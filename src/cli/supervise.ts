@@ -8,7 +8,7 @@ const SIGNALS = ["SIGINT", "SIGTERM"] as const;
 /** Runs work that makes paid calls: shows its progress, and lets Ctrl-C stop it without losing any. */
 export async function supervise<T>(
   work: (controls: Controls) => Promise<T>,
-  unit = "sets",
+  unit = "comparisons",
 ): Promise<T> {
   const { ProgressDisplay } = await import("./progress.ts");
   reserveStdout();

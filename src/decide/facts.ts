@@ -79,7 +79,8 @@ export type Concluded =
       readonly deploy: string | null;
       readonly pruned: readonly string[];
     }
-  | { readonly outcome: Outcome };
+  /** `single` is the config that serves everything where there is no route. */
+  | { readonly outcome: Outcome; readonly single?: string };
 
 export type Outcome =
   | ("pass" | "regression" | "undecided" | "unfinished")
@@ -97,7 +98,8 @@ export interface Failures {
   readonly isError: boolean;
   /** Whether they went well, and have scores that may stand for their grader's failure. */
   readonly isScored: boolean;
-  readonly shares: Share[];
+  /** `cost` is that of one run of the config that went well, if it is known. */
+  readonly shares: (Share & { readonly cost: number | null })[];
   readonly runs: SampleRun[];
 }
 

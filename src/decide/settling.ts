@@ -74,18 +74,16 @@ function optionsToSettle(unknown: Unknown, adjust: readonly Bias[]): object {
 }
 
 /** What one reading, taken alone, would conclude. */
-interface OutcomeUnder {
-  readonly unknown: Unknown;
-  readonly outcome: Outcome;
-}
+type OutcomeUnder = Outcomes & { readonly unknown: Unknown };
+type Outcomes = Extract<Concluded, { outcome: Outcome }>;
 
 /**
- * The finding that `dissent` keeps a question open, where the main reading gives `outcome`. Failures
+ * The finding that `dissent` keeps a question open, where the main reading gives `main`. Failures
  * can be read in several ways, so a dissent about them is listed with all the others that are about them.
  */
 export function dependenceOn(
   dissent: OutcomeUnder,
-  outcome: Outcome,
+  main: Outcomes,
   others: readonly OutcomeUnder[],
   failures: readonly Failures[],
 ): DependenceFinding {
@@ -98,7 +96,7 @@ export function dependenceOn(
     code: "depends-on",
     unknown,
     failures: isOfFailures ? failures : [],
-    answers: [{ outcome }, ...kin],
+    answers: [main, ...kin],
     isDecisive: true,
     withhold: true,
   };

@@ -138,7 +138,7 @@ export function dependenceIn(
     unknown: reading.unknown,
     outcome: outcomeOf(reading.bound),
   });
-  return dependenceOn(answerOf(dissent), outcome, readings.map(answerOf), failures);
+  return dependenceOn(answerOf(dissent), { outcome }, readings.map(answerOf), failures);
 }
 
 /** A lead under the main reading, with the others beside it. */

@@ -116,9 +116,9 @@ function settleLoss({ because, name }: Loss, { again, options }: Invocation): St
   if (because === "no-direction") {
     const others = options.metrics?.filter((metric) => metric !== name) ?? [];
     return {
-      advice: `Say which way is better. If a higher ${quote(name)} is:`,
+      advice: `Say which way is better. If a higher ${quote(name)} is better, run:`,
       command: again({ metrics: [...others, `${name}=higher`] }),
-      alternative: `If a lower one is, write ${shellWord(`${name}=lower`)} instead.`,
+      alternative: `If a lower one is better, write ${shellWord(`${name}=lower`)} instead.`,
     };
   }
   return because === "blank"

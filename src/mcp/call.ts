@@ -13,14 +13,13 @@ import { run } from "../app/run.ts";
 import type { Controls } from "../calls/controls.ts";
 import { checkOutline } from "../check/report.ts";
 import { badOption, messageOf } from "../core/errors.ts";
-import type { Result } from "../decide/result.ts";
 import { gateOutline } from "../gate/report.ts";
 import { improvementOutline } from "../improve/report.ts";
 import { redactor } from "../providers/secrets.ts";
 import type { Document } from "../report/document.ts";
 import { formatPlan } from "../report/plan.ts";
-import { formatReport } from "../report/terminal.ts";
-import { formatWarnings, toText } from "../report/text.ts";
+import { formatWithWarnings } from "../report/terminal.ts";
+import { toText } from "../report/text.ts";
 import { routingOutline } from "../routing/report.ts";
 import type { Message, ToolName } from "./tools.ts";
 
@@ -46,17 +45,15 @@ function shown<T extends object>(result: T, format: (result: T) => string | Docu
   };
 }
 
-const reportOf = (result: Result): string => formatReport(result) + formatWarnings(result.warnings);
-
 const CALLS: Record<ToolName, (given: Arguments, controls: Controls) => Promise<Message>> = {
   init: async ({ dir, ...options }) =>
     shown(await init(dir, options as InitOptions), ({ files }) => `Wrote ${files.join(", ")}.`),
   plan: async ({ design, ...options }) => shown(await plan(design, options), formatPlan),
   run: async ({ design, ...options }, controls) =>
-    shown(await run(design, { ...options, ...controls, report: true }), reportOf),
-  fit: async ({ source, ...options }) => shown(await fit(source, options), reportOf),
+    shown(await run(design, { ...options, ...controls, report: true }), formatWithWarnings),
+  fit: async ({ source, ...options }) => shown(await fit(source, options), formatWithWarnings),
   next: async ({ source, out, ...options }) =>
-    shown(await fit(source, { ...options, next: out }), reportOf),
+    shown(await fit(source, { ...options, next: out }), formatWithWarnings),
   improve: async ({ design, maxCost = 0, ...options }, controls) =>
     shown(await improve(design, { ...options, ...controls, maxCost }), improvementOutline),
   route: async ({ source, ...options }) => shown(await route(source, options), routingOutline),

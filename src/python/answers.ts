@@ -14,8 +14,8 @@ import { outline } from "../report/outline.ts";
 import { toHtml } from "../report/page/html.ts";
 import { trialOutline } from "../report/people.ts";
 import { formatPlan } from "../report/plan.ts";
-import { formatReport } from "../report/terminal.ts";
-import { formatWarnings, toText } from "../report/text.ts";
+import { formatWithWarnings } from "../report/terminal.ts";
+import { toText } from "../report/text.ts";
 import type { Design } from "../spec/schema.ts";
 import type { RunOptions } from "../sweep/options.ts";
 import type { CommandName } from "./commands.ts";
@@ -53,7 +53,7 @@ function answerOf(json: object, document: Document, tables: Answer["tables"]): A
 function analysisAnswer(result: Result, document: Document, runs: Columns): Answer {
   return {
     json: result,
-    text: formatReport(result) + formatWarnings(result.warnings),
+    text: formatWithWarnings(result),
     html: toHtml(document),
     tables: { configs: configsTable(result), terms: termsTable(result), runs },
   };

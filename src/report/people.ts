@@ -5,6 +5,7 @@ import type { Result } from "../decide/result.ts";
 import { type Block, column, type Document, note } from "./document.ts";
 import { wholePoints } from "./units.ts";
 import { inWinRate } from "./words/people.ts";
+import { provenSentence } from "./words/switching.ts";
 
 /** How much the judge overrates each config, if it clearly over- or underrates any. */
 export function flatteryBlocks({ decision: { check, confidence } }: Result): Block[] {
@@ -120,7 +121,7 @@ export function trialOutline(
       "Edit the judge, and try it again:",
       command("run", { reviewed: true }),
     );
-  const proven = `This is proven, with ${percent(decision.confidence)} confidence.`;
+  const proven = provenSentence(decision.confidence);
   const figures = changeSentences(change);
   if (change.lower > 0)
     return report(

@@ -42,7 +42,7 @@ export function formatPlan(plan: Plan): string {
   const { completing } = plan;
   const isAdaptive = plan.strategy === "adaptive" && !completing;
   const toDo = isAdaptive
-    ? "It stops once it can decide. A set on every example would take"
+    ? "It stops once it can decide. Going through every example would take"
     : completing?.length
       ? "It stops once it can decide. At most:"
       : "To do:";
@@ -51,7 +51,7 @@ export function formatPlan(plan: Plan): string {
       ? ", so expect it to stop before the end"
       : "";
   const lines = [
-    `Sweep ${plan.name}, label ${plan.label}: ${plural(plan.configs, "config")}, ${plural(plan.examples, "example")}, ${isAdaptive ? "adaptive" : plural(plan.sets, "set")}.`,
+    `The experiment ${quote(plan.name)} has ${plural(plan.configs, "config")} and ${plural(plan.examples, "example")}${isAdaptive ? "" : `, which make ${plural(plan.sets, "comparison")}`}.${plan.label === "default" ? "" : ` Its results are stored as ${quote(plan.label)}.`}`,
     ...plan.changes,
     ...(completing ? [aboutCompleting(completing)] : []),
     calls.length > 0 ? `${toDo} ${listOf(calls)}. ${price}` : "No call is needed.",
@@ -67,7 +67,7 @@ export function formatPlan(plan: Plan): string {
       plan.maxRuns !== null && plural(plan.maxRuns, "run"),
       plan.maxJudgeCalls !== null && plural(plan.maxJudgeCalls, "judge call"),
     ];
-    lines.push(`The label is limited to ${listOf(limits.filter((limit) => limit !== false))}.`);
+    lines.push(`The budget limits it to ${listOf(limits.filter((limit) => limit !== false))}.`);
   }
   if (unpricedCalls > 0 && plan.unpricedModels.length > 0)
     lines.push(
@@ -109,7 +109,7 @@ function describePower(
       : ` Proven or not, expect the best config to beat the one that is recommended ${lossWords(expectedLoss)}.`);
   const choice =
     best?.strategy === strategy
-      ? `For the examples and the budget that you have, ${strategy} sampling is the best strategy. The table shows what other numbers of examples would give.`
+      ? `For the examples and the budget that you have, ${strategy} sampling should give the best choice, even where the other strategy is likelier to give a proof. The table shows what other numbers of examples would give.`
       : best &&
         `For these examples and this budget, sampling.strategy: ${best.strategy} does better, with a chance of ${percent(best.chance)}${best.expectedLoss === null ? "" : `, and a choice that the best config beats ${lossWords(best.expectedLoss)},`} from ${plural(best.runs, "run")}.`;
   const advice =
@@ -123,10 +123,10 @@ function describePower(
     "",
     ...table([
       column("strategy", rows, (row) => row.strategy),
-      ...numbers("set size", rows, (row) => row.setSize, String),
+      ...numbers("compared at once", rows, (row) => row.setSize, String),
       ...numbers("examples", rows, (row) => row.examples, formatCount),
       ...numbers("chance", rows, (row) => row.chance, percent),
-      ...numbers("sets used", rows, (row) => row.judgeCalls, formatCount),
+      ...numbers("comparisons", rows, (row) => row.judgeCalls, formatCount),
       ...numbers("runs", rows, (row) => row.runs, formatCount),
       ...numbers("cost", rows, (row) => row.cost, money),
     ]),

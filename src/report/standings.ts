@@ -53,13 +53,16 @@ export function hasLeads(result: Result): boolean {
   return result.configs.some(({ id, lead }) => lead && id !== reference);
 }
 
+export function worstOfRules({ requirements = [] }: Pick<ConfigResult, "requirements">): string {
+  const statuses = new Set(requirements.map(({ status }) => status));
+  return statuses.has("broken") ? "broken" : statuses.has("unproven") ? "unproven" : "met";
+}
+
 /** What else is known of each config, with the most needed first. A figure that no config has gets no column. */
 export function costAndRuleColumns(result: Result, configs: readonly ConfigResult[]): Column[] {
   const slowest = result.measures.find(({ kind }) => kind === "latencyMs");
   const slowestOf = new Map(slowest?.configs.map(({ id, estimate }) => [id, estimate]));
-  const worstOfRules = ({ requirements = [] }: ConfigResult): string =>
-    ["broken", "unproven"].find((worst) => requirements.some(({ status }) => status === worst)) ??
-    "met";
+
   return [
     ...(configs[0]?.requirements ? [column("Your rules", configs, worstOfRules)] : []),
     ...numbers("Cost per run", configs, ({ cost }) => cost, money),

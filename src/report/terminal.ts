@@ -14,7 +14,7 @@ import { agreementSentences, flatteryBlocks } from "./people.ts";
 import { raterBlocks } from "./raters.ts";
 import { segmentBlocks } from "./segments.ts";
 import { costAndRuleColumns, standingColumns, standingNotes, statusOf } from "./standings.ts";
-import { toText } from "./text.ts";
+import { formatWarnings, toText } from "./text.ts";
 import {
   alternativeSentences,
   methodSentences,
@@ -32,6 +32,12 @@ export interface ReportStyle {
 /** The report as plain text of at most 100 columns. Of `result.warnings`, it has only one that holds up the answer. */
 export function formatReport(result: Result, style?: ReportStyle): string {
   return toText(briefOutline(result, style).sections);
+}
+
+/** The report, and then the warnings that it does not open with. */
+export function formatWithWarnings(result: Result): string {
+  const others = result.warnings.filter(({ effect }) => effect !== "withholds");
+  return formatReport(result) + formatWarnings(others);
 }
 
 export function briefOutline(result: Result, { details = false }: ReportStyle = {}): Document {

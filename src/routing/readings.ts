@@ -21,6 +21,7 @@ export interface Solved {
 interface Tried {
   readonly unknown: Unknown;
   readonly outcome: Outcome;
+  readonly single: string;
   /** The held-out gain and its lower bound, which are NaN where this reading cannot measure one. */
   readonly estimate: number;
   readonly lower: number;
@@ -54,7 +55,13 @@ export function doubtAbout(
   ].map((reading): Tried => {
     const other = solve(reading.data, reading.settings);
     const { estimate = Number.NaN, lower = Number.NaN } = other?.found.gain ?? {};
-    return { unknown: reading.unknown, outcome: outcomeUnder(other, main), estimate, lower };
+    return {
+      unknown: reading.unknown,
+      outcome: outcomeUnder(other, main),
+      single: singleOf(other ?? main),
+      estimate,
+      lower,
+    };
   });
   const tried = [
     ...relearnt,
@@ -78,7 +85,12 @@ export function doubtAbout(
         isMoved(gain.estimate, reading.estimate, allowedLoss(evidence))),
   );
   if (!cause) return { lower, dependence: undefined };
-  return { lower, dependence: dependenceOn(cause, outcome, tried, failuresIn(data)) };
+  const answer = { outcome, single: singleOf(main) } as const;
+  return { lower, dependence: dependenceOn(cause, answer, tried, failuresIn(data)) };
+}
+
+function singleOf({ problem: { split, single } }: Pick<Solved, "problem">): string {
+  return split.data.configs[single].id;
 }
 
 /** The sensitivity fits that other settings would give. A policy is learnt again under each. */
@@ -135,6 +147,7 @@ function widenedBy({ unknown, gap, bound }: Reading, { problem, found }: Solved)
     unknown,
     estimate,
     lower,
+    single: singleOf({ problem }),
     outcome: lower > found.bar || problem.isForced ? "route" : "no-route",
   };
 }

@@ -11,6 +11,7 @@ import { eachWay } from "../report/words/dependence.ts";
 import { segmentName, whyWithheld } from "../report/words/findings.ts";
 import { ruleClause } from "../report/words/rules.ts";
 import type { Sentences } from "../report/words/summary.ts";
+import { provenSentence } from "../report/words/switching.ts";
 import { allowedLoss } from "./problem.ts";
 import type { Routing } from "./result.ts";
 import type { RoutingFacts } from "./routing.ts";
@@ -65,9 +66,9 @@ function conclusionOf(facts: RoutingFacts): Sentences {
       `The best bet is to ${atRandom ?? `use ${single.id} for everything`}. Routing by ${fields} is not shown to help.`,
       gain.estimate !== 0 && `By our estimate, routing ${overMix || overAlone}.`,
       atRandom &&
-        `Make the random split in your own code, since a policy file cannot split at random, and would use ${single.id} for everything.`,
+        `A policy file cannot split at random, so one that is written now uses ${single.id} for everything.`,
     ];
-  const proven = `This is proven, with ${percent(settings.confidence)} confidence.`;
+  const proven = provenSentence(settings.confidence);
   const margin = leadInWords(estimates.scale.units, estimates.margin);
   const isThrifty = goal === "cost" || goal === "latency";
   return isThrifty && !(overSingle.lower > 0)
@@ -170,7 +171,7 @@ export function stepAfter(
   const { routed, gain, single } = facts;
   if (!gain && !routed)
     return {
-      advice: "add examples, mend what any warning names, and run this again.",
+      advice: "Add examples, mend what any warning names, and run this again.",
       command: again(),
     };
   const alternative = otherWay(facts);
@@ -179,16 +180,16 @@ export function stepAfter(
     command,
     ...(alternative && { alternative }),
   });
-  if (facts.change?.because === "same") return step("keep what you are serving, and keep logging.");
+  if (facts.change?.because === "same") return step("Keep what you are serving, and keep logging.");
   const atRandom = randomSplit(facts);
-  if (atRandom) return step(`${atRandom}.`);
+  if (atRandom) return step(`In your own code, ${atRandom}.`);
   if (out !== undefined)
     return step(
-      `serve ${out} with createRouter(policy, { holdout: 0.05 }), and log each choice's record. The log will show whether it helps in production.`,
+      `Serve ${out} with createRouter(policy, { holdout: 0.05 }), and log each choice's record. The log will show whether it helps in production.`,
     );
   return routed
-    ? step("write the policy to a file.", again({ out: "routing-policy.json" }))
-    : step(`use ${single.id} for every request.`);
+    ? step("Write the policy to a file.", again({ out: "routing-policy.json" }))
+    : step(`Use ${single.id} for every request.`);
 }
 
 function otherWay({ split, routed, gain, overSingle }: RoutingFacts): string | undefined {

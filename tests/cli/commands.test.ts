@@ -29,7 +29,7 @@ test("init, plan, run, export and fit, as a new user would type them", async () 
   );
   const ran = await cli(["run", design], { cwd });
   expect([ran.status, ran.stdout.slice(0, 17)]).toEqual([0, "Deploy words/all."]);
-  expect(ran.stderr).toMatch(/192 runs[\s\S]*\d+ sets finished/);
+  expect(ran.stderr).toMatch(/192 runs[\s\S]*\d+ comparisons finished/);
   expect(ran.stderr).not.toMatch(/\r/);
 
   const { command } = JSON.parse(

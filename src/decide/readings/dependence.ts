@@ -2,6 +2,8 @@
 
 import type { Dataset } from "../../core/dataset.ts";
 import { unexplainedIn } from "../../core/failures.ts";
+import { SUCCEEDED } from "../../core/runs.ts";
+import { valuesByConfig, weightedMean } from "../../stats/run-weights.ts";
 import { tallyRuns } from "../../stats/tally.ts";
 import { sampleRuns } from "../checks/rows.ts";
 import type { Reading } from "../estimators/estimator.ts";
@@ -12,13 +14,16 @@ import { decideVerdicts, type FullDecision } from "../verdicts.ts";
 /** The unexplained failures, by their message, with the commonest first. */
 export function failuresIn(data: Dataset): Failures[] {
   const tallies = tallyRuns(data);
+  const { cost, status } = data.runs;
+  const ofSuccesses = cost?.map((each, run) => (status[run] === SUCCEEDED ? each : Number.NaN));
+  const costs = valuesByConfig(data, ofSuccesses).map(weightedMean);
   return unexplainedIn(data).map(({ kind, message, isError, isScored, runs }) => ({
     kind,
     message,
     isError,
     isScored,
     shares: runs.flatMap((count, i) =>
-      count > 0 ? [{ id: data.configs[i].id, count, of: tallies[i].runs }] : [],
+      count > 0 ? [{ id: data.configs[i].id, count, of: tallies[i].runs, cost: costs[i] }] : [],
     ),
     runs: sampleRuns(data, (run) => data.runs.unexplained?.[run] === kind),
   }));

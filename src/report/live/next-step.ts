@@ -13,7 +13,7 @@ export interface Reruns {
 type Advice = Pick<NextStep, "advice" | "command" | "alternative">;
 
 export const USE_HOLDOUT =
-  "give every config a chance on every request, with createRouter(policy, { holdout: 0.05 }), and start a new log. That sends 5% of requests to a config drawn at random, at that config's cost and quality.";
+  "give every config a chance on every request, with createRouter(policy, { holdout: 0.05 }), and start a new log. That sends 1 request in 20 to a config drawn at random, where it may cost more or get a worse answer. The rest are served as they are now.";
 
 export function liveStep(analysis: LiveAnalysis, live: Live, reruns: Reruns): NextStep {
   const { log, decision, obstacle, switching, policy } = analysis;
@@ -24,14 +24,14 @@ export function liveStep(analysis: LiveAnalysis, live: Live, reruns: Reruns): Ne
     return {
       ...common,
       kind: "ship",
-      advice: "keep serving the policy, and keep logging. This shows whether it still helps.",
+      advice: "Keep serving the policy, and keep logging. This shows whether it still helps.",
       command: reruns.again(),
     };
   if (chosen !== null && (live.proven || !policy.standing))
     return {
       ...common,
       kind: "ship",
-      advice: `send the traffic to ${log.data.configs[chosen].id}.`,
+      advice: `Send the traffic to ${log.data.configs[chosen].id}.`,
       command: "",
     };
   if (obstacle && obstacle.about !== "thin")
@@ -39,7 +39,7 @@ export function liveStep(analysis: LiveAnalysis, live: Live, reruns: Reruns): Ne
   return {
     ...common,
     kind: "more-examples",
-    advice: `${policy.standing ? "keep serving the policy for now, " : ""}keep logging, and run this again.`,
+    advice: `${policy.standing ? "Keep serving the policy for now, keep" : "Keep"} logging, and run this again.`,
     command: reruns.again(),
     ...((policy.standing || obstacle) && {
       alternative: "A larger holdout in the router gives an answer sooner.",
@@ -57,54 +57,54 @@ function adviceOn(
     case "chances":
       return probability === undefined
         ? {
-            advice: "if the configs were assigned at random, as in an A/B test, say so.",
+            advice: "If the configs were assigned at random, as in an A/B test, say so.",
             command: again({ probability: "random" }),
             alternative:
               "If a router chose them, log each choice's probability, and name that column with --probability. If the configs ran on the same examples, give those the same ids.",
           }
         : {
-            advice: "name the column that holds each request's chance of getting its config.",
+            advice: "Name the column that holds each request's chance of getting its config.",
             command: again({ probability }),
           };
     case "direction":
       return {
-        advice: "say which way the score points. If higher is better:",
+        advice: "Say which way is better. If a higher score is better, run:",
         command: again({ better: "higher" }),
         alternative: "If lower is better, pass --better lower.",
       };
     case "miscounted":
       return {
-        advice: "log every request with the probability that the router gave, and start a new log.",
+        advice: "Log every request with the probability that the router gave, and start a new log.",
         command: "",
       };
     case "fallback":
       return {
         advice:
-          "log the config that the router chose, even when a fallback answers, and start a new log.",
+          "Log the config that the router chose, even when a fallback answers, and start a new log.",
         command: "",
       };
     case "changed":
       return {
-        advice: "run this on only the requests that came after the change.",
+        advice: "Run this on only the requests that came after the change.",
         command: "",
         alternative: "If you log the router's whole record, that is done for you.",
       };
     case "usage":
       return {
         advice:
-          "check that no requests are missing from the log. Then run this on one row for each user, such as their first request or their total.",
+          "Check that no requests are missing from the log. Then run this on one row for each user, such as their first request or their total.",
         command: "",
       };
     case "users":
       return {
         advice:
-          "draw the largest users' requests one by one, by leaving out their sticky field, and start a new log.",
+          "Draw the largest users' requests one by one, by leaving out their sticky field, and start a new log.",
         command: "",
         alternative: "To decide for the other users only, leave the largest out of the log.",
       };
     case "feedback":
       return {
-        advice: "find out why. If the missing feedback is like the rest, leave it out.",
+        advice: "Find out why. If the missing feedback is like the rest, leave it out.",
         command: again({ onError: "exclude" }),
         alternative: "If no feedback means a bad result, pass --on-error worst.",
       };
@@ -112,12 +112,12 @@ function adviceOn(
       // Counting errors against a config would count its missing feedback against it too.
       return 2 * scored > requests
         ? {
-            advice: "if the errors are the configs' own fault, count them so.",
+            advice: "If the errors are the configs' own fault, count them so.",
             command: again({ onError: "worst" }),
             alternative: "If they are not, pass --on-error exclude.",
           }
         : {
-            advice: "if the errors are not the configs' fault, leave them out.",
+            advice: "If the errors are not the configs' fault, leave them out.",
             command: again({ onError: "exclude" }),
             alternative: 'If they are, log "agent" beside each, in a column called error_cause.',
           };
@@ -126,7 +126,7 @@ function adviceOn(
       const id = "config" in obstacle && configs.length > 2 && configs[obstacle.config].id;
       const retired = id ? [...settings.retired, id] : [];
       return {
-        advice: USE_HOLDOUT,
+        advice: `To get an answer, ${USE_HOLDOUT}`,
         command: "",
         ...(id && {
           alternative: `If ${id} is not meant to serve all the traffic, pass --retired ${retired.join()}.`,

@@ -14,6 +14,7 @@ import {
   warningBlocks,
   withContent,
 } from "../document.ts";
+import { worstOfRules } from "../standings.ts";
 import { formatsOf } from "../units.ts";
 import { basisOf } from "./words.ts";
 
@@ -107,9 +108,7 @@ function statusOf({ id, verdict }: ConfigResult, { decision }: Result, live: Liv
 function tableOf(rows: readonly Row[], { decision }: Result, hasChart: boolean): Table {
   const { name, level, levelTick } = formatsOf(decision);
   const hasScores = rows.some(({ score }) => score);
-  const worstOfRules = ({ requirements = [] }: Row): string =>
-    ["broken", "unproven"].find((worst) => requirements.some(({ status }) => status === worst)) ??
-    "met";
+
   const cells = rows.map(({ score }) =>
     score ? `${level(score.estimate)} (${level(score.lower)} to ${level(score.upper)})` : "unknown",
   );

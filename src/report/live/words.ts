@@ -11,6 +11,7 @@ import { twoSidedZ } from "../../stats/distributions.ts";
 import { formatsOf, leadInWords } from "../units.ts";
 import { ruleClause } from "../words/rules.ts";
 import { type Sentences, summaryOf } from "../words/summary.ts";
+import { provenSentence } from "../words/switching.ts";
 
 /** As much of an analysis as it takes to say what is wrong with a log. */
 type Weighed = Pick<LiveAnalysis, "log" | "weighing">;
@@ -41,7 +42,7 @@ export function whyNoAnswer(obstacle: Obstacle, { log, weighing }: Weighed): str
       new Set(scored).size < MIN_EXAMPLES
         ? `${id} has too few scores to stand for all the traffic`
         : `${id} was rarely tried on some kinds of request, or some kinds of user`,
-    overlap: `${id} had no chance of serving ${percent(arm.unseen)} of the traffic, so the log cannot say how it would do there`,
+    overlap: `${percent(arm.unseen)} of the requests are of a kind that is never sent to ${id}, so the log cannot say how it would do on those`,
     feedback: `${id} gets feedback on only ${percent(arm.feedback)} of requests, and another config on ${percent(most)}`,
     errors: `it depends on the requests of ${id} that ended in an error`,
   }[obstacle.about];
@@ -81,7 +82,7 @@ class LiveWords {
   ) {
     const { scale, margin } = analysis.grounds.estimates;
     this.units = scale.units;
-    this.proven = `This is proven, with ${percent(analysis.settings.confidence)} confidence.`;
+    this.proven = provenSentence(analysis.settings.confidence);
     this.margin = leadInWords(scale.units, margin);
   }
 
@@ -213,6 +214,8 @@ class LiveWords {
     switch (obstacle.about) {
       case "chances":
         return "The figures below are plain averages of different requests. If the harder ones went to one config, that config looks worse than it is.";
+      case "overlap":
+        return "The configs served different kinds of request, so their averages cannot be compared.";
       case "miscounted":
         return "Either the logged probabilities are not the ones that chose the configs, or some requests are missing from the log.";
       case "changed":

@@ -1,6 +1,14 @@
 // What an answer depends on, what it would be each way, and how to settle that.
 
-import { bothEnds, formatCount, listOf, plural, quote, shellWord } from "../../core/words.ts";
+import {
+  bothEnds,
+  formatCount,
+  listOf,
+  money,
+  plural,
+  quote,
+  shellWord,
+} from "../../core/words.ts";
 import type { Answer, Drift, Failures, Outcome } from "../../decide/facts.ts";
 import type { DependsOn, NextStep, Unsettled } from "../../decide/result.ts";
 import { commandToSettle, type DependenceFinding, type Rerun } from "../../decide/settling.ts";
@@ -84,6 +92,17 @@ function runsIn(failures: readonly Failures[]): number {
 
 function configsIn(failures: readonly Failures[]): string[] {
   return [...new Set(failures.flatMap(({ shares }) => shares.map(({ id }) => id)))];
+}
+
+/** What it would cost to make the runs again, in words that follow "again". */
+function priceOfRetry(failures: readonly Failures[]): string {
+  const total = failures
+    .flatMap(({ shares }) => shares)
+    .reduce((sum, { count, cost }) => sum + count * (cost ?? Number.NaN), 0);
+  // A run that only got no score is judged again, and not made again.
+  return total > 0 && failures.every(({ isError }) => isError)
+    ? `, for about ${money(total)} before any judging`
+    : "";
 }
 
 /** The words that refer to some failed runs, and to their configs. */
@@ -206,7 +225,10 @@ function waysOf({ unknown, answers, failures }: DependenceFinding): [string, Ans
 }
 
 function conclusionOf(answer: Answer): string {
-  if ("outcome" in answer) return OUTCOMES[answer.outcome];
+  if ("outcome" in answer)
+    return answer.outcome === "no-route" && answer.single
+      ? `the best bet is to use ${answer.single} for everything`
+      : OUTCOMES[answer.outcome];
   const { deploy, leader, pruned, unknown } = answer;
   if (deploy !== null) return `${deploy} can be deployed`;
   if (leader === null) return "no config is proven";
@@ -260,7 +282,7 @@ export function adviceToSettle(
   const { unknown, failures, of } = found;
   if (unknown.about === "failures") {
     const { are, own, them, those, against } = namesFor(failures);
-    const again = `Fix the cause, and run ${those} again`;
+    const again = `Fix the cause, and run ${those} again${priceOfRetry(failures)}`;
     if (of === "search") return { advice: `${again}:` };
     if (canRetry) return { advice: `${again}:`, alternative: choiceOfErrors(failures) };
     return {
@@ -271,8 +293,8 @@ export function adviceToSettle(
 
   if (unknown.about === "direction")
     return {
-      advice: `Say which way is better. If a lower ${quote(unknown.score)} is:`,
-      alternative: "If a higher one is, pass --better higher instead.",
+      advice: `Say which way is better. If a lower ${quote(unknown.score)} is better, run:`,
+      alternative: "If a higher one is better, pass --better higher instead.",
     };
   if (unknown.about === "column")
     return {

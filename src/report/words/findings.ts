@@ -27,12 +27,12 @@ export function warningOf(found: Finding): Warning {
 const BY_WINS = "To count only which score is higher, pass --by wins.";
 const MORE_TERMS = "This affects only what is said of the factors, and no verdict.";
 
+const ABOUT_TERMS = ["too-many-terms", "inseparable-terms", "factorial-misfit"];
+
 const SHARED_REMEDIES: Readonly<Record<string, string | undefined>> = {
   "margin-unused": BY_WINS,
   "adjust-unused": BY_WINS,
-  "too-many-terms": MORE_TERMS,
-  "inseparable-terms": MORE_TERMS,
-  "factorial-misfit": MORE_TERMS,
+  ...Object.fromEntries(ABOUT_TERMS.map((code) => [code, MORE_TERMS])),
 };
 
 /** Only what is known to be harmless is folded away. */
@@ -42,10 +42,7 @@ function cannotChangeAnswer(found: Finding): boolean {
   if (found.code === "length-bias")
     return found.isAdjusted || (found.withoutIt?.isSame === true && !found.withoutIt.losesProof);
   // A verdict has to hold with and without the judge's liking for a position.
-  return (
-    SHARED_REMEDIES[found.code] === MORE_TERMS ||
-    ["position-bias", "rests-on-prior", "split-made"].includes(found.code)
-  );
+  return [...ABOUT_TERMS, "position-bias", "rests-on-prior", "split-made"].includes(found.code);
 }
 
 /** The clause that follows "No answer yet:". */
@@ -118,7 +115,7 @@ function describe(fact: Fact): Words | Worded {
       ];
     }
     case "no-signal":
-      return "No config is shown to differ from another. Either they are about equal, or the judge cannot tell them apart, or the examples are too few. Read some of its picks to see which.";
+      return "No config is shown to differ from another. They may be about equal, or there may be too few examples, or whoever judged them may have missed the differences. To see which, read a few outputs beside what was said of them.";
 
     case "margin-unused":
       return "--margin is a share of wins, so it has no part in verdicts by score. Set their margin with --score-margin.";

@@ -171,23 +171,17 @@ function proofSentences({ evidence, decision, choice }: Analysis): (string | und
 }
 
 /** What taking the best bet may cost in quality. */
-function riskSentence(
-  { id, expectedLoss, worstLoss }: Recommended,
-  { evidence }: Analysis,
-): string | undefined {
-  const { scale, margin } = evidence.estimates;
+function riskSentence({ id, worstLoss }: Recommended, { evidence }: Analysis): string | undefined {
+  const { scale } = evidence.estimates;
   // A config can be clearly the best on quality, and still be held up by a rule.
   if (worstLoss <= 0) return undefined;
   if (worstLoss >= scale.widest)
     return "There is too little evidence to rule out that another config is much better.";
-  const sure = `${percent(evidence.settings.confidence)} confidence`;
-  if (scale.units.by === "wins")
-    return `Another config may really be better. Allowing for all the rivals at once, we have ${sure} that none wins more than ${winShare(worstLoss)} of its head-to-heads against ${id}.`;
-  const likely =
-    expectedLoss < margin / 20
-      ? "next to nothing"
-      : `no more than ${leadInWords(scale.units, expectedLoss)}`;
-  return `Another config may really be better, though probably by ${likely}. Allowing for all the rivals at once, we have ${sure} that none is better by more than ${leadInWords(scale.units, worstLoss)}.`;
+  const most =
+    scale.units.by === "wins"
+      ? `wins more than ${winShare(worstLoss)} of its head-to-heads against ${id}`
+      : `is better by more than ${leadInWords(scale.units, worstLoss)}`;
+  return `Another config may really be better. Allowing for all the rivals at once, we have ${percent(evidence.settings.confidence)} confidence that none ${most}.`;
 }
 
 function drawbackSentences({ drawbacks }: Analysis): string[] {

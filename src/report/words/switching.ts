@@ -7,6 +7,9 @@ import { formatsOf, leadInWords, winShare } from "../units.ts";
 import { formatMeasurement, measurementTitle } from "./measurements.ts";
 import { ruleClause } from "./rules.ts";
 
+const WHY_NOT_YET =
+  "That looks like a clear lead, but a proof needs more. It has to allow for all the rivals at once, and a config that costs more has to be well ahead.";
+
 export function provenSentence(confidence: number): string {
   return `This is proven, with ${percent(confidence)} confidence.`;
 }
@@ -67,15 +70,17 @@ export function switchSentences(
     const check = id === null ? undefined : evidence.guardrails.unmet(id, decision.contenders);
     return check && (id === to || check.status === "broken") ? [`${id} ${ruleClause(check)}.`] : [];
   });
+  const looksClear = unmet.length === 0 && (change.quality?.lower ?? 0) > 0;
   const safe =
     choice.deploy === null
       ? []
-      : [`${choice.deploy} is known to be good enough, but a switch to it may gain you nothing.`];
+      : [`${choice.deploy} is proven to be a safe choice, but not yet to be worth a switch.`];
   return [
     `No answer yet: it is too early to say whether to switch from ${from}.`,
     ...(to === null ? [] : [`The strongest challenger is ${to}.`]),
     ...differences(switching, change, analysis),
     ...unmet,
+    ...(looksClear ? [WHY_NOT_YET] : []),
     ...safe,
   ];
 }
