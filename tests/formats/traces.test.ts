@@ -323,6 +323,43 @@ test("spans that are their own ancestors, or thousands deep, end the reading", a
   ).toEqual([THE_LOOP]);
 });
 
+describe("a model's call of a kind that we do not know is counted", () => {
+  const call = (kind) =>
+    chatCall([user("Hi")], assistant("Hello"), { "gen_ai.operation.name": kind });
+  const top = span("t", "top", undefined, [0, 9], { "input.value": "Hi", "output.value": "Hello" });
+  const step = (id, parent, start, attributes) =>
+    span("t", id, parent, [start, start + 1], attributes);
+  const counts = { "gen_ai.usage.input_tokens": 100, "gen_ai.usage.output_tokens": 10 };
+
+  test.each([
+    [
+      "beside a known one",
+      2,
+      [top, step("a", "top", 1, call("chat")), step("b", "top", 3, call("ask"))],
+    ],
+    ["each time", 2, [top, step("a", "top", 1, call("ask")), step("b", "top", 3, call("ask"))]],
+    ["by itself", 1, [step("a", undefined, 1, call("ask"))]],
+    [
+      "once, around a known one",
+      1,
+      [top, step("a", "top", 1, call("ask")), step("b", "a", 1, call("chat"))],
+    ],
+    [
+      "once, inside a known one",
+      1,
+      [top, step("a", "top", 1, call("chat")), step("b", "a", 1, call("ask"))],
+    ],
+    [
+      "once, if a later step hands it on",
+      1,
+      [top, step("a", "top", 1, call("ask")), step("b", "top", 3, counts)],
+    ],
+  ])("%s", async (_, calls, spans) => {
+    const [trace] = (await readTraces(spans)).traces;
+    expect([trace.calls.length, seen(trace).tokens]).toEqual([calls, [100 * calls, 10 * calls]]);
+  });
+});
+
 describe("the old answer and the feedback are no part of the request", () => {
   const ANSWER = "Open the settings page and choose Reset.";
 
@@ -348,6 +385,13 @@ describe("the old answer and the feedback are no part of the request", () => {
       latencyMs: 800,
       formerly: [fingerprint(fingerprint(row), 0)],
     });
+  });
+
+  test("in a row that was flattened for a table", async () => {
+    const kept = { input: "Hi", "customer.plan": "pro", order: '{ "items": 2 }' };
+    const row = { ...kept, output: "Hello", "scores.tone": 0, notes: '{"rating":1,"page":"cart"}' };
+    const [trace] = (await readTraces([row])).traces;
+    expect(trace.fields).toEqual({ ...kept, notes: '{"page":"cart"}' });
   });
 
   test("in a plain row, whose other fields stay", async () => {

@@ -151,20 +151,26 @@ function callOf({ model, provider, usage, cost }: Span): ModelCall {
 /** The sums over the calls. A total on an outer span is used only where some call lacks its own figure. */
 function spendOf({ spans, calls }: Layout): Pick<Trace, "calls" | "usage" | "cost"> {
   const paid = calls.filter(({ error, usage }) => error === undefined || usage).map(callOf);
+  const outer = spans.filter(({ kind }) => kind === "other");
   const total = <Figure>(
     figureOf: (call: ModelCall) => Figure | undefined,
     add: (a: Figure, b: Figure) => Figure,
   ): Figure | undefined => {
     const figures = paid.map(figureOf).filter((figure): figure is Figure => figure !== undefined);
     if (figures.length > 0 && figures.length === paid.length) return figures.reduce(add);
-    const outer = spans.filter(({ kind }) => kind === "other");
     return outer.map(figureOf).find((figure) => figure !== undefined);
   };
   const cost = total(
     (call) => call.cost,
     (a, b) => a + b,
   );
-  return { calls: paid, usage: total((call) => call.usage, addUsage), cost: cost ?? null };
+  // With no call recorded inside it, a span that counts a model's tokens is all that there is to price.
+  const whole = outer.find(({ model, usage }) => model && usage);
+  return {
+    calls: paid.length === 0 && whole ? [callOf(whole)] : paid,
+    usage: total((call) => call.usage, addUsage),
+    cost: cost ?? null,
+  };
 }
 
 function timesOf(spans: readonly Span[]): { start?: number; latencyMs: number | null } {

@@ -33,7 +33,7 @@ interface Placed {
 export function layOut(all: readonly Span[]): Layout {
   const ids = new Set(all.map(({ id }) => id));
   const children = new Map<string | undefined, Span[]>();
-  for (const span of all.toSorted(byStart)) {
+  for (const span of withUnnamedCalls(all).toSorted(byStart)) {
     const parent = ids.has(span.parent) && span.parent !== span.id ? span.parent : undefined;
     getOrInsert(children, parent, () => []).push(span);
   }
@@ -75,6 +75,32 @@ export function layOut(all: readonly Span[]): Layout {
   };
 }
 
+/**
+ * A span that spent something, and has nothing inside it that did, is a call to a model, whatever its kind is called.
+ * The outermost span is left as it is, since its calls may have been exported apart from it.
+ */
+function withUnnamedCalls(spans: readonly Span[]): Span[] {
+  const parentOf = new Map(spans.map(({ id, parent }) => [id, parent]));
+  const totals = new Set<string>();
+  for (const { kind, usage, cost, parent } of spans)
+    if (kind === "model" || usage || cost)
+      for (let id = parent; id !== undefined && !totals.has(id); id = parentOf.get(id))
+        totals.add(id);
+  const counted = new Set(
+    spans.flatMap((span) => (span.kind === "model" || span.model ? tokensOf(span) : [])),
+  );
+  return spans.map((span) => {
+    const { kind, id = "", parent, model, usage, cost } = span;
+    if (kind !== "other" || parent === undefined || totals.has(id) || !(usage || cost)) return span;
+    // A step that only hands on a model's reply hands on its counts too.
+    return model === undefined && counted.has(tokensOf(span)) ? span : { ...span, kind: "model" };
+  });
+}
+
+function tokensOf({ usage }: Span): string {
+  return usage ? `${promptTokens(usage)} ${usage.outputTokens}` : "";
+}
+
 function byStart(a: Span, b: Span): number {
   return (a.start ?? 0) - (b.start ?? 0);
 }
@@ -99,7 +125,6 @@ function isSameCall({ span: outer, isAside }: Placed, { span: inner, ...place }:
     outer.name !== inner.name &&
     (inner.end ?? Number.NaN) <= (outer.end ?? Number.NaN) &&
     outer.usage !== undefined &&
-    inner.usage?.outputTokens === outer.usage.outputTokens &&
-    promptTokens(inner.usage) === promptTokens(outer.usage)
+    tokensOf(inner) === tokensOf(outer)
   );
 }

@@ -15,7 +15,8 @@ import type { Trace } from "./trace.ts";
 /** These match a name as `columnKey` gives it. */
 const ABOUT_THE_RUN = /^(output|trace|error|cost|latencyms|score|usage|config|messages)$/;
 const FEEDBACK = /feedback|thumbs|^(scores|(user)?rating|reward|evaluations|annotations)$/;
-const THE_ANSWER = /^(outputs?|response|completion|observations|toolcalls|corrections?|score)$/;
+export const THE_ANSWER =
+  /^(outputs?|response|completion|observations|toolcalls|corrections?|score)$/;
 /** The rest of what the router gives to log. */
 const ROUTER_RECORD = [
   "probability",
@@ -36,12 +37,22 @@ export function aboutTheRequest(record: Fields, output?: unknown): Fields {
       Object.entries(fields).flatMap(([name, value]) => {
         const key = columnKey(name);
         if (isTop && /^(id|input|expected)$/.test(key)) return [[name, value]];
-        if (FEEDBACK.test(key) || THE_ANSWER.test(key) || (isTop && ABOUT_THE_RUN.test(key)))
-          return [];
+        // A table has what was nested under names such as "scores.tone", or as JSON in a cell.
+        const isResult = key
+          .split(".")
+          .some((part) => FEEDBACK.test(part) || THE_ANSWER.test(part));
+        if (isResult || (isTop && ABOUT_THE_RUN.test(key))) return [];
         if (isTelling && value === output) return [];
-        return [[name, isObject(value) ? without(value, false) : value]];
+        return [[name, within(value)]];
       }),
     );
+  const within = (value: unknown): unknown => {
+    if (isObject(value)) return without(value, false);
+    const inner = parsed(value);
+    if (!isObject(inner)) return value;
+    const kept = JSON.stringify(without(inner, false));
+    return kept === JSON.stringify(inner) ? value : kept;
+  };
   return without(record, true);
 }
 
