@@ -38,6 +38,8 @@ export interface World {
   /** The share of runs that keep a rule whose limit is 0.9. */
   readonly safe?: Rates;
   readonly perDay?: number;
+  /** Whether no other policy is truly better than the one that is served. */
+  readonly isUnbeatable?: boolean;
 }
 
 export const overall = ([easy, hard]: readonly number[]): number => (1 - HARD) * easy + HARD * hard;
@@ -100,8 +102,24 @@ const ON_THE_MARGIN = passing([
 export const LIVE_WORLDS = {
   "11 points apart": { source: APART, perDay: 400 },
   "three configs, with the record": { source: THREE, holdout: () => 0.5, hasRecord: true },
-  "just past the margin": { source: ON_THE_MARGIN, holdout: () => 0.6, hasRecord: true },
-  "a holdout of 4%": { source: ON_THE_MARGIN, holdout: () => 0.04, hasRecord: true },
+  "just past the margin": {
+    source: ON_THE_MARGIN,
+    holdout: () => 0.6,
+    hasRecord: true,
+    isUnbeatable: true,
+  },
+  "a holdout of 4%": {
+    source: ON_THE_MARGIN,
+    holdout: () => 0.04,
+    hasRecord: true,
+    isUnbeatable: true,
+  },
+  "three configs that are alike": {
+    source: passing(range(3).map(() => [0.8, 0.5])),
+    holdout: () => 0.5,
+    hasRecord: true,
+    isUnbeatable: true,
+  },
   "a holdout that shrinks": { source: THREE, holdout: (day) => (day < 10 ? 0.6 : 0.1) },
   "thumbs on 5%": { source: APART, holdout: () => 1, rated: () => 0.05, perDay: 400 },
   "half of one config's failures go unrated": {
@@ -128,6 +146,7 @@ export const LIVE_WORLDS = {
       [0.9, 0.35],
     ]),
     hasRecord: true,
+    isUnbeatable: true,
   },
   "MMLU replayed": { source: replayed, perDay: 400 },
   "MMLU replayed, with the record": { source: replayed, hasRecord: true, perDay: 400 },

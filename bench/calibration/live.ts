@@ -9,7 +9,7 @@ import { intervalOn } from "../../src/decide/live/figure.ts";
 import type { Interval } from "../../src/decide/result.ts";
 import { type AnalysisSettings, DEFAULT_SETTINGS } from "../../src/decide/settings.ts";
 import { inputFromLog } from "../../src/routing/log/input.ts";
-import { decideRouting } from "../../src/routing/routing.ts";
+import { decideRouting, type RoutingFacts } from "../../src/routing/routing.ts";
 import { twoSidedZ } from "../../src/stats/distributions.ts";
 import { DAYS, LIVE_WORLDS, monthOf, overall, type World } from "./live-worlds.ts";
 import type { Count } from "./messy.ts";
@@ -21,7 +21,7 @@ export interface LiveJob {
   readonly name: keyof typeof LIVE_WORLDS;
   readonly experiments: number;
   readonly seed: number;
-  /** Whether to learn a policy from each month too, where routing gains nothing. It is slow. */
+  /** Whether to learn a policy from each month too, where there is nothing to gain. It is slow. */
   readonly isRouted: boolean;
 }
 
@@ -30,6 +30,7 @@ const FAULTS = {
   gainMisses: "gains miss",
   wrong: "wrong verdicts",
   wrongRoutes: "needless routes",
+  wrongChanges: "new policies wrongly called better",
 };
 
 /** Each counts the experiments in which it happened on any day. */
@@ -46,11 +47,11 @@ function leavesOut({ lower, upper }: Interval, value: number): boolean {
 }
 
 /** A log with too few draws is refused, and then nothing is routed. */
-function routesBy(log: Log, settings: AnalysisSettings): boolean {
+function learntFrom(log: Log, settings: AnalysisSettings): RoutingFacts | undefined {
   try {
-    return decideRouting(inputFromLog(log, settings, ["kind"])).routed;
+    return decideRouting(inputFromLog(log, settings, ["kind"]));
   } catch (error) {
-    if (error instanceof InputError && error.code === "no-policy") return false;
+    if (error instanceof InputError && error.code === "no-policy") return undefined;
     throw error;
   }
 }
@@ -62,6 +63,7 @@ export function calibrateLive(job: LiveJob): LiveCell {
   const allowed = range(truth.length).filter((at) => overall(world.safe?.[at] ?? [1, 1]) >= 0.9);
   const best = Math.max(...allowed.map((config) => truth[config]));
   const isRouted = job.isRouted && world.hasRecord === true && own <= best + 1e-9;
+  const isChallenged = job.isRouted && world.isUnbeatable === true;
   const settings: AnalysisSettings = {
     ...DEFAULT_SETTINGS,
     boundary: "sequential",
@@ -90,7 +92,12 @@ export function calibrateLive(job: LiveJob): LiveCell {
         isAnswered: deploy !== undefined || policy.standing === "better",
       };
     });
-    return { days, routes: isRouted && routesBy(log, settings) };
+    const learnt = isRouted || isChallenged ? learntFrom(log, settings) : undefined;
+    return {
+      days,
+      routes: isRouted && learnt?.routed,
+      changes: isChallenged && learnt?.change?.because === "better",
+    };
   });
   const { experiments } = job;
   const onAnyDay = (fact: "hasMissedGain" | "isWrong" | "isAnswered", of = experiments): Count => ({
@@ -107,6 +114,10 @@ export function calibrateLive(job: LiveJob): LiveCell {
     wrongRoutes: {
       times: months.filter(({ routes }) => routes).length,
       of: isRouted ? experiments : 0,
+    },
+    wrongChanges: {
+      times: months.filter(({ changes }) => changes).length,
+      of: isChallenged ? experiments : 0,
     },
   };
 }

@@ -350,11 +350,19 @@ async function live({ isCi, seed, isWanted, scaled }: Options): Promise<Table> {
       "Gains miss",
       "Wrong verdicts",
       "Needless routes",
+      "Wrongly better",
       "Answered",
     ],
     (await run<LiveCell>("calibrateLive", jobs)).map((cell) => [
       cell.name,
-      ...[cell.misses, cell.gainMisses, cell.wrong, cell.wrongRoutes, cell.answered].map(rate),
+      ...[
+        cell.misses,
+        cell.gainMisses,
+        cell.wrong,
+        cell.wrongRoutes,
+        cell.wrongChanges,
+        cell.answered,
+      ].map(rate),
       liveMisses(cell).join("; "),
     ]),
   ];
