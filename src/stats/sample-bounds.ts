@@ -43,10 +43,11 @@ export function boundOnMean(observed: Observations, z: number, unseen: number): 
   const allWeight = weights.reduce((sum, weight) => sum + weight, 0);
   const sums = { variance: 0, third: 0 };
   let [squaredShares, isCount] = [0, unseen === (side > 0 ? 1 : 0)];
-  for (const [cluster, weight] of weights.entries()) {
+  for (let cluster = 0; cluster < weights.length; cluster++) {
+    const weight = weights[cluster];
     const error = (side * (totals[cluster] - weight * mean)) / allWeight;
     sums.variance += error ** 2;
-    sums.third += error ** 3;
+    sums.third += error * error * error;
     squaredShares += (weight / allWeight) ** 2;
     isCount &&=
       Math.abs(weight / weights[0] - 1) < 1e-9 &&
