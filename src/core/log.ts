@@ -26,6 +26,10 @@ export interface Log {
   readonly kinds: readonly RequestKind[];
   /** False where nobody has said how the configs were assigned. Every weight is then 1. */
   readonly hasChances: boolean;
+  /** True where we have only the user's word that every request had the same chances. */
+  readonly isOneSplit?: boolean;
+  /** What the last digit of the probabilities stands for, if they have so few that they may have been rounded. */
+  readonly rounding?: number;
   /** The column that gave the clusters, if one did. */
   readonly clusteredBy?: string;
   /** The `policy` of the latest request: by its time if the log has times, and otherwise by its row. */

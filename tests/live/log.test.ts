@@ -314,7 +314,7 @@ describe("route", () => {
     const rates = { large: [0.9, 0.9], mid: [0.7, 0.7], small: [0.4, 0.4] };
     const down = (_, request) => (request < 60 ? ["large"] : []);
     const rows = worded(served(rates, { count: 1500, down }));
-    await expect(route(rows, { probability, ...way })).rejects.toThrow("large had no chance");
+    await expect(route(rows, { probability, ...way })).rejects.toThrow("never sent to large");
   });
 
   test.each([

@@ -1,9 +1,10 @@
 // Simulated logs in which something that the log cannot show must not decide the verdict.
 
 import { describe, expect, test } from "vitest";
-import { seeded } from "../../src/core/random.ts";
+import { normal, seeded } from "../../src/core/random.ts";
 import { fit } from "../../src/index.ts";
 import { createRouter } from "../../src/router.ts";
+import { folder } from "../helpers/files.ts";
 import { expectWithin, range } from "../helpers/results.ts";
 
 const probability = "probability";
@@ -37,6 +38,8 @@ describe("a policy of 90% that is replaced by one of 57%", () => {
   test.each([
     ["by the order of the rows", rows],
     ["by their times", [...timed].reverse()],
+    ["by times of any name", timed.map(({ time, ...row }) => ({ ...row, at: time })).reverse()],
+    ["whatever time each took", rows.map((row) => ({ ...row, time: row.id < 4500 ? 9 : 2 }))],
   ])("is judged as the later one, %s", async (_, given) => {
     const { live } = await fit(given, { probability });
     expect(live.requests).toBe(1500);
@@ -88,16 +91,108 @@ test.each([
   expect(decision.withheld).toContain("largest users");
 });
 
-test("configs that were assigned by tenant are compared by tenant, though the log has users", async () => {
+describe("configs that were assigned by tenant", () => {
   const random = seeded("tenants");
-  const rates = range(60).map(() => 0.4 + 0.55 * random());
-  const rows = range(4000).map((id) => {
-    const tenant = id % 60;
-    const [config, score] = ["AB"[tenant % 2], Number(random() < rates[tenant])];
-    return { tenant, user_id: `${tenant} ${Math.floor(40 * random())}`, config, score };
+  const tenants = range(60).map(() => ({ config: "AB"[Number(random() < 0.5)], rate: random() }));
+  const logOf = (count, fieldsOf) =>
+    range(count).map((id) => {
+      const tenant = Math.floor((60 * id) / count);
+      const { config, rate } = tenants[tenant];
+      return { id, config, score: Number(random() < rate), ...fieldsOf(tenant) };
+    });
+  const rows = logOf(1200, (tenant) => ({ tenant }));
+  const servedBy = (id) => rows.filter(({ config }) => config === id);
+
+  test.each([
+    [
+      "though the log has users",
+      "tenant",
+      logOf(1200, (tenant) => ({ tenant, user_id: `${tenant} ${Math.floor(10 * random())}` })),
+    ],
+    ["under a name like a cost's", "cost_center", logOf(1200, (n) => ({ cost_center: n }))],
+    ["or like an answer's", "response_team", logOf(1200, (n) => ({ response_team: `t${n}` }))],
+    ["in blocks", "tenant", rows.map((row) => ({ ...row, config: row.tenant < 30 ? "A" : "B" }))],
+    ["as a segment", "tenant", rows, { segment: ["tenant"] }],
+    ["with a file for each config", "tenant", servedBy("A"), { more: [servedBy("B")] }],
+    [
+      "after feedback that repeats the config",
+      "user",
+      rows.map(({ tenant, ...row }) => row),
+      { more: [rows.map(({ id, config, tenant }) => ({ id, config, user: tenant }))] },
+    ],
+  ])("are compared by tenant, %s", async (_, column, given, options = {}) => {
+    const result = await fit(given, { probability: "random", ...options });
+    expect([result.live.cluster, result.fit.clusters]).toEqual([column, 60]);
   });
-  const result = await fit(rows, { probability: "random" });
-  expect([result.live.cluster, result.fit.clusters]).toEqual(["tenant", 60]);
+
+  test("are compared by tenant, though the first rows have only a few", async () => {
+    const lines = rows.flatMap(({ tenant, config, score }) =>
+      range(tenant < 3 ? 400 : 1).map(() => `${tenant},${config},${score}`),
+    );
+    const { path } = folder({ "log.csv": ["tenant,config,score", ...lines].join("\n") });
+    expect((await fit(path("log.csv"), { probability: "random" })).fit.clusters).toBe(60);
+  });
+});
+
+test("a sticky field is found though a router draws only a few of its users", async () => {
+  const random = seeded("few draws");
+  const rows = range(3000).map((id) => {
+    const [workspace, choice] = [id % 100, "AB"[Number(random() < 0.5)]];
+    const config = workspace < 4 ? "AB"[workspace % 2] : choice;
+    return {
+      workspace: `w${workspace}`,
+      config,
+      probability: config === choice ? 0.98 : 0.02,
+      score: id % 3,
+    };
+  });
+  expect((await fit(rows, { probability })).live.cluster).toBe("workspace");
+});
+
+test("what follows from the config is no sticky field, whatever it is called", async () => {
+  const random = seeded("results");
+  const rows = range(3000).map((id) => {
+    const isLarge = id >= 1500;
+    return {
+      config: isLarge ? "A" : "B",
+      score: Number(random() < 0.7),
+      words: Math.round(Math.exp(5 + normal(random) / 2 + Number(isLarge))),
+      took: Math.round(isLarge ? 600 + 50 * normal(random) : 200 + 20 * normal(random)),
+      calls: range(20).filter(() => random() < (isLarge ? 0.2 : 0.05)).length,
+      label: `kind ${Math.floor(20 * random() ** (isLarge ? 1 : 1.5))}`,
+      // The rows are sorted by config, so each country's are too.
+      country: `country ${id % 20}`,
+    };
+  });
+  expect((await fit(rows, { probability: "random" })).live.cluster).toBeNull();
+});
+
+describe("probabilities that were rounded", () => {
+  const rounded = (rows) =>
+    rows.map((row) => ({ ...row, probability: row.probability.toFixed(2) }));
+
+  test.each([3, 6, 8])("give the clean result for an even split of %d", async (ways) => {
+    const random = seeded("even split");
+    const rows = range(1200).map(() => ({
+      config: `config ${Math.floor(ways * random())}`,
+      probability: 1 / ways,
+      score: Number(random() < 0.7),
+    }));
+    const figures = async (given, said) => (await fit(given, { probability: said })).configs;
+    expect(await figures(rounded(rows), probability)).toEqual(await figures(rows, probability));
+    const typed = Number((1 / ways).toFixed(2));
+    expect(await figures(rows, typed)).toEqual(await figures(rows, 1 / ways));
+  });
+
+  test.each([65, 69])("are named as the cause where one in %d was drawn", async (among) => {
+    // Either chance is logged as 0.01 or 0.02, which is out by a third.
+    const rows = range(300 * among).map((id) => ({
+      config: id % among ? "A" : "B",
+      probability: id % among ? 1 - 1 / among : 1 / among,
+      score: Math.floor(id / among) % 2,
+    }));
+    expect((await fit(rounded(rows), { probability })).decision.withheld).toContain("rounded");
+  });
 });
 
 test("a column is not taken for a tenant because the split is uneven, or because it is a result", async () => {
@@ -114,6 +209,40 @@ test("a column is not taken for a tenant because the split is uneven, or because
     };
   });
   expect((await fit(rows, { probability: "random" })).live.cluster).toBe("user_id");
+});
+
+test("a split is not called random if its chances change late in the log", async () => {
+  const lines = range(20_000).map((id) => `${"AB"[id % 2]},${id < 19_000 ? 0.5 : 0.4},${id % 3}`);
+  const { path } = folder({ "log.csv": ["config,probability,score", ...lines].join("\n") });
+  await expect(fit(path("log.csv"), { probability: "random" })).rejects.toThrow("not all alike");
+});
+
+describe("an A/B test whose scores rise by 30 points halfway", () => {
+  const random = seeded("ramp");
+  const logOf = (early, late, lead = 0) =>
+    range(3000).map((id) => {
+      const configs = id < 1500 ? early : late;
+      const config = configs[Math.floor(configs.length * random())];
+      const rate = (id < 1500 ? 0.4 : 0.7) + (config === "B" ? lead : 0);
+      return { config, score: Number(random() < rate) };
+    });
+  const decisionOn = async (rows) => (await fit(rows, { probability: "random" })).decision;
+
+  test.each([
+    ["a config was ramped up", "AAAAAAAAAB", "AB"],
+    ["a config was added", "AB", "ABC"],
+  ])("gets no verdict if %s then", async (_, early, late) => {
+    const { deploy, prune, withheld } = await decisionOn(logOf(early, late));
+    expect([deploy, prune]).toEqual([null, []]);
+    expect(withheld).toMatch(/split .* request 1,501/);
+  });
+
+  test("gets one if the split stayed, however the rows are sorted", async () => {
+    const rows = logOf("AAB", "AAB", 0.2);
+    const byConfig = rows.toSorted((a, b) => a.config.localeCompare(b.config));
+    for (const given of [rows, byConfig, rows.toSorted((a, b) => a.score - b.score)])
+      expect((await decisionOn(given)).deploy).toBe("B");
+  });
 });
 
 test("failures weigh the same against configs that are rated at different rates", async () => {

@@ -20,7 +20,7 @@ import { decideVerdicts } from "../verdicts.ts";
 import { type Figure, furthest, type Gap, isThin, limitOn } from "./figure.ts";
 import { hasBlanks } from "./outcomes.ts";
 import { loggedFallback } from "./overlap.ts";
-import { underLatestPolicy, unnamedChange } from "./periods.ts";
+import { changeOfSplit, underLatestPolicy, unnamedChange } from "./periods.ts";
 import { judgePolicy, type PolicyFacts } from "./policy.ts";
 import { isShownCheaper, type Priced, priced } from "./prices.ts";
 import { LogGuardrails } from "./rules.ts";
@@ -29,9 +29,16 @@ import { type Arm, Weighing } from "./weighing.ts";
 /** Why a log gives no answer. `config` is the one that it is about. */
 export type Obstacle =
   | { readonly about: "chances" | "direction" | "one-config" }
-  | { readonly about: "changed"; readonly request: number }
+  | { readonly about: "changed" | "split"; readonly request: number }
   | {
-      readonly about: "miscounted" | "fallback" | "usage" | "thin" | "errors" | Gap["about"];
+      readonly about:
+        | "miscounted"
+        | "rounded"
+        | "fallback"
+        | "usage"
+        | "thin"
+        | "errors"
+        | Gap["about"];
       readonly config: number;
     };
 
@@ -104,10 +111,11 @@ export function analyseLog(given: Log, settings: AnalysisSettings): LiveAnalysis
   const estimate = Float64Array.from(arms, ({ score }) => score.low.mean || 0);
   const variances = Float64Array.from(arms, ({ score }) => cumulantsOf(score.low).variance || 0);
   const covariance = covarianceFrom(diagonal(variances), arms.length);
-  const fault = faultIn(log, settings, arms) ?? changeIn(log);
+  const fault = faultIn(log, settings, arms) ?? changeIn(weighing, margin);
   const isWeighed =
     log.hasChances &&
     fault?.about !== "fallback" &&
+    fault?.about !== "split" &&
     arms.every(({ excess }) => excess === undefined);
   const grounds: Grounds = {
     data: log.data,
@@ -141,8 +149,9 @@ export function analyseLog(given: Log, settings: AnalysisSettings): LiveAnalysis
     (config) => !grounds.guardrails.rulingOut(ids[config]),
   );
   const leader = decision.leaders.find((config) => !fault && hasEstimate(arms[config]));
-  const obstacle =
+  const found =
     fault ?? (decision.deploy === null ? obstacleTo(leader, rivals, arms, margin) : undefined);
+  const obstacle = found && causeOf(found, arms);
   const chosen = obstacle ? undefined : (decision.deploy ?? leader);
   const analysis = {
     ...{ log, earlier, isWeighed, settings, weighing, arms, grounds, decision, leader, obstacle },
@@ -162,6 +171,14 @@ export function hasEstimate({ isPartial, score }: Arm): boolean {
   return !isPartial && !isThin(score);
 }
 
+/** Probabilities that were rounded make a config seem to have had too many requests, or too few. */
+export function causeOf(obstacle: Obstacle, arms: readonly Arm[]): Obstacle {
+  const isMiscount = obstacle.about === "miscounted" || obstacle.about === "overlap";
+  return isMiscount && arms[obstacle.config].isRounded
+    ? { ...obstacle, about: "rounded" }
+    : obstacle;
+}
+
 /** What makes every comparison unsound. */
 export function faultIn(
   log: Log,
@@ -177,7 +194,13 @@ export function faultIn(
   return lacksDirection(log.data, settings) ? { about: "direction" } : undefined;
 }
 
-function changeIn(log: Log): Obstacle | undefined {
+/** The share of the margin by which a change in the split may move a config's score. */
+const HARMLESS = 0.25;
+
+/** A change in how the requests were served that the log does not own to. */
+export function changeIn({ log, outcomes }: Weighing, margin: number): Obstacle | undefined {
+  const ofSplit = changeOfSplit(log, outcomes.scores, HARMLESS * margin);
+  if (ofSplit !== undefined) return { about: "split", request: ofSplit };
   const request = unnamedChange(log);
   return request === undefined ? undefined : { about: "changed", request };
 }

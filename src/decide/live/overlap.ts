@@ -1,6 +1,7 @@
 // Whether a config had a chance on all the traffic. Where it had none, the log cannot say how it would have done.
 
 import type { Log } from "../../core/log.ts";
+import { dot } from "../../stats/dense.ts";
 import { byCluster, meanWeight, type Traffic } from "../../stats/doubly-robust.ts";
 import type { Gap } from "./figure.ts";
 
@@ -19,6 +20,8 @@ export interface Overlap {
   readonly isPartial: boolean;
   /** How many times as often it was served as its probabilities allow, if that is beyond noise. */
   readonly excess: number | undefined;
+  /** Whether it was served more or less often than its probabilities say, by no more than their rounding could explain. */
+  readonly isRounded: boolean;
   /** Whether most of that excess is because its users came back more often, and not because it had too many. */
   readonly isUsedMore: boolean;
   /** The further share of the traffic that comes from users who never got it, and are far larger than any who did. */
@@ -70,13 +73,14 @@ interface Known {
   readonly noChance: number;
   /** Whether the log lists each request's candidates, so that a small shortfall can only be noise. */
   readonly isVouched: boolean;
+  readonly rounding: Log["rounding"];
   /** The critical value for a test on so many clusters. */
   readonly critical: (clusters: number) => number;
 }
 
 /** The mean of a config's weights over all the requests tends to the share of them on which it had a chance. */
 export function overlapOf(weights: Float64Array, traffic: Traffic, known: Known): Overlap {
-  const { noChance, isVouched } = known;
+  const { noChance, isVouched, rounding = 0 } = known;
   const { mean: mass, error, effective } = meanWeight(weights, traffic);
   const critical = known.critical(Math.max(1, effective));
   const shortfall = 1 - noChance - mass;
@@ -104,6 +108,11 @@ export function overlapOf(weights: Float64Array, traffic: Traffic, known: Known)
     ],
     unseen,
     outsized,
+    // A probability that is out by a little puts its weight out by that much times the weight squared.
+    isRounded:
+      noChance <= MOST_UNSEEN &&
+      Math.abs(shortfall) > critical * error &&
+      Math.abs(shortfall) < (rounding * dot(weights, weights)) / weights.length,
     isUsedMore: mass - massOfUsers > -shortfall / 2,
     isPartial: noChance > MOST_UNSEEN || isLacking,
     excess: -shortfall - critical * error > ROUNDING ? mass / (1 - noChance) : undefined,

@@ -114,7 +114,12 @@ export class Weighing {
       criticalAt(this.settings.boundary, this.z, clusters);
     const isVouched = this.log.kinds.every(({ candidates }) => candidates);
     return {
-      ...overlapOf(weights, this.traffic, { noChance, isVouched, critical }),
+      ...overlapOf(weights, this.traffic, {
+        noChance,
+        isVouched,
+        critical,
+        rounding: this.log.rounding,
+      }),
       weights,
       score: { ...score, high: leftOut.low },
       rate: didNotFail && this.figureOf(weights, didNotFail, isRated, [0, 1]),

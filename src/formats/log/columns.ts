@@ -4,9 +4,10 @@ import { badOption } from "../../core/errors.ts";
 import { flagOf } from "../../core/options.ts";
 import { namedMetrics } from "../metrics.ts";
 import { type ReadOptions, ROLES } from "../options.ts";
-import { cellName, columnKey } from "../rows.ts";
+import { cellName, cellText, columnKey } from "../rows.ts";
 import { EXPORTED } from "../shapes/metric-columns.ts";
 import { findColumn, requireColumn, type Table } from "../table.ts";
+import { THE_ANSWER } from "../traces/plain-rows.ts";
 
 export interface LogOptions extends ReadOptions {
   /** A column; or the one chance that every config had; or "random"; or "none". */
@@ -40,6 +41,8 @@ const USUAL = {
 } as const;
 
 const TIMES = ["timestamp", "time", "created_at", "start_time", "ts", "date"];
+/** In seconds since 1970 this is 2001. A smaller number is a count or a duration. */
+const EARLIEST = 1e9;
 
 const USUAL_ROLES = Object.keys(USUAL) as (keyof typeof USUAL)[];
 
@@ -94,7 +97,7 @@ export function logColumns(table: Table, options: LogOptions, score?: string): L
   const found: LogColumns = {
     ...(roles as Record<keyof typeof USUAL, number>),
     ...{ policyChoice, candidates, route, policyHash },
-    time: policyHash < 0 ? -1 : findColumn(table, ...TIMES),
+    time: policyHash < 0 ? -1 : timeColumn(table),
     ...(score !== undefined && { score: findColumn(table, score) }),
     factors: factors.includes(-1) ? [] : factors,
     segment: each(options.segment),
@@ -106,6 +109,36 @@ export function logColumns(table: Table, options: LogOptions, score?: string): L
     table.sample.every((row) => cellName(row[found.cluster]) === "");
   const other = isBlank ? findColumn(table, ...USUAL.cluster.slice(1)) : -1;
   return other < 0 ? found : { ...found, cluster: other };
+}
+
+/** A date's place in time, in any one unit. NaN for a text that is no date. */
+export function momentIn(text: string): number {
+  if (Number(text) >= EARLIEST) return Number(text);
+  return /\d([-/])\w+\1\d|\d:\d\d/.test(text) ? Date.parse(text) : Number.NaN;
+}
+
+/** A column of dates that has a usual name, or else one that the rows are sorted by, which a user's birthday is not. */
+function timeColumn(table: Table): number {
+  const isDated = (column: number): boolean =>
+    column >= 0 && table.sample.some((row) => momentIn(cellText(row[column])));
+  const isSorted = (column: number): boolean => {
+    const moments = table.sample.flatMap((row) => momentIn(cellText(row[column])) || []);
+    // Requests may be logged a little out of turn, so only moments that are far apart are compared.
+    const stride = Math.ceil(moments.length / 20);
+    const marks = moments.filter((_, place) => place % stride === 0);
+    const ways = marks.slice(1).map((moment, place) => Math.sign(moment - marks[place]));
+    return 2 * moments.length > table.sample.length && ways.includes(1) !== ways.includes(-1);
+  };
+  const named = TIMES.map((name) => findColumn(table, name)).find(isDated);
+  return named ?? table.columns.findIndex((_, column) => isSorted(column));
+}
+
+/** The columns that could have chosen the config. A segment, a time or a request's text could, and a result could not. */
+export function spareColumns({ columns }: Table, at: LogColumns): number[] {
+  const used = Object.values({ ...at, segment: [], time: -1, text: -1 }).flat();
+  return columns.flatMap((name, column) =>
+    used.includes(column) || THE_ANSWER.test(columnKey(name)) ? [] : column,
+  );
 }
 
 /** Whether a row is the header of a log, or of its feedback. */

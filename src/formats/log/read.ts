@@ -1,18 +1,25 @@
 // Reads a log of live requests, and any files of feedback on them, joined by the request's id.
 
+import { statSync } from "node:fs";
 import { badOption, InputError, READ_AS, type Warning } from "../../core/errors.ts";
 import type { Log } from "../../core/log.ts";
-import { formatCount, listOf, plural, quote } from "../../core/words.ts";
+import { formatCount, listOf, plural, quote, shellWord } from "../../core/words.ts";
 import { withCosts } from "../judgments.ts";
 import { listedMetrics, namedMetrics } from "../metrics.ts";
 import { withPattern } from "../name-pattern.ts";
 import { columnKey } from "../rows.ts";
 import { filesOf } from "../sources.ts";
 import type { Table, TableSource } from "../table.ts";
+import { STDIN } from "../text.ts";
 import { checkLogOptions, type LogOptions, probabilityColumn, requireNamed } from "./columns.ts";
 import { openLog } from "./open.ts";
 import { Requests } from "./requests.ts";
 import { readRows, type Shared } from "./rows.ts";
+import { Sample, type Sampled } from "./sample.ts";
+import { stickyColumn } from "./sticky.ts";
+
+/** What the last digit of a probability may stand for, if it was rounded. */
+const LAST_PLACES = [0.01, 0.001, 0.0001];
 
 export interface ReadLog {
   readonly log: Log;
@@ -27,21 +34,17 @@ export async function readLog(
   options: LogOptions,
 ): Promise<ReadLog> {
   checkLogOptions(options);
-  const shared: Shared = { requests: new Requests(namedMetrics(options)), warnings: [] };
-  const { requests, warnings } = shared;
-
-  const tables: Pick<Table, "columns" | "file">[] = [];
-  for (const source of await filesOf(typed)) {
-    const table = await openLog(source, options);
-    await readRows(table, options, shared);
-    tables.push({ columns: table.columns, file: table.file });
+  const sources = await filesOf(typed);
+  let { shared, all } = await readFiles(sources, options);
+  const sample = shared.sample.requests();
+  const hasChances = options.probability !== "none";
+  if (hasChances && !probabilityColumn(options)) refuseUnevenChances(sample);
+  const sticky = hasChances && options.cluster === undefined ? stickyColumn(sample) : undefined;
+  if (sticky !== undefined) {
+    refusePipes(sources, sticky);
+    ({ shared, all } = await readFiles(sources, options, sticky));
   }
-  // Two files may spell one column in two ways.
-  const byKey = new Map(
-    tables.flatMap(({ columns }) => columns.map((name) => [columnKey(name), name])),
-  );
-  const all = { file: tables[0].file, columns: [...byKey.values()] };
-  requireNamed(all, options);
+  const { requests, warnings } = shared;
 
   const { texts, data, ...kinds } = requests.build(options.factors ?? [], shared.score ?? "score");
   const unmatched = requests.unmatched();
@@ -59,15 +62,61 @@ export async function readLog(
   const log = {
     ...kinds,
     data: { ...data, configs, factors, runs: { ...runs, better } },
-    hasChances: options.probability !== "none",
+    hasChances,
     clusteredBy: shared.cluster,
   };
   return {
-    log: probabilityColumn(options) || !log.hasChances ? log : asRandom(log, options.probability),
+    log: withChances(log, options),
     warnings: [...warnings, ...aboutJoin(requests, unmatched)],
     recordsErrors: shared.recordsErrors ?? false,
     texts,
   };
+}
+
+/** @param sticky A column that groups the users. */
+async function readFiles(
+  sources: readonly TableSource[],
+  options: LogOptions,
+  sticky?: string,
+): Promise<{ shared: Shared; all: Pick<Table, "columns" | "file"> }> {
+  const requests = new Requests(namedMetrics(options));
+  const shared: Shared = { requests, warnings: [], sample: new Sample(), sticky };
+  const tables: Pick<Table, "columns" | "file">[] = [];
+  for (const source of sources) {
+    const table = await openLog(source, options);
+    await readRows(table, options, shared);
+    tables.push({ columns: table.columns, file: table.file });
+  }
+  // Two files may spell one column in two ways.
+  const byKey = new Map(
+    tables.flatMap(({ columns }) => columns.map((name) => [columnKey(name), name])),
+  );
+  const all = { file: tables[0].file, columns: [...byKey.values()] };
+  requireNamed(all, options);
+  return { shared, all };
+}
+
+/** To call a router's choices random would give a confident answer that is wrong. */
+function refuseUnevenChances(sample: readonly Sampled[]): void {
+  const chances = sample.flatMap(({ names, cells }) => {
+    const place = names.findIndex((name) => /^(probability|propensity)$/.test(columnKey(name)));
+    return cells[place] ? { name: names[place], chance: cells[place] } : [];
+  });
+  const { name } = chances.find(({ chance }) => chance !== chances[0].chance) ?? {};
+  if (name !== undefined)
+    throw badOption(
+      `The column ${quote(name)} says that the chances were not all alike. Pass --probability ${shellWord(name)}, or remove that column if it means something else.`,
+    );
+}
+
+/** A sticky field is found only once the log has been read, and a pipe cannot be read again. */
+function refusePipes(sources: readonly TableSource[], sticky: string): void {
+  const isPipe = (source: TableSource): boolean =>
+    typeof source === "string" && (source === STDIN || !statSync(source).isFile());
+  if (sources.some(isPipe))
+    throw badOption(
+      `Requests with the same ${quote(sticky)} got the same config, so they should count together. Pass --cluster ${shellWord(sticky)}. If that column follows from the config, name the one that says who asked, or pass --cluster none.`,
+    );
 }
 
 function faultIn(
@@ -100,10 +149,28 @@ function* aboutJoin({ repeats, retries }: Requests, unmatched: string[]): Genera
     };
 }
 
+/** The log with the chances that the options give it, and with a note of how its own may have been rounded. */
+function withChances(log: Log, options: LogOptions): Log {
+  if (options.probability === "none") return log;
+  if (!probabilityColumn(options)) return asRandom(log, options.probability);
+  const { weight, configs } = log.data;
+  if (weight.every((each) => each === weight[0]) && isEvenShare(1 / weight[0], configs.length))
+    return { ...log, data: { ...log.data, weight: weight.map(() => configs.length) } };
+  const rounding = LAST_PLACES.find((unit) =>
+    weight.every((each) => Math.abs(1 / each / unit - Math.round(1 / each / unit)) < 1e-6),
+  );
+  return { ...log, rounding };
+}
+
+/** Whether a chance is one in so many, to two decimal places. */
+function isEvenShare(chance: number, configs: number): boolean {
+  return Math.abs(chance - 1 / configs) < LAST_PLACES[0] - 1e-9;
+}
+
 /** Every request had the same chances. With no figure for them, each config's is its share of the requests. */
 function asRandom(log: Log, probability: string | number): Log {
   const { runs, configs, weight } = log.data;
-  if (typeof probability === "number" && Math.abs(probability * configs.length - 1) > 0.02)
+  if (typeof probability === "number" && !isEvenShare(probability, configs.length))
     throw badOption(
       `--probability ${probability} cannot be the chance of each of ${plural(configs.length, "config")}. If they were assigned at random in other shares, pass --probability random.`,
     );
@@ -115,6 +182,7 @@ function asRandom(log: Log, probability: string | number): Log {
   return {
     ...log,
     data: { ...log.data, weight: weight.map((_, request) => weights[runs.config[request]]) },
+    isOneSplit: true,
     kinds: log.kinds.map(({ segment }) => ({ segment, candidates: [...configs.keys()] })),
   };
 }

@@ -10,6 +10,7 @@ import { getOrInsert } from "../../core/maps.ts";
 import { most } from "../../core/order.ts";
 import { STATUSES } from "../../core/runs.ts";
 import { byCodeUnit, formatCount } from "../../core/words.ts";
+import { momentIn } from "./columns.ts";
 
 /** How a request got its config. The texts are blank where the log does not have them. */
 export interface Assignment {
@@ -72,6 +73,9 @@ export class Requests {
         return;
       }
     }
+    // A file of feedback may repeat the config without saying who asked, and may be read first.
+    if (assignment && assignment.cluster !== "" && this.cluster[request] < 0)
+      this.cluster[request] = indexIn(this.clusters, assignment.cluster);
     for (let place = 0; place < outcomes.length; place++)
       if (!Number.isNaN(outcomes[place])) this.outcomes[place][request] = outcomes[place];
     if (failure) this.causes.set(request, failure.cause);
@@ -99,8 +103,7 @@ export class Requests {
   }
 
   private assign(request: number, assignment: Assignment): void {
-    const { config, probability, cluster, segment, policyChoice, policyHash, route, text } =
-      assignment;
+    const { config, probability, segment, policyChoice, policyHash, route, text } = assignment;
     // A request that was sure to get its config had no chance of any other.
     const candidates = assignment.candidates || (probability === 1 ? config.id : "");
     // Numbering each part is quicker than hashing one long text for every request.
@@ -109,7 +112,6 @@ export class Requests {
       key = getOrInsert(this.branches[key], part, () => this.branches.push(new Map()) - 1);
     this.config[request] = this.numberOf(config);
     this.weight[request] = 1 / probability || 1;
-    if (cluster !== "") this.cluster[request] = indexIn(this.clusters, cluster);
     const kind = getOrInsert(this.kinds, key, () => ({
       first: { ...assignment, candidates },
       last: assignment,
@@ -127,9 +129,7 @@ export class Requests {
       this.last ?? [],
       ...[...this.kinds.values()].map(({ first, last }) => [first, last]),
     ].flat();
-    return (
-      most(ends, ({ time = "" }) => Number(time) || Date.parse(time) || 0)?.policyHash || undefined
-    );
+    return most(ends, ({ time = "" }) => momentIn(time) || 0)?.policyHash || undefined;
   }
 
   private numberOf(config: Config): number {

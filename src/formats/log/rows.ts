@@ -1,22 +1,31 @@
 // Reads the rows of one file, each of which is a request or feedback on one.
 
-import { badOption, InputError, type Warning } from "../../core/errors.ts";
+import { InputError, type Warning } from "../../core/errors.ts";
 import { segmentText } from "../../core/segment-text.ts";
-import { listOf, quote, shellWord } from "../../core/words.ts";
+import { listOf, quote } from "../../core/words.ts";
 import { NumberReader } from "../numbers.ts";
 import { OutputTexts } from "../output-texts.ts";
 import { Reading } from "../reading.ts";
 import { cellName, cellText, isMissing, numberedName, type Row } from "../rows.ts";
 import { failureIn, msPerUnit } from "../shapes/long-rows.ts";
 import { BadRow, findColumn, forEachRow, idIn, type Table } from "../table.ts";
-import { type LogColumns, type LogOptions, logColumns, probabilityColumn } from "./columns.ts";
+import {
+  type LogColumns,
+  type LogOptions,
+  logColumns,
+  probabilityColumn,
+  spareColumns,
+} from "./columns.ts";
 import type { Assignment, Requests } from "./requests.ts";
-import { stickyColumn } from "./sticky.ts";
+import type { Sample } from "./sample.ts";
 
 /** What the files have in common, as they are read in turn. */
 export interface Shared {
   readonly requests: Requests;
   readonly warnings: Warning[];
+  readonly sample: Sample;
+  /** A column that an earlier reading found to group the users. */
+  readonly sticky: string | undefined;
   score?: string;
   cluster?: string;
   recordsErrors?: boolean;
@@ -37,13 +46,15 @@ export async function readRows(table: Table, options: LogOptions, shared: Shared
     options.decimal,
   );
   const needsChance = probabilityColumn(options) !== undefined;
-  if (!needsChance && options.probability !== "none") refuseUnevenChances(table);
-  const guessed = options.cluster === undefined ? stickyColumn(table, first, numbers) : -1;
-  let [at, width, isLog] = [first, 0, false];
+  let [at, width, isLog, sticky] = [first, 0, false, -1];
+  let [spare, names]: [number[], string[]] = [[], []];
   // A key of JSON that few rows have may first appear anywhere.
   const locate = (): void => {
     at = logColumns(table, options, shared.score);
     width = table.columns.length;
+    sticky = shared.sticky === undefined ? -1 : findColumn(table, shared.sticky);
+    spare = spareColumns(table, at);
+    names = spare.map((column) => table.columns[column]);
     isLog = (at.config >= 0 || at.factors.length > 0) && (at.probability >= 0 || !needsChance);
     shared.score ??= table.columns[at.score];
     shared.recordsErrors ||= at.error >= 0;
@@ -56,6 +67,17 @@ export async function readRows(table: Table, options: LogOptions, shared: Shared
     const score = THUMBS.get(text) ?? numbers.readScore(row, at.score);
     return missing.size > 0 && missing.has(String(score)) ? Number.NaN : score;
   };
+  const note = (id: string, { config, probability, cluster }: Assignment, row: Row): void => {
+    if (cluster !== "") shared.cluster ??= shared.sticky ?? table.columns[at.cluster];
+    shared.sample.offer(() => ({
+      id,
+      config: config.id,
+      weight: 1 / probability,
+      user: String(cluster),
+      names,
+      cells: spare.map((column) => labelIn(row[column])),
+    }));
+  };
   const milliseconds = msPerUnit(options);
 
   await forEachRow(
@@ -63,13 +85,12 @@ export async function readRows(table: Table, options: LogOptions, shared: Shared
     (row) => {
       if (width !== table.columns.length) locate();
       const id = keyIn(cellAt(row, at.example));
-      const assignment = isLog ? assignmentIn(row, at, guessed, reading, numbers) : undefined;
+      const assignment = isLog ? assignmentIn(row, at, sticky, reading, numbers) : undefined;
       if (!assignment && id === "")
         throw new BadRow(
           "This row has no config with its probability, so it can only be feedback, and it has no request's id. Name those columns with --config, --probability and --example.",
         );
-      if (assignment && assignment.cluster !== "")
-        shared.cluster ??= table.columns[guessed] ?? table.columns[at.cluster];
+      if (assignment) note(id, assignment, row);
       const outcomes = [
         scoreIn(row),
         numbers.readAmount(row, at.cost),
@@ -91,15 +112,12 @@ export async function readRows(table: Table, options: LogOptions, shared: Shared
   throw new InputError("unknown-shape", message, { file: table.file });
 }
 
-/** To call a router's choices random would give a confident answer that is wrong. */
-function refuseUnevenChances(table: Table): void {
-  const column = findColumn(table, "probability", "propensity");
-  if (new Set(table.sample.map((row) => cellText(row[column])).filter(Boolean)).size < 2) return;
-  const name = table.columns[column];
-  throw badOption(
-    `The column ${quote(name)} says that the chances were not all alike. Pass --probability ${shellWord(name)}, or remove that column if it means something else.`,
-    { file: table.file },
-  );
+/** A longer text is no user's id, and a sample of such texts could fill the memory. */
+const LONGEST_LABEL = 1000;
+
+function labelIn(cell: unknown): string {
+  const label = keyIn(cell);
+  return label.length > LONGEST_LABEL ? "" : label;
 }
 
 const THUMBS = new Map([
@@ -148,7 +166,7 @@ function assignmentIn(
   if (config < 0) throw new BadRow("This request has no config. Fill it in on every request.");
   if (at.probability >= 0 && !(probability > 0 && probability <= 1))
     throw new BadRow(
-      `Column ${quote(reading.table.columns[at.probability])} has ${quote(cellText(row[at.probability]))}. It must be the chance that the request had of getting its config: above 0, and at most 1.`,
+      `Column ${quote(reading.table.columns[at.probability])} has ${quote(cellText(row[at.probability]))}. It must be the chance that the request had of getting its config: above 0, and at most 1.${probability === 0 ? " If it was rounded, save the log again with every digit." : ""}`,
     );
   const group = sticky < 0 ? "" : keyIn(row[sticky]);
   return {

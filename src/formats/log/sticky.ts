@@ -1,87 +1,108 @@
 // Finds a sticky field that nobody named. Left unnoticed, one would make a few users look like many requests, or a
 // few tenants like many users.
 
-import type { NumberReader } from "../numbers.ts";
-import { cellText, type Row } from "../rows.ts";
-import { BadRow, type Table } from "../table.ts";
-import type { LogColumns } from "./columns.ts";
+import { getOrInsert } from "../../core/maps.ts";
+import { most } from "../../core/order.ts";
+import type { Sampled } from "./sample.ts";
 
-/** These follow from the config, and do not choose it. */
-const RESULTS = /tokens|length|cost|latency|duration|output|answer|response/i;
 /** A column with fewer values than this for each config may be the config under another name. */
 const FEWEST_VALUES = 4;
 /** How many standard errors beyond chance a column's values must keep their configs. */
 const BEYOND_CHANCE = 3.5;
+/** They must also go this much of the way from chance to always, since any result leans a little to some config. */
+const LEAST_STRENGTH = 0.1;
 /** The share of a user's requests that may belong to another group than the one before did. */
 const STRAYS = 0.1;
+/** No value speaks for its neighbour more often than this, so that one large user does not decide. */
+const MOST_NEIGHBOURS = 20;
 
-type Reader = (row: Row) => string;
+type Reader = (row: Sampled) => string;
+type Pair = readonly [before: Sampled, row: Sampled];
 
-/** The widest unused column whose values keep their configs from one user to the next in the first rows, or -1. */
-export function stickyColumn(table: Table, at: LogColumns, numbers: NumberReader): number {
-  const cellOf =
-    (column: number): Reader =>
-    (row) =>
-      cellText(row[column]);
-  const configOf: Reader = (row) =>
-    [at.config, ...at.factors].map((column) => cellText(row[column])).join("");
-  const rows = oneForEach(table.sample.filter(configOf), cellOf(at.example));
-  const served = new Map<string, number>();
-  for (const row of rows) served.set(configOf(row), (served.get(configOf(row)) ?? 0) + 1);
-  const weightOf = (row: Row): number => {
-    try {
-      return (
-        1 / numbers.read(row, at.probability) || rows.length / (served.get(configOf(row)) ?? 1)
-      );
-    } catch (error) {
-      if (error instanceof BadRow) return 1;
-      throw error;
-    }
-  };
-  // If each row is drawn by itself, its weight where it repeats an earlier config, and else 0, has a mean of 1.
-  const stickiness = (among: readonly Row[], read: Reader): number => {
-    if (new Set(among.map(read).filter(Boolean)).size < FEWEST_VALUES * served.size) return 0;
-    let [excess, squares] = [0, 0];
-    for (const [before, row] of repeatsIn(among, read)) {
-      const surprise = (configOf(before) === configOf(row) ? weightOf(row) : 0) - 1;
-      [excess, squares] = [excess + surprise, squares + surprise ** 2];
-    }
-    return excess / Math.sqrt(squares);
-  };
-  const used = Object.values({ ...at, time: -1 }).flat();
-  const widest = (cluster: number): number => {
-    const [users, returns] = [oneForEach(rows, cellOf(cluster)), repeatsIn(rows, cellOf(cluster))];
-    const changesIn = (read: Reader): number =>
-      returns.filter(([before, row]) => read(before) !== read(row)).length;
-    // A field that chooses the config cannot keep changing while a user's config does not.
-    const mostChanges = STRAYS * returns.length + served.size * changesIn(configOf);
-    let [best, highest] = [-1, BEYOND_CHANCE];
-    for (const [column, name] of table.columns.entries()) {
-      if (used.includes(column) || RESULTS.test(name)) continue;
-      const found = stickiness(users, cellOf(column));
-      if (found > highest && changesIn(cellOf(column)) <= mostChanges)
-        [best, highest] = [column, found];
-    }
-    if (best < 0) return best;
-    used.push(best);
-    const wider = widest(best);
-    return wider < 0 ? best : wider;
-  };
-  return widest(at.cluster);
-}
-
-/** One row for each value, and every row that has none. */
-function oneForEach(rows: readonly Row[], read: Reader): Row[] {
-  return [...new Map(rows.map((row) => [read(row) || row, row])).values()];
-}
-
-/** Each row whose value was seen before, after the last row that had it. */
-function repeatsIn(rows: readonly Row[], read: Reader): [before: Row, row: Row][] {
-  const earlier = new Map<string, Row>();
-  return rows.flatMap((row): [Row, Row][] => {
-    const value = read(row);
-    const before = earlier.get(value);
-    if (value !== "") earlier.set(value, row);
-    return before ? [[before, row]] : [];
+/**
+ * The widest column whose values keep their configs from one user to the next.
+ * @param userOf By default, it is the column that is known to say who asked.
+ * @param narrower The columns that have been found so far.
+ */
+export function stickyColumn(
+  rows: readonly Sampled[],
+  userOf: Reader = ({ user }) => user,
+  narrower: readonly string[] = [],
+): string | undefined {
+  const users = [...new Map(rows.map((row) => [userOf(row) || row, row])).values()];
+  const returns = groupsOf(rows, userOf).flatMap(repeatsIn);
+  const changesIn = (read: Reader): number =>
+    returns.filter(([before, row]) => read(before) !== read(row)).length;
+  const configs = new Set(rows.map(({ config }) => config)).size;
+  // A field that chooses the config cannot keep changing while a user's config does not.
+  const mostChanges = STRAYS * returns.length + configs * changesIn(({ config }) => config);
+  const columns = [...new Set(rows.map(({ names }) => names))].flat();
+  const found = [...new Set(columns)].flatMap((name) => {
+    if (narrower.includes(name)) return [];
+    const read: Reader = ({ names, cells }) => cells[names.indexOf(name)] ?? "";
+    const groups = groupsOf(users, read);
+    const { z, strength } = keepingIn(groups.flatMap(repeatsIn));
+    const isSticky =
+      groups.length >= FEWEST_VALUES * configs &&
+      z > BEYOND_CHANCE &&
+      strength > LEAST_STRENGTH &&
+      changesIn(read) <= mostChanges &&
+      !isAmount(groups, read, strength);
+    return isSticky ? { name, read, z } : [];
   });
+  const best = most(found, ({ z }) => z);
+  if (!best) return undefined;
+  const grouped: Reader = (row) => (best.read(row) ? `\0${best.read(row)}` : userOf(row));
+  return stickyColumn(rows, grouped, [...narrower, best.name]) ?? best.name;
+}
+
+/**
+ * How far beyond chance the pairs share a config: in standard errors, and from 0 for chance to 1 for always. If each
+ * row is drawn by itself, its weight where it has the config before it, and else 0, has a mean of 1. A pair counts for
+ * more the less likely that config was, since most requests get the policy's choice whoever sends them.
+ */
+function keepingIn(pairs: readonly Pair[]): Record<"z" | "strength", number> {
+  let [excess, squares, possible] = [0, 0, 0];
+  for (const [before, row] of pairs) {
+    const odds = before.weight - 1;
+    const surprise = odds * ((before.config === row.config ? row.weight : 0) - 1);
+    excess += surprise;
+    squares += surprise ** 2;
+    possible += odds ** 2;
+  }
+  return { z: excess / Math.sqrt(squares), strength: excess / possible };
+}
+
+/**
+ * Whether a column measures something that follows from the config, as a count of tokens does. Then a number says
+ * nearly as much about the next one up as about itself, which an id does not. Ids that were assigned in blocks do
+ * too, but each has only one config, and those at the edge of a block are not rare as the extremes of an amount are.
+ */
+function isAmount(groups: readonly Sampled[][], read: Reader, strength: number): boolean {
+  const numberOf = ([row]: readonly Sampled[]): number => Number(read(row));
+  const sorted = groups
+    .filter((group) => Number.isFinite(numberOf(group)))
+    .sort((a, b) => numberOf(a) - numberOf(b));
+  if (2 * sorted.length < groups.length) return false;
+  const steps = sorted.slice(1).map((group, place) => [sorted[place], group]);
+  const neighbours = steps.flatMap(([below, group]) =>
+    group.slice(0, MOST_NEIGHBOURS).map((row, place): Pair => [below[place % below.length], row]),
+  );
+  const isInBlocks =
+    sorted.every((group) => Number.isInteger(numberOf(group))) &&
+    sorted.flatMap(repeatsIn).every(([a, b]) => a.weight < 2 || a.config === b.config) &&
+    steps.some(([a, b]) => a.length > 1 && b.length > 1 && a[0].config !== b[0].config);
+  return keepingIn(neighbours).strength > strength / 2 && !isInBlocks;
+}
+
+/** The rows of each value, without those that have none. */
+function groupsOf(rows: readonly Sampled[], read: Reader): Sampled[][] {
+  const groups = new Map<string, Sampled[]>();
+  for (const row of rows) getOrInsert(groups, read(row), () => []).push(row);
+  groups.delete("");
+  return [...groups.values()];
+}
+
+function repeatsIn(group: readonly Sampled[]): Pair[] {
+  return group.slice(1).map((row, place) => [group[place], row]);
 }

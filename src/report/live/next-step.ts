@@ -77,6 +77,11 @@ function adviceOn(
         advice: "Log every request with the probability that the router gave, and start a new log.",
         command: "",
       };
+    case "rounded":
+      return {
+        advice: "save the log again, with every digit of the probabilities that the router gave.",
+        command: "",
+      };
     case "fallback":
       return {
         advice:
@@ -88,6 +93,13 @@ function adviceOn(
         advice: "Run this on only the requests that came after the change.",
         command: "",
         alternative: "If you log the router's whole record, that is done for you.",
+      };
+    case "split":
+      return {
+        advice:
+          "log each request's chance of getting its config, and name that column with --probability. Or run this on a stretch of the log that had one split.",
+        command: "",
+        alternative: "If the split never changed, put the rows in the order that they were served.",
       };
     case "usage":
       return {

@@ -23,7 +23,7 @@ import type {
 import { twoSidedZ } from "../../stats/distributions.ts";
 import { publishRequirement } from "../words/rules.ts";
 import { liveStep, type Reruns } from "./next-step.ts";
-import { liveSummary, reasonFor, whyNoAnswer } from "./words.ts";
+import { aboutRounding, liveSummary, reasonFor, whyNoAnswer } from "./words.ts";
 
 /** No two configs met on a request, so nothing that rests on meetings can be told. */
 const UNMET = {
@@ -59,7 +59,7 @@ export function publishLive(
     spread: { cost: [], latency: [] },
     headToHead: { configs: [], probability: [], meetings: null },
     bias: { position: null, length: null },
-    warnings,
+    warnings: [...warnings, ...aboutRounding(analysis)],
   };
 }
 
@@ -87,8 +87,10 @@ function publishConfig(config: number, analysis: LiveAnalysis): ConfigResult {
   const plainMean = (values: ArrayLike<number> | undefined): number | null => {
     let [sum, count] = [0, 0];
     for (let request = 0; values && request < values.length; request++)
-      if (runs.config[request] === config && !Number.isNaN(values[request]))
-        [sum, count] = [sum + values[request], count + 1];
+      if (runs.config[request] === config && !Number.isNaN(values[request])) {
+        sum += values[request];
+        count++;
+      }
     return count > 0 ? sum / count : null;
   };
   const having = (status: number): Float64Array =>

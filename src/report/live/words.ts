@@ -1,8 +1,14 @@
 // What a log of live traffic says, in sentences.
 
+import { READ_AS, type Warning } from "../../core/errors.ts";
 import { duration, formatCount, money, percent, plural, quote } from "../../core/words.ts";
 import { directionOf } from "../../decide/direction.ts";
-import { hasEstimate, type LiveAnalysis, type Obstacle } from "../../decide/live/analyse.ts";
+import {
+  causeOf,
+  hasEstimate,
+  type LiveAnalysis,
+  type Obstacle,
+} from "../../decide/live/analyse.ts";
 import { intervalOn } from "../../decide/live/figure.ts";
 import type { Priced } from "../../decide/live/prices.ts";
 import type { ConfigResult, Interval, Live, Result, Summary, Units } from "../../decide/result.ts";
@@ -19,8 +25,8 @@ type Weighed = Pick<LiveAnalysis, "log" | "weighing">;
 /** Words that can follow "No answer yet:". */
 export function whyNoAnswer(obstacle: Obstacle, { log, weighing }: Weighed): string {
   const { runs, configs } = log.data;
-  if (obstacle.about === "changed")
-    return `the routing policy seems to have changed at about request ${formatCount(obstacle.request + 1)} of the log`;
+  if ("request" in obstacle)
+    return `${obstacle.about === "split" ? "the split between the configs" : "the routing policy"} seems to have changed at about request ${formatCount(obstacle.request + 1)} of the log`;
   if (!("config" in obstacle))
     return {
       chances: "each request had only one config, and nothing says how that was chosen",
@@ -38,6 +44,7 @@ export function whyNoAnswer(obstacle: Obstacle, { log, weighing }: Weighed): str
     fallback: `${id} is logged with the probability of another config, as if it had stepped in for that one`,
     users: `${percent(arm.outsized)} of the traffic comes from the largest users, and ${id} was not tried on them`,
     miscounted: `${id} served ${(arm.excess ?? 1).toFixed(1)} times as many requests as its probabilities allow`,
+    rounded: `the probabilities seem to have been rounded, since they do not match how often ${id} was served`,
     thin:
       new Set(scored).size < MIN_EXAMPLES
         ? `${id} has too few scores to stand for all the traffic`
@@ -218,8 +225,12 @@ class LiveWords {
         return "The configs served different kinds of request, so their averages cannot be compared.";
       case "miscounted":
         return "Either the logged probabilities are not the ones that chose the configs, or some requests are missing from the log.";
+      case "rounded":
+        return "If they are exact, then some requests are missing from the log, or a config was down for a while.";
       case "changed":
         return "The log does not say which policy served each request, and a verdict on the mixture would be about neither.";
+      case "split":
+        return "The scores moved too, so a config may seem better only because of when it served most.";
       case "fallback":
         return "A config that takes over the requests that another could not serve is blamed for them.";
       case "usage":
@@ -238,6 +249,14 @@ class LiveWords {
   }
 }
 
+/** Rounding that does not hold up the answer still widens its intervals. */
+export function aboutRounding({ log, arms, obstacle }: LiveAnalysis): Warning[] {
+  const config = arms.findIndex(({ isRounded }) => isRounded);
+  if (config < 0 || obstacle?.about === "rounded") return [];
+  const message = `The probabilities seem to have been rounded, since they do not match how often ${log.data.configs[config].id} was served. The answer allows for that, with wider intervals. To narrow them, save the log with every digit.`;
+  return [{ code: READ_AS, message }];
+}
+
 export function reasonFor(config: number, analysis: LiveAnalysis): string {
   const { log, arms, grounds, decision, obstacle } = analysis;
   const verdict = decision.verdicts.get(config);
@@ -247,7 +266,7 @@ export function reasonFor(config: number, analysis: LiveAnalysis): string {
   if (verdict.because === "withheld" && obstacle)
     return `There is no verdict, since ${whyNoAnswer(obstacle, analysis)}.`;
   if (!hasEstimate(arms[config]) && verdict.verdict === "test-next")
-    return `${whyNoAnswer({ about: arms[config].isPartial ? "overlap" : "thin", config }, analysis)}.`;
+    return `${whyNoAnswer(causeOf({ about: arms[config].isPartial ? "overlap" : "thin", config }, arms), analysis)}.`;
   if ("check" in verdict) return `It ${ruleClause(verdict.check)}.`;
   if ("by" in verdict)
     return `${idOf(verdict.by)} is better by at least ${size(verdict.by.atLeast.value)}.`;

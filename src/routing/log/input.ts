@@ -6,9 +6,9 @@ import { LIMITS } from "../../core/limits.ts";
 import { type Log, onRequests } from "../../core/log.ts";
 import { onceEach } from "../../core/maps.ts";
 import { formatCount, plural, quote } from "../../core/words.ts";
-import { type Obstacle, prepared } from "../../decide/live/analyse.ts";
+import { causeOf, changeIn, type Obstacle, prepared } from "../../decide/live/analyse.ts";
 import { isThin } from "../../decide/live/figure.ts";
-import { underLatestPolicy, unnamedChange } from "../../decide/live/periods.ts";
+import { underLatestPolicy } from "../../decide/live/periods.ts";
 import { LogGuardrails } from "../../decide/live/rules.ts";
 import { Weighing } from "../../decide/live/weighing.ts";
 import type { AnalysisSettings } from "../../decide/settings.ts";
@@ -120,7 +120,8 @@ const REMEDIES: Readonly<Partial<Record<Obstacle["about"], string>>> = {
 };
 
 /** The reason as a clause, and then the remedy. */
-function explained(obstacle: Obstacle, weighing: Weighing, values: readonly string[] = []): string {
+function explained(found: Obstacle, weighing: Weighing, values: readonly string[] = []): string {
+  const obstacle = causeOf(found, weighing.configs);
   const where = values.length > 0 ? `in the segment ${quote(segmentName(values))}, ` : "";
   const remedy =
     REMEDIES[obstacle.about] ?? "Run fit with the same files and --probability to see what to do.";
@@ -141,8 +142,7 @@ function refuseUnsound(
     if (obstacle) throw noPolicy(explained(obstacle, weighing));
   };
   refuse(biasIn(weighing, rivals, settings, margin));
-  const request = unnamedChange(weighing.log);
-  if (request !== undefined) refuse({ about: "changed", request });
+  refuse(changeIn(weighing, margin));
   for (const config of rivals) {
     const { score, isPartial } = weighing.configs[config];
     if (isThin(score)) refuse({ about: isPartial ? "overlap" : "thin", config });
