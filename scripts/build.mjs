@@ -6,8 +6,12 @@ import { noticesFor } from "./notices.mjs";
 
 /** The packages that nearly every command loads. In the bundle they load in a fraction of the time. */
 const BUNDLED = [
+  "@exodus/bytes",
   "commander",
+  "cross-spawn",
+  "csv-stringify",
   "fastest-levenshtein",
+  "hono",
   "jstat",
   "papaparse",
   "seedrandom",
@@ -36,18 +40,18 @@ function buildLibrary() {
   });
 }
 
+/** The command, and the process that its MCP server starts for each call. */
 function buildCommand() {
   return build({
-    input: "src/cli/main.ts",
+    input: { "cli/main": "src/cli/main.ts", "mcp/call": "src/mcp/call.ts" },
     platform: "node",
     external: (id, importer) =>
       importer !== undefined &&
       !/node_modules/.test(importer) &&
       isPackage(id) &&
-      !BUNDLED.includes(id.split("/")[0]),
+      !BUNDLED.some((name) => `${id}/`.startsWith(`${name}/`)),
     output: {
       dir: "dist",
-      entryFileNames: "cli/main.js",
       chunkFileNames: "bundle/[name]-[hash].js",
     },
   });

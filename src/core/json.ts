@@ -26,8 +26,12 @@ export function asText(value: unknown, indent?: number): string {
   return typeof value === "string" ? value : (JSON.stringify(value, null, indent) ?? "");
 }
 
+const JSON_START = /^\s*(?:[-\d"[{]|true|false|null)/;
+
 /** Undefined when the text is not JSON. */
 export function tryParseJson(text: string): unknown {
+  // Most outputs are plain text, and an exception for each would slow every analysis.
+  if (!JSON_START.test(text)) return undefined;
   try {
     return JSON.parse(text);
   } catch {

@@ -1,12 +1,16 @@
 // The process in which a design's modules run. They share it, as they would share the sweep's own.
 
 import { createHook, executionAsyncResource } from "node:async_hooks";
+import { createRequire } from "node:module";
 import { Worker } from "node:worker_threads";
-import { createJiti } from "jiti";
+import type * as Jiti from "jiti";
 import { InputError, messageOf } from "../../core/errors.ts";
 import { getOrInsert } from "../../core/maps.ts";
 import { sendable } from "../sent-error.ts";
 import { NO_CALL, pack, type Request, type Response } from "./host-protocol.ts";
+
+// Imported as an ES module, it would first be scanned for exports, which takes longer than loading it.
+const { createJiti }: typeof Jiti = createRequire(import.meta.url)("jiti");
 
 // Each callback belongs to the call that set it up, so we know which call has blocked or exited.
 const OWNER = Symbol("call");
