@@ -78,6 +78,7 @@ test("invoices-claude completes, plain and batched, against a server that refuse
     const design = "invoices-claude/design.yaml";
     const result = await run(
       write(design, readFileSync(path(design), "utf8").replace("batch: false", `batch: ${batch}`)),
+      { trials: 0 },
     );
     expect([result.sweep.stopped, result.spend.runs, result.fit.judgments, fake.refused]).toEqual([
       "finished",

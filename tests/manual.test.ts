@@ -34,7 +34,7 @@ import {
   withoutBlocks,
 } from "../scripts/pages.mjs";
 import { addCommands } from "../src/cli/commands.ts";
-import { fit, run } from "../src/index.ts";
+import { fit, init, run } from "../src/index.ts";
 import { cli, start } from "./helpers/cli.ts";
 import { folder } from "./helpers/files.ts";
 import { onPath, testNeeding } from "./helpers/needs.ts";
@@ -209,10 +209,13 @@ NEEDS.bubblewrap("the manual's test of a task gives the reward", async () => {
   expect(byId(result, "meanScore")).toEqual({ writes: 1, idles: 0 });
 });
 
-/** A project in which the starter is committed, as the guides leave it. */
+const firstEditIn = (page) => blocksIn(page).find(({ language }) => language === "diff");
+
+/** A project in which the starter is committed, with the strategy that the nightly guide gives it. */
 async function projectInGit() {
   const project = projectFor("docs/check.md");
-  await cli(["init", "evals"], { cwd: project.dir });
+  await init(project.path("evals"));
+  edit(project, firstEditIn("docs/nightly.md"));
   await shell("git init && git add evals && git commit -m First", project.dir);
   return project;
 }
@@ -287,8 +290,7 @@ test("the nightly workflow runs a night and shows its history", async () => {
 test("the workflow for pull requests fails on a break, and keeps one comment up to date", async () => {
   const project = await projectInGit();
   const { dir, path } = project;
-  const [slip] = blocksIn("docs/check.md").filter(({ language }) => language === "diff");
-  edit(project, slip);
+  edit(project, firstEditIn("docs/check.md"));
   await shell("git commit -am Second", dir);
   expect(await runWorkflow("gate.yml", project)).toEqual([1, 0, 0]);
   expect(read(path("temp/summary.md"))).toContain("This change broke");

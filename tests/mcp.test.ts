@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { HEAVY } from "./helpers/cli.ts";
 import { folder } from "./helpers/files.ts";
 import { range } from "./helpers/results.ts";
 import { examplesOf, query } from "./helpers/sweeps.ts";
@@ -13,7 +14,7 @@ async function connected(files) {
   await client.connect(
     new StdioClientTransport({
       command: process.execPath,
-      args: [resolve("dist/cli/main.js"), "mcp"],
+      args: [...HEAVY, resolve("dist/cli/main.js"), "mcp"],
       cwd: made.dir,
       stderr: "ignore",
     }),

@@ -44,7 +44,7 @@ describe("a design file", () => {
         "exclude: [{ model: [true, 0.50] }, { prompt: plain }]\n",
       ),
     );
-    await run(design);
+    await run(design, { trials: 0 });
     expect(calls()[0]).toEqual([
       { model: "3.10", prompt: "long" },
       { model: 3.1, prompt: "Line one.\nLine two." },
@@ -70,7 +70,7 @@ describe("a design file", () => {
       ),
     ],
   ])("is read %s", async (_, name, content) => {
-    expect(await plan(project(DESIGN).write(name, content))).toMatchObject({
+    expect(await plan(project(DESIGN).write(name, content), { trials: 0 })).toMatchObject({
       name: "design",
       configs: 4,
       runs: 8,

@@ -238,7 +238,7 @@ describe("the command", () => {
         judge: { module: "judge.mjs" },
       },
     });
-    await cli(["run", "design.json", "--no-report"], { cwd });
+    await cli(["run", "design.json", "--no-report", "--trials", "0"], { cwd });
     const { status, stdout } = await cli(
       ["compare", "design.json", ...FLAGS, "--undecided", "pass"],
       { cwd },
@@ -269,7 +269,7 @@ describe("the command", () => {
         judge: { metric: "exact" },
       },
     });
-    await cli(["run", "design.json", "--no-report"], { cwd });
+    await cli(["run", "design.json", "--no-report", "--trials", "0"], { cwd });
     const { status, stdout } = await cli(
       ["compare", "design.json", "--baseline", "none", "--candidate", "calculator", "--json"],
       { cwd },

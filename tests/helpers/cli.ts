@@ -2,14 +2,17 @@ import { spawn } from "node:child_process";
 import { resolve } from "node:path";
 
 const MAIN = resolve("dist/cli/main.js");
-/** In a process that lives for a second or two, the optimising compiler and helper threads take more CPU time than they save. */
-const BRIEF = ["--max-opt=1", "--single-threaded-gc", "--min-semi-space-size=16"];
+const LEAN_GC = ["--single-threaded-gc", "--min-semi-space-size=16"];
+/** In a process that lives for a second or two, the optimising compiler takes more CPU time than it saves. */
+const BRIEF = ["--max-opt=1", ...LEAN_GC];
+/** In one that simulates for a few seconds it pays, but its inlining does not. */
+export const HEAVY = ["--no-turbo-inlining", ...LEAN_GC];
 
 /** Starts the built program. `done` gives its status and output. */
 export function start(args, { cwd, input = "", env = {}, node = [] } = {}) {
   const isHeavy =
     args[0] === "plan" || (/^(run|route|improve)$/.test(args[0]) && /invoice/.test(args[1]));
-  const child = spawn(process.execPath, [...(isHeavy ? [] : BRIEF), ...node, MAIN, ...args], {
+  const child = spawn(process.execPath, [...(isHeavy ? HEAVY : BRIEF), ...node, MAIN, ...args], {
     cwd,
     env: { ...process.env, ...env },
   });

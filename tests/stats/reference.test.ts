@@ -199,6 +199,7 @@ describe("humaneval-agents", () => {
     const result = await run(replay({ setSize: 8 }), {
       store: folder().path("store.db"),
       prior: "none",
+      trials: 0,
     });
     expect(result.spend.runs).toBe(6560);
     expectAllWithin(byId(result, "utility"), expected.utility, 1e-5);

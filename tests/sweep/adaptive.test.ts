@@ -263,7 +263,7 @@ describe("--next", () => {
       "agent.mjs":
         "export default ({ values: { x, y }, example }) => ({ output: 0, score: x + Number((y === 'p') === (example.id.at(-1) % 2 === 0)) / 2 });",
     });
-    await run(project.path("design.yaml"));
+    await run(project.path("design.yaml"), { trials: 0 });
     const { next } = await fit(project.path("design.yaml"), { next: project.path("next.yaml") });
     expect(readFileSync(next.file, "utf8")).toMatch(
       /^# Kept\.[\s\S]*only:\n +- 3\/[pq]\n +- 3\/[pq]\nname: design-next\n$/,

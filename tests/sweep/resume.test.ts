@@ -194,11 +194,11 @@ describe("after an edit", () => {
       "a/data/examples.csv": "id,attachments\ne1,scan.png\ne2,\n",
       "a/data/scan.png": "1",
     });
-    await run(project.path("a/design.yaml"));
+    await run(project.path("a/design.yaml"), { trials: 0 });
     cpSync(project.path("a"), project.path("b"), { recursive: true });
     const design = project.path("b/design.yaml");
     const runsAfter = async (name, content) =>
-      project.write(name, content) && (await run(design)).spend.runs;
+      project.write(name, content) && (await run(design, { trials: 0 })).spend.runs;
     expect(await runsAfter("b/unrelated.txt", "1")).toBe(4);
     expect(await runsAfter("b/data/scan.png", "2")).toBe(6);
     expect(await runsAfter("b/notes/a.txt", "2")).toBe(10);

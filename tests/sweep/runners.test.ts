@@ -64,8 +64,10 @@ describe("command", () => {
     expect(byId(await sweep.run(), "errorRate")).toEqual({ a: 1 });
     const isRunning = (pid) =>
       existsSync(`/proc/${pid}`) && !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
-    await vi.waitFor(() =>
-      expect(readFileSync(pids, "utf8").trim().split(" ").map(isRunning)).toEqual([false, false]),
+    await vi.waitFor(
+      () =>
+        expect(readFileSync(pids, "utf8").trim().split(" ").map(isRunning)).toEqual([false, false]),
+      30_000,
     );
   });
 

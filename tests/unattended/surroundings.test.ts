@@ -42,7 +42,7 @@ test("a YAML alias to itself is refused, with its line", async () => {
 test("a folder called .env is ignored", async () => {
   const files = folder({ "d.yaml": `${YAML}factors: { a: [1] }` });
   mkdirSync(files.path(".env"));
-  expect((await plan(files.path("d.yaml"))).runs).toBe(1);
+  expect((await plan(files.path("d.yaml"), { trials: 0 })).runs).toBe(1);
 });
 
 test.each(["module", "command", "http"])(

@@ -121,7 +121,7 @@ describe("the server", () => {
       "agent.mjs": "export default () => ({ output: 'text' });",
       "a.png": picture,
     });
-    await run(project.path("design.yaml"));
+    await run(project.path("design.yaml"), { trials: 0 });
     const url = await serve(project.path("design.yaml"));
     expect(
       Buffer.from(await (await fetch(`${url}attachment?example=a&index=0`)).arrayBuffer()),
