@@ -84,7 +84,10 @@ export function checkRule(
   const atWorst = unknowns > 0 ? observer.of(config, standIn) : known;
   const observed = settings.onError === "worst" && Number.isFinite(standIn) ? atWorst : known;
   // Nor is it broken by scores that may stand for a grader's failure.
-  const sure = settings.onError === "worst" ? observed : observer.of(config, Number.NaN, true);
+  const sure =
+    settings.onError === "worst" || !observer.hasDoubts(config)
+      ? observed
+      : observer.of(config, Number.NaN, true);
 
   const past = observed.value.filter((value) => !keeps(rule, value)).length;
   const isNever = percentile === undefined && !rule.isStrict && limit === goodEnd;

@@ -112,6 +112,10 @@ export class Observer {
     return { value, weight, cluster, clusters };
   }
 
+  hasDoubts(config: number): boolean {
+    return this.runs[config].some(({ isDoubted }) => isDoubted);
+  }
+
   unknowns(config: number): number {
     return this.runs[config].filter(({ value }) => Number.isNaN(value)).length;
   }

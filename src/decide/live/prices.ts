@@ -25,26 +25,31 @@ export function priced(arm: Arm, weighing: Weighing): Priced {
   };
 }
 
-const inOrder = onceEach((values: Float64Array) =>
-  values.filter((value) => !Number.isNaN(value)).sort(),
-);
+/** The distinct values in order, and each request's place among them, which is -1 where it has none. All the arms share this. */
+const ranked = onceEach((values: Float64Array) => {
+  const all = values.filter((value) => !Number.isNaN(value)).sort();
+  const sorted = all.filter((value, place) => value !== all[place - 1]);
+  const places = new Int32Array(values.length).map((_, request) => {
+    let [low, high] = [0, sorted.length - 1];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (sorted[middle] >= values[request]) high = middle;
+      else low = middle + 1;
+    }
+    return Number.isNaN(values[request]) ? -1 : low;
+  });
+  return { sorted, places };
+});
 
-/** The lowest value with half the weight at or under it. It is found by bisection, so all the arms share one sort. */
+/** The lowest value with half the weight at or under it. */
 function medianOf(values: Float64Array, weights: Float64Array): number | null {
-  const weightUpTo = (limit: number): number => {
-    let sum = 0;
-    for (let request = 0; request < values.length; request++)
-      sum += weights[request] * Number(values[request] <= limit);
-    return sum;
-  };
-  const [sorted, half] = [inOrder(values), weightUpTo(Number.POSITIVE_INFINITY) / 2];
-  let [low, high] = [0, sorted.length - 1];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (weightUpTo(sorted[middle]) >= half) high = middle;
-    else low = middle + 1;
-  }
-  return half > 0 ? sorted[low] : null;
+  const { sorted, places } = ranked(values);
+  const upTo = new Float64Array(sorted.length);
+  for (let request = 0; request < values.length; request++)
+    if (places[request] >= 0) upTo[places[request]] += weights[request];
+  for (let place = 1; place < upTo.length; place++) upTo[place] += upTo[place - 1];
+  const half = (upTo.at(-1) ?? 0) / 2;
+  return half > 0 ? sorted[upTo.findIndex((weight) => weight >= half)] : null;
 }
 
 /** Whether `arm` seems to cost notably less than `other`, or to be notably faster. */
