@@ -165,7 +165,7 @@ function recordOf(entries: readonly HistoryEntry[]): Block[] {
   ];
   const { earlier } = entries[0];
   return [
-    { columns },
+    { columns, isOverTime: true },
     ...(earlier
       ? [
           note(
@@ -227,6 +227,7 @@ function chartOf(entries: readonly HistoryEntry[], measurement: Measurement): Li
       across: labels,
       y: {
         title: `Over time: ${title}`,
+        fromZero: measurement.kind !== "metric",
         format: (value) => formatMeasurement(measurement, value),
       },
       lines,

@@ -27,6 +27,8 @@ export interface Span {
 }
 
 export interface Scale {
+  /** Whether a line's axis starts at 0, so that a small change looks small. */
+  readonly fromZero?: boolean;
   readonly title: string;
   readonly format: (value: number) => string;
 }
@@ -40,6 +42,8 @@ export interface Strips extends Scale {
 
 /** It holds every row. Each format shows as many as suit it, and says where the rest are. */
 export interface Table {
+  /** Whether its rows run from the earliest to the latest. A page then folds away the first ones. */
+  readonly isOverTime?: boolean;
   readonly columns: readonly Column[];
   readonly strips?: Strips;
   /** The config that each row is about, for a format that can link to it. */

@@ -5,13 +5,21 @@ import { html } from "hono/html";
 import { secureHeaders } from "hono/secure-headers";
 import { InputError } from "../core/errors.ts";
 import { redact } from "../providers/secrets.ts";
-import { asset, page } from "../report/page/markup.ts";
+import { asset, type Html, page } from "../report/page/markup.ts";
 import { STYLES } from "./frame.ts";
 
 const ASSETS = ["report.css", "charts.css", "viewer.css", "viewer.js", "keys.js"];
 /** The errors that mean that an address names something which is not there. */
 const NOT_FOUND = ["not-found", "not-run", "unknown-label", "unknown-judge", "unknown-config"];
 const SELF = ["'self'"];
+
+function errorPage(message: string): Html {
+  return page(
+    "Error",
+    STYLES,
+    html`<main><p class="warning">${message}</p><p><a href="/">Back to the report</a></p></main>`,
+  );
+}
 
 /** What every viewer has: its guards, its error page and its assets. */
 export function guardedApp(): Hono {
@@ -42,15 +50,9 @@ export function guardedApp(): Hono {
   app.onError((error, context) => {
     if (!(error instanceof InputError)) console.error(error);
     const status = error instanceof InputError ? (NOT_FOUND.includes(error.code) ? 404 : 400) : 500;
-    return context.html(
-      page(
-        "Error",
-        STYLES,
-        html`<main><p class="warning">${redact(error.message)}</p><p><a href="/">Back to the report</a></p></main>`,
-      ),
-      status,
-    );
+    return context.html(errorPage(redact(error.message)), status);
   });
+  app.notFound((context) => context.html(errorPage("There is nothing at this address."), 404));
 
   const serve = (name: string, read: () => string): unknown =>
     app.get(`/${name}`, (context) =>

@@ -6,7 +6,7 @@ import { gistOf } from "../core/read-message.ts";
 import { STATUSES } from "../core/runs.ts";
 import { abbreviate, percent } from "../core/words.ts";
 import { signOf } from "../decide/direction.ts";
-import { type Html, typed } from "../report/page/markup.ts";
+import { type Html, narrowName, typed } from "../report/page/markup.ts";
 import { shading } from "../report/page/table.ts";
 import { type Content, carried, offsetIn, pager, type Query, searchBox, select } from "./frame.ts";
 import { type Subject, termsOf } from "./subject.ts";
@@ -129,7 +129,7 @@ export function examplesPage(subject: Subject, query: Query): Content {
 <p class="note">Each cell shows ${byScore ? html`a config's mean score${data.runs.scoreName && html` on "${typed(data.runs.scoreName)}"`} for one example` : "the share of the other outputs that a config beat on one example, with a tie as half"}. Open a cell to see the output. ${isShaded && "Blue is good, and orange is bad. "}A blank cell has no result.</p>
 ${pager(from, PAGE.examples, examples.length, "example", (to) => link({ from: to }))}
 ${result.configs.length > PAGE.configs && pager(first, PAGE.configs, result.configs.length, "config", (column) => link({ column }))}
-<div class="scroll" tabindex="0"><table class="matrix examples"><thead><tr><th scope="col">Example</th>${configs.map(({ id }) => html`<th scope="col" class="number">${id.split(/(?<=\/)/).map((part) => html`${typed(part)}<wbr>`)}</th>`)}</tr></thead>
+<div class="scroll" tabindex="0"><table class="matrix examples"><thead><tr><th scope="col">Example</th>${configs.map(({ id }) => html`<th scope="col" class="number">${narrowName(id)}</th>`)}</tr></thead>
 <tbody>${examples.slice(from, from + PAGE.examples).map(rowOf)}</tbody></table></div>`;
   const place = { q, order, from: query.from, column: query.column };
   return { title: "Examples", live: true, body, place, pinned: { columns: ids.join("\n") } };

@@ -81,10 +81,10 @@ ${theirs.length > 0 && select("Compare", "left", byName(theirs).map(nameOf), pin
 ${select("with", "right", byName(ours).map(nameOf), pinned.right)}<button>Show</button></form>`;
   const rows = byName(ours).map(
     (run) =>
-      html`<tr><th scope="row"><a href="${subject.link("/example", { id, against, ...pinned, right: nameOf(run) })}">${typed(nameOf(run))}</a></th><td>${marksOf(run)}${typeof run.error === "string" && "failed "}${typed(measurementsOf(run))}</td></tr>`,
+      html`<tr><th scope="row"><a href="${subject.link("/example", { id, against, ...pinned, right: nameOf(run) })}">${typed(nameOf(run))}</a></th><td>${marksOf(run)}${typeof run.error === "string" && html`<span class="worst">failed</span> `}${typed(measurementsOf(run))}</td></tr>`,
   );
   const runs = html`<h2>Outputs</h2>${form}${mismatch}<div class="cards">${sides.map(([title, run]) => cardHtml(run, title, marksOf(run)))}</div>
-${judgments}${sides.length === 2 && differenceHtml(sides)}<h2>Every run on this example</h2><table><tbody>${rows}</tbody></table>`;
+${judgments}${sides.length === 2 && differenceHtml(sides)}<h2>Every run on this example</h2><table class="runs"><tbody>${rows}</tbody></table>`;
   const title = `Example ${id}`;
   return {
     title,

@@ -22,7 +22,7 @@ export interface Content {
 
 export const STYLES = html`<link rel="stylesheet" href="/report.css"><link rel="stylesheet" href="/charts.css"><link rel="stylesheet" href="/viewer.css">`;
 export const HEAD = html`${STYLES}<script src="/keys.js" type="module"></script><script src="/viewer.js" type="module"></script>`;
-const TABS = {
+export const TABS = {
   "/": "Report",
   "/examples": "Examples",
   "/sets": "Comparisons",

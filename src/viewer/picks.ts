@@ -39,7 +39,7 @@ export function outcomeHtml(sweep: Sweep, story: Story | undefined, most?: numbe
   const said = judgments.filter((picks) => isPicked || picks.reason || !fitted.includes(picks));
   const why = abbreviate(isPicked ? "" : whyNoPick(sweep, story), most ?? Number.POSITIVE_INFINITY);
   const ids = failed.map((config) => sweep.design.configs[config].id);
-  return html`${why && html`<div>${typed(why)}</div>`}${picksHtml(sweep, said, most)}${ids.length > 0 && html`<div><span class="worst">Failed</span> ${typed(listOf(ids, MOST_NAMED))}. ${aboutFailures(story)}</div>`}`;
+  return html`${why && html`<div>${typed(why)}</div>`}${picksHtml(sweep, said, most)}${ids.length > 0 && html`<div><span class="worst">Failed</span> ${typed(listOf(ids, MOST_NAMED))}. ${aboutFailures(sweep, story)}</div>`}`;
 }
 
 /** The page that shows a reviewed set's or pair's outputs side by side. */

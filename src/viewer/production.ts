@@ -1,5 +1,6 @@
 import { html } from "hono/html";
-import { formatCount, listOf, plural } from "../core/words.ts";
+import { gistOf } from "../core/read-message.ts";
+import { abbreviate, formatCount, listOf, plural } from "../core/words.ts";
 import { type Html, typed } from "../report/page/markup.ts";
 import type { Failure } from "../results/failures.ts";
 import { statusOf, type TraceReviews, type TraceStatus } from "../results/people/trace-reviews.ts";
@@ -7,7 +8,7 @@ import { exampleHtml } from "../review/markup.ts";
 import { reviewerOf } from "../review/sets.ts";
 import type { ReviewRow } from "../store/results.ts";
 import { BROWSED } from "../store/store.ts";
-import { carried, nameForm, offsetIn, pager, type Query, select, shell } from "./frame.ts";
+import { carried, nameForm, offsetIn, pager, type Query, select, shell, TABS } from "./frame.ts";
 import { cardHtml } from "./runs.ts";
 import type { Site } from "./site.ts";
 import { shownRun } from "./snapshot.ts";
@@ -71,9 +72,9 @@ export function productionPage(
         .slice(first, first + PAGE)
         .map(
           (failure) =>
-            html`<tr><th><a href="${link({ key: failure.key })}"><bdi>${failure.example}</bdi></a></th><td>${typed(failure.causes.join("; "), true)}</td><td>${typed(whoSaid(reviews.get(failure.key)))}</td></tr>`,
+            html`<tr><th><a href="${link({ key: failure.key })}"><bdi>${failure.example}</bdi></a></th><td><bdi>${abbreviate(gistOf(sweep.record.exampleFields(failure.example)), 120)}</bdi></td><td>${typed(failure.causes.join("; "), true)}</td><td>${typed(whoSaid(reviews.get(failure.key)))}</td></tr>`,
         );
-      return html`<h2>Traces that are ${listed}</h2>${pager(first, PAGE, being(listed).length, "trace", (to) => link({ list, from: String(to) }))}<table class="sets"><tbody>${rows}</tbody></table><p class="note"><a href="${link()}">Go on reviewing</a>.</p>`;
+      return html`<h2>Traces that are ${listed === "unreviewed" ? "still to be reviewed" : listed}</h2>${pager(first, PAGE, being(listed).length, "trace", (to) => link({ list, from: String(to) }))}<table class="sets"><tbody>${rows}</tbody></table><p class="note"><a href="${link()}">Go on reviewing</a>.</p>`;
     }
     if (!next) {
       const others = elsewhere();
@@ -100,7 +101,7 @@ ${exampleHtml(sweep.record.exampleFields(next.example), [])}${run && cardHtml(ru
   });
   return shell(
     store.name,
-    { ...(store.find(BROWSED) && { "/": "Report" }), "/production": "Production" },
+    { ...(store.find(BROWSED) && TABS), "/production": "Production" },
     "Production",
     html`<form action="/production" autocomplete="off" data-instant>${carried(address("", { reviewer, list }))}${select("Batch of traces", "monitor", labels, sweep.label)}<button>Show</button></form>`,
     {

@@ -52,6 +52,12 @@ ${nameForm("/review", snapshot.link("", { queue: query.queue }), sweep.results.r
   const before = place >= 0 ? mine[place - 1]?.name : (query.after ?? mine.at(-1)?.name);
   const back = before && html`<a data-key="Backspace" href="${link({ set: before })}">Back</a>`;
   const status = html`${problem && html`<p class="warning" role="alert">${problem}</p>`}<p class="note"><a href="${link({ list: "yes" })}">${plural(mine.length, "comparison")} reviewed by <bdi>${reviewer}</bdi></a>. ${progressHtml(snapshot, session)}</p>`;
+  if (!item && session.reviews().length === 0)
+    return {
+      ...heading,
+      live: true,
+      body: html`<h2>There is nothing to review</h2><p>A review needs two different outputs for the same example, and this sweep has none so far. <a href="${snapshot.link("/sets")}">See how its runs went</a>.</p>`,
+    };
   if (!item) {
     const { design, record, plan } = snapshot.asRun;
     const hasMore =

@@ -4,10 +4,12 @@ import { bodyLimit } from "hono/body-limit";
 import { html } from "hono/html";
 import { attachmentsOf } from "../app/project.ts";
 import { InputError } from "../core/errors.ts";
+import type { Result } from "../decide/result.ts";
 import { improvementOf } from "../improve/outcome.ts";
 import { publishImprovement } from "../improve/publish.ts";
 import { improvementOutline } from "../improve/report.ts";
 import { historyOutline } from "../monitoring/history-report.ts";
+import { historyStep } from "../monitoring/history-words.ts";
 import { outline } from "../report/outline.ts";
 import { sectionsHtml } from "../report/page/html.ts";
 import type { Html } from "../report/page/markup.ts";
@@ -26,6 +28,15 @@ import type { Site } from "./site.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { address, type Subject } from "./subject.ts";
 
+/** The viewer is open already, so asking for votes takes no command. */
+function withoutViewCommand(result: Result): Result {
+  const { decision } = result;
+  if (decision.nextStep.kind !== "review") return result;
+  const advice = "Have people review its comparisons, in the Review tab above.";
+  const nextStep = { ...decision.nextStep, advice, command: "" };
+  return { ...result, decision: { ...decision, nextStep } };
+}
+
 function reportPage(snapshot: Snapshot): Content {
   if (snapshot.sweep.design.improvement)
     return {
@@ -36,7 +47,9 @@ function reportPage(snapshot: Snapshot): Content {
           .sections,
       ),
     };
-  const { sections } = outline(snapshot.result, "", { isRunning: snapshot.isRunning });
+  const { sections } = outline(withoutViewCommand(snapshot.result), "", {
+    isRunning: snapshot.isRunning,
+  });
   return {
     title: "Report",
     live: true,
@@ -45,7 +58,11 @@ function reportPage(snapshot: Snapshot): Content {
 }
 
 function historyPage(_: Snapshot, __: Query, site: Site): Content {
-  const { sections } = historyOutline({ name: site.project.store.name, entries: site.history() });
+  const entries = site.history();
+  const step = historyStep(entries, site.command);
+  // The viewer is open already.
+  const nextStep = step.command === site.command("view") ? historyStep(entries) : step;
+  const { sections } = historyOutline({ name: site.project.store.name, entries, nextStep });
   return { title: "History", live: true, body: sectionsHtml(sections) };
 }
 

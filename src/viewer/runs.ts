@@ -5,7 +5,7 @@ import { asText, hasLostDigits, isObject } from "../core/json.ts";
 import { isChat } from "../core/message.ts";
 import { duration, formatScore, money, plural } from "../core/words.ts";
 import { parsed } from "../report/page/content.ts";
-import { type Html, typed } from "../report/page/markup.ts";
+import { type Html, narrowName, typed } from "../report/page/markup.ts";
 import { outputHtml } from "../review/markup.ts";
 import type { ShownRun } from "./subject.ts";
 
@@ -19,7 +19,7 @@ export function measurementsOf({ scores, cost, latencyMs }: ShownRun): string {
     typeof value === "number" && !Number.isNaN(value) ? [format(value)] : [];
   return [
     ...scores.flatMap(({ name, value }) =>
-      known(value, (score) => `${name} ${formatScore(score)}`),
+      known(value, (score) => `${name} ${score === 0 || score === 1 ? score : formatScore(score)}`),
     ),
     ...known(cost, money),
     ...known(latencyMs, duration),
@@ -66,7 +66,7 @@ export function differenceHtml(
   const exact = outputs.map((output) => JSON.stringify(output));
   if (exact[0] === exact[1])
     return html`${heading}<p>${outputs.some(hasLostDigits) ? ROUNDED : "The two outputs are identical."}</p>`;
-  const titles = sides.map(([title]) => typed(title));
+  const titles = sides.map(([title]) => narrowName(title));
   const texts = outputs.map((output) => asText(output, 2));
   // The text "1" and the number 1 read alike until one has its quotes.
   return html`${heading}${fieldsHtml(titles, values) ?? wordsHtml(titles, texts[0] === texts[1] ? exact : texts)}`;

@@ -34,7 +34,7 @@ export function setPage(snapshot: Snapshot, query: Query): Content {
     .flatMap((member) =>
       shownRun(sweep, example, repeat, member).map((run) => ({ number: member.config, run })),
     );
-  const failures = aboutFailures(story);
+  const failures = aboutFailures(sweep, story);
   const reasons = judgments.map(
     ({ judge, reason }) =>
       reason && html`<p><b>${typed(judge)}:</b> <bdi class="reason">${reason}</bdi></p>`,

@@ -2,14 +2,21 @@ import { isSettled, problemOf } from "../calls/records.ts";
 import type { Sweep } from "../results/sweep.ts";
 import type { Story } from "../review/judgments.ts";
 
-export function aboutFailures(story: Story | undefined): string {
-  const count = story?.forfeited.length ?? 0;
-  if (count === 0) return "";
-  if (count < (story?.failed.length ?? 0))
+export function aboutFailures({ design }: Sweep, story: Story | undefined): string {
+  if (!story?.forfeited.length) return "";
+  const { forfeited, failed, rows } = story;
+  if (forfeited.length < failed.length)
     return "A failure counts as a loss only where it is known to be the config's fault.";
-  return count === 1
-    ? "The run that failed counts as a loss."
-    : `The ${count} runs that failed count as losses.`;
+  const isUnexplained = rows.some(
+    ({ output }) => output.status === "failed" && output.cause !== "agent",
+  );
+  const counted =
+    forfeited.length === 1
+      ? "The run that failed counts as a loss"
+      : `The ${forfeited.length} runs that failed count as losses`;
+  return isUnexplained && !design.analysis.onError
+    ? `${counted} here. Where nothing says whose fault a failure was, a verdict must also hold with it left out.`
+    : `${counted}.`;
 }
 
 /** What happened to a set that has no best output. */

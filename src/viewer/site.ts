@@ -1,3 +1,4 @@
+import { commandOn } from "../app/command.ts";
 import type { ViewOptions } from "../app/options.ts";
 import { loadCurrent, type Project } from "../app/project.ts";
 import { briefly, historyOf } from "../monitoring/history.ts";
@@ -28,6 +29,11 @@ export class Site {
     private readonly options: ViewOptions,
   ) {
     this.project = project;
+  }
+
+  /** Writes a command on this design and store, for the reader to paste. */
+  get command(): ReturnType<typeof commandOn> {
+    return commandOn(this.design, { store: this.options.store });
   }
 
   /** Reads the design's files again if a run has begun since, which may have been of an edited design. */

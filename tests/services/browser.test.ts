@@ -63,6 +63,39 @@ for (const [name, rows] of Object.entries({
   );
 }
 
+browserTest("long names break between their words, and flags and verdicts never do", async () => {
+  const prompts = [12, 13].map(
+    (version) => `system_prompt_with_citations_and_refusals_v${version}`,
+  );
+  const models = ["sonnet", "haiku"].map((size) => `accounts/provider/models/the_${size}_instruct`);
+  const url = await reportOf(scoresOf(models, prompts), { factors: ["model", "prompt"] });
+  const { page } = await openPage(url);
+  await openAll(page);
+  for (const width of [1280, 900, 390]) {
+    await page.setViewportSize({ width, height: 800 });
+    const faults = await page.evaluate(() => {
+      const found = [...document.querySelectorAll(".scroll:has(.matrix)")]
+        .filter((box) => box.scrollWidth > box.clientWidth)
+        .map(() => "a grid is cut off");
+      // A chart has little room, and the tests above cover its labels.
+      for (const label of document.querySelectorAll(".label")) label.remove();
+      const walker = document.createTreeWalker(
+        document.querySelector("main"),
+        NodeFilter.SHOW_TEXT,
+      );
+      while (walker.nextNode())
+        for (const { 0: word, index } of walker.currentNode.data.matchAll(/--[a-z-]+|[a-z]+/g)) {
+          const span = document.createRange();
+          span.setStart(walker.currentNode, index);
+          span.setEnd(walker.currentNode, index + word.length);
+          if (new Set([...span.getClientRects()].map(({ top }) => top)).size > 1) found.push(word);
+        }
+      return found;
+    });
+    expect(faults).toEqual([]);
+  }
+});
+
 browserTest(
   "markup in a level name, an output and a reason is shown as typed, down to the output",
   async () => {

@@ -92,6 +92,29 @@ test("runs that crashed are the worst of their set, and the lowest score can be 
   expect(await mainAt(`${url}sets/1`)).toContain("The 2 runs that failed count as losses");
 });
 
+test("a failure that nobody has explained is not simply called a loss", async () => {
+  const agent = ({ config }) => {
+    if (config.size === "large") throw new Error("Your credit balance is too low");
+    return { output: 1 };
+  };
+  const { url } = await served({}, { agent });
+  expect(await mainAt(`${url}sets/1`)).toContain("a verdict must also hold with it left out");
+  const settled = await served({ onError: "worst" }, { agent });
+  expect(await mainAt(`${settled.url}sets/1`)).toContain("The run that failed counts as a loss.");
+  // Nobody has reviewed anything, so the page must not say that the reviewing is done.
+  expect(await mainAt(`${url}review?reviewer=ann`)).toMatch(/^There is nothing to review/);
+});
+
+test("the viewer's report does not ask for the viewer to be opened", async () => {
+  const agent = ({ config }) => ({ output: config.size });
+  const { url } = await served({ judge: { human: true } }, { agent });
+  const step = (await documentAt(url)).querySelector(".next");
+  expect([step.textContent.includes("Review tab"), step.querySelector("code")]).toEqual([
+    true,
+    null,
+  ]);
+});
+
 test("an example's page has the judge's picks and reason, and leads to its sets", async () => {
   const picker = (input) => ({ ...byNumber(input), reason: "It is the larger." });
   const agent = ({ config }) => ({ output: config.size === "large" ? 2 : 1 });
@@ -312,11 +335,29 @@ describe("history", () => {
     expect(
       entries.map(({ flags }) => flags.filter(({ change }) => change?.name === "exact").length),
     ).toEqual([0, 0, 1, 0, 0, 0]);
+    const url = await serve(sweep.design, { store: sweep.store });
+    expect(await mainAt(`${url}history`)).toMatch(
+      /Next: .*bestworst compare .*--baseline-label night-2 --candidate-label night-6/,
+    );
     const text = await written((out) =>
       history(sweep.design, { store: sweep.store, out, last: 5 }),
     );
     expect(text).toMatch(
-      /only has got worse.*began with night-3.*1 earlier sweep.*--baseline-label night-2.*class="ring"/s,
+      /only has got worse.*began with night-3.*1 earlier sweep.*--baseline-label<\/span> night-2.*class="ring"/s,
+    );
+  });
+
+  test("a page folds away the earliest sweeps, and not the latest", async () => {
+    const sweep = bench({
+      factors: { size: ["only"] },
+      examples: examplesOf(1),
+      judge: { metric: "exact" },
+    });
+    for (const night of range(25)) await sweep.run({ label: `night-${night + 1}` });
+    const text = await written((out) => history(sweep.design, { store: sweep.store, out }));
+    const folded = parseHTML(text).document.querySelectorAll(".rest th");
+    expect([...folded].map((cell) => cell.textContent)).toEqual(
+      range(5).map((night) => `night-${night + 1}`),
     );
   });
 
@@ -414,6 +455,23 @@ describe("charts", () => {
     for (const width of ["wide", "narrow"])
       expect(texts(page, `.${width} .point`)).toEqual(points.map(({ name }) => name));
     expect(texts(page, ".title")).toEqual(["Cost", "Cost (log scale)"]);
+  });
+
+  test("an interval that ends near 0 does not put quality on a log scale", () => {
+    const points = [0.002, 0.6].map((low, x) => ({ name: `c${x}`, x, low, mid: 0.7, high: 0.9 }));
+    const y = { title: "Quality", format: String };
+    const page = drawn({ caption: "", x: scale, y, points, frontier: [] });
+    expect(texts(page, ".title")).toEqual(["Quality", "Cost"]);
+  });
+
+  test("the chosen point is named even where its name fits on neither side", () => {
+    const points = [0, 45, 50, 55, 100].map((x, i) => ({
+      ...{ name: i === 2 ? "$0.0053 (the policy)" : `c${i}`, x },
+      ...{ low: 0, mid: [0, 0.4, 0.5, 0.6, 1][i], high: 1 },
+    }));
+    const chosen = points[2].name;
+    const page = drawn({ caption: "", x: scale, y: scale, points, frontier: [], chosen });
+    expect(texts(page, ".narrow .chosen")).toEqual([chosen]);
   });
 });
 

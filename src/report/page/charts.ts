@@ -36,7 +36,8 @@ function figure(
   caption: string,
   kind: string,
 ): Html {
-  return html`<figure class="${kind}"><div class="title">${typed(title)}${y.note}</div><div class="plot">
+  const letters = Math.max(0, ...y.ticks.map(({ text }) => text.length));
+  return html`<figure class="${kind}" style="--tick-letters:${letters}"><div class="title">${typed(title)}${y.note}</div><div class="plot">
 <svg role="img" aria-label="${printable(caption)}">${y.ticks.map(({ place }) => line("grid", 0, 100 - place, 100, 100 - place))}${marks}</svg>
 ${y.ticks.map(({ place, text }) => html`<span class="label up" aria-hidden="true" style="top:${100 - place}%">${text}</span>`)}${labels}</div>${below}<figcaption>${typed(caption)}</figcaption></figure>`;
 }
@@ -54,8 +55,7 @@ export function linesHtml(
       values.flatMap((value, i) => (value === null ? [] : endsOf(value, halfWidths?.[i]))),
     ),
     scale.format,
-    false,
-    5,
+    { fromZero: scale.fromZero, steps: 5 },
   );
   const drawn = lines.map(({ name, values, halfWidths, marked = [] }) => ({
     name,
@@ -108,12 +108,12 @@ export function linesHtml(
   });
   const below = acrossHtml(
     across,
-    lines.flatMap(({ marked = [] }) => marked),
+    lines.flatMap(({ marked = [] }) => [...marked.slice(0, 1), ...marked.toReversed()]),
   );
   return figure(scale.title, y, marks, labels, below, caption, "lines");
 }
 
-/** As many of the names as have room: first the marked ones, which the caption names, and then from the end. */
+/** As many of the names as have room: first the marked ones, in the order given, and then from the end. */
 function acrossHtml(names: readonly string[], marked: readonly number[]): Html {
   const texts = shortNames(names, ACROSS.upright.letters);
   const isLevel =
@@ -138,24 +138,22 @@ export function frontierHtml({
   const prices = [...points.map((point) => point.x), ...ends.map(([price]) => price)];
   // Where the prices are alike, an axis from 0 would leave no room for the names.
   const dearest = prices.reduce((a, b) => Math.max(a, b), 0);
-  const x = axisOver(
-    prices,
-    scales.x.format,
-    prices.every((price) => price === dearest) || prices.some((price) => price < 0.4 * dearest),
-  );
+  const x = axisOver(prices, scales.x.format, {
+    fromZero:
+      prices.every((price) => price === dearest) || prices.some((price) => price < 0.4 * dearest),
+  });
   const y = axisOver(
     [...points.flatMap(({ low, high }) => [low, high]), ...ends.map(([, height]) => height)],
     scales.y.format,
-    false,
-    5,
+    { isLinear: true, steps: 5 },
   );
   const up = (value: number): number => Number((100 - y.place(value)).toFixed(2));
   const placed = points.map((point) => ({ ...point, x: x.place(point.x), y: up(point.mid) }));
   const edge = frontier.flatMap((name) => placed.find((point) => point.name === name) ?? []);
   const corners = ends.map(([across, height]) => ({ x: x.place(across), y: up(height) }));
-  const [from, to] = corners.slice(-2);
+
   const marks = [
-    ...placed.map((point) => line("grid", point.x, up(point.low), point.x, up(point.high))),
+    ...placed.map((point) => line("doubt", point.x, up(point.low), point.x, up(point.high))),
     ...corners
       .slice(1)
       .map((corner, index) =>
@@ -170,9 +168,7 @@ export function frontierHtml({
   ];
   const named = new Set<Placed>([
     ...placed.filter(({ name }) => name === chosen),
-    ...(reference
-      ? [{ name: reference.name, x: (from.x + 2 * to.x) / 3, y: (from.y + 2 * to.y) / 3 }]
-      : []),
+
     // A report speaks of the first few on the frontier, and of the first few in the ranking.
     ...edge.slice(0, MOST_LISTED),
     ...placed.slice(0, MOST_LISTED),
@@ -180,6 +176,18 @@ export function frontierHtml({
     ...placed,
   ]);
   const labels = atEachWidth((width) => pointLabels([...named], width, chosen));
-  const below = html`${ticksAcross(x)}<div class="title across-title">${scales.x.title}${x.note}</div>${verdictKey(points.map(({ verdict }) => verdict))}`;
+  const key = verdictKey(
+    points.map(({ verdict }) => verdict),
+    [
+      keyTo(line("doubt", 50, 0, 50, 100), "uncertainty"),
+      ...(edge.length > 1 ? [keyTo(line("edge", 0, 50, 100, 50), "the best trade-offs")] : []),
+      ...(reference ? [keyTo(line("reference", 0, 50, 100, 50), reference.name)] : []),
+    ],
+  );
+  const below = html`${ticksAcross(x)}<div class="title across-title">${scales.x.title}${x.note}</div>${key}`;
   return figure(scales.y.title, y, marks, labels, below, caption, "frontier");
+}
+
+function keyTo(sample: Html, meaning: string): Html {
+  return html`<svg class="icon" aria-hidden="true">${sample}</svg>${meaning}`;
 }

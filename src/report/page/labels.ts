@@ -87,6 +87,9 @@ function placesFor(
   width: number,
   rows: number,
 ): { dx: number; dy: number; align: string; isFar: boolean }[] {
+  const far = range(rows).flatMap((row) =>
+    [-row - 2.5, row + 1.5].map((lines) => lines * LINE_HEIGHT),
+  );
   const beside = (dy: number, gap: number) => [
     { dx: gap, dy, align: "left", isFar: gap > 8 },
     { dx: -gap - width, dy, align: "right", isFar: gap > 8 },
@@ -94,9 +97,9 @@ function placesFor(
   return [
     ...[-LINE_HEIGHT / 2, -LINE_HEIGHT - 3, 3].flatMap((dy) => beside(dy, 8)),
     ...[-LINE_HEIGHT - 6, 6].map((dy) => ({ dx: -width / 2, dy, align: "center", isFar: false })),
-    ...range(rows).flatMap((row) =>
-      [-row - 2.5, row + 1.5].flatMap((lines) => beside(lines * LINE_HEIGHT, 16)),
-    ),
+    ...far.flatMap((dy) => beside(dy, 16)),
+    // A name may be too wide for either side.
+    ...far.map((dy) => ({ dx: -width / 2, dy, align: "center", isFar: true })),
   ];
 }
 
@@ -133,7 +136,7 @@ export function pointLabels(points: readonly Placed[], plotWidth: number, chosen
     const { dx, dy, align, isFar } = place;
     const leader =
       isFar &&
-      html`<svg class="pointer" aria-hidden="true" style="left:${x.toFixed(2)}%;top:${y.toFixed(2)}%"><line x2="${Math.sign(dx) * 14}" y2="${dy + LINE_HEIGHT / 2}"/></svg>`;
+      html`<svg class="pointer" aria-hidden="true" style="left:${x.toFixed(2)}%;top:${y.toFixed(2)}%"><line x2="${align === "center" ? 0 : Math.sign(dx) * 14}" y2="${dy + LINE_HEIGHT / 2}"/></svg>`;
     const style = `left:calc(${x.toFixed(2)}% + ${dx}px);top:calc(${y.toFixed(2)}% + ${dy}px);width:${width}px;text-align:${align}`;
     return html`${leader}<span class="label point${name === chosen && " chosen"}" style="${style}" title="${name}">${typed(texts[index])}</span>`;
   });

@@ -14,15 +14,21 @@ export interface Axis {
   readonly ticks: readonly { readonly place: number; readonly text: string }[];
 }
 
+interface AxisOptions {
+  readonly fromZero?: boolean;
+  /** Whether it is never logarithmic. An axis of percentages never is. */
+  readonly isLinear?: boolean;
+  readonly steps?: number;
+}
+
 /** An axis over these values, logarithmic if they span orders of magnitude. Its ticks are round, so that each is at the value that it names. */
 export function axisOver(
   values: readonly number[],
   format: Scale["format"],
-  fromZero: boolean,
-  steps = 4,
+  { fromZero = false, isLinear = format(0).endsWith("%"), steps = 4 }: AxisOptions,
 ): Axis {
   const [least, most] = values.length > 0 ? [Math.min(...values), Math.max(...values)] : [0, 1];
-  const isLog = least > 0 && most > 100 * least;
+  const isLog = !isLinear && least > 0 && most > 100 * least;
   // Values that are all the same have no spread of their own to show.
   const isFlat = most - least <= 1e-9 * Math.abs(most);
   const [low, high] =
@@ -33,7 +39,8 @@ export function axisOver(
     Number((5 + (90 * (along(value) - along(low))) / span).toFixed(2));
   const decade = 10 ** Math.floor(Math.log10(span / steps));
   const round =
-    [1, 2, 5, 10].map((factor) => factor * decade).find((size) => span / size <= steps) ?? span;
+    [1, 2, 2.5, 5, 10].map((factor) => factor * decade).find((size) => span / size <= steps) ??
+    span;
   const step = isLog ? Math.ceil(span / steps) : round;
   const ticks = range(steps + 1)
     .map((index) => step * (Math.ceil(along(low) / step) + index))
@@ -71,6 +78,8 @@ const SHAPES = {
   diamond: "M0-5.5 4.5 0 0 5.5-4.5 0z",
   star: "M0-6.5 1.6-2.2 6.2-2 2.6.8 3.8 5.3 0 2.7-3.8 5.3-2.6.8-6.2-2-1.6-2.2z",
   times: "M-3.5-3.5 3.5 3.5M-3.5 3.5 3.5-3.5",
+  wedge: "M0 5 4.5-3.5h-9z",
+  plus: "M-5 0h10M0-5v10",
 };
 const OF_VERDICT = {
   deploy: "star",
@@ -86,7 +95,8 @@ export function lookOf(verdict?: Verdict | null): Look {
   return verdict ? [OF_VERDICT[verdict], verdict] : ["circle", "plain"];
 }
 
-const OF_SERIES = ["circle", "square", "triangle", "diamond", "star", "times"] as const;
+/** A star or a cross would be read as a verdict. */
+const OF_SERIES = ["circle", "square", "triangle", "wedge", "plus", "diamond"] as const;
 
 /** One look for each name, in all of a page's charts. It takes the look that its charts, and then the page, have least of. */
 export function seriesLooks(charts: readonly (readonly string[])[]): (name: string) => Look {
@@ -125,13 +135,18 @@ export function verdictName(verdict: Verdict): string {
   ];
 }
 
-export function verdictKey(verdicts: readonly (Verdict | null | undefined)[]): Html | false {
-  const shown = (Object.keys(OF_VERDICT) as Verdict[]).filter((verdict) =>
-    verdicts.includes(verdict),
-  );
+/** @param others What else the key explains. */
+export function verdictKey(
+  verdicts: readonly (Verdict | null | undefined)[],
+  others: readonly Html[] = [],
+): Html | false {
+  const entries = (Object.keys(OF_VERDICT) as Verdict[])
+    .filter((verdict) => verdicts.includes(verdict))
+    .map((verdict) => html`${icon(lookOf(verdict))}${verdictName(verdict)}`)
+    .concat(others);
   return (
-    shown.length > 0 &&
-    html`<ul class="key">${shown.map((verdict) => html`<li>${icon(lookOf(verdict))}${verdictName(verdict)}</li>`)}</ul>`
+    entries.length > 0 &&
+    html`<ul class="key">${entries.map((entry) => html`<li>${entry}</li>`)}</ul>`
   );
 }
 

@@ -32,6 +32,10 @@ const MORE = `(?:(?:[ /_'-]|, | - )?${LETTER}|[ /_-]?${NUMBER})*`;
 const PHRASE = `${LETTER}${MORE}(?: ?\\((?:${LETTER}|${NUMBER})${MORE}\\)${MORE})*`;
 const RIGHT_TO_LEFT = new RegExp(`((?:(?<=^|["/])${NUMBER} )?${PHRASE})`, "i");
 
+const FLAG = /^--[a-z-]{1,24}$/;
+const FLAG_OR_LONG_NAME = /((?<!\S)--[a-z-]{1,24}(?![\w-])|\S{25,})/;
+const AFTER_SEPARATOR = /(?<=[/_])(?![/_])/;
+
 /** Whether a text starts and ends with letters that run from right to left, and mostly has those. */
 function runsRightToLeft(text: string): boolean {
   const sides = (text.match(/\p{L}/gu) ?? []).map((letter) => RIGHT_TO_LEFT.test(letter));
@@ -43,5 +47,20 @@ export function typed(text: string, keepLines = false): Html {
   const plain = printable(text, keepLines);
   const parts = plain.split(RIGHT_TO_LEFT);
   if (parts.length > 1 && runsRightToLeft(plain)) return html`<bdi>${plain}</bdi>`;
-  return html`${parts.map((part, index) => (index % 2 === 1 ? html`<bdi>${part}</bdi>` : part))}`;
+  return html`${parts.map((part, index) => (index % 2 === 1 ? html`<bdi>${part}</bdi>` : withBreaks(part)))}`;
+}
+
+/** A browser would break a flag after a hyphen, and a long name in the middle of a word. */
+function withBreaks(text: string): (Html | string)[] {
+  return text.split(FLAG_OR_LONG_NAME).map((word, index) => {
+    if (index % 2 === 0) return word;
+    return FLAG.test(word)
+      ? html`<span class="flag">${word}</span>`
+      : html`${word.split(AFTER_SEPARATOR).map((part, at) => html`${at > 0 && html`<wbr>`}${part}`)}`;
+  });
+}
+
+/** A name at the head of a narrow column, where even a short one may need two lines. */
+export function narrowName(name: string): Html {
+  return html`${name.split(/(?<=\/)/).map((part) => html`${typed(part)}<wbr>`)}`;
 }

@@ -18,6 +18,8 @@ import { type Html, typed } from "./markup.ts";
 export type LinkTo = (config: string) => string;
 
 const ROWS = { open: 20, folded: 500 };
+/** A column whose texts are no longer than this, such as verdicts or dates, is never wrapped. */
+const SHORT_TEXT = 15;
 
 /** Blue above the middle, and orange below. */
 export function shading(level: number): string {
@@ -42,23 +44,42 @@ function stripHtml({ low, mid, high, box, verdict }: Span, { place }: Axis): Htm
   return html`<svg aria-hidden="true">${marks}</svg>`;
 }
 
+function kindOf({ left, cells }: Column): string {
+  if (!left) return "number";
+  return cells.every((cell) => cell.length <= SHORT_TEXT) ? "text short" : "text";
+}
+
+/** A long table's rows, some of them folded away, and the control that shows those. */
+function foldedRows(rows: readonly Html[], isOverTime = false): { body: Html; more?: Html } {
+  const count = rows.length - ROWS.open;
+  // Folding away a row or two would save nothing.
+  if (count <= 4) return { body: html`<tbody>${rows}</tbody>` };
+  const body = isOverTime
+    ? html`<tbody class="rest">${rows.slice(0, count)}</tbody><tbody>${rows.slice(count)}</tbody>`
+    : html`<tbody>${rows.slice(0, ROWS.open)}</tbody><tbody class="rest">${rows.slice(ROWS.open)}</tbody>`;
+  return {
+    body,
+    more: html`<details class="more"><summary>The ${isOverTime ? "earlier" : "other"} ${formatCount(count)} rows</summary></details>`,
+  };
+}
+
 export function tableHtml(whole: Table, linkTo?: LinkTo): Html {
   const {
     table: { columns, strips, configs },
     rest,
   } = firstRows(whole, ROWS.folded);
   const ends = strips?.spans.flatMap((span) => (span ? [span.low, span.high] : [])) ?? [];
-  const axis = strips && axisOver(ends, strips.format, true);
-  const kindOf = ({ left }: Column): string => (left ? "text" : "number");
+  const axis = strips && axisOver(ends, strips.format, { fromZero: true });
+  const kinds = columns.map(kindOf);
   const withStrip = (cells: Html[], strip: Html): Html[] =>
     strips ? cells.toSpliced(strips.after, 0, strip) : cells;
   const head = columns.map(
-    (column) => html`<th scope="col" class="${kindOf(column)}">${typed(column.title)}</th>`,
+    (column, at) => html`<th scope="col" class="${kinds[at]}">${typed(column.title)}</th>`,
   );
   const rows = columns[0].cells.map((first, row) => {
-    const cells = columns.slice(1).map((column) => {
+    const cells = columns.slice(1).map((column, at) => {
       const [shade, verdict] = [column.shades?.[row] ?? null, column.verdicts?.[row]];
-      return html`<td class="${kindOf(column)}${column.cells[row] === "-" && " blank"}" data-title="${column.title}"${shade !== null && html` style="${shading(shade)}"`}>${verdict && icon(lookOf(verdict), verdictName(verdict))}${typed(column.cells[row])}</td>`;
+      return html`<td class="${kinds[at + 1]}${column.cells[row] === "-" && " blank"}" data-title="${column.title}"${shade !== null && html` style="${shading(shade)}"`}>${verdict && icon(lookOf(verdict), verdictName(verdict))}${typed(column.cells[row])}</td>`;
     });
     const span = strips?.spans[row];
     const header = html`<th scope="row">${linkTo && configs ? html`<a href="${linkTo(configs[row])}">${typed(first)}</a>` : typed(first)}</th>`;
@@ -69,9 +90,8 @@ export function tableHtml(whole: Table, linkTo?: LinkTo): Html {
     : columns.length > 2 || strips
       ? "stacking"
       : "";
-  // Folding away a row or two would save nothing.
-  const open = rows.length > ROWS.open + 4 ? ROWS.open : rows.length;
+  const { body, more } = foldedRows(rows, whole.isOverTime);
   const key = verdictKey(columns.flatMap(({ verdicts }) => verdicts ?? []));
-  return html`<div class="table"><div class="scroll" tabindex="0"><table class="${layout}${strips && " charted"}"><thead><tr>${withStrip(head, html`<th scope="col" class="strip">${strips && typed(strips.title)}${axis?.note}${axis && ticksAcross(axis)}</th>`)}</tr></thead><tbody>${rows.slice(0, open)}</tbody>${open < rows.length && html`<tbody class="rest">${rows.slice(open)}</tbody>`}</table></div>
-${open < rows.length && html`<details class="more"><summary>The other ${formatCount(rows.length - open)} rows</summary></details>`}${rest && html`<p class="note">${rest}</p>`}${key}</div>`;
+  return html`<div class="table">${whole.isOverTime && more}<div class="scroll" tabindex="0"><table class="${layout}${strips && " charted"}"><thead><tr>${withStrip(head, html`<th scope="col" class="strip">${strips && typed(strips.title)}${axis?.note}${axis && ticksAcross(axis)}</th>`)}</tr></thead>${body}</table></div>
+${!whole.isOverTime && more}${rest && html`<p class="note">${rest}</p>`}${key}</div>`;
 }
