@@ -130,7 +130,7 @@ export function meanChange(facts: CheckFacts, watch: Watch): CheckResult["means"
     : formatScore(possibleLoss);
   const caveat = isPicks
     ? `That rate could really be as low as ${percent(0.5 - possibleLoss)} without this check noticing.`
-    : `A loss of up to ${size}, spread over many examples, could have been missed.`;
+    : `With this few examples, it could still really be up to ${size} worse overall.`;
   const summary = `${change.summary} ${possibleLoss > 0 ? caveat : "That rules out a loss on average."}`;
   return { ...change, possibleLoss, summary };
 }

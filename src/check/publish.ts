@@ -81,7 +81,7 @@ function headline(
   if (ending.stopped === "budget") return "No answer yet: the check ran out of budget.";
   if (!hasEnded(ending.stopped)) return "No answer yet: the check stopped before its end.";
   if (found.stuck.length > 0 || unsettled.length === 0)
-    return `No answer yet: failures that may be an outage kept ${count(found.stuck) || "all"} of ${all} from being checked.`;
+    return `No answer yet: ${count(found.stuck) || "all"} of ${all} could not be checked, because of failed calls that may not be the change's fault.`;
   return `No answer yet: ${count(unsettled)} of ${all} did worse in nearly every run, but the baseline's stored runs are too few to rule out luck.`;
 }
 

@@ -11,7 +11,7 @@ export function productionOutline(
   const beside = (name: string): string => join(dirname(design), name);
   const served = model ?? "the first of --models, since the traces name no model";
   const items = [
-    `${beside("examples.jsonl")} has ${formatCount(examples)} of the ${plural(requests, "request")}, without production's answers. They hold what your users wrote.`,
+    `${beside("examples.jsonl")} has ${examples < requests ? "a varied sample of " : ""}${formatCount(examples)} of the ${plural(requests, "request")}. They hold what your users wrote, but not production's answers.`,
     hasSystemPrompt
       ? `${beside("production-prompt.md")} has the system prompt to beat.`
       : `${beside("production-prompt.md")} is empty, since the traces hold no system prompt.`,
@@ -20,12 +20,12 @@ export function productionOutline(
   ];
   const keys =
     variables.length > 0
-      ? `set ${listOf(variables)}, in the environment or in ${beside(".env")}. Then `
-      : "";
+      ? `Set ${listOf(variables)}, in the environment or in ${beside(".env")}. Then see`
+      : "See";
   const blocks = [
     { text: `Wrote ${design}, which tests a new prompt against production's, on ${served}.` },
     { items },
-    { next: `${keys}see what a run costs.`, command: `bestworst plan ${shellWord(design)}` },
+    { next: `${keys} what a run costs.`, command: `bestworst plan ${shellWord(design)}` },
   ];
   return { title: "", sections: [{ blocks }] };
 }

@@ -49,7 +49,8 @@ const ENDINGS: Readonly<Record<Failure["cause"], string>> = {
 const IF_UNKNOWN = {
   worst: "it counts against its config, as --on-error worst asks",
   exclude: "it is left out, as --on-error exclude asks",
-  unsettled: "a verdict must hold whether it counts against its config or is left out",
+  unsettled:
+    "we give a verdict only if it is the same with that run counted against its config and with it left out",
 };
 
 /**

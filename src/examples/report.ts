@@ -19,7 +19,7 @@ export function addedOutline(result: ExamplesAdded, called: Invocation): Documen
     kept > 0 &&
       `${formatCount(kept)} of them ${kept === 1 ? "is" : "are"} kept back from tuning, for a final test.`,
     systemPrompt &&
-      `Production's system prompt is left out of them, so that it is not added to the prompts that you test. It ${called.dryRun ? "would be" : "is"} in ${systemPrompt.file}, as the prompt to beat.`,
+      `Production's system prompt is left out of them, so that it is not added to the prompts that you test. It ${called.dryRun ? "would be" : "is"} saved in ${systemPrompt.file}, so that you can compare new prompts with it.`,
   ].filter(Boolean);
   const blocks: Block[] = [
     {
@@ -64,15 +64,15 @@ function nextStep(
   { file, added }: ExamplesAdded,
   { design, dryRun, to, store }: Invocation,
 ): Block {
-  if (added.length === 0) return { next: "run this again when you have new requests." };
-  if (dryRun) return { next: "run this again without --dry-run." };
+  if (added.length === 0) return { next: "Run this again when you have new requests." };
+  if (dryRun) return { next: "Run this again without --dry-run." };
   if (to !== undefined)
     return {
-      next: `read the new examples in ${file}, and give each its expected answer if your metrics need one.`,
+      next: `Read the new examples in ${file}, and give each its expected answer if your metrics need one.`,
     };
   const words = [design, ...(store === undefined ? [] : ["--store", store])];
   return {
-    next: "see what it costs to run the new examples.",
+    next: "See what it costs to run the new examples.",
     command: `bestworst plan ${words.map(shellWord).join(" ")}`,
   };
 }

@@ -62,7 +62,7 @@ export function publishGate(
       pairs.length > 1 &&
         (alike === pairs.length
           ? `All ${alike} configs have this outcome.`
-          : `This is the outcome for ${alike} of the ${pairs.length} configs.`),
+          : `${pairs.length} configs were compared, and ${alike} of them ${alike === 1 ? "has" : "have"} this outcome.`),
       within && aboutPairs(within, first),
     ]),
     confidence,

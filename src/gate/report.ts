@@ -64,7 +64,7 @@ function basisOf({ scoredBy, judges, source, edited, spend }: GateResult, pair: 
   );
   const edits = edited?.length
     ? `The ${listOf(edited)} changed in between.`
-    : "The design did not change in between.";
+    : "The design is the same in both, so any change comes from elsewhere, such as your code or a provider.";
   const sweeps = edited
     ? `It compares the sweep ${now} with ${old}. ${edits}`
     : `The runs are from the sweep ${now}.`;

@@ -49,7 +49,7 @@ export function pairSentences(pair: PairFacts, confidence: number): Sentences {
     ...prices.map(changeSentence),
     prices.length > 0 &&
       outcome === "pass" &&
-      "That fails the change only if you set a rule on it.",
+      "This did not count towards the pass, since you have set no rule on it.",
     broken.length > 0 &&
       `${outcome === "regression" ? "Their" : "Whatever holds on average, their"} repeated runs show that ${plural(broken.length, "example")} broke: ${listOf(broken)}.`,
   ];
@@ -90,7 +90,7 @@ function whyOpen({ difference: { scale, margin }, lead }: PairFacts, onlyGuarded
       ? `win at least ${winShare(-margin)}`
       : `be no more than ${leadInWords(scale.units, margin)} worse`;
   const rare = onlyGuarded
-    ? " It falls short of that only because so few examples could have missed a rare failure."
+    ? " It falls short of that only because a rare failure might not show up in this many examples."
     : "";
   const many =
     lead.upper < 0 ? " With several things tested at once, it is not proven worse either." : "";
@@ -118,7 +118,7 @@ export function standingSentences(
   const from = near.way === far.way ? near.size : `${near.size} ${near.way}`;
   return [
     `The ${name === "Pass rate" ? "pass rate on" : "mean of"} ${quote(score)} is ${now} for ${candidate}, and ${old} for ${baseline}.${better === "lower" ? " Lower is better." : ""}`,
-    `Allowing for luck, ${candidate} is between ${from} and ${far.size} ${far.way} on that.`,
+    `Allowing for luck, ${candidate} is between ${from} and ${far.size} ${far.way} on ${quote(score)}.`,
   ];
 }
 

@@ -79,7 +79,7 @@ function conclusionOf(facts: ImprovementFacts): Sentences {
         ? "the budget left no room for a proposal"
         : proposals.every(({ rejected }) => rejected)
           ? "every proposal was rejected"
-          : `none of ${count} was shown to be a better choice than ${yours}`;
+          : `none of ${plural(proposals.filter(({ rejected }) => !rejected).length, "tested proposal")} was shown to be a better choice than ${yours}`;
     return [`${KEEP}: ${why}.`];
   }
   if (!confirmation)
@@ -153,7 +153,7 @@ function nextStepOf(
     if (!invocation) return { advice: `${read}, and ${use}.` };
     if (invocation.out) return { advice: `${read} in ${invocation.out}, and ${use}.` };
     return {
-      advice: `${read}, and ${use}. This writes it to a file. It only reads the stored search, so it spends nothing:`,
+      advice: `${read}, and ${use}. This writes it to a file. Its options name the search that is already stored, so it spends nothing:`,
       command: invocation.again({ out: `${label}.txt`, retryErrors: false }),
     };
   }
@@ -174,6 +174,6 @@ function nextStepOf(
   return {
     advice: isPromising
       ? "Change nothing for now. To give a new text a better chance of proof, add examples and search again."
-      : "Change nothing. To try again, search under a new --label, with a higher --max-cost or another proposer.",
+      : "Change nothing. To try again, search under a new --label, with more --proposals or another proposer.",
   };
 }

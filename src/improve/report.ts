@@ -83,7 +83,7 @@ function basisOf({
   const tested = Math.max(0, ...changes.map((change) => change.examples));
   const basis =
     gain === null
-      ? `Proposals are tried on up to ${plural(examples.tuning, "example")}, ${by}. The other ${formatCount(examples.heldOut)} are kept for a final test.`
+      ? `Proposals are tried on up to ${plural(examples.tuning, "example")}, ${by}. The other ${formatCount(examples.heldOut)} are used only for the final test of a proposal that does well.`
       : `This rests on ${plural(tested, "example")} that the search had not seen, ${by}.`;
   const counts = [
     plural(proposals.length, "proposal"),

@@ -114,10 +114,10 @@ export function driftSentences(drift: Placed): string {
   const course = {
     new: `${when}.`,
     lasting: `${when}, and has lasted for ${span}.${last === far ? "" : ` Since ${nowFrom} it has been ${last}.`}`,
-    over: `${when}, lasted for ${span}, and is over: from ${nowFrom} it was back at ${last}.`,
+    over: `${when}, lasted for ${span}, and is over: from ${nowFrom} it has averaged ${last}.`,
     unknown: `${when}. Whether it lasts is not known, since ${latest.label} has nothing to compare.`,
   }[state];
-  return `${state === "over" ? "There was a passing change. " : ""}For ${nameOf(drift)}, ${what} ${moved} from ${from} to ${far}. ${course}`;
+  return `${state === "over" ? "There was a temporary change. " : ""}For ${nameOf(drift)}, ${what} ${moved} from an average of ${from} to ${far}. ${course}`;
 }
 
 /** What the answer rests on, and what it cost. @param entries Of one kind. */

@@ -68,7 +68,7 @@ export async function sampleTraces(
     if (isSampled) sampled.set(fingerprint, trace);
     if (out !== undefined) log.set(fingerprint, logged(trace));
   });
-  const message = `The traces do not say what ${plural(priced, "request")} cost in production, so any figure for that is worked out from the tokens and the model's price.`;
+  const message = `The cost of ${plural(priced, "request")} in production is an estimate from the tokens and the model's price, since the traces record no cost.`;
   return {
     read,
     routing: { configs: [...configs].sort(), hasProbabilities },

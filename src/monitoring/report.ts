@@ -49,7 +49,7 @@ export function monitorOutline(result: Monitored, called: Invocation): Document 
 function nothingNew({ read, known }: Monitored): string {
   if (read === 0) return "Nothing to score yet: no request in the file has ended.";
   if (known === read)
-    return "Nothing new to score, so nothing was spent: an earlier run has every request in the file.";
+    return "Nothing new to score, so nothing was spent: an earlier run has already scored every request in the file.";
   return known > 0
     ? `Nothing new to score: an earlier run has ${formatCount(known)} of the ${plural(read, "request")} in the file, and the rest are not in the sample.`
     : `Nothing to score: the sample took none of the ${plural(read, "request")} in the file.`;
@@ -144,7 +144,7 @@ function aboutConfigs({ routing: { configs, hasProbabilities } }: Monitored): Bl
     : "If you want to compare them, have your service record each request's chance of getting its config, as docs/production.md shows.";
   return [
     {
-      text: `This does not say whether ${listOf(configs, 6, "or")} is better: one of them may have been sent the harder requests. ${remedy}`,
+      text: `These requests were served by the configs ${listOf(configs, 6)}. This does not say which is better, since one of them may have been sent the harder requests. ${remedy}`,
     },
   ];
 }
@@ -170,23 +170,23 @@ function nextStep(result: Monitored, called: Invocation): Block {
   const stop = warnings.find(({ code }) => code.startsWith("stopped-"));
   if (stop?.code === "stopped-budget") {
     const cap = Math.max(1, Math.ceil(2 * (maxCost ?? entry?.cost ?? 0)));
-    return { next: "raise the cap, and score the rest.", command: again({ "max-cost": cap }) };
+    return { next: "Raise the cap, and score the rest.", command: again({ "max-cost": cap }) };
   }
-  if (stop) return { next: "score the rest.", command: again({}) };
+  if (stop) return { next: "Score the rest.", command: again({}) };
   if (warnings.some(({ code }) => code === "no-score"))
     return {
-      next: "fix what stopped the metric, and score those requests again.",
+      next: "Fix what stopped the metric, and score those requests again.",
       command: `${again({})} --retry-errors`,
     };
   if (routing.configs.length > 1 && routing.hasProbabilities) {
     if (out === undefined)
       return {
-        next: "write a log of these requests, to compare the configs from. Nothing is scored again.",
+        next: "Write a log of these requests, to compare the configs from. Nothing is scored again.",
         command: again({ out: "requests.csv" }),
       };
     const { name, better } = result.compareBy;
     return {
-      next: "compare the configs over all the traffic.",
+      next: "Compare the configs over all the traffic.",
       command: command(["fit", out], {
         probability: "probability",
         score: scoreColumn(name),
@@ -196,10 +196,15 @@ function nextStep(result: Monitored, called: Invocation): Block {
   }
   if (failures.length > 0)
     return {
-      next: "read the failures in the viewer's Production tab, and confirm or clear each.",
+      next: "Read the failures in the viewer's Production tab, and confirm or clear each.",
       command: command(["view", design], { store }),
     };
   if (!overall && result.known === 0 && read > 0)
-    return { next: "score all of them.", command: again({ sample: undefined }) };
-  return { next: "run this again when you have new traces." };
+    return { next: "Score all of them.", command: again({ sample: undefined }) };
+  if (!overall && result.known > 0)
+    return {
+      next: "Run this again when you have new traces. To see what the earlier runs found:",
+      command: command(["history", design], { store }),
+    };
+  return { next: "Run this again when you have new traces." };
 }

@@ -41,7 +41,7 @@ export function metricColumns({ measures, configs }: Result): Column[] {
       const means = new Map(measure.configs.map(({ id, estimate }) => [id, estimate]));
       const format = (value: number): string => formatMeasurement(measure, value);
       return numbers(
-        abbreviate(measure.name, TITLE_CHARS),
+        `Mean ${abbreviate(measure.name, TITLE_CHARS)}`,
         configs,
         ({ id }) => means.get(id),
         format,

@@ -57,7 +57,7 @@ function changeSentences({
   upper,
 }: NonNullable<Result["agreementChange"]>): string {
   return (
-    `On ${plural(examples, "reviewed example")}, the edited judge agrees with people ${percent(after)} of the time, against ${percent(before)} for the last judge to run in full before it. ` +
+    `The judge has been edited. On ${plural(examples, "reviewed example")}, it now agrees with people ${percent(after)} of the time, against ${percent(before)} for its last version that was run on every example. ` +
     `The change could really be anywhere from ${wholePoints(lower)} to ${wholePoints(upper)} points.` +
     (lower > 0
       ? " If the edit was written around these very examples, it may do less well on others."
@@ -87,6 +87,7 @@ const OF_VERDICT = [
   "too-few-votes",
   "few-examples",
   "no-signal",
+  "length-bias",
   "one-reviewer",
   "judges-disagree",
 ];
@@ -104,11 +105,17 @@ export function trialOutline(
   command: (name: string, options?: object) => string,
 ): Document {
   const { agreementChange: change, decision } = result;
-  const report = (answer: string, figures: string, next: string, line: string): Document => ({
+  const report = (
+    answer: string,
+    figures: string,
+    next: string,
+    line: string,
+    alternative?: string,
+  ): Document => ({
     title: "The edited judge",
     sections: [
       { blocks: [{ text: answer, tone: "lead" }, { text: figures }] },
-      { blocks: [{ next, command: line }] },
+      { blocks: [{ next, command: line, alternative }] },
     ],
   });
   if (!change)
@@ -127,8 +134,9 @@ export function trialOutline(
     return report(
       `The edited judge agrees with people more often. ${proven}`,
       figures,
-      "Run the edited judge on everything else:",
+      "This trial covered only the examples that people have reviewed. Run the edited judge on the rest, which pays for judging their stored outputs again:",
       command("run"),
+      `To see the number of calls and their cost first, run: ${command("plan")}`,
     );
   if (change.upper < 0)
     return report(

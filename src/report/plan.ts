@@ -51,7 +51,7 @@ export function formatPlan(plan: Plan): string {
       ? ", so expect it to stop before the end"
       : "";
   const lines = [
-    `The experiment ${quote(plan.name)} has ${plural(plan.configs, "config")} and ${plural(plan.examples, "example")}${isAdaptive ? "" : `, which make ${plural(plan.sets, "comparison")}`}.${plan.label === "default" ? "" : ` Its results are stored as ${quote(plan.label)}.`}`,
+    `This covers ${plural(plan.configs, "config")} and ${plural(plan.examples, "example")} of ${quote(plan.name)}${isAdaptive || plan.configs < 3 ? "" : `, in ${plural(plan.sets, "comparison")} of a few configs each`}.${plan.label === "default" ? "" : ` Its results are stored as ${quote(plan.label)}.`}`,
     ...plan.changes,
     ...(completing ? [aboutCompleting(completing)] : []),
     calls.length > 0 ? `${toDo} ${listOf(calls)}. ${price}` : "No call is needed.",

@@ -83,11 +83,12 @@ function whyStillOpen({ configs, decision }: Result): string | false {
   const isBehind = configs.some(
     ({ verdict, lead }) => verdict === "test-next" && (lead?.upper ?? 0) < 0,
   );
-  if (!isBehind || decision.withheld) return false;
+  if (!isBehind) return false;
+  if (decision.withheld) return "No config is pruned until a proof is possible.";
   const choice = configs.find(({ id }) => id === decision.recommend?.id);
   return choice?.requirements?.some(({ status }) => status !== "met")
     ? "A weaker config stays open until a better one has proven your rules."
-    : "A weaker config stays open until it is proven to be well behind.";
+    : "Pruning takes more than a losing interval, since one of many configs can lose by luck.";
 }
 
 /** How the table counts the errors that the answer depends on, and what a config scores without them. */
@@ -103,7 +104,7 @@ function aboutErrors({ configs, decision }: Result): string[] {
       : [],
   );
   return [
-    "In this table, the errors count against their configs, and missing scores are left out.",
+    "The figures count any errors against their configs, and leave out any missing scores. The intervals cover both ways of counting them.",
     ...(without.length > 0
       ? [`The average of only the runs that got a score is ${listOf(without, 3)}.`]
       : []),

@@ -32,8 +32,8 @@ function diffLines(parts: readonly (string | Edit)[]): string[] {
   );
   const lines = marked.join("").trimEnd().split("\n");
   return [
+    "(Removed words are marked [-like this-], and added words {+like this+}.)",
     ...lines.flatMap((line) => paragraph(line, "  ")),
-    "[-This-] is removed, and {+this+} is added.",
   ];
 }
 

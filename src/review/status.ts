@@ -82,7 +82,7 @@ function answerBlocks(result: Result): Block[] {
   const unchecked =
     choice === null
       ? ""
-      : `The judge's choice is ${choice}, and people's votes would confirm or overrule it. `;
+      : `The automatic judge's choice is ${choice}, and its own report (bestworst fit) says how sure that is. People's votes would confirm or overrule it. `;
   return [
     { text: "No answer yet: nobody has voted on these outputs.", tone: "lead" },
     { text: `${unchecked}Voting is on stored outputs, so it costs no model calls.` },
@@ -122,7 +122,7 @@ function disputeBlocks(disputes: readonly Dispute[]): Block[] {
     });
     return [{ text: `On ${example}:` }, { items }];
   });
-  const rest = `These are ${MOST_LISTED} of the ${formatCount(disputes.length)} cases in which two judges differ on at least one pair of outputs, even if they were not shown quite the same outputs. The viewer's Agreement tab has them all, and so has --json.`;
+  const rest = `These are ${MOST_LISTED} of the ${formatCount(disputes.length)} disagreements. One is counted whenever the judge and a reviewer, or two reviewers, differ on a pair of outputs that both saw, so there can be more of them than whole comparisons that both judged. The viewer's Agreement tab has them all, and so has --json.`;
   return disputes.length > MOST_LISTED ? [...listed, note(rest)] : listed;
 }
 

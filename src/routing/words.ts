@@ -42,8 +42,8 @@ function conclusionOf(facts: RoutingFacts): Sentences {
   const fields = listOf([...(textField === undefined ? [] : [textField]), ...split.by]);
   const forced = `no one config ${split.logged ? "is known to suit" : "can serve"} every segment and keep your rules`;
   const meanwhile = routed
-    ? `A policy that is written now routes by ${fields}, since ${forced}.`
-    : `A policy that is written now uses ${single.id} for everything.`;
+    ? `If you write a policy before that is settled, it routes by ${fields}, since ${forced}.`
+    : `If you write a policy before that is settled, it falls back on ${single.id} for everything.`;
   if (withheld)
     return [
       `No answer yet: ${whyWithheld(withheld)}.`,
@@ -63,10 +63,9 @@ function conclusionOf(facts: RoutingFacts): Sentences {
   const atRandom = randomSplit(facts);
   if (!routed)
     return [
-      `The best bet is to ${atRandom ?? `use ${single.id} for everything`}. Routing by ${fields} is not shown to help.`,
-      gain.estimate !== 0 && `By our estimate, routing ${overMix || overAlone}.`,
-      atRandom &&
-        `A policy file cannot split at random, so one that is written now uses ${single.id} for everything.`,
+      `The best bet is to ${atRandom?.advice ?? `use ${single.id} for everything`}. Routing by ${fields} is not shown to help.`,
+      atRandom?.worth,
+      gain.estimate !== 0 && `By our estimate, routing by ${fields} ${overMix || overAlone}.`,
     ];
   const proven = provenSentence(settings.confidence);
   const margin = leadInWords(estimates.scale.units, estimates.margin);
@@ -105,7 +104,8 @@ function aboutScores({ split, single, otherwise, overSingle }: RoutingFacts): st
 
 function aboutChange({ change, split, goal }: RoutingFacts): string | false {
   if (!change) return false;
-  if (change.because === "same") return "This is what you are serving already.";
+  if (change.because === "same")
+    return "You are serving this policy already, so nothing needs to change.";
   const lead = `The new policy scores ${leadAgainst(split.evidence.estimates.scale.units, change.lead, "what you are serving now")}.`;
   if (change.because === "cheaper")
     return `${lead} It is proven to be ${goal === "cost" ? "cheaper" : "faster"} than that.`;
@@ -125,13 +125,28 @@ function aboutPrices({ meanCost, single, timeSaving }: RoutingFacts): string | f
 }
 
 /** Where routing does not help, the rest of a budget may still buy a share of a better config. */
-function randomSplit({ goal, routed, mixing, single, gain }: RoutingFacts): string | undefined {
+function randomSplit({
+  split,
+  goal,
+  routed,
+  mixing,
+  single,
+  gain,
+}: RoutingFacts): { advice: string; worth: string } | undefined {
   if (typeof goal !== "number" || routed || !gain) return undefined;
   const [cheap, dear] = [single.meanCost ?? 0, mixing.find(({ meanCost }) => meanCost > goal)];
   const share = dear ? Math.floor((100 * (goal - cheap)) / (dear.meanCost - cheap)) / 100 : 0;
-  return dear && share > 0
-    ? `send a random ${percent(share)} of the requests to ${dear.id}, and the rest to ${single.id}`
-    : undefined;
+  if (!dear || share <= 0) return undefined;
+  const { units } = split.evidence.estimates.scale;
+  const lead = dear.lead - (mixing.find(({ id }) => id === single.id)?.lead ?? Number.NaN);
+  const better =
+    units.by === "score" && lead > 0
+      ? `, and by our estimate it scores ${leadInWords(units, share * lead)} better`
+      : "";
+  return {
+    advice: `send a random ${percent(share)} of the requests to ${dear.id}, and the rest to ${single.id}`,
+    worth: `That split costs ${money(cheap + share * (dear.meanCost - cheap))} a request, against ${money(cheap)} for ${single.id} alone${better}.`,
+  };
 }
 
 function aboutBudget({ goal, routed, otherwise }: RoutingFacts): string | false {
@@ -142,7 +157,7 @@ function aboutBudget({ goal, routed, otherwise }: RoutingFacts): string | false 
       ? ` The best single config is ${best.id}, but at ${money(best.meanCost)} it is too dear to serve every request.`
       : "";
   return routed
-    ? `That is within the budget of ${exactly(goal)}.${tooDear}`
+    ? `Routing stays within the budget of ${exactly(goal)}.${tooDear}`
     : `The budget is ${exactly(goal)} a request.${tooDear}`;
 }
 
@@ -182,10 +197,13 @@ export function stepAfter(
   });
   if (facts.change?.because === "same") return step("Keep what you are serving, and keep logging.");
   const atRandom = randomSplit(facts);
-  if (atRandom) return step(`In your own code, ${atRandom}.`);
+  if (atRandom)
+    return step(
+      `In your own code, ${atRandom.advice}. A policy file is no use for this, since it cannot split at random and would send everything to ${single.id}.`,
+    );
   if (out !== undefined)
     return step(
-      `Serve ${out} with createRouter(policy, { holdout: 0.05 }), and log each choice's record. The log will show whether it helps in production.`,
+      `Serve ${out} with createRouter(policy, { holdout: 0.05 }), and log each choice's record. The holdout sends 1 request in 20 to a config drawn at random, so that the log can show whether the policy helps in production.`,
     );
   return routed
     ? step("Write the policy to a file.", again({ out: "routing-policy.json" }))
@@ -196,7 +214,7 @@ function otherWay({ split, routed, gain, overSingle }: RoutingFacts): string | u
   const { evidence, logged } = split;
   const margin = evidence.estimates.scale.units.by === "score" ? "--score-margin" : "--margin";
   if (routed && overSingle && overSingle.estimate < 0)
-    return `If that loss is too much, allow less with ${margin}.`;
+    return `If routing gives up more quality than you like, allow it less with ${margin}.`;
   if (!routed && gain && gain.upper > allowedLoss(evidence))
     return `${logged ? "A longer log" : "More examples"} could still show a gain from routing.`;
   return undefined;

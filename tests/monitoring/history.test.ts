@@ -66,7 +66,7 @@ test("one bad night is the headline only until it is over", async () => {
   const over = await reportOf(sweep);
   expect(over.drifts).toMatchObject([{ state: "over", lasted: 1, nowFrom: "night-3" }]);
   expect(over.text).toMatch(
-    /\*\*No lasting change.*fell from 90% to 20%. That began with night-2/s,
+    /\*\*No lasting change.*fell from an average of 90% to 20%. That began with night-2/s,
   );
   await sweep.history({ delete: ["night-3", "night-4"] });
   expect((await reportOf(sweep)).text).toContain(

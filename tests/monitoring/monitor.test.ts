@@ -217,7 +217,7 @@ describe("traffic that a router sent to two configs", () => {
     expectWithin(result.overall.meanCost, 21e-6, 1e-12);
     const text = toText(monitorOutline(result, { design: "d.yaml", traces: "t.json" }).sections);
     expect(text).toMatch(
-      /polite: 75%.*does not say whether big or small is better.*--out requests.csv/s,
+      /polite: 75%.*configs big and small. This does not say which is better.*--out requests.csv/s,
     );
     expect(text).not.toMatch(/50%|100%/);
   });

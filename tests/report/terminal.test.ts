@@ -49,7 +49,7 @@ test("by score it speaks in the score's units, and of pass rates in percent", as
   expect(report).toMatch(
     /Verdict +Mean score +Against c\/y .*\nc\/y +best bet +7\.500 .*\n\S+ +\S+ +6\.500 +-1\.000 /,
   );
-  expect(report).toMatch(/on 60 examples[\s\S]*in the widest gap, c beats a by 2\./);
+  expect(report).toMatch(/on 60 examples[\s\S]*c beats a by 2, and the rest lie between/);
   const passes = range(500).flatMap((example) => [
     { example, config: "a", score: Number(example < 456) },
     { example, config: "b", score: Number(example >= 47) },

@@ -1,5 +1,6 @@
 // The one thing to do after reading a log.
 
+import { quote } from "../../core/words.ts";
 import type { LiveAnalysis, Obstacle } from "../../decide/live/analyse.ts";
 import type { Live, NextStep } from "../../decide/result.ts";
 
@@ -24,7 +25,8 @@ export function liveStep(analysis: LiveAnalysis, live: Live, reruns: Reruns): Ne
     return {
       ...common,
       kind: "ship",
-      advice: "Keep serving the policy, and keep logging. This shows whether it still helps.",
+      advice:
+        "Keep serving the policy, and keep logging. Run this again on newer logs, to see whether it still helps.",
       command: reruns.again(),
     };
   if (chosen !== null && (live.proven || !policy.standing))
@@ -42,7 +44,8 @@ export function liveStep(analysis: LiveAnalysis, live: Live, reruns: Reruns): Ne
     advice: `${policy.standing ? "Keep serving the policy for now, keep" : "Keep"} logging, and run this again.`,
     command: reruns.again(),
     ...((policy.standing || obstacle) && {
-      alternative: "A larger holdout in the router gives an answer sooner.",
+      alternative:
+        "For an answer sooner, raise the router's holdout. That is the share of requests that go to a config drawn at random, where they may cost more or get a worse answer.",
     }),
   };
 }
@@ -63,7 +66,7 @@ function adviceOn(
               "If a router chose them, log each choice's probability, and name that column with --probability. If the configs ran on the same examples, give those the same ids.",
           }
         : {
-            advice: "Name the column that holds each request's chance of getting its config.",
+            advice: `The log has a column called ${quote(probability)}. If that is the chance that your router gave to the config that it chose, say so:`,
             command: again({ probability }),
           };
     case "direction":
@@ -116,7 +119,8 @@ function adviceOn(
       };
     case "feedback":
       return {
-        advice: "Find out why. If the missing feedback is like the rest, leave it out.",
+        advice:
+          "Find out why those requests have no feedback. If they went about as well as the others, leave them out:",
         command: again({ onError: "exclude" }),
         alternative: "If no feedback means a bad result, pass --on-error worst.",
       };

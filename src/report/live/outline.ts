@@ -121,7 +121,7 @@ function tableOf(rows: readonly Row[], { decision }: Result, hasChart: boolean):
       column("Verdict", rows, ({ status }) => status),
       ...(hasScores
         ? [{ title: `${name}, all traffic`, cells }]
-        : numbers("Plain average", rows, ({ meanScore }) => meanScore, level)),
+        : numbers(`${name}, own requests`, rows, ({ meanScore }) => meanScore, level)),
       ...(rows.some((row) => row.requirements?.length)
         ? [column("Your rules", rows, worstOfRules)]
         : []),
@@ -143,7 +143,7 @@ function notesOn({ decision, configs }: Result, live: Live): Block[] {
     decision.better === "lower" && "Lower is better.",
     live.advice &&
       live.own &&
-      "The policy's row is of its own choices, without the requests that the router drew at random.",
+      "The router sent some requests to a config drawn at random, and the policy's row shows how it does without those.",
     decision.prune.length > 0 &&
       `The verdict "prune" means proven worse than another config${configs[0].requirements ? ", or to break a rule" : ""}.`,
     ...unknown.flatMap(({ id, reason }) =>

@@ -1,7 +1,7 @@
 // What a log of live traffic says, in sentences.
 
 import { READ_AS, type Warning } from "../../core/errors.ts";
-import { duration, formatCount, money, percent, plural, quote } from "../../core/words.ts";
+import { duration, formatCount, listOf, money, percent, plural, quote } from "../../core/words.ts";
 import { directionOf } from "../../decide/direction.ts";
 import {
   causeOf,
@@ -29,7 +29,7 @@ export function whyNoAnswer(obstacle: Obstacle, { log, weighing }: Weighed): str
     return `${obstacle.about === "split" ? "the split between the configs" : "the routing policy"} seems to have changed at about request ${formatCount(obstacle.request + 1)} of the log`;
   if (!("config" in obstacle))
     return {
-      chances: "each request had only one config, and nothing says how that was chosen",
+      chances: "each request had only one config, and we have not been told how that was chosen",
       direction: `it depends on whether a higher or a lower ${quote(runs.scoreName)} is better`,
       "one-config": `${configs[0].id} served every request, so there is nothing to compare it with`,
     }[obstacle.about];
@@ -122,6 +122,16 @@ class LiveWords {
         switching.because === "breaks-rule" && this.ofRules(from),
       ];
     }
+    const unknown = this.configs.flatMap(({ id, score, verdict }) =>
+      verdict && score === null ? id : [],
+    );
+    if (obstacle?.about === "thin" && unknown.length > 1)
+      return [
+        `No answer yet: the log cannot say how ${listOf(unknown, 4)} would do on all the traffic.`,
+        this.ofObstacle(obstacle),
+        policy.standing !== undefined &&
+          "Until then, the routing policy cannot be compared with them.",
+      ];
     if (obstacle)
       return [`No answer yet: ${whyNoAnswer(obstacle, this.analysis)}.`, this.ofObstacle(obstacle)];
     if (!bet)
@@ -137,7 +147,7 @@ class LiveWords {
       ];
     if (policy.standing === "behind")
       return [
-        `Do not switch yet. ${id} alone is the best bet so far, but it is not proven to beat the routing policy.`,
+        `Do not replace the routing policy yet. Sending everything to ${id} is the best bet so far, but it is not proven to beat the policy.`,
         ...this.ofPolicy(),
         this.ofRules(bet.config),
       ];
@@ -207,6 +217,9 @@ class LiveWords {
   private ofProof(config: number): string {
     const { guardrails } = this.analysis.grounds;
     const which = guardrails.rules.length > 0 ? " that may keep your rules" : "";
+    const { leaders, leaderThreat } = this.analysis.decision;
+    if (leaders[0] === config && (leaderThreat?.atMost.value ?? 0) < 0)
+      return `${this.idOf(config)} is better than every other single config${which}.`;
     return `No other config${which} beats ${this.idOf(config)} by more than ${this.margin}, and a gap that small counts as a tie.`;
   }
 

@@ -20,7 +20,7 @@ const LONGEST_MESSAGE = 160;
 const OUTCOMES: Readonly<Record<Outcome, string>> = {
   pass: "the change passes",
   regression: "the change is a regression",
-  undecided: "it takes more examples to tell",
+  undecided: "it takes more examples to know whether the change passes",
   unfinished: "there is still no answer",
   gain: "the gain is confirmed",
   "no-gain": "no gain is confirmed",

@@ -73,7 +73,7 @@ function aboutLength({
 }: Extract<Fact, { code: "length-bias" }>): string {
   const liking = `${perDoubling > 0 ? "Longer" : "Shorter"} answers tend to be picked.`;
   if (isAdjusted) return `${liking} The results are corrected for that.`;
-  const see = "To see the results with length taken out, pass --adjust length to fit.";
+  const see = "To see the results with length taken out, run bestworst fit with --adjust length.";
   if (!withoutIt) return `${liking} That is a bias only if they are not really better. ${see}`;
   const { choice, isSame, losesProof } = withoutIt;
   if (isSame && !losesProof) return `${liking} The answer is the same with length taken out.`;
@@ -115,7 +115,7 @@ function describe(fact: Fact): Words | Worded {
       ];
     }
     case "no-signal":
-      return "No config is shown to differ from another. They may be about equal, or there may be too few examples, or whoever judged them may have missed the differences. To see which, read a few outputs beside what was said of them.";
+      return "These results do not yet separate any two configs. The configs may be about equal, or there may be too few examples, or the differences may be hard to spot. To see which, read a few of the outputs.";
 
     case "margin-unused":
       return "--margin is a share of wins, so it has no part in verdicts by score. Set their margin with --score-margin.";

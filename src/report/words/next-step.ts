@@ -3,6 +3,7 @@ import type { Analysis } from "../../decide/analyse.ts";
 import type { RuleNeed } from "../../decide/recommendation/evidence-needed.ts";
 import type { Step } from "../../decide/recommendation/next-step.ts";
 import type { Decision } from "../../decide/result.ts";
+import { MIN_EXAMPLES } from "../../decide/settings.ts";
 
 const priced = (cost: number | null): string => (cost ? `, for about ${money(cost)},` : "");
 
@@ -15,14 +16,14 @@ export function stopSentence({
   if (change?.answer === "switch") return `Switch to ${change.to}.`;
   if (change?.answer === "stay") return `Stay with ${change.from}.`;
   return deploy === null
-    ? `You can stop testing and use ${recommend?.id}, since more testing would probably gain you little.`
+    ? `You can stop testing and use ${recommend?.id}. A proof would take more, but any config that is better is probably only slightly so.`
     : `Deploy ${deploy}.`;
 }
 
 /** What to do next, in words that lead up to the step's command. */
 export function adviceFor(
   step: Exclude<Step, { because: "depends" }>,
-  { choice, change, basis, sweep, fit }: Analysis,
+  { choice, change, check, basis, sweep, fit }: Analysis,
 ): string {
   const { amount } = step;
   const settles = change
@@ -38,7 +39,7 @@ export function adviceFor(
     case "groups-apart":
       return "Compare some configs from different groups, and add those judgments to the file. Then run:";
     case "faulty":
-      return "Fix that first, since more results of this kind would not help. Then run:";
+      return "Fix the problem that this report opens with, since more results of the same kind would not help. Then run:";
 
     case "none-within-limits":
       return "Add a config that can keep your rules, or loosen them, and check that each is being measured. Then run:";
@@ -47,11 +48,14 @@ export function adviceFor(
     case "all-voted":
       return "People have voted on every comparison in the judge's file. Add comparisons on new examples to that file, and then run:";
     case "votes-needed": {
-      const votes = amount ? `about ${formatCount(amount)} more votes` : "votes";
+      const first = check.votes === 0 ? `a first ${MIN_EXAMPLES} or more votes` : "more votes";
+      const votes = amount ? `about ${formatCount(amount)} more votes` : first;
       const why = basis === "judge" ? ", to check the judge before you deploy" : "";
       const short = step.mayRunOut ? " If the comparisons run out first, add examples." : "";
-      const where = sweep ? "They review in the viewer" : "This writes the next rows for them";
-      return `Ask people for ${votes} on the comparisons that matter most${why}.${short} ${where}:`;
+      const where = sweep
+        ? "The viewer gives them the comparisons that matter most"
+        : "This writes the comparisons that matter most, as rows for them to fill in";
+      return `Ask people for ${votes}${why}.${short} ${where}:`;
     }
     case "rule-unknown": {
       const { id, check } = step.rule;
@@ -71,11 +75,14 @@ export function adviceFor(
         fit.clusters === null
           ? plural(amount, "more example")
           : `${plural(amount, "more cluster")} of examples`;
-      const more = `${what}${priced(step.cost)}`;
+      const price = step.cost ? ` (about ${money(step.cost)}, with as many configs as before)` : "";
+      const more = what + price;
       const forecast = step.isEnough
         ? `About ${more} ${settles}.`
         : `Another ${more} will show more, but may not settle it.`;
-      return `${aboutRule(step.rule)}${forecast} ${howToAdd(step)}`;
+      const alone =
+        step.rule && !sweep ? `The rule itself needs only ${step.rule.id} to be run. ` : "";
+      return `${aboutRule(step.rule)}${forecast} ${alone}${howToAdd(step)}`;
     }
     case "noisy": {
       const [cause, more] =
@@ -132,7 +139,7 @@ function howToComplete({ quote, rule, hasCallLimits }: Step & { because: "unrun"
 }
 
 function howToAdd({ amount, sweep }: Step & { because: "few-examples" }): string {
-  if (!sweep) return "To get a list of the configs to run on each new example:";
+  if (!sweep) return "This lists the configs to run on each new one:";
   const { examplesLeft, hasCallLimits } = sweep;
   if (examplesLeft >= amount)
     return hasCallLimits

@@ -2,24 +2,25 @@ import { formatCount, listOf, money, percent, plural } from "../../core/words.ts
 import { winRate } from "../../decide/choice.ts";
 import type { ConfigResult, Result, Stopped } from "../../decide/result.ts";
 import { formatsOf, leadInWords, sampleInWords } from "../units.ts";
-import { NOTABLE_SAVING } from "./summary.ts";
+import { NOTABLE_SAVING } from "./switching.ts";
 
 // Wording that the terminal report and the full report share.
 
 const MOST_ALTERNATIVES = 4;
 
 /** The configs that save something, for the least loss of quality. The table says how large that loss is. */
-export function alternativeSentences({ decision: { alternatives, prefer } }: Result): string[] {
+export function alternativeSentences({ decision }: Result): string[] {
+  const { alternatives, prefer, recommend } = decision;
   const notable = alternatives.filter(({ saving }) => saving >= NOTABLE_SAVING);
   if (notable.length === 0) return [];
   // The cheapest is always worth a look.
   const shown = notable.filter((_, i) => i < MOST_ALTERNATIVES - 1 || i === notable.length - 1);
-  const [what, less] = prefer === "latency" ? ["time", "faster"] : ["money", "cheaper"];
+  const [much, less] = prefer === "latency" ? ["slow", "faster"] : ["dear", "cheaper"];
   const each = shown.map(({ id, saving }) => `${id} (${percent(saving)} ${less})`);
   const left = notable.length - shown.length;
   const rest = left > 0 ? ` The JSON lists ${formatCount(left)} more.` : "";
   return [
-    `If you would give up some quality to save ${what}, look at ${listOf(each, MOST_ALTERNATIVES, "or")}.${rest}`,
+    `If ${recommend?.id} is too ${much}, and you can risk some quality, look at ${listOf(each, MOST_ALTERNATIVES, "or")}.${rest}`,
   ];
 }
 
@@ -78,7 +79,9 @@ export function naiveSentences({ configs, decision }: Result): string[] {
   const pooled = `The best bet is not the top row, ${decision.leader}, because it also weighs how sure each result is, and how similar configs did.`;
   const naive = decision.naive.flatMap(({ by, id }) => {
     const other = byId(id);
-    if (!choice || !other) return [];
+    // The summary has already said why a config that breaks a rule was passed over.
+    if (!choice || !other || other.requirements?.some(({ status }) => status === "broken"))
+      return [];
     const [theirs, ours] = [other, choice].map((config) =>
       by === "meanScore"
         ? formatsOf(decision).average(config.meanScore ?? Number.NaN)

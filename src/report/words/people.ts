@@ -16,9 +16,10 @@ export function checkSentences(
   const { status, choice, votes, against, flattery } = check;
   const isTheirs = basis === "people";
   const whose = isTheirs
-    ? votes > 0 && `Judged by people, with ${plural(votes, "vote")}.`
+    ? votes > 0 &&
+      `Judged by people, with ${plural(votes, "vote")}, so this speaks for those who voted.`
     : models.length > 0 && `Judged by ${listOf(models)}.`;
-  const its = `the judge's choice${choice === null ? "" : ` of ${choice}`}`;
+  const its = `the ${isTheirs ? "automatic " : ""}judge's choice${choice === null ? "" : ` of ${choice}`}`;
   const [they, counted] = isTheirs ? ["They", ""] : ["People", `, with ${plural(votes, "vote")}`];
   const finding = {
     unchecked: !isTheirs && models.length > 0 && "Nobody has checked this judge yet.",
@@ -29,6 +30,6 @@ export function checkSentences(
   const flattered = flattery.find(({ id, lower }) => id === choice && lower > 0);
   const flatters =
     flattered &&
-    `The judge overrates ${choice}: it gives it a win rate against ${against} about ${points(inWinRate(flattered.estimate))} higher than people do.`;
+    `${status === "open" ? "Even so, it is already clear that the" : "The"} judge overrates ${choice}. Its win rate against ${against} is about ${points(inWinRate(flattered.estimate))} higher by the judge than by people.`;
   return [whose, finding, flatters].filter((sentence): sentence is string => Boolean(sentence));
 }

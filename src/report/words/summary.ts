@@ -12,10 +12,7 @@ import { whyWithheld } from "./findings.ts";
 import { formatMeasurement, measurementTitle } from "./measurements.ts";
 import { checkSentences } from "./people.ts";
 import { ruleClause } from "./rules.ts";
-import { provenSentence, switchSentences, tieSentence } from "./switching.ts";
-
-/** The summary names the likeliest undecided config that saves this much, if any does. */
-export const NOTABLE_SAVING = 0.1;
+import { bargainSentences, provenSentence, rivalsSentence, switchSentences } from "./switching.ts";
 
 /** A headline, and then the sentences that explain it. One that does not apply is false or empty. */
 export type Sentences = readonly [headline: string, ...rest: (string | false | undefined)[]];
@@ -143,30 +140,27 @@ function standingSentence(
 }
 
 /** What exactly a deploy verdict proves, and why it went to this config. */
-function proofSentences({ evidence, decision, choice }: Analysis): (string | undefined)[] {
-  const { data, retired, estimates } = evidence;
+function proofSentences(analysis: Analysis): (string | undefined)[] {
+  const { evidence, decision, choice } = analysis;
+  const { data, retired } = evidence;
   const { verdicts, leaderThreat, prefer } = decision;
   if (!leaderThreat) return ["It is the only config left in the running."];
   const isLimited = [...verdicts.values()].some(({ because }) => because === "rule-broken");
   const isPartial = verdicts.size + retired.size < data.configs.length;
   const which = isLimited ? " that may keep your rules" : isPartial ? " that was compared" : "";
-  const isBest = choice.deploy === choice.leader && leaderThreat.atMost.value < 0;
-  const margin = leadInWords(estimates.scale.units, estimates.margin);
+
   const verdict = verdicts.get(decision.deploy ?? -1);
   const trails = verdict?.because === "close" ? verdict.trails : undefined;
   const edge = { cost: "costs the least", latency: "is the fastest", quality: "comes first" }[
     prefer
   ];
-  const bargain =
-    choice.cheaper.find(({ saving }) => saving >= NOTABLE_SAVING) ?? choice.cheaper.at(0);
   return [
-    isBest ? `It is better than every other config${which}.` : tieSentence(which, margin),
+    rivalsSentence(which, analysis),
     trails && `${data.configs[trails.rival].id} is slightly better.`,
     choice.reserve.length > 0
       ? `Of the configs that are proven good enough, ${choice.deploy} ${edge}.`
       : undefined,
-    bargain &&
-      `${bargain.id} is ${percent(bargain.saving)} cheaper, but we cannot yet tell whether it is good enough.`,
+    ...bargainSentences(analysis),
   ];
 }
 
@@ -179,9 +173,9 @@ function riskSentence({ id, worstLoss }: Recommended, { evidence }: Analysis): s
     return "There is too little evidence to rule out that another config is much better.";
   const most =
     scale.units.by === "wins"
-      ? `wins more than ${winShare(worstLoss)} of its head-to-heads against ${id}`
-      : `is better by more than ${leadInWords(scale.units, worstLoss)}`;
-  return `Another config may really be better. Allowing for all the rivals at once, we have ${percent(evidence.settings.confidence)} confidence that none ${most}.`;
+      ? `win up to ${winShare(worstLoss)} of its head-to-heads against ${id}`
+      : `be up to ${leadInWords(scale.units, worstLoss)} better`;
+  return `Another config could really ${most}. That ${percent(evidence.settings.confidence)} limit covers all the rivals at once, so it can go beyond their own intervals.`;
 }
 
 function drawbackSentences({ drawbacks }: Analysis): string[] {

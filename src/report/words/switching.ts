@@ -1,4 +1,4 @@
-import { duration, listOf, money, percent } from "../../core/words.ts";
+import { duration, listOf, money, percent, plural } from "../../core/words.ts";
 import type { Analysis } from "../../decide/analyse.ts";
 import type { ConfigChange } from "../../decide/result.ts";
 import type { Switch } from "../../decide/switching.ts";
@@ -6,6 +6,9 @@ import { unitsOf } from "../fields.ts";
 import { formatsOf, leadInWords, winShare } from "../units.ts";
 import { formatMeasurement, measurementTitle } from "./measurements.ts";
 import { ruleClause } from "./rules.ts";
+
+/** A saving that is smaller is not worth a reader's attention. */
+export const NOTABLE_SAVING = 0.1;
 
 const WHY_NOT_YET =
   "That looks like a clear lead, but a proof needs more. It has to allow for all the rivals at once, and a config that costs more has to be well ahead.";
@@ -15,8 +18,28 @@ export function provenSentence(confidence: number): string {
 }
 
 /** What a deploy verdict proves. `which` narrows down the other configs, and may be empty. */
-export function tieSentence(which: string, margin: string): string {
+function tieSentence(which: string, margin: string): string {
   return `If any other config${which} is better, it is by no more than ${margin}, which counts as a tie.`;
+}
+
+/** What is proven of the config that is deployed, beside all the others. */
+export function rivalsSentence(which: string, { evidence, decision, choice }: Analysis): string {
+  const { scale, margin } = evidence.estimates;
+  const isBest = choice.deploy === choice.leader && (decision.leaderThreat?.atMost.value ?? 0) < 0;
+  return isBest
+    ? `${choice.deploy} is better than every other config${which}.`
+    : tieSentence(which, leadInWords(scale.units, margin));
+}
+
+/** The likeliest undecided config that would save money, and what it would take to settle it. */
+export function bargainSentences({ choice: { cheaper }, configs }: Analysis): string[] {
+  const bargain = cheaper.find(({ saving }) => saving >= NOTABLE_SAVING) ?? cheaper.at(0);
+  if (!bargain) return [];
+  const more = configs.find(({ id }) => id === bargain.id)?.moreExamples;
+  const examples = more ? `about ${plural(more, "more example")}` : "more examples";
+  return [
+    `${bargain.id} is ${percent(bargain.saving)} cheaper, but it could still be clearly worse, so it is not a safe choice yet. If that saving matters, you can try to settle it later, with ${examples}.`,
+  ];
 }
 
 /** The answer to "should we switch?", and then what it rests on. */
@@ -40,7 +63,7 @@ export function switchSentences(
     const bet = choice.recommend?.id ?? to;
     const rest =
       choice.deploy === to
-        ? tieSentence("", margin)
+        ? rivalsSentence("", analysis)
         : `A third config${bet === to ? "" : `, such as ${bet},`} may turn out to be better still.`;
     return [
       `Switch from ${from} to ${to}. ${proven}`,
@@ -50,20 +73,11 @@ export function switchSentences(
     ];
   }
   if (switching.answer === "stay") {
-    const bargain = choice.cheaper.at(0);
+    const which = evidence.guardrails.rules.length > 0 ? " that may keep your rules" : "";
     return [
       `Stay with ${from}. ${proven}`,
-      to === null
-        ? "No other config is left in the running."
-        : tieSentence(
-            evidence.guardrails.rules.length > 0 ? " that may keep your rules" : "",
-            margin,
-          ),
-      ...(bargain
-        ? [
-            `${bargain.id} is ${percent(bargain.saving)} cheaper, but we cannot yet tell whether it is good enough.`,
-          ]
-        : []),
+      to === null ? "No other config is left in the running." : rivalsSentence(which, analysis),
+      ...bargainSentences(analysis),
     ];
   }
   const unmet = [from, to].flatMap((id) => {

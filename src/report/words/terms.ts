@@ -107,5 +107,5 @@ function contrast(
   if (gap === gapInWords(0, units)) return `${factor} makes no difference`;
   return sorted.length === 2
     ? `${top.level} beats ${bottom.level} by ${gap}`
-    : `in the widest gap, ${top.level} beats ${bottom.level} by ${gap}`;
+    : `${top.level} beats ${bottom.level} by ${gap}, and the rest lie between`;
 }

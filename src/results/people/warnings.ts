@@ -133,9 +133,9 @@ export function* aboutReviewers(
   const { id } = data.configs[deploy];
   const without =
     rival === undefined
-      ? `${id} would still lead, but would not be proven`
-      : `${data.configs[rival].id} would lead, and ${id} would not be proven`;
-  const message = `People's verdict depends on ${name}, who cast ${percent(share)} of the votes. Without those, ${without}. So the verdict holds for these reviewers. If it must hold for reviewers in general, get votes from more people, and pass --rater reviewer to fit.`;
+      ? `The others' votes also put ${id} first, but do not prove it by themselves`
+      : `The others' votes alone would put ${data.configs[rival].id} first`;
+  const message = `${name} cast ${percent(share)} of the votes. ${without}. The answer stands if these ${names.length} reviewers speak for your users. If they may not, get votes from more people, and run bestworst fit with --rater reviewer.`;
   yield { code: "one-reviewer", message };
 }
 
