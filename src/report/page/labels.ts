@@ -86,6 +86,7 @@ function touches(a: Box, b: Box): boolean {
 function placesFor(
   width: number,
   rows: number,
+  isChosen: boolean,
 ): { dx: number; dy: number; align: string; isFar: boolean }[] {
   const far = range(rows).flatMap((row) =>
     [-row - 2.5, row + 1.5].map((lines) => lines * LINE_HEIGHT),
@@ -98,8 +99,8 @@ function placesFor(
     ...[-LINE_HEIGHT / 2, -LINE_HEIGHT - 3, 3].flatMap((dy) => beside(dy, 8)),
     ...[-LINE_HEIGHT - 6, 6].map((dy) => ({ dx: -width / 2, dy, align: "center", isFar: false })),
     ...far.flatMap((dy) => beside(dy, 16)),
-    // A name may be too wide for either side.
-    ...far.map((dy) => ({ dx: -width / 2, dy, align: "center", isFar: true })),
+    // A line straight up or down looks like an interval, so it is the last resort of the chosen point alone.
+    ...(isChosen ? far : []).map((dy) => ({ dx: -width / 2, dy, align: "center", isFar: true })),
   ];
 }
 
@@ -120,7 +121,7 @@ export function pointLabels(points: readonly Placed[], plotWidth: number, chosen
       ) * (name === chosen ? 1.15 : 1);
     const width = Math.ceil(Math.min(0.8 * plotWidth, wanted));
     const [across, down] = pixels[index];
-    const place = placesFor(width, index < MOST_LED ? HEIGHT / LINE_HEIGHT : 0)
+    const place = placesFor(width, index < MOST_LED ? HEIGHT / LINE_HEIGHT : 0, name === chosen)
       .map((offer) => ({ ...offer, x: across, top: down + offer.dy, width, height: LINE_HEIGHT }))
       .find(
         (box) =>
