@@ -20,13 +20,14 @@ const DATA = {
 } as const;
 const CANDIDATES = { unchanged: 0, "1.05 margins worse": 1.05, "3 margins worse": 3 };
 const SIZES = [50, 200, 1000];
+const GATES = 1000;
 
 async function measureCompare(): Promise<void> {
   const rows = Object.entries(DATA).flatMap(([data, kind]) =>
     Object.entries(CANDIDATES).map(([candidate, behind]) => ({
       data,
       candidate,
-      job: { ...kind, behind, runs: 4000 },
+      job: { ...kind, behind, runs: GATES },
     })),
   );
   const rates = await onThreads<Job, ReturnType<typeof gateRates>>(
@@ -47,7 +48,7 @@ async function measureCompare(): Promise<void> {
       ]),
     ),
   );
-  const { pass } = gateRates({ sd: 0.15, behind: -2.5, examples: 100, runs: 4000 });
+  const { pass } = gateRates({ sd: 0.15, behind: -2.5, examples: 100, runs: GATES });
   console.log(
     `\nA lead of 0.05, with differences of SD 0.15, passes ${share(pass)} at 100 examples.`,
   );

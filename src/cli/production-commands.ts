@@ -1,6 +1,7 @@
 // The commands that bring in production's traces and new examples. Each loads its own code only when it runs.
 
 import type { Command } from "commander";
+import { READ_AS } from "../core/errors.ts";
 import { addExamplesOptions, synthesizeOptions } from "../examples/options.ts";
 import { addedOutline } from "../examples/report.ts";
 import { monitorOptions } from "../monitoring/options.ts";
@@ -27,10 +28,9 @@ export function addProductionCommands(program: Command): void {
         (controls) => monitor(design, traces, { ...options, ...controls }),
         "traces",
       );
-      // The report says this in its own words.
-      const warnings = result.warnings.filter(
-        ({ code }) => json || code !== "configs-not-comparable",
-      );
+      // The report says the first in its own words. With no figures, it needs no note on how they were read.
+      const unsaid = ["configs-not-comparable", ...(result.entry ? [] : [READ_AS])];
+      const warnings = result.warnings.filter(({ code }) => json || !unsaid.includes(code));
       await printResult({ ...result, warnings }, json, () =>
         monitorOutline(result, { ...options, design, traces }),
       );

@@ -4,7 +4,7 @@ import { formatCount, listOf, money, quote, shellWord } from "../core/words.ts";
 import type { Stopped } from "../decide/result.ts";
 import type { Rerun } from "../decide/settling.ts";
 import type { Step } from "../report/document.ts";
-import { leadInWords, points } from "../report/units.ts";
+import { leadInWords } from "../report/units.ts";
 import { type Loss, nameInOptions } from "./other-metrics.ts";
 import type { PairFacts } from "./pair.ts";
 import { mustPassReason } from "./words.ts";
@@ -38,7 +38,10 @@ export function nextStepOf(pair: PairFacts, showable: number, invocation: Invoca
   if (conclusion.outcome === "undecided") return addExamples(pair);
   if (conclusion.because === "loss") return settleLoss(conclusion.loss, invocation);
   if (conclusion.because === "withheld")
-    return { advice: "Do what the warning says, and compare again:", command: again() };
+    return {
+      advice: "Fix the problem that this report opens with, and compare again:",
+      command: again(),
+    };
   const unchecked = pair.mustPass.find(({ outcome }) => outcome === "unchecked");
   return {
     advice:
@@ -107,7 +110,7 @@ function addExamples({ conclusion, difference, lead, moreExamples, changes }: Pa
   const margin = Number(((Math.floor(risk / step) + 1) * step).toPrecision(2));
   const alternative =
     scale.units.by === "wins"
-      ? `Or, to accept a win rate as low as ${Number((50 * (1 - margin)).toFixed(2))}%, pass --margin ${margin}. That lets losses exceed wins by ${points(margin)}.`
+      ? `Or, to accept a win rate as low as ${Number((50 * (1 - margin)).toFixed(2))}%, pass --margin ${margin}. `
       : `Or, if a loss of ${leadInWords(scale.units, margin)} would not matter, pass --score-margin ${margin}.`;
   return { advice, alternative };
 }

@@ -93,7 +93,7 @@ function openingOf(entries: readonly HistoryEntry[]): Block[] {
 
   const sure =
     drifts.length > 0
-      ? `For each new entry, the chance of any false alarm is at most ${percent(FALSE_ALARMS)}.`
+      ? `Each time that results are added, the chance of wrongly reporting a change is at most ${percent(FALSE_ALARMS)}.`
       : "A change that is small beside the noise from run to run could have been missed.";
   return [
     { text: headlineOf(entries), tone: "lead" },
@@ -154,7 +154,7 @@ function recordOf(entries: readonly HistoryEntry[]): Block[] {
     column("Name", entries, ({ label }) => label),
     column("Date (UTC)", entries, ({ startedAt }) => startedAt.slice(0, 10)),
     ...figures,
-    ...(hasRivals ? [column("Best config", entries, winnerInWords)] : []),
+    ...(hasRivals ? [column("Top config", entries, winnerInWords)] : []),
     ...numbers(
       latest.decision ? "Examples" : "Traces",
       entries,

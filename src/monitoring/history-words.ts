@@ -4,6 +4,7 @@ import { listOf, money, plural, quote } from "../core/words.ts";
 import type { Step } from "../report/document.ts";
 import { formatMeasurement, measurementTitle } from "../report/words/measurements.ts";
 import type { Drift, HistoryEntry } from "./history-entry.ts";
+import { UNNAMED } from "./traces.ts";
 
 /** The line that runs a command on the design. */
 export type Command = (name: string, options?: object) => string;
@@ -65,7 +66,7 @@ function comparedIn(entries: readonly HistoryEntry[]): HistoryEntry[] {
 }
 
 function nameOf({ config, latest }: Placed): string {
-  return latest.kind === "monitor" ? `${config} in production` : config;
+  return latest.kind === "monitor" && config !== UNNAMED ? `${config} in production` : config;
 }
 
 export function headlineOf(entries: readonly HistoryEntry[]): string {

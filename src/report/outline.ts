@@ -40,7 +40,8 @@ export function outline(
 ): Document {
   if (result.live) return liveOutline(result, result.live, { title, isFull: true });
   const { decision, segments } = result;
-  const soFar = { ...result, decision: { ...decision, headline: `So far: ${decision.headline}` } };
+  const headline = `${decision.recommend ? "So far: " : ""}${decision.headline}`;
+  const soFar = { ...result, decision: { ...decision, headline } };
   const state = stateSentence(result, isRunning);
   const [chart, ...otherCharts] = frontierCharts(result);
   const folded = (heading: string, blocks: readonly Block[]): Section => ({

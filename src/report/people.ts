@@ -20,7 +20,7 @@ export function flatteryBlocks({ decision: { check, confidence } }: Result): Blo
     return [note("So far, there is no clear sign that the judge overrates any config.")];
   return [
     note(
-      `The table compares each config's win rate against ${check.against} by the judge with that by people. Above 0, the judge overrates the config, and below 0 it underrates it.`,
+      `The table compares each config's win rate against ${check.against} by the judge with that by people, from all the judgments of each. Above 0, the judge overrates the config, and below 0 it underrates it.`,
     ),
     {
       columns: [
@@ -42,7 +42,7 @@ export function flatteryBlocks({ decision: { check, confidence } }: Result): Blo
 export function agreementSentences(result: Result): string[] {
   const shares = result.agreement.map(({ judges, sets, observed, chance }, index) =>
     index === 0
-      ? `On the ${plural(sets, "comparison")} that ${listOf(judges)} both judged, they agree ${percent(observed)} of the time on which of two outputs is better. Chance alone would give ${percent(chance)}.`
+      ? `On the ${plural(sets, "comparison")} in which ${listOf(judges)} saw exactly the same outputs, they agree ${percent(observed)} of the time on which of two outputs is better. Chance alone would give ${percent(chance)}.`
       : `For ${listOf(judges)} it is ${percent(observed)}, on ${plural(sets, "comparison")}.`,
   );
   const { agreementChange: change } = result;

@@ -15,16 +15,22 @@ const MEANINGS: Readonly<Record<string, string>> = {
   prune: "proven worse than another config",
   "good enough": "proven to tie with the best",
   "test next": "not settled yet",
+  fallback: "worse, but kept in case the best bet breaks a rule",
 };
 
 /** A config's verdict as a report shows it. It never contradicts the answer at the top, or the next step. */
-export function statusOf({ id, verdict }: ConfigResult, { decision }: Result): string {
+export function statusOf(
+  { id, verdict, lead }: ConfigResult,
+  { decision, configs }: Result,
+): string {
   const { change, recommend, nextStep, withheld } = decision;
   if (change?.answer === "switch" && id === change.to) return "switch to it";
   if (verdict === "deploy" && change) return change.answer === "stay" ? "keep" : "good enough";
   if (verdict === "reserve") return "good enough";
   if (verdict !== "test-next") return verdict ?? "-";
   if (id === recommend?.id && (!change || withheld)) return "best bet";
+  const bet = configs.find((config) => config.id === recommend?.id);
+  if (bet && !withheld && worstOfRules(bet) !== "met" && (lead?.upper ?? 0) < 0) return "fallback";
   return nextStep.kind === "ship" || nextStep.kind === "fix" ? "undecided" : "test next";
 }
 
@@ -79,16 +85,17 @@ export function costAndRuleColumns(result: Result, configs: readonly ConfigResul
 }
 
 /** Why a config has not been pruned, although its whole interval is on the losing side. */
-function whyStillOpen({ configs, decision }: Result): string | false {
-  const isBehind = configs.some(
-    ({ verdict, lead }) => verdict === "test-next" && (lead?.upper ?? 0) < 0,
+function whyStillOpen(result: Result): string | false {
+  const isBehind = result.configs.some(
+    (config) =>
+      config.verdict === "test-next" &&
+      (config.lead?.upper ?? 0) < 0 &&
+      statusOf(config, result) !== "fallback",
   );
   if (!isBehind) return false;
-  if (decision.withheld) return "No config is pruned until a proof is possible.";
-  const choice = configs.find(({ id }) => id === decision.recommend?.id);
-  return choice?.requirements?.some(({ status }) => status !== "met")
-    ? "A weaker config stays open until a better one has proven your rules."
-    : "Pruning takes more than a losing interval, since one of many configs can lose by luck.";
+  return result.decision.withheld
+    ? "No config is pruned until a proof is possible."
+    : "Some that look worse are not pruned yet, since among several configs such a gap can be luck.";
 }
 
 /** How the table counts the errors that the answer depends on, and what a config scores without them. */
@@ -104,7 +111,7 @@ function aboutErrors({ configs, decision }: Result): string[] {
       : [],
   );
   return [
-    "The figures count any errors against their configs, and leave out any missing scores. The intervals cover both ways of counting them.",
+    "Each config's own figure counts any errors against it, and leaves out any missing scores. The intervals allow for counting those runs either way.",
     ...(without.length > 0
       ? [`The average of only the runs that got a score is ${listOf(without, 3)}.`]
       : []),

@@ -89,7 +89,7 @@ export function* aboutGaps(gaps: Gaps, unusableReplies: number): Generator<Evide
     yield { code: "masked-alike", message };
   }
   if (gaps.unreviewed > 0) {
-    const message = `People have yet to review ${plural(gaps.unreviewed, "set")}. To review, run bestworst view on the design.`;
+    const message = `People have yet to review ${plural(gaps.unreviewed, "comparison")}. They do that in the Review tab of bestworst view.`;
     yield { code: "awaiting-review", message };
   }
   if (notRecorded > 0) {

@@ -122,7 +122,7 @@ function disputeBlocks(disputes: readonly Dispute[]): Block[] {
     });
     return [{ text: `On ${example}:` }, { items }];
   });
-  const rest = `These are ${MOST_LISTED} of the ${formatCount(disputes.length)} disagreements. One is counted whenever the judge and a reviewer, or two reviewers, differ on a pair of outputs that both saw, so there can be more of them than whole comparisons that both judged. The viewer's Agreement tab has them all, and so has --json.`;
+  const rest = `These are ${MOST_LISTED} of the ${formatCount(disputes.length)} disagreements about a pair of outputs. Those include cases in which only some of the outputs shown were the same. The viewer's Agreement tab has them all, and so has --json.`;
   return disputes.length > MOST_LISTED ? [...listed, note(rest)] : listed;
 }
 

@@ -1,6 +1,7 @@
 // What routing found, in sentences: proven, a best bet, or no answer. And the one thing to do next.
 
 import { duration, listOf, money, percent, plural, quote } from "../core/words.ts";
+import { boundOn } from "../decide/evidence.ts";
 import { netPreference } from "../decide/margin.ts";
 import type { Interval } from "../decide/result.ts";
 import { isDependence, type Rerun } from "../decide/settling.ts";
@@ -12,6 +13,7 @@ import { segmentName, whyWithheld } from "../report/words/findings.ts";
 import { ruleClause } from "../report/words/rules.ts";
 import type { Sentences } from "../report/words/summary.ts";
 import { provenSentence } from "../report/words/switching.ts";
+import { twoSidedZ } from "../stats/distributions.ts";
 import { allowedLoss } from "./problem.ts";
 import type { Routing } from "./result.ts";
 import type { RoutingFacts } from "./routing.ts";
@@ -43,7 +45,7 @@ function conclusionOf(facts: RoutingFacts): Sentences {
   const forced = `no one config ${split.logged ? "is known to suit" : "can serve"} every segment and keep your rules`;
   const meanwhile = routed
     ? `If you write a policy before that is settled, it routes by ${fields}, since ${forced}.`
-    : `If you write a policy before that is settled, it falls back on ${single.id} for everything.`;
+    : `Do not serve a policy yet, since until this is settled it would send everything to ${single.id}.`;
   if (withheld)
     return [
       `No answer yet: ${whyWithheld(withheld)}.`,
@@ -65,7 +67,8 @@ function conclusionOf(facts: RoutingFacts): Sentences {
     return [
       `The best bet is to ${atRandom?.advice ?? `use ${single.id} for everything`}. Routing by ${fields} is not shown to help.`,
       atRandom?.worth,
-      gain.estimate !== 0 && `By our estimate, routing by ${fields} ${overMix || overAlone}.`,
+      gain.estimate !== 0 && `As for routing by ${fields}, it ${overMix || overAlone}.`,
+      gain.estimate > 0 && "That lead could be luck, so we advise the simpler choice.",
     ];
   const proven = provenSentence(settings.confidence);
   const margin = leadInWords(estimates.scale.units, estimates.margin);
@@ -137,15 +140,20 @@ function randomSplit({
   const [cheap, dear] = [single.meanCost ?? 0, mixing.find(({ meanCost }) => meanCost > goal)];
   const share = dear ? Math.floor((100 * (goal - cheap)) / (dear.meanCost - cheap)) / 100 : 0;
   if (!dear || share <= 0) return undefined;
-  const { units } = split.evidence.estimates.scale;
-  const lead = dear.lead - (mixing.find(({ id }) => id === single.id)?.lead ?? Number.NaN);
-  const better =
-    units.by === "score" && lead > 0
-      ? `, and by our estimate it scores ${leadInWords(units, share * lead)} better`
-      : "";
+  const { evidence, data } = split;
+  const [a, b] = [dear, single].map(({ id }) => data.configs.findIndex((one) => one.id === id));
+  const z = twoSidedZ(evidence.settings.confidence);
+  const [lower, estimate, upper] = [-z, 0, z].map(
+    (at) => share * evidence.estimates.scale.unit * boundOn(evidence, a, b, at).value,
+  );
+  const { units } = evidence.estimates.scale;
+  const isKnown = units.by === "score" && !split.logged && Number.isFinite(lower - upper);
+  const lead = isKnown
+    ? ` It scores ${leadAgainst(units, { estimate, lower, upper }, `${single.id} alone`)}.`
+    : "";
   return {
     advice: `send a random ${percent(share)} of the requests to ${dear.id}, and the rest to ${single.id}`,
-    worth: `That split costs ${money(cheap + share * (dear.meanCost - cheap))} a request, against ${money(cheap)} for ${single.id} alone${better}.`,
+    worth: `That split costs ${money(cheap + share * (dear.meanCost - cheap))} a request, against ${money(cheap)} for ${single.id} alone.${lead}`,
   };
 }
 
@@ -199,7 +207,7 @@ export function stepAfter(
   const atRandom = randomSplit(facts);
   if (atRandom)
     return step(
-      `In your own code, ${atRandom.advice}. A policy file is no use for this, since it cannot split at random and would send everything to ${single.id}.`,
+      `In your own code, ${atRandom.advice}. Do not use --out for this, since the policy that it writes cannot split at random, and would send everything to ${single.id}.`,
     );
   if (out !== undefined)
     return step(
@@ -214,7 +222,7 @@ function otherWay({ split, routed, gain, overSingle }: RoutingFacts): string | u
   const { evidence, logged } = split;
   const margin = evidence.estimates.scale.units.by === "score" ? "--score-margin" : "--margin";
   if (routed && overSingle && overSingle.estimate < 0)
-    return `If routing gives up more quality than you like, allow it less with ${margin}.`;
+    return `If routing gives up more quality than you like, pass a smaller ${margin}.`;
   if (!routed && gain && gain.upper > allowedLoss(evidence))
     return `${logged ? "A longer log" : "More examples"} could still show a gain from routing.`;
   return undefined;

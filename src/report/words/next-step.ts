@@ -16,15 +16,13 @@ export function stopSentence({
   if (change?.answer === "switch") return `Switch to ${change.to}.`;
   if (change?.answer === "stay") return `Stay with ${change.from}.`;
   return deploy === null
-    ? `You can stop testing and use ${recommend?.id}. A proof would take more, but any config that is better is probably only slightly so.`
+    ? `You can stop testing and use ${recommend?.id}. A proof would take more examples, and would probably change little.`
     : `Deploy ${deploy}.`;
 }
 
 /** What to do next, in words that lead up to the step's command. */
-export function adviceFor(
-  step: Exclude<Step, { because: "depends" }>,
-  { choice, change, check, basis, sweep, fit }: Analysis,
-): string {
+export function adviceFor(step: Exclude<Step, { because: "depends" }>, analysis: Analysis): string {
+  const { choice, change, check, basis, sweep, fit } = analysis;
   const { amount } = step;
   const settles = change
     ? "will probably show whether to switch"
@@ -75,14 +73,12 @@ export function adviceFor(
         fit.clusters === null
           ? plural(amount, "more example")
           : `${plural(amount, "more cluster")} of examples`;
-      const price = step.cost ? ` (about ${money(step.cost)}, with as many configs as before)` : "";
+      const price = step.cost ? ` (about ${money(step.cost)}, at the cost per example so far)` : "";
       const more = what + price;
       const forecast = step.isEnough
         ? `About ${more} ${settles}.`
         : `Another ${more} will show more, but may not settle it.`;
-      const alone =
-        step.rule && !sweep ? `The rule itself needs only ${step.rule.id} to be run. ` : "";
-      return `${aboutRule(step.rule)}${forecast} ${alone}${howToAdd(step)}`;
+      return ruleAlone(step, analysis) ?? `${aboutRule(step.rule)}${forecast} ${howToAdd(step)}`;
     }
     case "noisy": {
       const [cause, more] =
@@ -99,6 +95,19 @@ export function adviceFor(
       return `${cause}, so ${more}${priced(step.cost)} ${settles}. In the design, set sampling.${step.setting} to ${step.to}${limits} and run:`;
     }
   }
+}
+
+/** The step for a file in which only a rule stands between one config and a proof. */
+function ruleAlone(
+  { rule, sweep, amount, cost }: Step & { because: "few-examples" },
+  { configs, decision, change, fit }: Analysis,
+): string | undefined {
+  const config = configs.find(({ id }) => id === rule?.id);
+  const isAll = config && decision.verdicts.get(config.index)?.because === "rule-open";
+  if (!isAll || !rule?.isClean || sweep || change || fit.clusters !== null) return undefined;
+  const price = config.cost ? ` (about ${money(amount * config.cost)})` : "";
+  const inAll = cost ? `, for about ${money(cost)} in all` : "";
+  return `Run ${rule.id} on ${plural(amount, "more example")}${price}. If none goes against "${rule.check.rule.text}", that proves your rule. To keep a fallback ready, you could also run the others${inAll}. This lists the ones that are worth it:`;
 }
 
 /** Sentences on what a rule takes, with a space after them. */

@@ -15,12 +15,12 @@ export function alternativeSentences({ decision }: Result): string[] {
   if (notable.length === 0) return [];
   // The cheapest is always worth a look.
   const shown = notable.filter((_, i) => i < MOST_ALTERNATIVES - 1 || i === notable.length - 1);
-  const [much, less] = prefer === "latency" ? ["slow", "faster"] : ["dear", "cheaper"];
+  const [aim, less] = prefer === "latency" ? ["wait less", "faster"] : ["spend less", "cheaper"];
   const each = shown.map(({ id, saving }) => `${id} (${percent(saving)} ${less})`);
   const left = notable.length - shown.length;
   const rest = left > 0 ? ` The JSON lists ${formatCount(left)} more.` : "";
   return [
-    `If ${recommend?.id} is too ${much}, and you can risk some quality, look at ${listOf(each, MOST_ALTERNATIVES, "or")}.${rest}`,
+    `To ${aim} than with ${recommend?.id}, at the risk to quality that the table shows, look at ${listOf(each, MOST_ALTERNATIVES, "or")}.${rest}`,
   ];
 }
 

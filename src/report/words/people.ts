@@ -23,13 +23,13 @@ export function checkSentences(
   const [they, counted] = isTheirs ? ["They", ""] : ["People", `, with ${plural(votes, "vote")}`];
   const finding = {
     unchecked: !isTheirs && models.length > 0 && "Nobody has checked this judge yet.",
-    open: `${they} have neither confirmed nor overruled ${its} so far${counted}.`,
+    open: `${they} have not yet settled whether ${its} is good enough${counted}.`,
     confirmed: `${they} have confirmed ${its}${counted}.`,
     overruled: `${they} have overruled ${its}${counted}.`,
   }[status];
   const flattered = flattery.find(({ id, lower }) => id === choice && lower > 0);
   const flatters =
     flattered &&
-    `${status === "open" ? "Even so, it is already clear that the" : "The"} judge overrates ${choice}. Its win rate against ${against} is about ${points(inWinRate(flattered.estimate))} higher by the judge than by people.`;
+    `${status === "open" ? "Do not rely on that choice meanwhile, since the" : "The"} judge overrates ${choice}. Its win rate against ${against} is about ${points(inWinRate(flattered.estimate))} higher by the judge than by people.`;
   return [whose, finding, flatters].filter((sentence): sentence is string => Boolean(sentence));
 }

@@ -78,7 +78,7 @@ function conclusionOf(analysis: Analysis): Sentences {
     return [`No answer yet: ${leader} is ahead, but ${obstacle}.`];
   }
   return [
-    `The best bet is ${recommend.id}. This is not proven.`,
+    `The best bet is ${recommend.id}. This is not proven${analysis.step.kind === "ship" ? ", but the risk is small enough to stop testing" : ""}.`,
     standingSentence(recommend.id, analysis),
     riskSentence(recommend, analysis),
     ...ruleSentences(recommend.id, analysis),
@@ -165,7 +165,10 @@ function proofSentences(analysis: Analysis): (string | undefined)[] {
 }
 
 /** What taking the best bet may cost in quality. */
-function riskSentence({ id, worstLoss }: Recommended, { evidence }: Analysis): string | undefined {
+function riskSentence(
+  { id, worstLoss }: Recommended,
+  { evidence, configs }: Analysis,
+): string | undefined {
   const { scale } = evidence.estimates;
   // A config can be clearly the best on quality, and still be held up by a rule.
   if (worstLoss <= 0) return undefined;
@@ -175,7 +178,12 @@ function riskSentence({ id, worstLoss }: Recommended, { evidence }: Analysis): s
     scale.units.by === "wins"
       ? `win up to ${winShare(worstLoss)} of its head-to-heads against ${id}`
       : `be up to ${leadInWords(scale.units, worstLoss)} better`;
-  return `Another config could really ${most}. That ${percent(evidence.settings.confidence)} limit covers all the rivals at once, so it can go beyond their own intervals.`;
+  const shown = Math.max(...configs.map(({ lead }) => lead?.upper ?? 0));
+  const why =
+    worstLoss > 1.1 * shown
+      ? " That is more than the table shows, since it allows for luck in all the rivals at once."
+      : "";
+  return `At worst, with ${percent(evidence.settings.confidence)} confidence, another config could really ${most}.${why}`;
 }
 
 function drawbackSentences({ drawbacks }: Analysis): string[] {

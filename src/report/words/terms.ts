@@ -9,7 +9,7 @@ type Term = Omit<TermResult, "summary">;
 
 type Units = Pick<ScaleFields, "by" | "passFail" | "better">;
 
-export const TERM_WITHHELD = "Nothing can be said of this yet, for the same reason.";
+export const TERM_WITHHELD = "Nothing can be said of this while the overall answer is held up.";
 
 /** What a term does, in the names of its levels. It is a sentence without its full stop. */
 export function termClause(term: Term, all: readonly Term[], units: Units): string {
