@@ -217,6 +217,7 @@ function* aboutDecision(
     [...decision.verdicts.values()].some(
       (verdict) => "by" in verdict || ("trails" in verdict && verdict.trails),
     );
-  if (!differs && !decision.withheld && compared.length === 1 && counts.decisiveShare >= 0.5)
-    yield { code: "no-signal" };
+  // People's votes come a few at a time, and the next step already asks for more.
+  const isOdd = !differs && !decision.withheld && settings.basis !== "people";
+  if (isOdd && compared.length === 1 && counts.decisiveShare >= 0.5) yield { code: "no-signal" };
 }

@@ -2,6 +2,7 @@
 
 import { listOf, percent, plural, signed } from "../core/words.ts";
 import type { Result } from "../decide/result.ts";
+import { MIN_EXAMPLES } from "../decide/settings.ts";
 import { type Block, column, type Document, note } from "./document.ts";
 import { wholePoints } from "./units.ts";
 import { inWinRate } from "./words/people.ts";
@@ -42,7 +43,7 @@ export function flatteryBlocks({ decision: { check, confidence } }: Result): Blo
 export function agreementSentences(result: Result): string[] {
   const shares = result.agreement.map(({ judges, sets, observed, chance }, index) =>
     index === 0
-      ? `On the ${plural(sets, "comparison")} in which ${listOf(judges)} saw exactly the same outputs, they agree ${percent(observed)} of the time on which of two outputs is better. Chance alone would give ${percent(chance)}.`
+      ? `On the ${plural(sets, "comparison")} in which ${listOf(judges)} saw exactly the same outputs, they agree ${percent(observed)} of the time on which of two outputs is better. Chance alone would give ${percent(chance)}.${sets < MIN_EXAMPLES ? " Those are too few comparisons to go by." : ""}`
       : `For ${listOf(judges)} it is ${percent(observed)}, on ${plural(sets, "comparison")}.`,
   );
   const { agreementChange: change } = result;

@@ -106,10 +106,10 @@ function describePower(
     `${premise}, the chance of a proven answer is about ${percent(chance)} (${plural(trials, "simulated sweep")}).` +
     (expectedLoss === null
       ? ""
-      : ` Proven or not, expect the best config to beat the one that is recommended ${lossWords(expectedLoss)}.`);
+      : ` Proven or not, expect the very best config to beat the recommended one ${lossWords(expectedLoss)}${isInScores ? "" : ", where 50% would be a tie"}.`);
   const choice =
     best?.strategy === strategy
-      ? `For the examples and the budget that you have, ${strategy} sampling should give the best choice, even where the other strategy is likelier to give a proof. The table shows what other numbers of examples would give.`
+      ? `For the examples and the budget that you have, ${strategy} sampling should give the best choice, with or without a proof. The table shows the chance of a proof with other numbers of examples. Balanced sampling tries all the configs equally, and adaptive sampling spends on those that look best.`
       : best &&
         `For these examples and this budget, sampling.strategy: ${best.strategy} does better, with a chance of ${percent(best.chance)}${best.expectedLoss === null ? "" : `, and a choice that the best config beats ${lossWords(best.expectedLoss)},`} from ${plural(best.runs, "run")}.`;
   const advice =

@@ -122,8 +122,8 @@ function disputeBlocks(disputes: readonly Dispute[]): Block[] {
     });
     return [{ text: `On ${example}:` }, { items }];
   });
-  const rest = `These are ${MOST_LISTED} of the ${formatCount(disputes.length)} disagreements about a pair of outputs. Those include cases in which only some of the outputs shown were the same. The viewer's Agreement tab has them all, and so has --json.`;
-  return disputes.length > MOST_LISTED ? [...listed, note(rest)] : listed;
+  const rest = `Here are ${MOST_LISTED} of the ${formatCount(disputes.length)} disagreements about a pair of outputs. Those include cases in which only some of the outputs shown were the same. The viewer's Agreement tab has them all, and so has --json.`;
+  return disputes.length > MOST_LISTED ? [note(rest), ...listed] : listed;
 }
 
 /** Where people's review of a sweep stands. */

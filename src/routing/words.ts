@@ -94,7 +94,7 @@ function leadOf(lead: Interval, rival: string, { split }: RoutingFacts): string 
   const { units } = split.evidence.estimates.scale;
   if (units.by === "score") return `scores ${leadAgainst(units, lead, rival)}`;
   const [wins, least, most] = [lead.estimate, lead.lower, lead.upper].map(winsAt).map(percent);
-  return `wins about ${wins} of its head-to-heads against ${rival}. The true figure is from ${least} to ${most}`;
+  return `wins about ${wins} of its head-to-heads against ${rival}. The true figure is probably from ${least} to ${most}`;
 }
 
 function aboutScores({ split, single, otherwise, overSingle }: RoutingFacts): string | false {
@@ -153,7 +153,7 @@ function randomSplit({
     : "";
   return {
     advice: `send a random ${percent(share)} of the requests to ${dear.id}, and the rest to ${single.id}`,
-    worth: `That split costs ${money(cheap + share * (dear.meanCost - cheap))} a request, against ${money(cheap)} for ${single.id} alone.${lead}`,
+    worth: `The random split costs ${money(cheap + share * (dear.meanCost - cheap))} a request, against ${money(cheap)} for ${single.id} alone.${lead}`,
   };
 }
 

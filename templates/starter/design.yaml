@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=design.schema.json
 # A first experiment: which way of reading a duration such as "two hours 15 min" is the best?
-# It needs no key or network. Replace the factors, agent.ts and examples.csv with your own.
+# It needs no key or network. Replace the factors, examples.csv, agent.ts and the judge with your own.
 version: 1
 name: durations
 

@@ -150,7 +150,7 @@ describe("humaneval-agents", () => {
         Array(4).fill("gpt-3.5-turbo-0613"),
       );
       expect(decision.summary).toContain(
-        "gpt-4-0613/simple_incr_temp is 39% cheaper, but it could still be clearly worse",
+        "gpt-4-0613/simple_incr_temp is 39% cheaper, but it is not yet proven to be close enough",
       );
     },
   );

@@ -61,7 +61,7 @@ export function leadAgainst(units: Pick<Units, "passFail">, lead: Interval, riva
   const way = (gap: number): string => `${size(gap)} ${gap < 0 ? "worse" : "better"}`;
   const [near, far] = lead.upper < 0 ? [lead.upper, lead.lower] : [lead.lower, lead.upper];
   const from = near * far > 0 ? size(near).replace(/ points?$/, "") : way(near);
-  return `${way(lead.estimate)} than ${rival}. The true gap is from ${from} to ${way(far)}`;
+  return `${way(lead.estimate)} than ${rival}. The true gap is probably from ${from} to ${way(far)}`;
 }
 
 export function liveSummary(

@@ -48,12 +48,15 @@ export function adviceFor(step: Exclude<Step, { because: "depends" }>, analysis:
     case "votes-needed": {
       const first = check.votes === 0 ? `a first ${MIN_EXAMPLES} or more votes` : "more votes";
       const votes = amount ? `about ${formatCount(amount)} more votes` : first;
-      const why = basis === "judge" ? ", to check the judge before you deploy" : "";
-      const short = step.mayRunOut ? " If the comparisons run out first, add examples." : "";
+      const aim = amount ? ", which will probably settle which config they prefer" : "";
+      const why = basis === "judge" ? ", to check the judge before you deploy" : aim;
+      const short = step.mayRunOut
+        ? " The stored outputs may not be enough for that many, and if they run out you will be asked to add examples."
+        : "";
       const where = sweep
         ? "The viewer gives them the comparisons that matter most"
         : "This writes the comparisons that matter most, as rows for them to fill in";
-      return `Ask people for ${votes}${why}.${short} ${where}:`;
+      return `Ask people for ${votes}${why}. A vote picks the best and the worst of a few outputs.${short} ${where}:`;
     }
     case "rule-unknown": {
       const { id, check } = step.rule;
@@ -107,7 +110,7 @@ function ruleAlone(
   if (!isAll || !rule?.isClean || sweep || change || fit.clusters !== null) return undefined;
   const price = config.cost ? ` (about ${money(amount * config.cost)})` : "";
   const inAll = cost ? `, for about ${money(cost)} in all` : "";
-  return `Run ${rule.id} on ${plural(amount, "more example")}${price}. If none goes against "${rule.check.rule.text}", that proves your rule. To keep a fallback ready, you could also run the others${inAll}. This lists the ones that are worth it:`;
+  return `Run ${rule.id} on ${plural(amount, "more example")}${price}. If none goes against "${rule.check.rule.text}", that proves your rule. To keep a fallback ready, you could also run the others${inAll}. To list which configs those are:`;
 }
 
 /** Sentences on what a rule takes, with a space after them. */
@@ -148,7 +151,7 @@ function howToComplete({ quote, rule, hasCallLimits }: Step & { because: "unrun"
 }
 
 function howToAdd({ amount, sweep }: Step & { because: "few-examples" }): string {
-  if (!sweep) return "This lists the configs to run on each new one:";
+  if (!sweep) return "To list the configs to run on each new one:";
   const { examplesLeft, hasCallLimits } = sweep;
   if (examplesLeft >= amount)
     return hasCallLimits

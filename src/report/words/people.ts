@@ -30,6 +30,10 @@ export function checkSentences(
   const flattered = flattery.find(({ id, lower }) => id === choice && lower > 0);
   const flatters =
     flattered &&
-    `${status === "open" ? "Do not rely on that choice meanwhile, since the" : "The"} judge overrates ${choice}. Its win rate against ${against} is about ${points(inWinRate(flattered.estimate))} higher by the judge than by people.`;
-  return [whose, finding, flatters].filter((sentence): sentence is string => Boolean(sentence));
+    `The ${isTheirs && status === "open" ? "automatic " : ""}judge overrates ${choice}. Its win rate against ${against} is about ${points(inWinRate(flattered.estimate))} higher by the judge than by people.`;
+  const doubt =
+    "That is the config which the judge chose, so do not rely on its choice until more votes are in.";
+  return (
+    flatters && status === "open" ? [whose, flatters, doubt] : [whose, finding, flatters]
+  ).filter((sentence): sentence is string => Boolean(sentence));
 }

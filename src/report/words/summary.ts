@@ -78,7 +78,7 @@ function conclusionOf(analysis: Analysis): Sentences {
     return [`No answer yet: ${leader} is ahead, but ${obstacle}.`];
   }
   return [
-    `The best bet is ${recommend.id}. This is not proven${analysis.step.kind === "ship" ? ", but the risk is small enough to stop testing" : ""}.`,
+    `The best bet is ${recommend.id}. This is not proven${analysis.step.kind === "ship" ? ", but the risk is probably small enough to stop testing" : ""}.`,
     standingSentence(recommend.id, analysis),
     riskSentence(recommend, analysis),
     ...ruleSentences(recommend.id, analysis),
@@ -181,7 +181,7 @@ function riskSentence(
   const shown = Math.max(...configs.map(({ lead }) => lead?.upper ?? 0));
   const why =
     worstLoss > 1.1 * shown
-      ? " That is more than the table shows, since it allows for luck in all the rivals at once."
+      ? " That goes beyond the table's intervals, since it allows for luck in all the rivals at once."
       : "";
   return `At worst, with ${percent(evidence.settings.confidence)} confidence, another config could really ${most}.${why}`;
 }

@@ -38,7 +38,7 @@ export function bargainSentences({ choice: { cheaper }, configs }: Analysis): st
   const more = configs.find(({ id }) => id === bargain.id)?.moreExamples;
   const examples = more ? `about ${plural(more, "more example")}` : "more examples";
   return [
-    `${bargain.id} is ${percent(bargain.saving)} cheaper, but it could still be clearly worse, so it is not a safe choice yet. If that saving matters, you can try to settle it later, with ${examples}.`,
+    `${bargain.id} is ${percent(bargain.saving)} cheaper, but it is not yet proven to be close enough in quality. If that saving matters, you can try to settle it later, with ${examples}.`,
   ];
 }
 
