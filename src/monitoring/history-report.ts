@@ -215,7 +215,7 @@ function chartOf(entries: readonly HistoryEntry[], measurement: Measurement): Li
   const title = titleOf(measurement);
   const sentences = [
     drifts.length > 0
-      ? `There was a change in ${title} for ${listOf(drifted)}. The chart rings where it may have begun.`
+      ? `There was a change in ${title} for ${listOf(drifted)}. Circles on the chart mark where it may have begun.`
       : gaps.length === 0 && `No change was found in ${title}.`,
     gaps.length > 0 && `Not compared at ${listOf(gaps, 3)}.`,
     all.length > ids.length &&

@@ -19,6 +19,7 @@ import type { Routing } from "./result.ts";
 import { exactly, winsAt } from "./words.ts";
 
 /** @param details Whether to add what other budgets would buy, and how the segments differ. */
+
 export function routingOutline(routing: Routing, details = false): Document {
   const { policy, segments, warnings, text } = routing;
   const samples = (text?.traffic ?? []).flatMap((config) =>
@@ -38,7 +39,12 @@ export function routingOutline(routing: Routing, details = false): Document {
           ...warningBlocks(otherWarnings(warnings, routing.dependsOn)),
         ],
       },
-      { heading: "Where requests go", blocks: routing.routed ? [tableOf(routing)] : [] },
+      {
+        heading: "Where requests go",
+        blocks: routing.routed
+          ? [...(text ? [note(aboutModel(text.field))] : []), tableOf(routing)]
+          : [],
+      },
       {
         heading: "Some requests that go each way",
         blocks: samples.length > 0 ? [{ columns: sampleColumns }] : [],
@@ -51,6 +57,10 @@ export function routingOutline(routing: Routing, details = false): Document {
       { blocks: [stepBlock(routing.nextStep)] },
     ]),
   };
+}
+
+function aboutModel(field: string): string {
+  return `The policy is a small model that reads the text in each request's ${quote(field)}, and picks a config. It is stored in the policy's file, which your service loads with createRouter, and it calls no LLM.`;
 }
 
 function basisSentence({ basis, gain, scoreGain }: Routing): string {

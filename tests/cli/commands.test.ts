@@ -24,8 +24,8 @@ test("init, plan, run, export and fit, as a new user would type them", async () 
     "Next: bestworst run 'my sweep/design.yaml'",
   );
   const design = "my sweep/design.yaml";
-  expect((await cli(["plan", design, "--trials", "10"], { cwd })).stdout).toContain(
-    "would take 192 runs and up to 48 judge calls.",
+  expect((await cli(["plan", design, "--trials", "10"], { cwd })).stdout).toMatch(
+    /would take 192 runs and up to 48 judge\scalls\./,
   );
   const ran = await cli(["run", design], { cwd });
   expect([ran.status, ran.stdout.slice(0, 17)]).toEqual([0, "Deploy words/all."]);

@@ -86,7 +86,9 @@ test("draws a chart, in its own file and in the sweep's report", async () => {
   const out = folder().path("history.html");
   await sweep.history({ out });
   for (const file of [out, (await sweep.run({ label: "night-1", report: true })).report])
-    expect(readFileSync(file, "utf8")).toContain("The chart rings where it may have begun.");
+    expect(readFileSync(file, "utf8")).toContain(
+      "Circles on the chart mark where it may have begun.",
+    );
 });
 
 test("deletes labels with their comparisons, and nothing in a dry run or after a mistyped name", async () => {

@@ -50,9 +50,7 @@ test.each([
     wins + losses,
     deploy ? "ship" : "review",
   ]);
-  expect(decision.summary).toContain(
-    status === "open" ? "neither confirmed nor" : `have ${status}`,
-  );
+  expect(decision.summary).toContain(status === "open" ? "have not yet settled" : `have ${status}`);
 });
 
 test("a verdict that is overruled is not given, even on the judge's basis", async () => {

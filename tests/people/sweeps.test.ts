@@ -174,7 +174,7 @@ test("agreement is given for each reviewer and between them, on the same repeats
   });
   expect(shares(await sweep.fit({ judge: "bo" }))).toEqual({ "function bo": 0 });
   expect(await mainAt(`${url}agreement?judge=ann`)).toContain(
-    "function and ann both judged, they agree 100%",
+    "function and ann saw exactly the same outputs, they agree 100%",
   );
 });
 

@@ -74,7 +74,7 @@ test("plan gives the expected loss, and names adaptive for a budget that allows 
   }).plan({ trials: 4, effect: 0.4 });
   expect(planned.prospects.best).toMatchObject({ strategy: "adaptive", examples: 60 });
   expect(formatPlan(planned).replace(/\s+/g, " ")).toMatch(
-    /limited to 60 judge calls.*recommended in about \d+% of head-to-heads.*strategy: adaptive does better/,
+    /limits it to 60 judge calls.*recommended one in about \d+% of head-to-heads.*strategy: adaptive does better/,
   );
 });
 

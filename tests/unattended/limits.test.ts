@@ -81,7 +81,7 @@ test("the progress line says what it waits for, and how long is left", () => {
     },
   };
   const progress = { done: 40, total: 200, cost: 1.5, secondsLeft: 400, waitingOn: ["gpt-5.2"] };
-  new ProgressDisplay(terminal, "sets").update(progress);
+  new ProgressDisplay(terminal, "comparisons").update(progress);
   expect(line).toMatch(
     /█░+ 40 of 200 comparisons finished, \$1.50, about 7 min left; waiting on the rate limit of gpt-5.2$/,
   );

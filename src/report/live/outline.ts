@@ -18,6 +18,9 @@ import { worstOfRules } from "../standings.ts";
 import { formatsOf } from "../units.ts";
 import { basisOf } from "./words.ts";
 
+const OWN_REQUESTS =
+  "Do not compare the configs by these averages. A config that was sent the easy requests looks better here than it would do on all the traffic.";
+
 /** A config, or the policy. */
 interface Row
   extends Partial<Pick<ConfigResult, "id" | "shown" | "meanScore" | "errorRate" | "requirements">>,
@@ -60,7 +63,7 @@ export function liveOutline(
       { blocks: [tableOf(rows, result, isFull), ...(isWeighed ? notesOn(result, live) : [])] },
       {
         heading: "Each config in detail",
-        blocks: details || isFull ? [detailsOf(rows, result), ...why] : [],
+        blocks: details || isFull ? [detailsOf(rows, result), note(OWN_REQUESTS), ...why] : [],
       },
       { blocks: [stepBlock(decision.nextStep)] },
     ]),
@@ -96,7 +99,7 @@ function statusOf({ id, verdict }: ConfigResult, { decision }: Result, live: Liv
   const { change, recommend } = decision;
   if (verdict === null) return "retired";
   if (verdict === "prune") return verdict;
-  if (live.advice === "keep") return live.proven ? "no better" : "undecided";
+  if (live.advice === "keep") return live.proven ? "do not switch" : "undecided";
   if (!live.advice && change?.answer === "switch")
     return id === change.to ? "switch to it" : id === change.from ? "replace" : "undecided";
   if (verdict === "reserve") return "good enough";
@@ -161,7 +164,7 @@ function detailsOf(all: readonly Row[], { decision }: Result): Table {
     columns: [
       column("Config", rows, ({ id = "" }) => id),
       ...numbers("Plain average of its own requests", rows, ({ meanScore }) => meanScore, level),
-      ...numbers("Gets a score", rows, ({ feedback }) => feedback, percent),
+      ...numbers("Share with a score", rows, ({ feedback }) => feedback, percent),
       ...Object.keys(rows[0].metrics ?? {}).flatMap((name) =>
         numbers(name, rows, ({ metrics }) => metrics?.[name], plain),
       ),

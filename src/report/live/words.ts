@@ -299,7 +299,7 @@ export function basisOf({ fit: { clusters }, decision }: Result, live: Live): st
       : ` from ${plural(clusters, "user")} (by the column ${quote(cluster)})`;
   const rated =
     scored < requests
-      ? ` ${formatCount(scored)} of them have a score${decision.withheld ? "" : ", and are taken to stand for the rest"}.`
+      ? ` ${formatCount(scored)} of the requests have a score${decision.withheld ? "" : ", and are taken to stand for the rest"}.`
       : "";
   return `This rests on ${plural(requests, "logged request")}${grouped}.${rated}`;
 }

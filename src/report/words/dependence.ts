@@ -101,7 +101,7 @@ function priceOfRetry(failures: readonly Failures[]): string {
     .reduce((sum, { count, cost }) => sum + count * (cost ?? Number.NaN), 0);
   // A run that only got no score is judged again, and not made again.
   return total > 0 && failures.every(({ isError }) => isError)
-    ? `, for about ${money(total)} before any judging`
+    ? `, for about ${money(total)} plus the cost of any judging`
     : "";
 }
 

@@ -31,8 +31,7 @@ export function checkSentences(
   const flatters =
     flattered &&
     `The ${isTheirs && status === "open" ? "automatic " : ""}judge overrates ${choice}. Its win rate against ${against} is about ${points(inWinRate(flattered.estimate))} higher by the judge than by people.`;
-  const doubt =
-    "That is the config which the judge chose, so do not rely on its choice until more votes are in.";
+  const doubt = `Do not rely on its choice of ${choice} until more votes are in.`;
   return (
     flatters && status === "open" ? [whose, flatters, doubt] : [whose, finding, flatters]
   ).filter((sentence): sentence is string => Boolean(sentence));

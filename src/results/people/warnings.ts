@@ -133,9 +133,9 @@ export function* aboutReviewers(
   const { id } = data.configs[deploy];
   const without =
     rival === undefined
-      ? `The others' votes also put ${id} first, but do not prove it by themselves`
-      : `The others' votes alone would put ${data.configs[rival].id} first`;
-  const message = `${name} cast ${percent(share)} of the votes. ${without}. The answer stands if these ${names.length} reviewers speak for your users. If they may not, get votes from more people, and run bestworst fit with --rater reviewer.`;
+      ? `${id} would still come first, but there would be no proof`
+      : `${data.configs[rival].id} would come first`;
+  const message = `${names.length} people voted, and ${name} cast ${percent(share)} of the votes. Without those votes, ${without}. Go ahead if these ${names.length} people speak for your users. Otherwise, first get votes from more people, and run bestworst fit with --rater reviewer.`;
   yield { code: "one-reviewer", message };
 }
 
