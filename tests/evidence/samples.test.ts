@@ -183,6 +183,7 @@ describe("raters", () => {
     for (const _ of range(4)) await review(url, "bob", contrary, "");
     const result = await sweep.fit();
     expect(result.decision.deploy).toBe("1");
+    expect(result.decision.headline).toContain("Deploy 1, if the people who voted speak for");
     expect(warning(result, "one-reviewer")).toMatch(/ann cast 90%.*0 would come first/);
     expect((await sweep.fit({ rater: "reviewer" })).decision.deploy).toBeNull();
   });

@@ -146,7 +146,7 @@ function notesOn({ decision, configs }: Result, live: Live): Block[] {
     decision.better === "lower" && "Lower is better.",
     live.advice &&
       live.own &&
-      "The router sent some requests to a config drawn at random. The policy's row shows how it would do if none were.",
+      "The router sent some requests to a config drawn at random. The policy's row shows how it would do with those draws turned off.",
     decision.prune.length > 0 &&
       `The verdict "prune" means proven worse than another config${configs[0].requirements ? ", or to break a rule" : ""}.`,
     ...unknown.flatMap(({ id, reason }) =>

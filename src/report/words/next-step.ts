@@ -4,20 +4,20 @@ import type { RuleNeed } from "../../decide/recommendation/evidence-needed.ts";
 import type { Step } from "../../decide/recommendation/next-step.ts";
 import type { Decision } from "../../decide/result.ts";
 import { MIN_EXAMPLES } from "../../decide/settings.ts";
+import { conditionOf } from "./people.ts";
 
 const priced = (cost: number | null): string => (cost ? `, for about ${money(cost)},` : "");
 
 /** Without a deploy verdict this is advice, and must not read as a proof. */
-export function stopSentence({
-  recommend,
-  deploy,
-  change,
-}: Pick<Decision, "recommend" | "deploy" | "change">): string {
+export function stopSentence(
+  { recommend, deploy, change }: Pick<Decision, "recommend" | "deploy" | "change">,
+  condition: string,
+): string {
   if (change?.answer === "switch") return `Switch to ${change.to}.`;
   if (change?.answer === "stay") return `Stay with ${change.from}.`;
   return deploy === null
     ? `You can stop testing and use ${recommend?.id}. A proof would take more examples, and would probably change little.`
-    : `Deploy ${deploy}.`;
+    : `Deploy ${deploy}${condition}.`;
 }
 
 /** What to do next, in words that lead up to the step's command. */
@@ -29,7 +29,7 @@ export function adviceFor(step: Exclude<Step, { because: "depends" }>, analysis:
     : "will probably make the choice clear enough to stop testing";
   switch (step.because) {
     case "clear":
-      return `${stopSentence({ ...choice, change })} To write a report that you can pass on:`;
+      return `${stopSentence({ ...choice, change }, conditionOf(analysis, analysis.warnings))} To write a report that you can pass on:`;
     case "sets-left":
       return `Have people review the ${plural(amount, "comparison that is", "comparisons that are")} left:`;
     case "calls-failing":

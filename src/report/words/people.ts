@@ -1,10 +1,21 @@
 import { listOf, plural } from "../../core/words.ts";
-import type { JudgeCheck } from "../../decide/result.ts";
+import type { Decision, JudgeCheck } from "../../decide/result.ts";
 import { points } from "../units.ts";
 
 /** A difference of two net preferences, as a difference of win rates. */
 export function inWinRate(net: number): number {
   return net / 2;
+}
+
+/** Words that follow "Deploy X", where people's verdict would not stand without one of them. */
+export function conditionOf(
+  { basis, check }: Pick<Decision, "basis" | "check">,
+  warnings: readonly { readonly code: string }[],
+): string {
+  // Where people only check a judge, the verdict is still the judge's.
+  const isTheirs = basis === "people" || check.status === "unchecked";
+  const isNarrow = warnings.some(({ code }) => code === "one-reviewer");
+  return isTheirs && isNarrow ? ", if the people who voted speak for your users" : "";
 }
 
 /** Whose verdict this is, and whether people have checked it. It is empty for an unchecked judge that is not known to be a model. */

@@ -10,7 +10,7 @@ import { formatsOf, leadInWords, winShare } from "../units.ts";
 import { eachWay } from "./dependence.ts";
 import { whyWithheld } from "./findings.ts";
 import { formatMeasurement, measurementTitle } from "./measurements.ts";
-import { checkSentences } from "./people.ts";
+import { checkSentences, conditionOf } from "./people.ts";
 import { ruleClause } from "./rules.ts";
 import { bargainSentences, provenSentence, rivalsSentence, switchSentences } from "./switching.ts";
 
@@ -66,7 +66,7 @@ function conclusionOf(analysis: Analysis): Sentences {
     );
   if (deploy !== null)
     return [
-      `Deploy ${deploy}. ${provenSentence(settings.confidence)}`,
+      `Deploy ${deploy}${conditionOf(analysis, analysis.warnings)}. ${provenSentence(settings.confidence)}`,
       standingSentence(deploy, analysis),
       ...proofSentences(analysis),
       ...ruleSentences(deploy, analysis),

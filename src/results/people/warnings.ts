@@ -135,7 +135,7 @@ export function* aboutReviewers(
     rival === undefined
       ? `${id} would still come first, but there would be no proof`
       : `${data.configs[rival].id} would come first`;
-  const message = `${names.length} people voted, and ${name} cast ${percent(share)} of the votes. Without those votes, ${without}. Go ahead if these ${names.length} people speak for your users. Otherwise, first get votes from more people, and run bestworst fit with --rater reviewer.`;
+  const message = `${names.length} people voted, and ${name} cast ${percent(share)} of the votes. Without those votes, ${without}. To prove it for people in general, get votes from more of them, and add the option "--rater reviewer" to bestworst fit.`;
   yield { code: "one-reviewer", message };
 }
 
