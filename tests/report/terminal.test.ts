@@ -93,6 +93,21 @@ test.each([
   if (bet) expect(report).toMatch(new RegExp(`^${bet} +best bet `, "m"));
 });
 
+test("where only a rule is open, the step is to run one config, and that gives a proof", async () => {
+  const run = (example, config) => ({
+    ...{ example, config, clean: 1, cost: config === "good" ? 0.01 : 1 },
+    score: Number(example % 10 < (config === "good" ? 9 : 4)),
+  });
+  const rows = range(80).flatMap((example) => [run(example, "good"), run(example, "poor")]);
+  const options = { require: ["clean >= 0.97"] };
+  const report = formatReport(await fit(rows, options));
+  expect(report).toMatch(/^poor +fallback /m);
+  const [, count, price] = /Run good on (\d+) more examples \(about \$([\d.]+)\)/.exec(report);
+  expect(Number(price)).toBe(count / 100);
+  const more = range(Number(count)).map((example) => run(80 + example, "good"));
+  expect((await fit([...rows, ...more], options)).decision.deploy).toBe("good");
+});
+
 test("it says what a mean cost leaves out, and how many cheaper choices there are", async () => {
   const rows = range(100).flatMap((example) =>
     range(7).map((rank) => ({

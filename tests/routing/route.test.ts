@@ -167,6 +167,35 @@ test("under a budget, a column of noise gets no credit for spending more", async
     true,
   ]);
   expect(routing.headline).toContain("a random 55% of the requests to big");
+  // The split gains 55% of big's lead, which 600 paired examples measure to about 4.8 points.
+  const lead = rows.reduce((sum, row) => sum + (row.config === "big" ? 1 : -1) * row.score, 0) / 6;
+  const [, gain, least, most] =
+    /costs \$5\.95 .*? scores (\S+) points better than small alone.*?from (\S+) to (\S+) points/.exec(
+      routing.explanation,
+    );
+  expectWithin(Number(gain), 0.55 * lead, 0.6);
+  expectWithin((most - least) / 2, 0.55 * 4.8, 0.7);
+});
+
+test("an answer that depends on errors names the config each way, and prices the retry", async () => {
+  const rows = range(400).flatMap((example) =>
+    ["big", "small"].map((config) => {
+      const [topic, turn] = [example % 2, Math.floor(example / 2) % 10];
+      const isDown = config === "big" && topic === 1 && turn < 6;
+      const outcome = isDown
+        ? { error: "code 7", score: "", cost: 0 }
+        : {
+            error: "",
+            score: Number(turn > (config === "big" ? 0 : 3)),
+            cost: config === "big" ? 0.1 : 0.01,
+          };
+      return { example, config, topic, ...outcome };
+    }),
+  );
+  const { explanation, nextStep } = await route(rows, { segment: ["topic"] });
+  expect(explanation).toContain("If not, the best bet is to use big for everything.");
+  // 120 runs at the $0.10 of those that worked, and not at a mean that the free failures lower.
+  expect(nextStep.advice).toContain("run those 120 again, for about $12.00");
 });
 
 test("limits apply in each segment, to fallbacks too", async () => {

@@ -82,8 +82,10 @@ function adviceOn(
       };
     case "rounded":
       return {
-        advice: "save the log again, with every digit of the probabilities that the router gave.",
+        advice: "Save the log again, with every digit of the probabilities that the router gave.",
         command: "",
+        alternative:
+          "If they are already exact, add the requests that are missing, or run this on a stretch of the log in which every config was up.",
       };
     case "fallback":
       return {
@@ -100,7 +102,7 @@ function adviceOn(
     case "split":
       return {
         advice:
-          "log each request's chance of getting its config, and name that column with --probability. Or run this on a stretch of the log that had one split.",
+          "Log each request's chance of getting its config, and name that column with --probability. Or run this on a stretch of the log that had one split.",
         command: "",
         alternative: "If the split never changed, put the rows in the order that they were served.",
       };

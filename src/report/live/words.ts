@@ -243,7 +243,7 @@ class LiveWords {
       case "changed":
         return "The log does not say which policy served each request, and a verdict on the mixture would be about neither.";
       case "split":
-        return "The scores moved too, so a config may seem better only because of when it served most.";
+        return "The results also changed over time, so a config may seem better only because of when it served most.";
       case "fallback":
         return "A config that takes over the requests that another could not serve is blamed for them.";
       case "usage":
