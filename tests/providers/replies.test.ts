@@ -291,7 +291,9 @@ describe("a request takes the form that its server asks for", () => {
       error: prompt.endsWith("3") && "bad setting",
     }));
     const result = await asking(model, {}, { examples: examplesOf(6), concurrency: 1 }).run();
-    expect(warning(result, "failed-runs")).toMatch(/^1 run.*refused a request.*must hold whether/s);
+    expect(warning(result, "failed-runs")).toMatch(
+      /^1 run.*refused a request.*only if it is the same/s,
+    );
   });
 });
 
