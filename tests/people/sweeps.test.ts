@@ -227,8 +227,10 @@ test("a pair's name, in a packet and in an address, is new on each example", asy
   const out = folder().path("packet.html");
   await reviewSweep(sweep.design, { store: sweep.store, out, sets: 20 });
   const names = [...readFileSync(out, "utf8").matchAll(/name="set" value="([^"]+):e\d+"/g)];
+  // One set in five is whole. A packet is drawn in two parts that depend on its path, and each rounds that down.
+  expect([16, 17]).toContain(names.length);
   // There are only six pairs of configs.
-  expect(new Set(names.map(([, name]) => name)).size).toBe(16);
+  expect(new Set(names.map(([, name]) => name)).size).toBe(names.length);
   expect(await setAt(`${url}review?reviewer=ann&set=0:1,2:e3`)).toMatch(/^[\da-f]{16}:e3$/);
 });
 
